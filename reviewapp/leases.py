@@ -8,11 +8,15 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import DatabaseError, connection
+from django.core.exceptions import PermissionDenied
+from django.db import DatabaseError, OperationalError, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from reviewapp.errors import Refused
+
 LEASE = timedelta(seconds=30)
+MAX_ATTEMPTS = 3
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +39,13 @@ def send_next(owed: QuerySet[Any], send: Callable[[int], object]) -> None:
             send(pk)
 
 
+def check_attempts(attempts: int, what: str) -> None:
+    if attempts > MAX_ATTEMPTS:
+        raise Refused(
+            f"The worker stopped each time it took up this {what}. It may lack the memory."
+        )
+
+
 class Claim:
     """Each of its updates matches only while it still has the right to the row."""
 
@@ -51,6 +62,21 @@ class Claim:
 
     def release(self, **changes: Any) -> None:
         self.update(claim=None, lease_until=None, **changes)
+
+    @contextmanager
+    def working(self, what: str, **if_failed: Any) -> Iterator[None]:
+        """A failure goes into the row's `problem`. If the database is away, the lease lapses."""
+        with suppress(ClaimLost), self.kept_alive():
+            try:
+                yield
+            except (Refused, PermissionDenied) as refusal:
+                self.release(problem=str(refusal), **if_failed)
+            except (ClaimLost, OperationalError):
+                raise
+            except Exception:
+                logger.exception("Work on a row of %s failed", self.row.model.__name__)
+                problem = f"ChartQuorum itself failed on this {what}. The worker's log says where."
+                self.release(problem=problem, **if_failed)
 
     @contextmanager
     def kept_alive(self) -> Iterator[None]:

@@ -124,7 +124,8 @@ def outcomes(study, content, replace=False, **mapping):
     """A CSV file, under the mapping that its headings suggest unless told otherwise."""
     file = File.of("outcomes.csv", content.encode())
     whole = make_mapping(propose(open_outcomes(file)) | mapping)
-    return import_outcomes(actor=SYSTEM, study=study, file=file, mapping=whole, replace=replace)
+    rows = open_outcomes(file, whole)
+    return import_outcomes(actor=SYSTEM, study=study, rows=rows, mapping=whole, replace=replace)
 
 
 def experiment(study, *, name=None, split=None, finish=True, **design):

@@ -1,28 +1,21 @@
 """Computing an analysis and drawing its figures. It is safe to deliver twice, and to kill."""
 
-import logging
 import math
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from importlib import import_module
 
-from django.db import OperationalError, transaction
+from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.models import Analysis, StoredFigure, StoredTable
 from reviewapp.errors import Refused
-from reviewapp.leases import Claim, ClaimLost, send_next
+from reviewapp.leases import Claim, check_attempts, send_next
 
 Stage = Analysis.Stage
-MAX_ATTEMPTS = 3
 PROGRESS_SECONDS = 0.5
-INTERNAL_ERROR = "ChartQuorum itself failed on this analysis. The worker's log says where."
-KEEPS_STOPPING = "The worker stopped each time it took up this analysis. It may lack the memory."
-
-logger = logging.getLogger(__name__)
 
 
 def sweep(send: Callable[[int], object]) -> None:
@@ -36,24 +29,16 @@ def work_on(analysis_id: int, watch: Progress | None = None) -> None:
     if not claim.take(only_if={"stage__in": Analysis.OWED}, attempts=F("attempts") + 1):
         return
     analysis = Analysis.objects.get(pk=analysis_id)
-    with suppress(ClaimLost), claim.kept_alive():
+    with claim.working("analysis", stage=Stage.FAILED):
+        check_attempts(analysis.attempts, "analysis")
         try:
-            if analysis.attempts > MAX_ATTEMPTS:
-                raise Refused(KEEPS_STOPPING)
             if analysis.stage == Stage.COMPUTING:
                 _compute(analysis, claim, watch)
             else:
                 _draw(analysis, claim)
-        except Refused as refusal:
-            claim.release(stage=Stage.FAILED, problem=str(refusal))
-        except (ClaimLost, OperationalError):
-            raise
         except KeyboardInterrupt:
             claim.release(attempts=0)
             raise
-        except Exception:
-            logger.exception("Analysis %s failed", analysis_id)
-            claim.release(stage=Stage.FAILED, problem=INTERNAL_ERROR)
 
 
 def finish(analysis: Analysis, *, figures: bool = False, watch: Progress | None = None) -> Analysis:

@@ -69,7 +69,7 @@ def build(size: int) -> Study:
     run = _extract(study)
     file = course.table(cases, seed=SEED)
     mapping = make_mapping(propose(open_outcomes(file)))
-    import_outcomes(actor=SYSTEM, study=study, file=file, mapping=mapping)
+    import_outcomes(actor=SYSTEM, study=study, rows=open_outcomes(file, mapping), mapping=mapping)
 
     visitors = {key: _add(study, key, each.name, each.role) for key, each in VISITORS.items()}
     truth = {case.case_id: case.truth for case in cases}

@@ -2,19 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from django.db import transaction
 
 from extraction.schema import Schema
 from reviewapp.access.actors import Actor
+from reviewapp.cohorts.models import Remark
+from reviewapp.cohorts.outcomes.importing import import_outcomes
+from reviewapp.cohorts.outcomes.mapping import make_mapping
+from reviewapp.cohorts.outcomes.proposing import propose
+from reviewapp.cohorts.outcomes.reading import open_outcomes
 from reviewapp.errors import Refused
 from reviewapp.experiments import diagnoses
 from reviewapp.files import reports, values
 from reviewapp.files.choices import Choices
 from reviewapp.files.rows import Changes, Row, SetAside
 from reviewapp.files.sources import File, Source, only_file
-from reviewapp.files.tables import Column, open_table
+from reviewapp.files.tables import CASE_ID, Column, open_table
 from reviewapp.references.copies import import_copy, read_copy
 from reviewapp.references.extracts import ReferenceImport, import_extract
 from reviewapp.reviews.importing import import_verdicts
@@ -27,6 +33,8 @@ from reviewapp.studies.models import Study
 class Options(Choices):
     name: str = ""  # of the run, round or reference
     as_published: bool = False
+    outcomes: dict[str, Any] = {}  # the parts of a reviewapp.cohorts.outcomes.mapping.Mapping
+    replace: bool = False  # the outcomes that were imported before
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ class Summary:
     set_aside: list[SetAside]
     figures: dict[str, str | int]
     made: int | None = None  # the primary key of the run, round or reference
+    details: dict[str, Any] = field(default_factory=dict)  # for the page of its kind
 
 
 @dataclass
@@ -59,6 +68,9 @@ class Kind(ABC):
 
     def is_table(self, file: File) -> bool:
         return True
+
+    def propose(self, file: File) -> None:  # noqa: B027
+        """Fill in the options that a table's headings suggest, beyond its columns."""
 
     def read(self, source: Source) -> Iterator[Row]:
         return iter(open_table(only_file(source), self.columns, self.options.columns))
@@ -165,12 +177,55 @@ class Codes(Kind):
         return Summary(Changes(done.new, done.unchanged, 0), done.set_aside, {})
 
 
+class Outcomes(Kind):
+    REMARKS_SHOWN = 50
+
+    @property
+    def columns(self) -> list[Column]:
+        return [CASE_ID]
+
+    def propose(self, file: File) -> None:
+        if not self.options.outcomes:
+            proposed = propose(open_outcomes(file))
+            self.options = self.options.model_copy(update={"outcomes": proposed})
+
+    def read(self, source: Source) -> Iterator[Row]:
+        return iter(open_outcomes(only_file(source), make_mapping(self.options.outcomes)))
+
+    def preview(self, rows: Iterable[Row]) -> Summary:
+        return self.store(rows, dry_run=True)
+
+    def store(self, rows: Iterable[Row], *, dry_run: bool = False) -> Summary:
+        done = import_outcomes(
+            actor=self.actor,
+            study=self.study,
+            rows=rows,
+            mapping=make_mapping(self.options.outcomes),
+            replace=self.options.replace,
+            dry_run=dry_run,
+        )
+        set_aside, remarks = [], []
+        for each in done.reading.remarks:
+            if each.kind == Remark.Kind.SET_ASIDE:
+                set_aside.append(SetAside(each.place, each.identifier, each.text))
+            else:
+                remarks.append([each.place, each.identifier, each.text])
+        details = {
+            "tallies": [asdict(each) for each in done.reading.tallies.values()],
+            "removed": done.removed,
+            "remarks": len(remarks),
+            "listed": remarks[: self.REMARKS_SHOWN],
+        }
+        return Summary(done.changes, set_aside, {}, details=details)
+
+
 KINDS: dict[str, type[Kind]] = {
     "reports": Reports,
     "values": Values,
     "verdicts": Verdicts,
     "reference": Answers,
     "codes": Codes,
+    "outcomes": Outcomes,
 }
 
 

@@ -1,17 +1,13 @@
 """Previewing an upload, or storing it. It is safe to deliver twice, and to kill."""
 
-import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
-from django.db import OperationalError, transaction
+from django.db import transaction
 from django.db.models import F
 
-from reviewapp.errors import Refused
 from reviewapp.files.content import tidy
 from reviewapp.files.rows import Row
 from reviewapp.files.sources import File, Folder, unpacked
@@ -19,17 +15,12 @@ from reviewapp.files.spool import Spool
 from reviewapp.files.tables import open_table
 from reviewapp.imports.kinds import KINDS, Answers, Kind, Options, Summary, is_export
 from reviewapp.imports.models import Import
-from reviewapp.leases import Claim, ClaimLost, send_next
+from reviewapp.leases import Claim, check_attempts, send_next
 from reviewapp.studies.uploads import keep_upload
 
 Stage = Import.Stage
-MAX_ATTEMPTS = 3
 PROGRESS_SECONDS = 0.5
 SAMPLE_ROWS, SAMPLE_LENGTH, LISTED = 3, 80, 5000
-INTERNAL_ERROR = "ChartQuorum itself failed on this file. The worker's log says where."
-KEEPS_STOPPING = "The worker stopped each time it took up this file. It may lack the memory."
-
-logger = logging.getLogger(__name__)
 
 
 def sweep(send: Callable[[int], object]) -> None:
@@ -41,18 +32,9 @@ def work_on(import_id: int) -> None:
     if not claim.take(only_if={"stage__in": Import.OWED}, attempts=F("attempts") + 1):
         return
     begun = Import.objects.get(pk=import_id)
-    with suppress(ClaimLost), claim.kept_alive():
-        try:
-            if begun.attempts > MAX_ATTEMPTS:
-                raise Refused(KEEPS_STOPPING)
-            _advance(begun, claim)
-        except (Refused, PermissionDenied) as refusal:
-            claim.release(stage=Stage.PREVIEWED, summary=None, problem=str(refusal))
-        except (ClaimLost, OperationalError):
-            raise
-        except Exception:
-            logger.exception("Import %s failed", import_id)
-            claim.release(stage=Stage.PREVIEWED, summary=None, problem=INTERNAL_ERROR)
+    with claim.working("file", stage=Stage.PREVIEWED, summary=None):
+        check_attempts(begun.attempts, "file")
+        _advance(begun, claim)
 
 
 def _advance(begun: Import, claim: Claim) -> None:
@@ -79,7 +61,8 @@ def _read(begun: Import, kind: Kind, file: File, claim: Claim) -> Spool:
     with unpacked(file) as source:
         is_table = isinstance(source, File) and kind.is_table(source)
         if isinstance(source, File) and is_table:
-            claim.update(table=_described(source, kind))
+            kind.propose(source)
+            claim.update(table=_described(source, kind), options=kind.options.model_dump())
         elif isinstance(source, Folder) and begun.kind == "reports":
             claim.update(rows_in_all=len(source.members))
         rows = Spool.of(_counted(kind.read(source), claim))
@@ -115,6 +98,7 @@ def _as_json(summary: Summary) -> dict[str, Any]:
     return summary.changes._asdict() | {
         "figures": list(summary.figures.items()),
         "made": summary.made,
+        "details": summary.details,
         "set_aside": len(summary.set_aside),
         "listed": [[row.place, row.case_id, row.cause] for row in summary.set_aside[:LISTED]],
     }

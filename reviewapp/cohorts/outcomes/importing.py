@@ -1,6 +1,6 @@
 """Putting a file's outcomes in force."""
 
-from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -13,22 +13,20 @@ from reviewapp.cohorts.models import Outcome, OutcomeTable, Remark
 from reviewapp.cohorts.outcomes.mapping import Mapping
 from reviewapp.cohorts.outcomes.reading import Reading, read_outcomes
 from reviewapp.errors import Refused
-from reviewapp.files.sources import File
+from reviewapp.files.rows import Changes, Row
 from reviewapp.reviews.visibility import require_unblinded
-from reviewapp.studies.cases import ensure_cases
+from reviewapp.studies.cases import WithoutErased, ensure_cases
 from reviewapp.studies.models import Report, Study
 from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
-Rows = dict[str, tuple[dict[str, Any], dict[str, Any]]]  # endpoints and covariates, by case id
+ByCase = dict[str, tuple[dict[str, Any], dict[str, Any]]]  # endpoints and covariates, by case id
 
 
 @dataclass(frozen=True)
 class OutcomeImport:
     reading: Reading
-    new: int
-    unchanged: int
-    changed: int
+    changes: Changes
     removed: int
 
 
@@ -36,7 +34,7 @@ def import_outcomes(
     *,
     actor: Actor,
     study: Study,
-    file: File,
+    rows: Iterable[Row],
     mapping: Mapping,
     replace: bool = False,
     dry_run: bool = False,
@@ -44,7 +42,7 @@ def import_outcomes(
     """The file's endpoints and columns override their namesakes. `replace` drops the rest."""
     require(actor, Permission.MANAGE, study)
     require_unblinded(actor, study)
-    reading = read_outcomes(file, mapping)
+    reading = read_outcomes(WithoutErased(study, rows), mapping)
     if not any(tally.kept for tally in reading.tallies.values()):
         first = reading.remarks[0]
         raise Refused(f"No row can be used. For one, {first.place} is set aside: {first.text}.")
@@ -54,19 +52,12 @@ def import_outcomes(
         earlier = study.outcome_tables.first()
         before = _rows_of(earlier) if earlier else {}
         after = _merged({} if replace else before, reading)
-        counts = Counter(
-            "new"
-            if each not in before
-            else "unchanged"
-            if before[each] == after[each]
-            else "changed"
-            for each in reading.endpoints
-        )
+        changes = Changes.between(before, {each: after[each] for each in reading.endpoints})
         if not dry_run and (after != before or not earlier):
             table = _store(study, None if replace else earlier, mapping, reading, after)
-            record(actor, "outcomes.import", study.pk, table=table.pk, **counts)
+            record(actor, "outcomes.import", study.pk, table=table.pk, **changes._asdict())
     removed = len(before.keys() - after.keys())
-    return OutcomeImport(reading, counts["new"], counts["unchanged"], counts["changed"], removed)
+    return OutcomeImport(reading, changes, removed)
 
 
 def _name_cases_without_reports(study: Study, reading: Reading) -> None:
@@ -82,12 +73,12 @@ def _name_cases_without_reports(study: Study, reading: Reading) -> None:
             reading.remark(place, case_id, Remark.Kind.NO_REPORT, text)
 
 
-def _rows_of(table: OutcomeTable) -> Rows:
+def _rows_of(table: OutcomeTable) -> ByCase:
     rows = table.rows.values_list("case__identifier", "endpoints", "covariates")
     return {case_id: (endpoints, covariates) for case_id, endpoints, covariates in rows}
 
 
-def _merged(before: Rows, reading: Reading) -> Rows:
+def _merged(before: ByCase, reading: Reading) -> ByCase:
     rows = dict(before)
     for case_id, endpoints in reading.endpoints.items():
         old_endpoints, old_covariates = before.get(case_id, ({}, {}))
@@ -97,7 +88,7 @@ def _merged(before: Rows, reading: Reading) -> Rows:
 
 
 def _store(
-    study: Study, earlier: OutcomeTable | None, mapping: Mapping, reading: Reading, rows: Rows
+    study: Study, earlier: OutcomeTable | None, mapping: Mapping, reading: Reading, rows: ByCase
 ) -> OutcomeTable:
     endpoints, headings = (earlier.endpoints, earlier.headings) if earlier else ([], [])
     table = study.outcome_tables.create(

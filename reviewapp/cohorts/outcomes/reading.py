@@ -66,12 +66,10 @@ def open_outcomes(file: File, mapping: Mapping | None = None) -> Sheet:
     return open_table(file, [Column(name) for name in chosen], chosen)
 
 
-def read_outcomes(file: File, mapping: Mapping) -> Reading:
-    sheet = open_outcomes(file, mapping)
-    reading = Reading(
-        sheet.others, {each: Tally(each) for each in [*mapping.times, *mapping.derived]}
-    )
-    rows = list(_one_for_each_case(sheet, reading))
+def read_outcomes(written: Iterable[Row], mapping: Mapping) -> Reading:
+    reading = Reading([], {each: Tally(each) for each in [*mapping.times, *mapping.derived]})
+    rows = list(_one_for_each_case(written, reading))
+    reading.headings = list(rows[0].others) if rows else []
     columns = {
         heading: {row["case_id"]: text for row in rows if not is_blank(text := row.others[heading])}
         for heading in reading.headings

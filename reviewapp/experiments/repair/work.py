@@ -1,10 +1,8 @@
 """Taking a repair to its next decision. It is safe to deliver twice, and to kill."""
 
-import logging
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 
-from django.db import OperationalError, transaction
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
@@ -14,20 +12,16 @@ from extraction.llm.rewriting import Rewriting
 from extraction.llm.server import Server
 from extraction.llm.variants import Variant
 from extraction.values import NOT_INFERRED
-from reviewapp.errors import Refused
 from reviewapp.experiments.models import Repair, Rewrite
 from reviewapp.experiments.repair.operations import departures_of
 from reviewapp.experiments.variants import variant_runs
-from reviewapp.leases import Claim, ClaimLost, new_lease
+from reviewapp.leases import Claim, new_lease
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.results import results_of
 from reviewapp.runs.servers import on_any_server
 
 State, Outcome = Repair.State, Rewrite.Outcome
 EXAMPLES, PASSAGE_LENGTH = 5, 400
-INTERNAL_ERROR = "ChartQuorum itself failed on this repair. The worker's log says where."
-
-logger = logging.getLogger(__name__)
 
 
 def sweep(send: Callable[[int], object]) -> None:
@@ -46,16 +40,8 @@ def work_on(repair_id: int) -> None:
     claim = Claim(Repair.objects.filter(pk=repair_id))
     if not claim.take(only_if={"state": State.WORKING}):
         return
-    with suppress(ClaimLost), claim.kept_alive():
-        try:
-            _advance(Repair.objects.get(pk=repair_id), claim)
-        except Refused as refusal:
-            claim.release(state=State.FAILED, problem=str(refusal))
-        except (ClaimLost, OperationalError):
-            raise
-        except Exception:
-            logger.exception("Repair %s failed", repair_id)
-            claim.release(state=State.FAILED, problem=INTERNAL_ERROR)
+    with claim.working("repair", state=State.FAILED):
+        _advance(Repair.objects.get(pk=repair_id), claim)
 
 
 def _advance(repair: Repair, claim: Claim) -> None:

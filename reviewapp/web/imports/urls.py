@@ -8,5 +8,6 @@ urlpatterns = [
     path("verdicts/", views.upload, {"kind": "verdicts"}, name="import_verdicts"),
     path("reference/", views.upload, {"kind": "reference"}, name="import_reference"),
     path("codes/", views.upload, {"kind": "codes"}, name="import_codes"),
+    path("outcomes/", views.upload, {"kind": "outcomes"}, name="import_outcomes"),
     path("<int:import_id>/", views.preview, name="import"),
 ]

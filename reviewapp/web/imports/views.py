@@ -12,8 +12,17 @@ from reviewapp.imports.models import Import
 from reviewapp.names import suggest_name
 from reviewapp.studies.models import Study
 from reviewapp.web.imports.forms import ChoicesForm, UploadForm
+from reviewapp.web.imports.outcomes_form import OutcomesForm
 from reviewapp.web.pages import Request, posted, refusals_on, study_page
 
+TABS = {
+    "reports": "Cases",
+    "values": "Runs",
+    "verdicts": "Rounds",
+    "reference": "References",
+    "codes": "Stability",
+    "outcomes": "Survival",
+}
 # `require_importer` keeps a panel's members from every kind but reports.
 import_page = study_page(Permission.MANAGE, open_to_panel=True)
 
@@ -35,7 +44,7 @@ def upload(request: Request, study: Study, kind: str) -> HttpResponse:
             )
             return redirect("import", study.pk, begun.pk)
     unfinished = Import.objects.filter(upload__study=study, kind=kind).exclude(stage="done")
-    context = {"form": form, "unfinished": unfinished.select_related("upload")}
+    context = {"form": form, "unfinished": unfinished.select_related("upload"), "tab": TABS[kind]}
     return TemplateResponse(request, f"imports/{kind}.html", context)
 
 
@@ -54,8 +63,12 @@ def preview(request: Request, study: Study, import_id: int) -> HttpResponse:
         messages.success(request, "The file was discarded.")
         return redirect("study", study.pk)
 
-    columns = KINDS[begun.kind](request.user, study, Options()).columns
-    form = ChoicesForm(posted(request), begun, columns)
+    form: ChoicesForm | OutcomesForm
+    if begun.kind == "outcomes":
+        form = OutcomesForm(posted(request), begun)
+    else:
+        columns = KINDS[begun.kind](request.user, study, Options()).columns
+        form = ChoicesForm(posted(request), begun, columns)
     if form.is_valid():
         with refusals_on(form):
             # Nothing is imported under choices whose preview has not been seen.
@@ -64,5 +77,5 @@ def preview(request: Request, study: Study, import_id: int) -> HttpResponse:
             else:
                 operations.revise_import(actor=request.user, begun=begun, options=form.options())
             return redirect("import", study.pk, begun.pk)
-    context = {"begun": begun, "summary": begun.summary, "form": form}
+    context = {"begun": begun, "summary": begun.summary, "form": form, "tab": TABS[begun.kind]}
     return TemplateResponse(request, f"imports/{begun.kind}.html", context)

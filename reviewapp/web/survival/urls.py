@@ -7,6 +7,4 @@ urlpatterns = [
     path("results/<int:analysis_id>/", views.result, name="cohort_result"),
     path("results/<int:analysis_id>/curves/", views.curves, name="draw_curves"),
     path("outcomes/", outcomes.outcomes, name="outcomes"),
-    path("outcomes/upload/", outcomes.upload, name="upload_outcomes"),
-    path("outcomes/upload/<int:upload_id>/", outcomes.mapping, name="map_outcomes"),
 ]

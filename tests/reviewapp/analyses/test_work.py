@@ -8,6 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.urls import reverse
 from django.utils import timezone
 
+from reviewapp import leases
 from reviewapp.analyses import work
 from reviewapp.analyses.models import Analysis
 from reviewapp.errors import Refused
@@ -68,7 +69,7 @@ def test_invariant_6_a_killed_analysis_is_sent_again_and_stored_once(study, monk
 def test_one_that_keeps_killing_the_worker_ends_as_failed(study, monkeypatch):
     analysis = doubling.request(study)
     monkeypatch.setattr(doubling, "compute", lambda *_: sys.exit())
-    for _ in range(work.MAX_ATTEMPTS):
+    for _ in range(leases.MAX_ATTEMPTS):
         with pytest.raises(SystemExit):
             work.work_on(*swept())
         lapse()

@@ -109,10 +109,13 @@ def test_what_a_file_leaves_ambiguous_is_refused_until_the_mapping_settles_it(st
 def test_a_second_file_adds_to_the_first_unless_it_replaces_it(study):
     first = "id;OS months;OS;Age\nA;1,5;1;61,5\nB;2;0;70"
     factories.outcomes(study, first)
-    assert (factories.outcomes(study, first).unchanged, study.outcome_tables.count()) == (2, 1)
+    assert (factories.outcomes(study, first).changes.unchanged, study.outcome_tables.count()) == (
+        2,
+        1,
+    )
     second = "id,PFI days,PFI\nA,9,1\nC,8,0"
     result = factories.outcomes(study, second)
-    assert (result.new, result.changed) == (1, 1)
+    assert (result.changes.new, result.changes.changed) == (1, 1)
     assert stored(study)["A"] == {"OS": (46, True), "PFI": (9, True)}
     assert study.outcome_tables.first().rows.get(case__identifier="A").covariates == {"Age": 61.5}
     assert factories.outcomes(study, second, replace=True).removed == 1

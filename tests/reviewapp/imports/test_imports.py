@@ -160,3 +160,26 @@ def test_placeholders_and_dates_that_would_be_guessed_are_set_aside(take):
     rows = ["#N/A,a,", "NULL,b,", "1,NULL,", "2,c,190403", "3,d,13/04/68", "NA,e,13/04/19"]
     counts, said = take("reports", "\n".join(["id,text,date", *rows]))
     assert (counts, said.count("Set aside")) == ((1, 0, 0), 5)
+
+
+def test_outcomes_are_imported_under_the_mapping_that_was_previewed(client):
+    study = factories.study(cases=1)
+    table = b"id,OS time,OS,age\nC1,3,gone,50\nC2,4,here,60\nC3,-1,gone,70"
+    begun = begin(study, table, "a.csv", "outcomes")
+    assert "days, months or years" in begun.problem
+    client.force_login(begun.actor)
+    address = f"/studies/{study.pk}/import/{begun.pk}/"
+    form = {"id": "id", "form": "times", "unit": "years", "import": ""} | {
+        f"time0-{part}": cell
+        for part, cell in zip(
+            ["name", "time", "event", "yes", "no"],
+            ["OS", "OS time", "OS", "gone, lost", "here"],
+            strict=True,
+        )
+    }
+    preview = client.post(address, form, follow=True).context["summary"]
+    assert (preview["new"], preview["set_aside"], preview["details"]["remarks"]) == (3, 1, 2)
+    assert not study.outcome_tables.exists()
+    client.post(address, form)
+    stored = study.outcome_tables.get().rows.get(case__identifier="C1")
+    assert (stored.endpoints["OS"][:2], stored.covariates) == ([36, True], {"age": 50})

@@ -76,7 +76,6 @@ ONLY_IDS = {
     "try_draft",
     "tryout",
     "import",
-    "map_outcomes",
     "split_manifest",
     "outcomes",
 }

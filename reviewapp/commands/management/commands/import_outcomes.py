@@ -52,20 +52,21 @@ class Command(ProductCommand):
         elif "id" not in given:
             given["id"] = propose(open_outcomes(source))["id"]
             self.say(f"Case ids are taken from the column {given['id']}; --id names another.")
+        mapping = make_mapping(given)
         result = import_outcomes(
             actor=SYSTEM,
             study=study,
-            file=source,
-            mapping=make_mapping(given),
+            rows=open_outcomes(source, mapping),
+            mapping=mapping,
             replace=options["replace"],
         )
         transaction.set_rollback(options["dry_run"])
         for each in result.reading.remarks:
             case = f" (case {each.identifier})" if each.identifier else ""
             self.say(f"{each.get_kind_display()}: {each.place}{case}, {each.text}.")
-        self.say(
-            f"Cases: {result.new} new, {result.unchanged} unchanged, {result.changed} changed."
-        )
+        new, unchanged, changed = result.changes
+        stored = " Nothing was stored." * options["dry_run"]
+        self.say(f"Cases: {new:,} new, {unchanged:,} unchanged, {changed:,} changed.{stored}")
         tallies = result.reading.tallies.values()
         self.print_table(Table([each.name for each in fields(Tally)], map(astuple, tallies)))
 

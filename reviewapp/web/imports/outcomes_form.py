@@ -1,11 +1,12 @@
-from collections.abc import Iterator
 from typing import Any
 
 from django import forms
 
-from reviewapp.cohorts.outcomes.mapping import USUAL_EVENTS, Mapping, Unit, make_mapping
+from reviewapp.cohorts.outcomes.mapping import USUAL_EVENTS, Unit
 from reviewapp.errors import Refused
 from reviewapp.files.dates import DateOrder
+from reviewapp.imports.kinds import Options
+from reviewapp.imports.models import Import
 from reviewapp.web.forms import offer
 
 SPARE_ROWS = 2
@@ -13,7 +14,7 @@ OTHER_EVENTS = {"other": "Another event", "further": "A further event"}
 EVENTS = USUAL_EVENTS | OTHER_EVENTS
 
 
-class MappingForm(forms.Form):
+class OutcomesForm(forms.Form):
     id = forms.ChoiceField(label="Case id")
     form = forms.ChoiceField(
         label="The table has",
@@ -41,8 +42,10 @@ class MappingForm(forms.Form):
         help_text="Otherwise this file adds to them, and overrides what it gives again.",
     )
 
-    def __init__(self, data: Any, *, headings: list[str], proposed: dict[str, Any]) -> None:
-        super().__init__(data, initial=_flat(proposed))
+    def __init__(self, data: Any, begun: Import) -> None:
+        options = Options.model_validate(begun.options)
+        proposed, headings = options.outcomes, begun.table["headings"] if begun.table else []
+        super().__init__(data, initial=_flat(proposed) | {"replace": options.replace})
         self._columns = [("", "–"), *zip(headings, headings, strict=True)]
         offer(self, id=self._columns, origin=self._columns, last_seen=self._columns)
         self.time_rows = [
@@ -58,25 +61,21 @@ class MappingForm(forms.Form):
             for at in range(SPARE_ROWS)
         ]
 
-    def mapping(self) -> Mapping:
+    def options(self) -> Options:
+        return Options(outcomes=self._mapping(), replace=self.cleaned_data["replace"])
+
+    def _mapping(self) -> dict[str, Any]:
         data = self.cleaned_data
         if data["form"] == "times":
             rows = [row for row in map(self._read, self.time_rows) if row["time"] or row["event"]]
-            return make_mapping(
-                {"id": data["id"], "unit": data["unit"] or None, "times": _by_name(rows)}
-            )
+            return {"id": data["id"], "unit": data["unit"] or None, "times": _by_name(rows)}
         events = dict(zip(EVENTS, map(self._read, self.event_rows.values()), strict=True))
         own = _by_name([row for row in map(self._read, self.endpoint_rows) if any(row.values())])
-        return make_mapping(
-            {name: data[name] for name in ("id", "origin", "last_seen")}
-            | {
-                "date_order": data["date_order"] or None,
-                "events": {
-                    name: row for name, row in events.items() if row["date"] or row["status"]
-                },
-                "endpoints": {name: row["events"] for name, row in own.items()},
-            }
-        )
+        return {name: data[name] for name in ("id", "origin", "last_seen")} | {
+            "date_order": data["date_order"] or None,
+            "events": {name: row for name, row in events.items() if row["date"] or row["status"]},
+            "endpoints": {name: row["events"] for name, row in own.items()},
+        }
 
     def _row(self, prefix: str, label: str, parts: list[str]) -> list[forms.BoundField]:
         for part in parts:
@@ -97,7 +96,7 @@ class MappingForm(forms.Form):
     def _read(self, row: list[forms.BoundField]) -> dict[str, Any]:
         cells = {each.name.partition("-")[2]: self.cleaned_data[each.name] for each in row}
         for part in cells.keys() & {"yes", "no"}:
-            cells[part] = [code for code in cells[part].split(",") if code.strip()]
+            cells[part] = [code.strip() for code in cells[part].split(",") if code.strip()]
         return cells
 
 
@@ -108,11 +107,15 @@ def _by_name(rows: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
     return named
 
 
-def _flat(proposed: dict[str, Any]) -> dict[str, Any]:
-    def cells() -> Iterator[tuple[str, Any]]:
-        for at, (name, row) in enumerate(proposed.get("times", {}).items()):
-            yield from ((f"time{at}-{part}", cell) for part, cell in (row | {"name": name}).items())
-        for event, row in proposed.get("events", {}).items():
-            yield from ((f"{event}-{part}", cell) for part, cell in row.items())
-
-    return proposed | dict(cells()) | {"form": "dates" if proposed.get("events") else "times"}
+def _flat(mapping: dict[str, Any]) -> dict[str, Any]:
+    rows = dict(mapping.get("events", {}))
+    for at, (name, row) in enumerate(mapping.get("times", {}).items()):
+        rows[f"time{at}"] = row | {"name": name}
+    for at, (name, events) in enumerate(mapping.get("endpoints", {}).items()):
+        rows[f"own{at}"] = {"name": name, "events": events}
+    cells = {
+        f"{prefix}-{part}": ", ".join(cell) if part in ("yes", "no") else cell
+        for prefix, row in rows.items()
+        for part, cell in row.items()
+    }
+    return mapping | cells | {"form": "dates" if "events" in mapping else "times"}
