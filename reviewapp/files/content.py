@@ -1,6 +1,7 @@
 """From a file to its bytes and its text, within the limits."""
 
 import io
+import re
 import unicodedata
 import zipfile
 import zlib
@@ -14,6 +15,11 @@ from reviewapp.files.limits import MAX_FILE_BYTES, MAX_FILES, MAX_WHOLE_BYTES, M
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError)
 _ENCODINGS = ["utf-8", "windows-1252"]
+# The accents and units of Excel's MS-DOS and Macintosh CSV, where Windows-1252 makes nonsense.
+_OTHER_CODE_PAGE = re.compile(
+    rb"[\x81\x8d\x8f\x90\x9d]|[A-Za-z][\x82-\x84\x87-\x8b\x8e\x9a\x9f\xa4]|[a-z]\xd5"
+    rb"|[A-Za-z][\x93\x94\x99\xa1\xa2][a-z\xe1]|\d ?(?:[\xf8\xa1][CF]\b|\xe6[glm]\b|\x9e ?\d)"
+)
 
 
 def read_whole(stream: IO[bytes]) -> bytes:
@@ -33,7 +39,13 @@ def encoding_of(stream: IO[bytes]) -> str:
     blocks = iter(lambda: stream.read(MEGABYTE) + stream.readline(MAX_WHOLE_BYTES), b"")
     sample = next((each for each in blocks if not each.isascii()), b" ")
     found = UnicodeDammit(sample, user_encodings=_ENCODINGS)
-    return found.detector.sniffed_encoding or found.original_encoding or "utf-8"
+    encoding = found.detector.sniffed_encoding or found.original_encoding or "utf-8"
+    if not encoding.startswith("utf") and _OTHER_CODE_PAGE.search(sample):
+        raise Refused(
+            "Its accents and symbols could be read in more than one way; it may be an MS-DOS or "
+            "Macintosh CSV. Save it again as CSV UTF-8."
+        )
+    return encoding
 
 
 def lines_of(stream: IO[bytes], encoding: str) -> Iterator[str]:

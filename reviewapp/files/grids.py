@@ -1,6 +1,5 @@
 """Each way to read a file as lines of cells: by each separator, or sheet by sheet."""
 
-import csv
 import datetime
 import json
 import re
@@ -12,14 +11,11 @@ from typing import Any
 
 from reviewapp.errors import Refused
 from reviewapp.files.content import open_zip, read_whole
-from reviewapp.files.limits import MAX_WHOLE_BYTES
+from reviewapp.files.delimited import SEPARATORS, split
 from reviewapp.files.opendocument import sheets_of
 from reviewapp.files.sources import File
 
-SEPARATORS = ",;\t|"
 JSON_LINES = (".jsonl", ".ndjson")
-
-csv.field_size_limit(MAX_WHOLE_BYTES)
 
 
 @dataclass(frozen=True)
@@ -35,7 +31,7 @@ def grids_of(file: File) -> list[Grid]:
     if read := _WORKBOOKS.get(file.suffix):
         with _refusing_damage():
             return read(file)
-    return [Grid(partial(_split, file, separator)) for separator in SEPARATORS]
+    return [Grid(partial(split, file, separator)) for separator in SEPARATORS]
 
 
 def json_lines(file: File) -> Iterator[dict[str, Any]]:
@@ -48,11 +44,6 @@ def json_lines(file: File) -> Iterator[dict[str, Any]]:
         if not isinstance(found, dict):
             raise Refused(f"Line {number} of {file.name} is not one whole JSON object.")
         yield found
-
-
-def _split(file: File, separator: str) -> Iterable[list[str]]:
-    # Strict, or one unclosed quote would swallow every later row.
-    return csv.reader(file.lines(), delimiter=separator, strict=True, skipinitialspace=True)
 
 
 def _objects(file: File) -> Grid:

@@ -15,7 +15,9 @@ from reviewapp.files.tables import CASE_ID, Column, open_table
 
 COLUMNS = [
     CASE_ID,
-    Column("text", ("report_text", "note_text", "report", "note", "content", "body")),
+    Column(
+        "text", ("report_text", "note_text", "report", "note", "content", "body"), is_prose=True
+    ),
     Column(
         "kind", ("report_type", "note_type", "document_type", "type", "category"), required=False
     ),
@@ -47,7 +49,9 @@ def read_reports(source: Source, choices: Choices = AS_PROPOSED) -> Iterator[Row
 def _from_table(row: Row) -> Row:
     if len(row["text"]) == EXCEL_CELL_LENGTH:
         return replace(row, problem="Excel has cut it short, at the most that a cell holds")
-    return replace(row, cells={**row.cells, "kind": row["kind"] or known_kind(row.sheet)})
+    return replace(
+        row, cells={**row.cells, "kind": row["kind"] or known_kind(row.sheet)}, others={}
+    )
 
 
 def _from_folder(folder: Folder, choices: Choices) -> Iterator[Row]:

@@ -10,6 +10,12 @@ from reviewapp.errors import Refused
 T = TypeVar("T")
 # What databases and spreadsheets write where they have nothing.
 PLACEHOLDER = re.compile(r"NULL|null|\\N|N/A|#N/A|#(?:REF|VALUE|NULL|NUM|DIV/0)!|#NAME\?|")
+# What they write under the last row, in the place of an id.
+FOOTER = re.compile(
+    r"(?:grand |sub)?totals?\b[\W\d]*(?:rows|records|patients|cases)?|```"
+    r"|\(?[\d,]+ (?:rows?|records?)(?: affected| selected)?[.)]?|completion time: .*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)

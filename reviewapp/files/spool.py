@@ -18,7 +18,8 @@ class Spool:
         """The file has no name, so nothing is left of it even if the process is killed."""
         stream = tempfile.TemporaryFile()  # noqa: SIM115
         stream.writelines(
-            json.dumps([row.place, row.cells, row.problem]).encode() + b"\n" for row in rows
+            json.dumps([row.place, row.cells, row.problem, row.others]).encode() + b"\n"
+            for row in rows
         )
         return cls(stream)
 

@@ -9,13 +9,14 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from reviewapp.errors import Refused
 from reviewapp.files.content import tidy
+from reviewapp.files.delimited import SPILLS, ProseTable
 from reviewapp.files.grids import Grid, grids_of
 from reviewapp.files.limits import MAX_ROWS
 from reviewapp.files.rows import Row
@@ -30,6 +31,7 @@ class Column:
     other_names: tuple[str, ...] = ()  # the earlier, the more strongly preferred
     required: bool = True
     label: str = ""
+    is_prose: bool = False
 
 
 CASE_ID = Column(
@@ -51,6 +53,7 @@ class Sheet:
     headings: list[str]  # no two alike
     mapping: dict[str, str]  # the heading of each column that was found
     problem: str  # why it cannot be read under this mapping
+    prose: str = ""  # the heading of its column of prose
     # The workbook's other sheets that hold such a table.
     further: tuple["Sheet", ...] = ()
 
@@ -84,22 +87,30 @@ class Sheet:
     def _rows(self, prefix: str) -> Iterator[Row]:
         positions = {name: self.headings.index(each) for name, each in self.mapping.items()}
         others = {each: self.headings.index(each) for each in self.others}
+        width = len(self.headings)
+        checked: Iterable[tuple[int, list[str], str]] = ((*each, "") for each in self._lines())
+        if self.prose and CASE_ID.name in positions:
+            table = ProseTable(width, positions[CASE_ID.name], self.headings.index(self.prose))
+            checked = table.checked(self._lines())
+        for number, line, problem in checked:
+            cells = [tidy(cell) for cell in line] + [""] * (width - len(line))
+            yield Row(
+                f"{prefix}row {number}",
+                {name: cells[at] for name, at in positions.items()},
+                # Reading on would cut the text short at a separator that was not quoted.
+                problem or SPILLS * any(cells[width:]),
+                {name: cells[at] for name, at in others.items()},
+                self.grid.sheet,
+            )
+
+    def _lines(self) -> Iterator[tuple[int, list[str]]]:
+        """Those under the header that hold something else, with their numbers."""
         lines = enumerate(self.grid.lines(), start=self.grid.first_number)
         number, header = next(islice(lines, self.header_row - 1, None))
-        width = len(self.headings)
         try:
             for number, line in lines:
-                cells = [tidy(cell) for cell in line] + [""] * (width - len(line))
-                if line == header or not any(cells):
-                    continue
-                yield Row(
-                    f"{prefix}row {number}",
-                    {name: cells[at] for name, at in positions.items()},
-                    # Reading on would cut the text short at a separator that was not quoted.
-                    "it has more cells than the header; is a quote missing?" * any(cells[width:]),
-                    {name: cells[at] for name, at in others.items()},
-                    self.grid.sheet,
-                )
+                if line != header and any(map(tidy, line)):
+                    yield number, line
         except csv.Error:
             raise Refused(
                 f"In {self.file.name}, a quote in the row after row {number} is not closed, or "
@@ -118,7 +129,8 @@ def open_table(
         for at, line in enumerate(top):
             headings = _headings(line)
             found, problem = _propose(file.name, headings, columns, chosen)
-            sheet = Sheet(file, grid, at + 1, headings, found, problem)
+            prose = "".join(found.get(each.name, "") for each in columns if each.is_prose)
+            sheet = Sheet(file, grid, at + 1, headings, found, problem, prose)
             candidates.append(((len(found), _rows_under(line, top[at + 1 :])), sheet))
         ranked += [max(candidates, key=lambda each: each[0])] if candidates else []
     if not ranked:

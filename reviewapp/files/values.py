@@ -31,7 +31,7 @@ def value_columns(schema: Schema) -> list[Column]:
     return [
         CASE_ID,
         replace(_FIELD, required=False),
-        Column("value", _REPLY_NAMES, required=False),
+        Column("value", _REPLY_NAMES, required=False, is_prose=True),
         *(Column(WIDE + each.key, each.names, False, each.label) for each in schema.fields),
     ]
 

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from reviewapp.errors import Refused
-from reviewapp.files.rows import PLACEHOLDER, Row, RowProblem
+from reviewapp.files.rows import FOOTER, PLACEHOLDER, Row, RowProblem
 from reviewapp.studies.models import IDENTIFIER_LENGTH, Case, Erasure, Study
 
 
 def check_identifier(identifier: str) -> None:
     if PLACEHOLDER.fullmatch(identifier):
         raise RowProblem("it has no case id")
+    if FOOTER.fullmatch(identifier):
+        raise RowProblem("it is a total or a footer, not a case")
     if len(identifier) > IDENTIFIER_LENGTH or "\n" in identifier:
         raise RowProblem(f"a case id is one line of at most {IDENTIFIER_LENGTH} characters")
     # Several patients' long numbers become the same one.

@@ -166,3 +166,16 @@ def test_json_lines_keep_numbers_as_written_and_keys_that_come_late():
         "x",
         "row 3",
     )
+
+
+@pytest.mark.parametrize("encoding", ["cp850", "cp437", "mac-roman"])
+@pytest.mark.parametrize("text", ["Hôpital", "Müller", "opéré", "größer", "at 38 °C"])
+def test_an_ms_dos_or_macintosh_csv_is_named_and_not_misread(encoding, text):
+    with pytest.raises(Refused, match="MS-DOS or Macintosh CSV"):
+        read(saved([["case_id", "text"], ["1", text]], encoding=encoding))
+
+
+def test_ordinary_windows_text_is_not_taken_for_another_code_page():
+    text = "“Close” margin – patient’s 3 × 2 cm, 38 °C, 5 µm; „größer“, 3 øvre, niño, Tylenol™ …"
+    (row,) = read(saved([["case_id", "text"], ["1", text]], encoding="windows-1252"))
+    assert row["text"] == text
