@@ -14,6 +14,7 @@ from extraction.values import LIST_SEPARATOR, NOT_INFERRED, State
 from reviewapp.analyses.findings import Progress
 from reviewapp.analyses.models import Analysis
 from reviewapp.errors import Refused
+from reviewapp.experiments.models import Cell
 from reviewapp.references.answers import right_answers
 from reviewapp.runs.answers import answers_of
 from reviewapp.runs.models import Run, RunCase
@@ -45,10 +46,13 @@ class RunGrid:
             numbered = f"{run.variant} ({namesakes + 1})" if namesakes and run.plan else run.variant
             return wordings.setdefault(key, numbered)
 
-        rows = [
-            (_model(run), variant(run), run.plan["temperature"] if run.plan else np.nan)
-            for run in self.runs
-        ]
+        cells = Cell.objects.filter(run__in=self.runs)
+        in_grid = dict(cells.values_list("run", "temperature"))
+
+        def temperature(run: Run) -> float:
+            return float(run.plan["temperature"] if run.plan else in_grid.get(run.pk, np.nan))
+
+        rows = [(_model(run), variant(run), temperature(run)) for run in self.runs]
         return pd.DataFrame(rows, columns=["model", "variant", "temperature"])
 
     @cached_property

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from extraction.values import NOT_INFERRED
 from reviewapp.access.models import User
+from reviewapp.references.adjudication import disputes_of, exclude, settle
 from reviewapp.reviews.models import Round, Verdict
 from reviewapp.reviews.verdicts import give_own_answer, save_verdict, submit_case
 from reviewapp.reviews.visibility import assignments_of
@@ -46,3 +47,14 @@ class SimulatedReviewer:
                     cause=cause,
                 )
             submit_case(actor=self.user, assignment=assignment)
+
+
+def settle_all(user: User, round_: Round, truth: Mapping[str, Mapping[str, str]]) -> None:
+    for dispute in disputes_of(actor=user, round_=round_):
+        if dispute.field.is_free_text:
+            reason = "Free text has no one right answer."
+            exclude(actor=user, item=dispute.item, reason=reason, revision=0)
+        elif dispute.is_unsettled:
+            answer = truth[dispute.case.identifier][dispute.field.key]
+            reason = "What the synthetic reports were written to say."
+            settle(actor=user, item=dispute.item, answer=answer, reason=reason, revision=0)

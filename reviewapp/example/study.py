@@ -1,5 +1,6 @@
 """Building the example through the same operations that the pages call."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -16,9 +17,13 @@ from reviewapp.cohorts.outcomes.proposing import propose
 from reviewapp.cohorts.outcomes.reading import open_outcomes
 from reviewapp.example.benchmark import add_benchmark
 from reviewapp.example.outcomes import Course
-from reviewapp.example.reviewers import SimulatedReviewer
+from reviewapp.example.results import request_results
+from reviewapp.example.reviewers import SimulatedReviewer, settle_all
+from reviewapp.example.stability import add_experiment
 from reviewapp.example.synthetic import make_cases
 from reviewapp.files.rows import Row
+from reviewapp.references.operations import freeze_reference
+from reviewapp.reviews.models import Round
 from reviewapp.reviews.rounds import close_round, open_round
 from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs import queue
@@ -73,7 +78,15 @@ def build(size: int) -> Study:
 
     visitors = {key: _add(study, key, each.name, each.role) for key, each in VISITORS.items()}
     truth = {case.case_id: case.truth for case in cases}
+    experiment = add_experiment(study, truth, SEED)
     add_benchmark(run, truth, seed=SEED)
+    request_results(_review(run, truth, visitors["reviewer"]), experiment)
+    return study
+
+
+def _review(run: Run, truth: Mapping[str, Mapping[str, str]], visitor: User) -> Round:
+    """A round that is closed and has its reference, and one that waits for the visitor."""
+    study, size = run.study, len(truth)
     simulated = [
         SimulatedReviewer(
             _add(study, f"simulated-{letter}", f"Simulated reviewer {letter}", Role.REVIEWER),
@@ -95,7 +108,7 @@ def build(size: int) -> Study:
         actor=SYSTEM,
         run=run,
         name="Round 2",
-        panel=[simulated[0].user, simulated[1].user, visitors["reviewer"]],
+        panel=[simulated[0].user, simulated[1].user, visitor],
         sampling=Sampling(size=min(size, OPEN_CASES), seed=SEED + 1),
     )
     for reviewer in simulated:
@@ -103,7 +116,11 @@ def build(size: int) -> Study:
         reviewer.review(first)
         reviewer.review(second)
     close_round(actor=SYSTEM, round_=first)
-    return study
+    adjudicator = _add(study, "simulated-adjudicator", "Simulated adjudicator", Role.COORDINATOR)
+    _new_password(adjudicator)
+    settle_all(adjudicator, first, truth)
+    freeze_reference(actor=adjudicator, round_=first, name="Simulated panel")
+    return first
 
 
 def new_passwords() -> dict[str, str]:

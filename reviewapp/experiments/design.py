@@ -26,6 +26,10 @@ class Place(NamedTuple):
     temperature: float
     repeat: int
 
+    @property
+    def label(self) -> str:
+        return f"{self.variant} T{self.temperature:g} #{self.repeat + 1}"
+
 
 class Design(BaseModel):
     model_config = ConfigDict(frozen=True)

@@ -97,9 +97,8 @@ def begin(*, actor: Actor, proposal: Proposal) -> Experiment:
     experiment.design = proposal.design.model_dump(mode="json")
     experiment.save()
     for place, run in proposal.runs.items():
-        where = f"{place.variant} T{place.temperature:g} #{place.repeat + 1}"
         run.name = free_name(
-            f"{experiment.name[:25]}: {place.model[:30]} {where}", among=study.runs.all()
+            f"{experiment.name[:25]}: {place.model[:30]} {place.label}", among=study.runs.all()
         )
         launch(actor, run, Selection(), proposal.reports)
         experiment.cells.create(run=run, temperature=place.temperature, repeat=place.repeat)

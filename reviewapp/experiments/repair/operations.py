@@ -66,6 +66,8 @@ def start_repair(
     runs = variant_runs(experiment, model)
     if len(runs) < FEWEST_VARIANTS or variant not in runs:
         raise Refused("It takes three variants under one model to tell which is the odd one.")
+    if not runs[variant].plan:
+        raise Refused("These runs were simulated, so they have no prompt to mend.")
     if progress_of(experiment).status != "finished":
         raise Refused("Let the experiment finish first.")
     design = Design.model_validate(experiment.design)

@@ -1,0 +1,24 @@
+"""The analyses that the example opens with. The worker computes them once it starts."""
+
+from reviewapp.access.actors import SYSTEM
+from reviewapp.analyses import cohort_requests
+from reviewapp.analyses.rounds.operations import analyze_round
+from reviewapp.analyses.stability.operations import measure_stability
+from reviewapp.cohorts.cohort import Cohort
+from reviewapp.cohorts.sources import Sources
+from reviewapp.experiments.models import Experiment
+from reviewapp.reviews.models import Round
+
+
+def request_results(round_: Round, experiment: Experiment) -> None:
+    analyze_round(actor=SYSTEM, round_=round_)
+    measure_stability(actor=SYSTEM, runs=experiment.runs, name=experiment.name)
+    cohort = Cohort(SYSTEM, Sources.current(round_.study, round_.run))
+    cohort_requests.describe_cohort(actor=SYSTEM, cohort=cohort, variables=cohort.main_columns)
+    cohort_requests.measure_added_value(
+        actor=SYSTEM,
+        cohort=cohort,
+        base=[cohort.named(each) for each in ("age", "sex", "t_stage", "n_stage")],
+        added=[cohort.named(each) for each in ("smoking_history", "charlson_score")],
+        endpoints=["OS", "DFS"],
+    )
