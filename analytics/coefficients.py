@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
+from analytics.arrays import Floats
 from analytics.intervals import NO_INTERVAL, TAIL, Interval, t_quantile
 
 Counts = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 RESAMPLES = 10_000
 # Resamples are drawn in batches so that memory stays small for a large round.

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analytics.arrays import Floats
 from analytics.intervals import NO_INTERVAL, Interval, Z, effective_size, t_quantile, wilson
-
-Floats = NDArray[np.float64]
 
 CELLS = ("tp", "fp", "tn", "fn")
 RESAMPLES, BATCH = 2000, 250

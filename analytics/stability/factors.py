@@ -16,7 +16,8 @@ from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multicomp import pairwise_tukeyhsd
 from statsmodels.stats.multitest import multipletests
 
-from analytics.coefficients import NEGLIGIBLE, Floats, fleiss_of, fleiss_terms
+from analytics.arrays import Floats
+from analytics.coefficients import NEGLIGIBLE, fleiss_of, fleiss_terms
 from analytics.intervals import TAIL
 from analytics.stability.answers import case_weights
 from analytics.stability.repeats import Cell

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analytics.coefficients import Floats, cohen_of
+from analytics.arrays import Floats
+from analytics.coefficients import cohen_of
 from analytics.intervals import TAIL
 from analytics.stability.answers import MISSING, SILENT, Answers, case_weights, coolest, groups
 

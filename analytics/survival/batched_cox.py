@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from analytics.survival.resamples import Floats, Followed, ratio, running_total
+from analytics.arrays import Floats
+from analytics.survival.resamples import Followed, ratio, running_total
 
 MOST_STEPS = 25
 # In standard deviations. The error that such a step leaves is about its square.

@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from analytics.arrays import Floats
 from analytics.survival.batched_cox import Design, fit_resamples
 from analytics.survival.bootstrap import draw_resamples
 from analytics.survival.cox import CannotFit, Model
-from analytics.survival.resamples import Floats, Followed
+from analytics.survival.resamples import Followed
 
 DRAWS = 300
 SETTLING_STEPS, AVERAGED_STEPS = 10, 5

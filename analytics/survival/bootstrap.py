@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from analytics.arrays import Floats
 from analytics.survival.batched_cox import Design, fit_resamples
 from analytics.survival.performance import brier_scores, concordance, integrated
-from analytics.survival.resamples import Floats, Places
+from analytics.survival.resamples import Places
 
 RESAMPLES = 1000
 # Resamples times cases in one batch. Arrays of this size stay in the processor's cache.

@@ -13,9 +13,10 @@ import pandas as pd
 from lifelines import CoxPHFitter
 from scipy import special
 
+from analytics.arrays import Floats
 from analytics.intervals import Z
 from analytics.survival.batched_cox import Design, fit_resamples
-from analytics.survival.resamples import Floats, Followed
+from analytics.survival.resamples import Followed
 
 FEWEST_EVENTS = 5
 EVENTS_FOR_EACH_TERM = 2  # below this nothing is fitted

@@ -8,8 +8,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from analytics.arrays import Floats
 from analytics.survival.batched_cox import Design
-from analytics.survival.resamples import Floats, Followed, ratio, running_total
+from analytics.survival.resamples import Followed, ratio, running_total
 
 HORIZON = 24  # months
 

@@ -4,35 +4,15 @@ Each function changes `data` in place, and yields a note of whatever it had to d
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
 
-from pydantic import BaseModel
-
+from extraction.editing.field_change import FieldChange
 from extraction.editing.layout import Data
 from extraction.editing.variables import follow_variables
 from extraction.fields import Field
 from extraction.llm.spec import MergeSpec
 from extraction.patterns.spec import PatternSpec
-from extraction.rules.spec import RuleSpec
+from extraction.rules.spec import Need, Rule, RuleSpec
 from extraction.schema import Schema
-
-
-@dataclass(frozen=True)
-class FieldChange:
-    old: Field
-    # None if the field was removed.
-    new: Field | None
-    # The new value of each old option that is left.
-    renamed: Mapping[str, str]
-
-    @property
-    def added(self) -> list[str]:
-        options = self.new.option_values if self.new else ()
-        return [value for value in options if value not in self.renamed.values()]
-
-    def options(self, values: Iterable[str]) -> list[str]:
-        return [self.renamed[value] for value in values if value in self.renamed]
 
 
 def follow(change: FieldChange, schema: Schema, data: Data) -> list[str]:
@@ -53,7 +33,7 @@ def follow(change: FieldChange, schema: Schema, data: Data) -> list[str]:
 
 
 def rules_reading(schema: Schema, key: str) -> list[str]:
-    return [name for name, rule in schema.rules if any(need[0] == key for need in _needs(rule))]
+    return [name for name, rule in schema.rules if rule and _needs(rule, key)]
 
 
 def _follow_merging(change: FieldChange, tables: Data) -> Iterator[str]:
@@ -156,7 +136,7 @@ def _follow_rules(change: FieldChange, schema: Schema, tables: Data) -> Iterator
         without = _replace(table, rule, keys, {}, [old.key])
         if new and _fits(RuleSpec, {name: carried}, fields):
             tables[name] = carried
-            named = {value for need in _needs(rule) if need[0] == old.key for value in need[2]}
+            named = {value for need in _needs(rule, old.key) for value in need.options}
             if gone := sorted(named - change.renamed.keys()):
                 yield f"Rule “{name}” no longer applies to {', '.join(gone)}."
             if new.unit != old.unit:
@@ -169,31 +149,27 @@ def _follow_rules(change: FieldChange, schema: Schema, tables: Data) -> Iterator
             yield f"Dropped rule “{name}” and all its settings: it needs “{old.label}” as it was."
 
 
-def _needs(rule: Any) -> list[tuple[Any, ...]]:
-    return rule.needs() if hasattr(rule, "needs") else []
+def _needs(rule: Rule, key: str) -> list[Need]:
+    return [need for need in rule.needs() if need.key == key]
 
 
-def _settings_naming(rule: BaseModel, key: str, names: Iterable[str]) -> list[str]:
+def _settings_naming(rule: Rule, key: str, names: Iterable[str]) -> list[str]:
     """The settings through which a rule asks this field for any of `names`.
 
     A word list may hold the same word by chance, so each setting is tried: blanked, does it
     change what the rule needs of the field?
     """
-
-    def needed(each: BaseModel) -> list[tuple[Any, ...]]:
-        return [need for need in _needs(each) if need[0] == key]
-
     return [
         setting
         for setting, value in rule
         if isinstance(value, str | tuple)
         and any(name in ((value,) if isinstance(value, str) else value) for name in names)
-        and needed(rule.model_copy(update={setting: type(value)()})) != needed(rule)
+        and _needs(rule.model_copy(update={setting: type(value)()}), key) != _needs(rule, key)
     ]
 
 
 def _replace(
-    table: Data, rule: BaseModel, settings: list[str], by: Mapping[str, str], names: Iterable[str]
+    table: Data, rule: Rule, settings: list[str], by: Mapping[str, str], names: Iterable[str]
 ) -> Data:
     """The table with each of `names` in these settings replaced, or else taken out."""
     table = dict(table)

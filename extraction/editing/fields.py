@@ -8,8 +8,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from extraction.editing.dependents import FieldChange, follow
+from extraction.editing.dependents import follow
 from extraction.editing.drafts import Draft, Edited, read_draft, suggest_key, write
+from extraction.editing.field_change import FieldChange
 from extraction.editing.layout import Data
 from extraction.fields import Field, FieldType
 from extraction.mistakes import Mistake, Mistakes, explain_field

@@ -1,17 +1,14 @@
 """Carrying a change of a field over to the variables that read it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from extraction.editing.field_change import FieldChange
 from extraction.editing.layout import Data
 from extraction.fields import Field, FieldType
 from extraction.variables.spec import Variable
 
-if TYPE_CHECKING:
-    from extraction.editing.dependents import FieldChange
 
-
-def follow_variables(change: "FieldChange", cohort: Data) -> Iterator[str]:
+def follow_variables(change: FieldChange, cohort: Data) -> Iterator[str]:
     """Changes `cohort` in place, and yields a note of whatever it dropped or decided."""
     old, new = change.old, change.new
     tables = cohort.get("variables", {})
@@ -32,7 +29,7 @@ def follow_variables(change: "FieldChange", cohort: Data) -> Iterator[str]:
             yield f"The bands of the cohort's variable “{label}” are still in the old unit."
 
 
-def _carried(change: "FieldChange", new: Field, before: Data) -> Data | None:
+def _carried(change: FieldChange, new: Field, before: Data) -> Data | None:
     if new.type is not change.old.type:
         return None
     table = before | {"field": new.key}
@@ -47,7 +44,7 @@ def _carried(change: "FieldChange", new: Field, before: Data) -> Data | None:
     return None
 
 
-def _levels(change: "FieldChange", new: Field, levels: list[Data]) -> Iterator[Data]:
+def _levels(change: FieldChange, new: Field, levels: list[Data]) -> Iterator[Data]:
     for level in levels:
         if not level.get("values"):  # It takes the rest, new options included.
             yield level

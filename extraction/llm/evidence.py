@@ -82,7 +82,7 @@ def _supports(text: str, field: Field, value: Value, answer: Answer) -> bool:
 
 
 def _telling_words(field: Field, value: Value) -> list[str]:
-    """Words for the chosen options. 'Tonsil' tells of a site, but 'present' of anything."""
+    """Words for the chosen options. 'Liver' tells of a site, but 'present' of anything."""
     chosen = value.text.split(LIST_SEPARATOR)
     if field.cues and not _GENERAL_ANSWERS.isdisjoint(field.option_values):
         return []

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from extraction.fields import Field, FieldType
 from extraction.llm.calls import Call, Cause
+from extraction.llm.errors import Dropped, ModelUnusable
 from extraction.llm.evidence import to_value
 from extraction.llm.merging import merge
 from extraction.llm.passages import Passage, halve, render, split_to_fit
@@ -18,7 +19,7 @@ from extraction.llm.replies import ReplyForm
 from extraction.llm.rereading import excerpt, is_unsettled, noting_the_parts
 from extraction.llm.second_opinion import with_second_opinion
 from extraction.llm.sentences import split_sentences
-from extraction.llm.server import Dropped, ModelUnusable, Server
+from extraction.llm.server import Server
 from extraction.llm.voting import vote
 from extraction.schema import Schema
 from extraction.values import Flag, Report, State, Value

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from extraction.fields import Field, Frozen
+from extraction.llm.errors import ModelUnusable
 from extraction.llm.modes import Mode
 from extraction.llm.prompts import PARTIAL, Prompt, build_prompts, system_message, user_message
-from extraction.llm.server import ModelInfo, ModelUnusable
+from extraction.llm.server import ModelInfo
 from extraction.llm.variants import Variant
 from extraction.mistakes import SchemaError
 from extraction.schema import Schema
-
-__all__ = ["DEFAULT_CONTEXT", "Mode", "Plan", "make_plan"]
 
 # Holds nearly every case whole, for about 5 GB of cache with a 70B model.
 DEFAULT_CONTEXT = 16_384

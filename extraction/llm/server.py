@@ -1,49 +1,25 @@
-"""An Ollama server, reached so that report text goes nowhere else.
-
-This speaks HTTP itself: Ollama's Python client cannot send `truncate` or `shift`, hides which
-models are remote, and hands OLLAMA_API_KEY to any host.
-"""
+"""An Ollama server's local models: listing them, and asking one to chat or to embed."""
 
 import re
-import ssl
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import Any
 
-import httpx
 import pydantic
 
 from extraction.llm.calls import Call, Cause
+from extraction.llm.connection import Connection
+from extraction.llm.errors import ModelUnusable
 
 DEFAULT_TIMEOUT = 900.0
-_DEFAULT_PORT = 11434
-_CONNECT_SECONDS = 5.0
 _LISTING_SECONDS = 2.0
 _LOOKUP_SECONDS = 30.0
 # From this version the server refuses to send a ":local" model's prompts off-site. An older one
 # may also ignore `truncate` and `shift`.
 _OLDEST_VERSION = (0, 18)
-_TRY_LATER = {HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE}
-
-
-class OllamaError(Exception):
-    """The message says what to do, and never holds report text."""
-
-
-class Unreachable(OllamaError):
-    """The work should wait, and be tried again."""
-
-
-class Dropped(Unreachable):
-    """The server took the request and then hung up. The request itself may be the cause."""
-
-
-class ModelUnusable(OllamaError):
-    """The run should stop: trying again will not help."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,23 +72,19 @@ class _Embedded(pydantic.BaseModel):
     embeddings: list[list[float]]
 
 
-_Body = TypeVar("_Body", bound=pydantic.BaseModel)
-
-
 class Server:
     """Safe to share between threads. A call that outlasts `timeout` seconds fails."""
 
     def __init__(self, host: str, *, timeout: float = DEFAULT_TIMEOUT) -> None:
-        self._base = _parse_host(host)
+        self._connection = Connection(host)
         self._timeout = timeout
-        # For people to read, so without any password.
-        self.url = str(self._base.copy_with(userinfo=b"")).rstrip("/")
+        self.url = self._connection.url
 
     def models(self, capability: str = "completion") -> list[str]:
         """The names of the local models that can chat, or embed. Quick enough for a page."""
         deadline = time.monotonic() + _LISTING_SECONDS
         self._check_version(deadline)
-        tags = self._look_up(_Tags, "tags", deadline).models
+        tags = self._connection.look_up(_Tags, "tags", deadline).models
         names = sorted(tag.name for tag in tags if tag.local)
 
         def is_able(name: str) -> bool:
@@ -147,12 +119,12 @@ class Server:
         # Otherwise only the start of a long text is embedded, and nothing says so.
         request = {"model": f"{model}:local", "input": list(texts), "truncate": False}
         try:
-            status, body = self._send("embed", time.monotonic() + self._timeout, request)
+            status, body = self._connection.send("embed", time.monotonic() + self._timeout, request)
             if status == HTTPStatus.BAD_REQUEST:
                 return None
             return _Embedded.model_validate_json(body).embeddings
         except TimeoutError:
-            raise self._unreachable() from None
+            raise self._connection.unreachable() from None
         except pydantic.ValidationError:
             raise ModelUnusable(
                 f"'{model}' at {self.url} gave no embeddings (HTTP {status}). See its log."
@@ -169,7 +141,7 @@ class Server:
         """Send one request. The call has no failure if the model finished a reply."""
         start = time.monotonic()
         try:
-            status, body = self._send("chat", start + self._timeout, request)
+            status, body = self._connection.send("chat", start + self._timeout, request)
         except TimeoutError:
             return Call(prompt, request, failure=Cause.TIMED_OUT, seconds=time.monotonic() - start)
         seconds = time.monotonic() - start
@@ -195,7 +167,10 @@ class Server:
     def _find(self, name: str, deadline: float) -> _Tag:
         # The list is the only place with the digest, and asking for it sends no name off-site.
         self._check_version(deadline)
-        tags = {tag.name.lower(): tag for tag in self._look_up(_Tags, "tags", deadline).models}
+        tags = {
+            tag.name.lower(): tag
+            for tag in self._connection.look_up(_Tags, "tags", deadline).models
+        }
         tag = tags.get(name.lower()) or tags.get(f"{name.lower()}:latest")
         if _names_cloud(name) or (tag and not tag.local):
             raise ModelUnusable(
@@ -212,7 +187,7 @@ class Server:
         )
 
     def _check_version(self, deadline: float) -> None:
-        version = self._look_up(_Version, "version", deadline).version
+        version = self._connection.look_up(_Version, "version", deadline).version
         if tuple(map(int, re.findall(r"\d+", version))) < _OLDEST_VERSION:
             raise ModelUnusable(
                 f"Ollama at {self.url} is version {version}, which cannot promise to keep reports "
@@ -220,96 +195,7 @@ class Server:
             )
 
     def _show(self, name: str, deadline: float) -> _Shown:
-        return self._look_up(_Shown, "show", deadline, {"model": f"{name}:local"})
-
-    def _look_up(
-        self, form: type[_Body], path: str, deadline: float, request: dict[str, Any] | None = None
-    ) -> _Body:
-        try:
-            status, body = self._send(path, deadline, request)
-            if status == HTTPStatus.OK:
-                return form.model_validate_json(body)
-        except TimeoutError:
-            raise self._unreachable() from None
-        except pydantic.ValidationError:
-            status = HTTPStatus.OK
-        raise ModelUnusable(
-            f"{self.url}/api/{path} did not answer as Ollama does (HTTP {status}). Check "
-            "OLLAMA_HOST, and that server's log."
-        )
-
-    def _send(self, path: str, deadline: float, request: dict[str, Any] | None) -> tuple[int, str]:
-        allowed = max(deadline - time.monotonic(), 0.001)
-        body = bytearray()
-        try:
-            with _client().stream(
-                "POST" if request else "GET",
-                f"{str(self._base).rstrip('/')}/api/{path}",
-                json=request,
-                timeout=httpx.Timeout(allowed, connect=min(allowed, _CONNECT_SECONDS)),
-            ) as response:
-                self._check_status(response)
-                # httpx limits only each wait, which a reply that trickles in would never reach.
-                for chunk in response.iter_bytes():
-                    if time.monotonic() > deadline:
-                        raise TimeoutError
-                    body += chunk
-        except (httpx.ReadTimeout, httpx.WriteTimeout):
-            raise TimeoutError from None
-        except (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError):
-            raise Dropped(str(self._unreachable())) from None
-        except httpx.RequestError:
-            raise self._unreachable() from None
-        return response.status_code, body.decode(errors="replace")
-
-    def _check_status(self, response: httpx.Response) -> None:
-        if response.status_code in _TRY_LATER:
-            raise Unreachable(f"Ollama at {self.url} is busy or still starting. Try again shortly.")
-        if response.status_code == HTTPStatus.BAD_GATEWAY:  # how a proxy passes on a hang-up
-            raise Dropped(str(self._unreachable()))
-        if response.is_redirect:
-            raise ModelUnusable(
-                f"{self.url} redirects elsewhere, and reports are never sent on. Set OLLAMA_HOST "
-                "to the address of the Ollama server itself."
-            )
-        if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-            raise ModelUnusable(f"{self.url} refused access. Check OLLAMA_HOST.")
-
-    def _unreachable(self) -> Unreachable:
-        return Unreachable(
-            f"Ollama is not answering at {self.url}. Start it with 'ollama serve', or set "
-            "OLLAMA_HOST to where it runs."
-        )
-
-
-@cache
-def _client() -> httpx.Client:
-    return httpx.Client(
-        # Either would pass reports to a third party: a proxy is used even for 127.0.0.1.
-        trust_env=False,
-        follow_redirects=False,
-        # The system's certificates, among which a hospital installs its own.
-        verify=ssl.create_default_context(),
-        # No idle connection is kept, so there is nothing to close and none to go stale.
-        limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
-    )
-
-
-def _parse_host(host: str) -> httpx.URL:
-    """As Ollama reads OLLAMA_HOST: the port is 11434, unless a scheme implies its own."""
-    scheme, _, rest = host.strip().rpartition("://")
-    address, slash, path = rest.partition("/")
-    # A server told to listen on every interface is found on the loopback one.
-    address = re.sub(r"^(0\.0\.0\.0|\[::\])?(?=:\d+$|$)", "127.0.0.1", address, count=1)
-    if not scheme and not re.search(r":\d+$", address):
-        address += f":{_DEFAULT_PORT}"
-    try:
-        url = httpx.URL(f"{scheme or 'http'}://{address}{slash}{path}")
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
-        raise ModelUnusable("OLLAMA_HOST is not an address. Write it like 127.0.0.1:11434.")
-    return url
+        return self._connection.look_up(_Shown, "show", deadline, {"model": f"{name}:local"})
 
 
 def _names_cloud(name: str) -> bool:

@@ -3,7 +3,7 @@
 from extraction.fields import Field, FieldType
 from extraction.parsing.choices import exact_option, read_choice, read_choices
 from extraction.parsing.dates import read_date
-from extraction.parsing.layout import Reading, bare, clauses, remainder
+from extraction.parsing.layout import Parsed, bare, clauses, remainder
 from extraction.parsing.lists import read_list
 from extraction.parsing.numbers import read_number
 from extraction.parsing.silence import is_only_silence, words_before_silence
@@ -20,8 +20,8 @@ def parse_value(field: Field, written: str) -> Value:
     answer = bare(field, text)
     if (reason := _why_not_inferred(field, answer)) is not None:
         return Value(State.NOT_INFERRED, detail=reason, written=written)
-    if reading := _read(field, text if field.is_free_text else answer):
-        return Value(State.FOUND, reading.text, reading.detail, Basis.STATED, written=written)
+    if parsed := _read(field, text if field.is_free_text else answer):
+        return Value(State.FOUND, parsed.text, parsed.detail, Basis.STATED, written=written)
     return Value(State.UNREADABLE, text, written=written)
 
 
@@ -55,7 +55,7 @@ def _why_not_inferred(field: Field, answer: str) -> str | None:
     return remainder(answer, first) if silent else None
 
 
-def _read(field: Field, answer: str) -> Reading | None:
+def _read(field: Field, answer: str) -> Parsed | None:
     match field.type:
         case FieldType.CHOICE:
             return read_choice(field, answer)
@@ -70,4 +70,4 @@ def _read(field: Field, answer: str) -> Reading | None:
         case FieldType.LIST:
             return read_list(answer)
         case FieldType.TEXT:
-            return Reading(answer)
+            return Parsed(answer)

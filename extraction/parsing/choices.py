@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from extraction.fields import Field
-from extraction.parsing.layout import Clause, Reading, clauses, one_of, remainder
+from extraction.parsing.layout import Clause, Parsed, clauses, one_of, remainder
 from extraction.parsing.quantities import NUMBER, UNITS, in_digits
 from extraction.parsing.words import Phrases, words
 from extraction.values import LIST_SEPARATOR
@@ -57,7 +57,7 @@ def exact_option(field: Field, text: str) -> str | None:
     return None
 
 
-def read_choice(field: Field, text: str) -> Reading | None:
+def read_choice(field: Field, text: str) -> Parsed | None:
     parts = clauses(_RANGE_BREAK.sub("-", text) if field.of_range else text)
     if not parts or "?" in text:
         return None
@@ -66,7 +66,7 @@ def read_choice(field: Field, text: str) -> Reading | None:
     if any(_offers_alternatives(part, mentions) for part, mentions in outside):
         return None
     everywhere = [mention for _, mentions in said for mention in mentions]
-    # In "p16 positive, HPV negative", the clause that names the field is the answer.
+    # In "ER positive, PR negative", the clause that names the field is the answer.
     about_field = [each for each in outside if each[1] and _names_field(field, each[0])]
     deciding = outside if any(mentions for _, mentions in outside) else said
     option = _decide(field, deciding, everywhere)
@@ -75,10 +75,10 @@ def read_choice(field: Field, text: str) -> Reading | None:
     if not option:
         return None
     is_plain = exact_option(field, parts[0].text) == option and not said[0][1][0].hint
-    return Reading(option, remainder(text, parts[0].text) if is_plain else text)
+    return Parsed(option, remainder(text, parts[0].text) if is_plain else text)
 
 
-def read_choices(field: Field, text: str) -> Reading | None:
+def read_choices(field: Field, text: str) -> Parsed | None:
     """Options in the schema's order. One item that is no option makes the answer unreadable."""
     chosen, denied = set(), set()
     parts = clauses(text)
@@ -99,7 +99,7 @@ def read_choices(field: Field, text: str) -> Reading | None:
         return None
     canonical = LIST_SEPARATOR.join(value for value in field.option_values if value in chosen)
     is_plain = all(exact_option(field, part.text) for part in parts)
-    return Reading(canonical, "" if is_plain else text)
+    return Parsed(canonical, "" if is_plain else text)
 
 
 def _decide(

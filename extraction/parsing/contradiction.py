@@ -8,7 +8,7 @@ from extraction.parsing.words import fold, words
 
 # These deny what follows, up to the end of the sentence: "no pain, fever or cough".
 _DENIES_ONWARD = {"no", "without", "denie", "denied", "deny", "never", "neither", "absence"}
-# These deny their own phrase: "p16 negative", "invasion not identified".
+# These deny their own phrase: "culture negative", "invasion not identified".
 _DENIES_PHRASE = {"not", "negative", "neg", "absent", "none", "nil", "free", "excluded", "nor"}
 _AFFIRMS = {"positive", "present", "has", "report", "with", "show"}
 _SIDES = {

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from extraction.parsing.layout import Reading, clauses, one_of, remainder, stretches
+from extraction.parsing.layout import Parsed, clauses, one_of, remainder, stretches
 from extraction.parsing.words import fold
 
 _MONTH_NAMES = (
@@ -16,7 +16,7 @@ _TIME = re.compile(r"(?:t| | at )\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m|z|[-+]
 _FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:on|in|the|of|le)\b")
 
 
-def read_date(text: str) -> Reading | None:
+def read_date(text: str) -> Parsed | None:
     head = next(stretches(text)).text.strip() if clauses(text) else ""
     plain = _FILLER.sub(" ", _TIME.sub("", fold(head)))
     if re.search(r"[^a-z\d ,./-]", plain):
@@ -25,7 +25,7 @@ def read_date(text: str) -> Reading | None:
     if len(parts) > 3 or not all(part in _MONTHS or part.isdecimal() for part in parts):
         return None
     day = one_of(filter(None, (_iso(*order) for order in _orders(parts))))
-    return Reading(day, remainder(text, head)) if day else None
+    return Parsed(day, remainder(text, head)) if day else None
 
 
 def _orders(parts: list[str]) -> list[list[str]]:

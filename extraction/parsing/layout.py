@@ -18,7 +18,7 @@ _LABEL = re.compile(r"([^:=\n]{1,80})[:=]")
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Parsed:
     """What a parser made of an answer."""
 
     text: str

@@ -2,7 +2,7 @@
 
 import re
 
-from extraction.parsing.layout import Reading
+from extraction.parsing.layout import Parsed
 from extraction.parsing.silence import is_only_silence
 from extraction.parsing.words import fold
 from extraction.values import LIST_SEPARATOR
@@ -26,7 +26,7 @@ _CONTINUES = re.compile(
 _NOTHING = re.compile(r"(?:none|nil|no|nothing|unremarkable)(?: known| reported| significant)?")
 
 
-def read_list(text: str) -> Reading | None:
+def read_list(text: str) -> Parsed | None:
     """Items parted by semicolons, lines or numbering; failing those, by commas."""
     if quoted := _QUOTED_LIST.fullmatch(text):
         text = re.sub(r"""["'], ?\n? *["']""", ";", quoted[1])
@@ -37,8 +37,8 @@ def read_list(text: str) -> Reading | None:
     if len(items) == 1:
         items = _tidy(_split_at_commas(items[0]))
     if len(items) == 1 and _NOTHING.fullmatch(fold(items[0])):
-        return Reading(NONE)
-    return Reading(LIST_SEPARATOR.join(items)) if items else None
+        return Parsed(NONE)
+    return Parsed(LIST_SEPARATOR.join(items)) if items else None
 
 
 def _tidy(pieces: list[str]) -> list[str]:

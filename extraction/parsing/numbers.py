@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from extraction.fields import Field
-from extraction.parsing.layout import Clause, Reading, clauses, remainder
+from extraction.parsing.layout import Clause, Parsed, clauses, remainder
 from extraction.parsing.quantities import NUMBER, UNIT, UNITS, in_digits, number_text
 from extraction.parsing.words import Phrases, fold, words
 
@@ -47,7 +47,7 @@ class _Candidate:
     aside: bool
 
 
-def read_number(field: Field, text: str) -> Reading | None:
+def read_number(field: Field, text: str) -> Parsed | None:
     parts = clauses(text)
     outside = [part for part in parts if not part.bracketed]
     if not outside or _DOUBT.search(fold(outside[0].text)):
@@ -60,7 +60,7 @@ def read_number(field: Field, text: str) -> Reading | None:
     if number is None or not _allowed(field, number):
         return None
     plain = re.fullmatch(rf"-?{_MEASURE} ?%?", in_digits(parts[0].text))
-    return Reading(number_text(number), remainder(text, parts[0].text) if plain else text)
+    return Parsed(number_text(number), remainder(text, parts[0].text) if plain else text)
 
 
 def _allowed(field: Field, number: Decimal) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 
-from extraction.parsing.layout import Reading, clauses, one_of, remainder
+from extraction.parsing.layout import Parsed, clauses, one_of, remainder
+from extraction.parsing.words import fold
 
 _PREFIX = "(?:yr|ry|y|r)?[cp]?"
 _CATEGORIES = {
@@ -28,9 +29,12 @@ _UNDECIDED = re.compile(
     re.IGNORECASE,
 )
 _CANONICAL = re.compile(r"(?P<prefix>y?r?)(?:T(?P<T>[^NM]+))?(?:N(?P<N>[^M]+))?(?:M(?P<M>.+))?")
+_EDITION = re.compile(
+    r"\b(?:ajcc|uicc|tnm)[\s,]*(?:v\.? ?)?([5-9])(?:th)?\b|\b([5-9])(?:th|e) ed", re.IGNORECASE
+)
 
 
-def read_tnm(text: str) -> Reading | None:
+def read_tnm(text: str) -> Parsed | None:
     parts = clauses(text)
     outside = " ; ".join(part.text for part in parts if not part.bracketed)
     stated = _stated(outside)
@@ -49,13 +53,19 @@ def read_tnm(text: str) -> Reading | None:
         if not _STAGE.fullmatch(word[0]):
             break
         end = word.end()
-    return Reading(stage, remainder(text, text[:end]) if end else text)
+    return Parsed(stage, remainder(text, text[:end]) if end else text)
 
 
 def tnm_parts(canonical: str) -> dict[str, str]:
     """`yT2N0` as {"prefix": "y", "T": "2", "N": "0"}; empty if the text is no stage."""
     match = _CANONICAL.fullmatch(canonical)
     return {part: text for part, text in match.groupdict().items() if text} if match else {}
+
+
+def staging_edition(text: str) -> int | None:
+    """The edition of the staging manual that a text names."""
+    named = _EDITION.search(fold(text))
+    return int(named[1] or named[2]) if named else None
 
 
 def _stated(text: str) -> list[tuple[str, str, str]] | None:

@@ -17,7 +17,7 @@ _SIGNS = str.maketrans(
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[-+/]")
-# A hyphen is a minus only in "p16-" and "-ve"; elsewhere it parts words as a space does.
+# A hyphen is a minus only in "ER-" and "-ve"; elsewhere it parts words as a space does.
 _MINUS = re.compile(r"(?<=[a-z\d])-(?=$|[/,])|(?<=[a-z\d]) -$|-ve\b")
 
 

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from itertools import count
 from typing import Self
 
-from extraction.patterns.text import fold
+from extraction.patterns.text import fold_character
 
 Compiler = Callable[[str], re.Pattern[str]]
 
@@ -100,7 +100,7 @@ def _compile(frame: str, source: str) -> re.Pattern[str]:
             return piece
         return _ESCAPE_OR_CAPITAL.sub(lambda each: each[1] or each[0].lower(), piece)
 
-    body = _PIECE.sub(rewrite, _NOT_ASCII.sub(lambda each: fold(each[0]), source))
+    body = _PIECE.sub(rewrite, _NOT_ASCII.sub(lambda each: fold_character(each[0]), source))
     try:
         return re.compile(frame % body)
     except (re.error, OverflowError) as error:

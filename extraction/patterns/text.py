@@ -20,7 +20,7 @@ _PUNCTUATION = str.maketrans(
 )
 
 
-def fold(character: str) -> str:
+def fold_character(character: str) -> str:
     """Lower case, without accents or ligatures, and with ASCII dashes and quotes."""
     # Not for the rest: "1½" would become "11/2".
     decomposed = unicodedata.normalize("NFKD", character) if character.isalpha() else character
@@ -71,7 +71,7 @@ def _plain_edits(original: str) -> Iterator[Edit]:
             space = " " if found.splitlines() == [found] else "\n"
             yield *match.span(), (match["mark"] or "") + space
         else:
-            folded = fold(found)
+            folded = fold_character(found)
             is_symbol = folded > "\xff" and not folded.isalnum()
             touches_word = is_symbol and original[match.end() : match.end() + 1].isalnum()
             yield *match.span(), f"{folded} " if touches_word else folded

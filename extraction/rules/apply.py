@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from extraction.rules.case import Case, Correction, Outcome
+from extraction.rules.case import Case, Outcome
 from extraction.rules.charlson import score_charlson
 from extraction.rules.dominant import include_dominant
 from extraction.rules.hpv import settle_hpv
@@ -11,8 +11,6 @@ from extraction.rules.performance import convert_performance
 from extraction.rules.staging import check_nodes, check_stage, flag_second_primary
 from extraction.schema import Schema
 from extraction.values import Value
-
-__all__ = ["RULES_VERSION", "Correction", "Outcome", "apply_rules"]
 
 # Raise it whenever the same values and schema would give another outcome.
 RULES_VERSION: int = 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from pydantic import PositiveFloat, PositiveInt, model_validator
 
@@ -11,13 +11,22 @@ from extraction.parsing.words import words
 from extraction.rules.dictionary import Dictionary
 
 Terms = tuple[Words, ...]
-# A field's key (if one is named), the type that it must have, and options that it must offer.
-_Need = tuple[str | None, FieldType, tuple[str, ...]]
+
+# For the rules whose key does not read as a name.
+RULE_LABELS = {"hpv": "HPV", "pack_years": "Pack-years"}
 
 
-class _Rule(Frozen):
-    def needs(self) -> list[_Need]:
-        raise NotImplementedError
+class Need(NamedTuple):
+    """What a rule asks of a field. The key is None where an optional one is not named."""
+
+    key: str | None
+    type: FieldType
+    options: tuple[str, ...] = ()
+
+
+class Rule(Frozen):
+    def needs(self) -> list[Need]:
+        return []
 
 
 class Category(Frozen):
@@ -40,7 +49,7 @@ class Category(Frozen):
     solid_tumour: bool = False
 
 
-class CharlsonRule(_Rule):
+class CharlsonRule(Rule):
     score: Key
     conditions: Key | None = None
     site: Key | None = None
@@ -54,11 +63,11 @@ class CharlsonRule(_Rule):
     neutral: Terms = ()
     categories: dict[Key, Category]
 
-    def needs(self) -> list[_Need]:
+    def needs(self) -> list[Need]:
         return [
-            (self.score, FieldType.NUMBER, ()),
-            (self.conditions, FieldType.LIST, ()),
-            (self.site, FieldType.CHOICE, ()),
+            Need(self.score, FieldType.NUMBER),
+            Need(self.conditions, FieldType.LIST),
+            Need(self.site, FieldType.CHOICE),
         ]
 
     @cached_property
@@ -90,43 +99,43 @@ class CharlsonRule(_Rule):
         return self
 
 
-class PackYearsRule(_Rule):
+class PackYearsRule(Rule):
     pack_years: Key
     smoking: Key | None = None
     never: Words = "never"
     flag_above: PositiveFloat = 200
 
-    def needs(self) -> list[_Need]:
+    def needs(self) -> list[Need]:
         return [
-            (self.pack_years, FieldType.NUMBER, ()),
-            (self.smoking, FieldType.CHOICE, (self.never,)),
+            Need(self.pack_years, FieldType.NUMBER),
+            Need(self.smoking, FieldType.CHOICE, (self.never,)),
         ]
 
 
-class HpvRule(_Rule):
+class HpvRule(Rule):
     hpv: Key
     p16: Key
     site: Key
     surrogate_sites: Terms
     direct_tests: Terms = ()
 
-    def needs(self) -> list[_Need]:
+    def needs(self) -> list[Need]:
         return [
-            (self.hpv, FieldType.CHOICE, ("positive", "negative")),
-            (self.p16, FieldType.CHOICE, ("positive", "negative")),
-            (self.site, FieldType.CHOICE, self.surrogate_sites),
+            Need(self.hpv, FieldType.CHOICE, ("positive", "negative")),
+            Need(self.p16, FieldType.CHOICE, ("positive", "negative")),
+            Need(self.site, FieldType.CHOICE, self.surrogate_sites),
         ]
 
 
-class PerformanceRule(_Rule):
+class PerformanceRule(Rule):
     ecog: Key
     karnofsky: Key
 
-    def needs(self) -> list[_Need]:
-        return [(self.ecog, FieldType.NUMBER, ()), (self.karnofsky, FieldType.NUMBER, ())]
+    def needs(self) -> list[Need]:
+        return [Need(self.ecog, FieldType.NUMBER), Need(self.karnofsky, FieldType.NUMBER)]
 
 
-class NodesRule(_Rule):
+class NodesRule(Rule):
     count: Key
     status: Key | None = None
     pathological_stage: Key | None = None
@@ -134,16 +143,16 @@ class NodesRule(_Rule):
     imaging: Terms = ()
     pathology: Terms = ()
 
-    def needs(self) -> list[_Need]:
+    def needs(self) -> list[Need]:
         return [
-            (self.count, FieldType.NUMBER, ()),
-            (self.status, FieldType.CHOICE, ("present", "absent")),
-            (self.pathological_stage, FieldType.TNM, ()),
-            (self.extension, FieldType.CHOICE, ("present",)),
+            Need(self.count, FieldType.NUMBER),
+            Need(self.status, FieldType.CHOICE, ("present", "absent")),
+            Need(self.pathological_stage, FieldType.TNM),
+            Need(self.extension, FieldType.CHOICE, ("present",)),
         ]
 
 
-class StageRule(_Rule):
+class StageRule(Rule):
     stages: tuple[Key, ...]
     size: Key
     site: Key
@@ -151,23 +160,23 @@ class StageRule(_Rule):
     # The largest size of each T category, in the size field's unit.
     largest: dict[Words, PositiveFloat]
 
-    def needs(self) -> list[_Need]:
+    def needs(self) -> list[Need]:
         return [
-            *((stage, FieldType.TNM, ()) for stage in self.stages),
-            (self.size, FieldType.NUMBER, ()),
-            (self.site, FieldType.CHOICE, self.sites),
+            *(Need(stage, FieldType.TNM) for stage in self.stages),
+            Need(self.size, FieldType.NUMBER),
+            Need(self.site, FieldType.CHOICE, self.sites),
         ]
 
 
-class DominantRule(_Rule):
+class DominantRule(Rule):
     tag: Key
     among: Key
 
-    def needs(self) -> list[_Need]:
-        return [(self.tag, FieldType.CHOICE, ()), (self.among, FieldType.MULTIPLE_CHOICE, ())]
+    def needs(self) -> list[Need]:
+        return [Need(self.tag, FieldType.CHOICE), Need(self.among, FieldType.MULTIPLE_CHOICE)]
 
 
-class SecondPrimaryRule(Frozen):
+class SecondPrimaryRule(Rule):
     phrases: Terms
 
 
@@ -181,10 +190,15 @@ class RuleSpec(Frozen):
     second_primary: SecondPrimaryRule | None = None
     dominant: DominantRule | None = None
 
+    @property
+    def published_difference(self) -> str:
+        """What these rules do otherwise "as published". Empty if nothing."""
+        return "HPV copies p16 at every site" if self.hpv else ""
+
     def check_against(self, fields: Mapping[str, Field]) -> None:
         """Raise ValueError, naming the field, where a rule does not fit the schema."""
         for name, rule in self:
-            for key, kind, options in rule.needs() if isinstance(rule, _Rule) else ():
+            for key, kind, options in rule.needs() if rule else ():
                 if key is None:
                     continue
                 reads = f"rule '{name}' reads field '{key}'"

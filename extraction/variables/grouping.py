@@ -14,9 +14,6 @@ _DENIAL = re.compile(
     r"\b(?:not|without|rather than|instead of|declin\w+|refus\w+|unfit|unsuitable|ineligible)\b"
     r"|(?:\b(?:and|with) )?\bno\b(?P<rest>.*)"
 )
-_EDITION = re.compile(
-    r"\b(?:ajcc|uicc|tnm)[\s,]*(?:v\.? ?)?([5-9])(?:th)?\b|\b([5-9])(?:th|e) ed", re.IGNORECASE
-)
 
 
 def level_of(variable: Variable, field: Field, text: str) -> Level | None:
@@ -41,12 +38,6 @@ def _stage_level(variable: Variable, category: str) -> Level | None:
     if not category:
         return None
     return _listing(variable, category[0] if category[0].isdigit() else category)
-
-
-def staging_edition(detail: str) -> int | None:
-    """The edition of the staging manual that a stage's detail names."""
-    named = _EDITION.search(fold(detail))
-    return int(named[1] or named[2]) if named else None
 
 
 def _listing(variable: Variable, value: str) -> Level | None:

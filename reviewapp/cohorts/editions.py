@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from django.db.models import Q
 
 from extraction.fields import FieldType
-from extraction.variables.grouping import staging_edition
+from extraction.parsing.tnm import staging_edition
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.runs.models import Value
 from reviewapp.studies.models import Report

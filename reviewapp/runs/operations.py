@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from extraction.llm.errors import OllamaError
 from extraction.llm.plan import make_plan
-from extraction.llm.server import OllamaError
 from extraction.llm.variants import STANDARD, Variant
 from extraction.patterns.reader import readable_fields
 from extraction.schema import Schema

@@ -83,7 +83,7 @@ def unknown_terms(run: Run, schema: Schema) -> list[UnknownTerm]:
     if schema.rules.charlson is None:
         return []
     flagged = current_flags(run).filter(source=charlson.RULE).values("value__run_case")
-    keys = [key for key, *_ in schema.rules.charlson.needs()]
+    keys = [need.key for need in schema.rules.charlson.needs()]
     values = Value.objects.filter(run_case__in=flagged, field__in=keys).order_by("run_case_id")
     cases = Counter[tuple[str, ...]]()
     first: dict[tuple[str, ...], tuple[str, int]] = {}

@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from django.conf import settings
 
-from extraction.llm.server import ModelInfo, OllamaError, Server, Unreachable
+from extraction.llm.errors import OllamaError, Unreachable
+from extraction.llm.server import ModelInfo, Server
 from reviewapp.errors import Refused
 from reviewapp.runs.models import Run
 

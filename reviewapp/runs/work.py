@@ -12,10 +12,10 @@ from django.db.models import QuerySet
 
 from extraction import values as extracted
 from extraction.llm import calls
+from extraction.llm.errors import ModelUnusable, Unreachable
 from extraction.llm.pipeline import ask_model, trial
 from extraction.llm.plan import Plan
 from extraction.llm.second_opinion import with_second_opinion
-from extraction.llm.server import ModelUnusable, Unreachable
 from extraction.patterns.reader import read_case
 from extraction.values import State
 from reviewapp.access.actors import SYSTEM

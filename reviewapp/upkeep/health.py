@@ -9,7 +9,7 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from extraction.llm.server import OllamaError
+from extraction.llm.errors import OllamaError
 from reviewapp.audit.models import Event
 from reviewapp.runs.queue import a_worker_is_running
 from reviewapp.runs.servers import server_at

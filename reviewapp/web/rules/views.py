@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 
+from extraction.rules.spec import RULE_LABELS
 from reviewapp.access.roles import Permission
 from reviewapp.runs import rule_effects
 from reviewapp.runs.models import Run
@@ -26,8 +27,7 @@ from reviewapp.web.rules.forms import UnknownTermForms
 from reviewapp.web.schemas.dictionary import announce
 
 TERMS_SHOWN = 25
-# For the sources whose key does not read as a name.
-NAMES = {"hpv": "HPV", "pack_years": "Pack-years", "merge": "Conflicting answers"}
+LABELS = RULE_LABELS | {"merge": "Conflicting answers"}
 
 
 @study_page(Permission.READ)
@@ -118,7 +118,7 @@ def _listing(request: Request, run: Run, rows: QuerySet[Any], cause: str) -> dic
         "counts": [
             {
                 "by": by,
-                "name": NAMES.get(by, by.replace("_", " ").capitalize()),
+                "name": LABELS.get(by, by.replace("_", " ").capitalize()),
                 "field": fields[key],
                 "count": count,
                 "is_chosen": (by, key) == chosen,

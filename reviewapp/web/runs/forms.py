@@ -3,7 +3,8 @@ from typing import Any
 
 from django import forms
 
-from extraction.llm.plan import DEFAULT_CONTEXT, Mode
+from extraction.llm.modes import Mode
+from extraction.llm.plan import DEFAULT_CONTEXT
 from extraction.llm.variants import STANDARD
 from extraction.schema import Schema
 from reviewapp.names import NAME_LENGTH, suggest_name

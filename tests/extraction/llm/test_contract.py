@@ -7,10 +7,11 @@ import pytest
 
 from extraction.llm.calls import Cause
 from extraction.llm.embeddings import embed
+from extraction.llm.errors import ModelUnusable
 from extraction.llm.pipeline import extract_case, trial
 from extraction.llm.plan import make_plan
 from extraction.llm.replies import ReplyForm
-from extraction.llm.server import ModelUnusable, Server
+from extraction.llm.server import Server
 from extraction.values import Report, State
 from tests import needs
 from tests.extraction.llm.answers import filler

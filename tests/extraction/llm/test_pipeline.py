@@ -7,9 +7,10 @@ from threading import Barrier
 import pytest
 
 from extraction.llm.calls import Call, Cause
+from extraction.llm.errors import ModelUnusable, Unreachable
 from extraction.llm.pipeline import extract_case, trial
 from extraction.llm.plan import make_plan
-from extraction.llm.server import ModelUnusable, Server, Unreachable
+from extraction.llm.server import Server
 from extraction.schema import parse_schema
 from extraction.values import Basis, Report, State
 from tests import needs, stand_in

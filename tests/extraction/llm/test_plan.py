@@ -1,8 +1,10 @@
 import pytest
 
-from extraction.llm.plan import Mode, Plan, make_plan
+from extraction.llm.errors import ModelUnusable
+from extraction.llm.modes import Mode
+from extraction.llm.plan import Plan, make_plan
 from extraction.llm.prompts import preview
-from extraction.llm.server import ModelInfo, ModelUnusable
+from extraction.llm.server import ModelInfo
 from extraction.mistakes import SchemaError
 
 LARGE = ModelInfo("large:70b", "1" * 64, 131_072)

@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
+from extraction.llm.errors import ModelUnusable, Unreachable
 from extraction.llm.pipeline import extract_case
 from extraction.llm.plan import make_plan
-from extraction.llm.server import ModelUnusable, Server, Unreachable
+from extraction.llm.server import Server
 from extraction.values import Report
 from tests import needs, stand_in
 from tests.stand_in import StandIn

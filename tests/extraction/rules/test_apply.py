@@ -133,7 +133,7 @@ _PIECES = (
 )
 _written = st.lists(st.sampled_from(_PIECES.split()), max_size=12).map(" ".join)
 _READ = sorted(
-    {key for _, rule in SCHEMA.rules if hasattr(rule, "needs") for key, *_ in rule.needs()}
+    {key for _, rule in SCHEMA.rules if rule for key, *_ in rule.needs()}
 )
 
 

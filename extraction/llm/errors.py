@@ -1,0 +1,17 @@
+"""Why work with an Ollama server cannot go on. A call that merely fails has a `Cause`."""
+
+
+class OllamaError(Exception):
+    """The message says what to do, and never holds report text."""
+
+
+class Unreachable(OllamaError):
+    """The work should wait, and be tried again."""
+
+
+class Dropped(Unreachable):
+    """The server took the request and then hung up. The request itself may be the cause."""
+
+
+class ModelUnusable(OllamaError):
+    """The run should stop: trying again will not help."""
