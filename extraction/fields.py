@@ -9,6 +9,7 @@ Key = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 _POSITIVE = ("yes", "present", "positive")
+_NEGATIVE = ("no", "absent", "negative")
 
 
 class Frozen(BaseModel):
@@ -86,7 +87,15 @@ class Field(Frozen):
     @property
     def positive(self) -> str | None:
         """Of a flag, the option that says that the thing is there."""
-        found = (each for each in self.option_values if each.casefold() in _POSITIVE)
+        return self._option_among(_POSITIVE)
+
+    @property
+    def negative(self) -> str | None:
+        """Of a flag, the option that says that it is not."""
+        return self._option_among(_NEGATIVE) if self.positive else None
+
+    def _option_among(self, words: tuple[str, ...]) -> str | None:
+        found = (each for each in self.option_values if each.casefold() in words)
         return next(found, None) if self.type is FieldType.CHOICE else None
 
     @property

@@ -10,6 +10,9 @@ from extraction.llm.passages import Passage
 from extraction.llm.readings import joined
 from extraction.llm.replies import Answer
 from extraction.parsing import parse_value
+from extraction.parsing.cues import cue_regex
+from extraction.parsing.lists import NONE
+from extraction.parsing.quantities import in_digits
 from extraction.values import LIST_SEPARATOR, Basis, Flag, State, Value
 
 NO_EVIDENCE = Flag("evidence", "No evidence: the model cited no sentence for this value.")
@@ -19,9 +22,7 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?|\.\d+")
 _STEM = 5
 _LOOKALIKES = str.maketrans("OlI", "011")
-_GENERAL_ANSWERS = frozenset({"present", "positive", "yes", "current"})
 _FILLER = frozenset({"and", "the", "with", "for", "not", "was", "has", "are", "from"})
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 
 
 def to_value(field: Field, answer: Answer, passage: Passage) -> Value:
@@ -50,11 +51,7 @@ def holds_cue(field: Field, text: str) -> bool:
 
 
 def _mentions(text: str, words: Iterable[str]) -> bool:
-    """Each may begin a longer word, unless it is as short as 'CT'."""
-    return any(
-        re.search(rf"(?<![a-z]){re.escape(word)}{'(?![a-z])' * (len(word) <= 3)}", text, re.I)
-        for word in words
-    )
+    return bool(re.search(rf"(?<![a-z]){cue_regex(words)}", text, re.IGNORECASE))
 
 
 def _supports(text: str, field: Field, value: Value, answer: Answer) -> bool:
@@ -63,8 +60,8 @@ def _supports(text: str, field: Field, value: Value, answer: Answer) -> bool:
         if field.type is FieldType.TNM:
             # Scans turn 0 into O and 1 into l, but away from a cue "NO" is just a word.
             repaired = text.translate(_LOOKALIKES) if holds_cue(field, text) else text
-            stage = re.sub(r"(?<=[TNM]) ", "", repaired).upper()
-            return all(part in stage for part in re.findall(r"[TNM][\dX]", value.text))
+            stage = re.sub(r"(?<=[TNM]) ", "", f"{text}\n{repaired}")
+            return all(_shows(stage, part) for part in re.findall(r"[TNM](?:is|.)", value.text))
         # "No tumour in the nodes" states a count of 0 without the digit.
         if field.type is FieldType.NUMBER and value.text != "0":
             # A small whole number turns up anywhere, so it needs a cue beside it.
@@ -72,7 +69,7 @@ def _supports(text: str, field: Field, value: Value, answer: Answer) -> bool:
             return in_context and bool(_figures(answer.written) & _figures(text))
         if field.type is FieldType.DATE:
             return value.text[2:4] in text
-    if field.is_free_text and value.text.casefold() != "none":
+    if field.is_free_text and value.text.casefold() != NONE:
         return bool(_stems(value.text) & _stems(text)) or value.text.casefold() in text.casefold()
     return (
         holds_cue(field, text)
@@ -81,16 +78,22 @@ def _supports(text: str, field: Field, value: Value, answer: Answer) -> bool:
     )
 
 
+def _shows(text: str, category: str) -> bool:
+    # "Tis" and "Ta" also begin words.
+    ending = "" if category[1].isdigit() or category[1] == "X" else "(?=[cp]?N|(?![a-z]))"
+    return bool(re.search(category + ending, text, re.IGNORECASE))
+
+
 def _telling_words(field: Field, value: Value) -> list[str]:
     """Words for the chosen options. 'Liver' tells of a site, but 'present' of anything."""
     chosen = value.text.split(LIST_SEPARATOR)
-    if field.cues and not _GENERAL_ANSWERS.isdisjoint(field.option_values):
+    if field.cues and (field.positive or "current" in map(str.casefold, field.option_values)):
         return []
     words = [] if field.cues else _WORD.findall(field.label)
     for option in field.options:
         if option.value in chosen:
             words += [option.value.replace("_", " "), *option.synonyms, *option.hints]
-    return words
+    return [word for word in words if not (field.cues and word.isdigit())]
 
 
 def _stems(text: str) -> set[str]:
@@ -99,6 +102,6 @@ def _stems(text: str) -> set[str]:
 
 def _figures(text: str) -> set[tuple[int, ...]]:
     """The significant digits of each number, which 3.2 cm and 32 mm share."""
-    words = set(_WORD.findall(text.casefold()))
-    numbers = _NUMBER.findall(text) + [str(n) for n, w in enumerate(_NUMBER_WORDS) if w in words]
+    # Both as written and as read, since "1,250" may have either kind of comma.
+    numbers = _NUMBER.findall(f"{text} {in_digits(text)}")
     return {Decimal(number.replace(",", ".")).normalize().as_tuple().digits for number in numbers}

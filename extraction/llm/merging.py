@@ -12,11 +12,9 @@ from extraction.llm.readings import Reading, flagged, joined, pooled
 from extraction.llm.spec import MergeRule, MergeSpec, Merging
 from extraction.llm.sums import add_up
 from extraction.parsing import parse_value
-from extraction.parsing.tnm import tnm_parts
+from extraction.parsing.lists import NONE
+from extraction.parsing.tnm import category_order, tnm_parts
 from extraction.values import Basis, State, Value
-
-# Categories from 1 up sort as they are spelt.
-_LOW_CATEGORIES = {"X": 0, "0": 1, "i": 2}
 
 
 def merge(field: Field, spec: MergeSpec, readings: Sequence[Reading]) -> Value:
@@ -41,7 +39,7 @@ def _merge_found(field: Field, rule: MergeRule, how: Merging, found: Sequence[Re
     # The answers that lost, by the reason why.
     losers: dict[str, Sequence[Value]] = {}
     if rule is MergeRule.UNION:
-        listed = [value for value in values if value.text.casefold() != "none"] or values
+        listed = [value for value in values if value.text.casefold() != NONE] or values
         merged = _union(field, listed)
         losers["what was listed was kept"] = [value for value in values if value not in listed]
     elif rule is MergeRule.SUM:
@@ -94,7 +92,7 @@ def _highest_stage(values: Sequence[Value]) -> Value:
     """The highest T, N and M, which may each come from a different specimen."""
     stages = [tnm_parts(value.text) for value in values]
     best = {
-        part: max(given, key=lambda category: (_LOW_CATEGORIES.get(category[0], 3), category))
+        part: max(given, key=category_order)
         for part in "TNM"
         if (given := [stage[part] for stage in stages if part in stage])
     }

@@ -31,6 +31,11 @@ _DISTANCE = re.compile(
     r"(?P<unit>[mc]m|(?:milli|centi)met(?:er|re))s?\b"
 )
 _A_HAIR = Decimal("0.02")
+_AFFIRMING = ("yes", "present", "positive", "pos", "identified", "seen", "detected", "+", "+ve")
+_DENYING = (
+    *("no", "absent", "negative", "neg", "-ve"),
+    *("not present", "not identified", "not seen", "not detected"),
+)
 
 
 class _Other(Enum):
@@ -55,6 +60,16 @@ def exact_option(field: Field, text: str) -> str | None:
     if hit and hit.end - hit.start == len(said) and isinstance(hit.meaning, _Mention):
         return hit.meaning.option
     return None
+
+
+def usual_hints(field: Field) -> list[tuple[str, str]]:
+    """Everyday words for the two sides of a flag, each with its option, unless it has hints."""
+    if not (field.positive and field.negative) or any(each.hints for each in field.options):
+        return []
+    # Of a test, "none" may mean that none was done.
+    none = ("none",) if field.negative.casefold() == "absent" else ()
+    sides = ((field.positive, _AFFIRMING), (field.negative, _DENYING + none))
+    return [(hint, option) for option, hints in sides for hint in hints]
 
 
 def read_choice(field: Field, text: str) -> Parsed | None:
@@ -156,6 +171,9 @@ def _mentions(field: Field, clause: str) -> Iterator[_Mention]:
         negated = negated or not _NEGATIONS.isdisjoint(skipped)
         read_to = hit.end
         if isinstance(hit.meaning, _Mention):
+            is_graded = "".join(skipped[-1:]).isdigit() or said[hit.end :] == ("/",)
+            if hit.meaning.hint == "+" and is_graded:
+                continue  # Neither "1+" nor "+/-" is a plus.
             mention = replace(hit.meaning, negated=negated or skipped[-1:] == ("non",))
             yield _hedged(field, mention) if hedge < hit.start else mention
             # "No" and "negative for" are answers that also deny what follows them.
@@ -193,6 +211,7 @@ def _phrases(field: Field) -> Phrases[_Mention | _Other]:
     options = field.options
     return Phrases(
         [
+            *((hint, _Mention(option, hint)) for hint, option in usual_hints(field)),
             *((name, _Other.NAME) for name in field.names),
             *((aside, _Other.ASIDE) for aside in field.asides),
             *((hint, _Mention(each.value, hint)) for each in options for hint in each.hints),

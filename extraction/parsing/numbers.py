@@ -8,8 +8,9 @@ from functools import lru_cache
 from typing import Literal
 
 from extraction.fields import Field
+from extraction.parsing.cues import cue_regex
 from extraction.parsing.layout import Clause, Parsed, clauses, remainder
-from extraction.parsing.quantities import NUMBER, UNIT, UNITS, in_digits, number_text
+from extraction.parsing.quantities import CONCENTRATION, NUMBER, UNIT, UNITS, in_digits, number_text
 from extraction.parsing.words import Phrases, fold, words
 
 _Role = Literal["name", "aside", "zero"]
@@ -59,8 +60,18 @@ def read_number(field: Field, text: str) -> Parsed | None:
         number = Decimal(0) if "zero" in _roles(field, outside[0].text) else None
     if number is None or not _allowed(field, number):
         return None
-    plain = re.fullmatch(rf"-?{_MEASURE} ?%?", in_digits(parts[0].text))
+    plain = re.fullmatch(rf"-?{_MEASURE} ?%?", _plain(field, parts[0].text))
     return Parsed(number_text(number), remainder(text, parts[0].text) if plain else text)
+
+
+def _plain(field: Field, clause: str) -> str:
+    """In digits, and without a unit that needs no converting but would pass for another."""
+    text, unit = in_digits(clause), fold(field.unit)
+    if not unit:
+        return re.sub(rf"(?<=\d) ?{CONCENTRATION}\b", "", text)
+    if re.match(UNIT, unit) and not _unit(field)[0]:  # "kg/m2" is no mass
+        return re.sub(rf"(?<=\d) ?{re.escape(unit)}(?!\w)", "", text)
+    return text
 
 
 def _allowed(field: Field, number: Decimal) -> bool:
@@ -106,10 +117,10 @@ def _candidates(field: Field, parts: list[Clause]) -> Iterator[_Candidate]:
         # In "8.1 (node)" the remark says whose number it is; in "25 (node 8)" it does not.
         label = following.text if following and following.bracketed else ""
         labels = set() if re.search(r"\d", label) else _roles(field, label)
-        clause = _BETWEEN.sub(r"\1 to ", in_digits(part.text)).replace("none of ", "0 of ")
+        clause = _BETWEEN.sub(r"\1 to ", _plain(field, part.text)).replace("none of ", "0 of ")
         for piece in _LINK.split(clause):
             roles = _roles(field, piece)
-            for match in _QUANTITY.finditer(piece):
+            for match in _quantities(field, piece):
                 if "zero" in roles and not match["total"]:
                     break
                 alone = not label and match[0] == clause.rstrip(" %")
@@ -117,6 +128,16 @@ def _candidates(field: Field, parts: list[Clause]) -> Iterator[_Candidate]:
                 aside = "aside" in roles | labels
                 if candidate := _candidate(field, match, alone=alone, aside=aside):
                     yield candidate
+
+
+def _quantities(field: Field, text: str) -> Iterator[re.Match[str]]:
+    """Not the digits of the field's own name: "CA 125 raised" gives no number."""
+    names = [fold(name) for name in (*field.names, *field.cues) if re.search(r"\d", name)]
+    start = 0
+    for name in re.finditer(rf"(?<![a-z]){cue_regex(names)}", text):
+        yield from _QUANTITY.finditer(text, start, name.start())
+        start = name.end()
+    yield from _QUANTITY.finditer(text, start)
 
 
 def _candidate(
@@ -132,7 +153,9 @@ def _candidate(
         return None
     units = {UNITS[unit][0] for _, unit in _ONE_MEASURE.findall(match[0]) if unit}
     is_rate = _PER_TIME.match(after) and not re.search(r"/|\b(?:a|per) ", field.unit + field.label)
-    foreign = bool(is_rate or units - {_unit(field)[0]})
+    # Neither "20%" nor "75 mg/m2" is in mg.
+    is_share = _unit(field)[0] and re.match(r" ?%|/[a-z]", after)
+    foreign = bool(is_rate or is_share or units - {_unit(field)[0]})
     refused = (
         foreign
         or ("aside" in touching and not named and not match["total"])

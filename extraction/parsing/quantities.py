@@ -35,18 +35,27 @@ def _units(*rows: tuple[str, str, str]) -> dict[str, tuple[str, Decimal]]:
     return {name: (kind, Decimal(size)) for kind, size, names in rows for name in names.split()}
 
 
+_POWERS = {"k": 3, "": 0, "m": -3, "μ": -6, "u": -6, "mc": -6, "n": -9, "p": -12}
+_CONCENTRATIONS = {
+    f"{prefix}{amount}/{volume}": (f"{kind} by volume", Decimal(10) ** power * in_litre)
+    for amount, kind in {"g": "mass", "mol": "moles", "u": "activity", "iu": "activity"}.items()
+    for prefix, power in _POWERS.items()
+    for volume, in_litre in {"l": 1, "dl": 10, "ml": 1000}.items()
+}
 # Each unit's kind and size. Units convert only within a kind.
-UNITS = _units(
+UNITS = _CONCENTRATIONS | _units(
+    ("length", "0.001", "μm um micron micrometer micrometre"),
     ("length", "1", "mm millimeter millimetre"),
     ("length", "10", "cm centimeter centimetre"),
     ("length", "25.4", "inch inche"),
-    ("length", "1000", "meter metre"),
+    ("length", "1000", "m meter metre"),
+    ("mass", "0.000001", "μg ug mcg microgram"),
     ("mass", "0.001", "mg milligram"),
     ("mass", "1", "g gram"),
     ("mass", "453.59237", "lb pound"),
     ("mass", "1000", "kg kilogram"),
     ("volume", "1", "ml cc milliliter millilitre"),
-    ("volume", "1000", "liter litre"),
+    ("volume", "1000", "l liter litre"),
     ("dose", "1", "cgy"),
     ("dose", "100", "gy"),
     ("days", "1", "day"),
@@ -54,7 +63,9 @@ UNITS = _units(
     ("months", "1", "month"),
     ("months", "12", "year yr"),
 )
-UNIT = rf"(?:{'|'.join(sorted(UNITS, key=len, reverse=True))})(?=s?(?![a-wyz]))"
+CONCENTRATION = rf"(?:{'|'.join(_POWERS)})(?:g|mol|i?u)/[dm]?l"
+_SIMPLE = sorted(UNITS.keys() - _CONCENTRATIONS.keys(), key=lambda name: (-len(name), name))
+UNIT = rf"(?:{CONCENTRATION}|{'|'.join(_SIMPLE)})(?=s?(?![a-wyz]))"
 
 
 def in_digits(text: str) -> str:

@@ -16,7 +16,8 @@ _SILENT = re.compile(
       | (?:cannot|can\ not|can't|could\ not|unable\ to)\ (?:be\ )?
         (?:infer|determin|assess|evaluat|calculat|comput)\w+
       | (?:does|do|did)(?:\ not|n't)\ (?:\w+ly\ )?(?:mention|state|specify|say|provide|document)
-      | (?:no|insufficient|not\ enough)\ (?:\w+\ )?(?:mention|information|info|data|documentation)
+      | (?:no|insufficient|not\ enough)\ (?:\w+\ )?
+        (?:mention|information|info|data|documentation|results?)
       | (?:no|none|nothing)\ (?:[\w-]+\ ){{0,5}}(?:{_TOLD}|{_TESTED}|submitted)
       | not\ (?:found\ )?in\ {_SOURCE}
       | (?:unknown|unspecified|undetermined|unreported|undocumented|unavailable|unclear|untested

@@ -5,9 +5,10 @@ import re
 from extraction.parsing.layout import Parsed, clauses, one_of, remainder
 from extraction.parsing.words import fold
 
-_PREFIX = "(?:yr|ry|y|r)?[cp]?"
+# "m" (multiple tumours) and "sn" (sentinel node) are dropped, as they are in brackets.
+_PREFIX = "(?:m(?=[ycp]))?(?:yr|ry|y|r)?(?:sn)?[cp]?(?:sn)?"
 _CATEGORIES = {
-    "T": "is|x|o|0|(?-i:a)|[1-4](?:mi|[a-d][12]?)?",
+    "T": "is|x|o|0|(?-i:a)|[1-4](?:mi|[a-d][1-3]?)?",
     "N": "x|o|0|[1-3](?:mi|[a-c])?",
     "M": "x|o|0|1[a-d]?",
 }
@@ -22,13 +23,14 @@ _STAGE = re.compile(
 )
 _EACH_PART_CLINICAL = re.compile(r"\b(y?cT\w{1,3}?)(cN\w{1,3}?)(cM\w{1,2})?\b")
 _SPACED = re.compile(r"\b([yrcp]{0,3}[TNM]) ?[:=]? ?(?=[0-4]|[xX]\b)")
-_LOOKS_LIKE_STAGE = re.compile(rf"{_PREFIX}[TNM]\d", re.IGNORECASE)
+_LOOKS_LIKE_STAGE = re.compile(rf"{_PREFIX}[TNM]\d|(?-i:[a-z]{{1,4}}[TNM]\d)", re.IGNORECASE)
 _UNDECIDED = re.compile(
     r"[TNM]\d[a-d]?(?: ?[-–/] ?| or | to )(?:\d[a-d]?|[a-d]\b)(?:\b(?![.,]\d| ?[cm]m)|(?=[NM]))"
     r"|\?|\b(?:not|possibly|maybe) [yrcp]{0,3}[TNM]\d",
     re.IGNORECASE,
 )
 _CANONICAL = re.compile(r"(?P<prefix>y?r?)(?:T(?P<T>[^NM]+))?(?:N(?P<N>[^M]+))?(?:M(?P<M>.+))?")
+_BELOW_ONE = ("X", "0", "a", "is")
 _EDITION = re.compile(
     r"\b(?:ajcc|uicc|tnm)[\s,]*(?:v\.? ?)?([5-9])(?:th)?\b|\b([5-9])(?:th|e) ed", re.IGNORECASE
 )
@@ -60,6 +62,13 @@ def tnm_parts(canonical: str) -> dict[str, str]:
     """`yT2N0` as {"prefix": "y", "T": "2", "N": "0"}; empty if the text is no stage."""
     match = _CANONICAL.fullmatch(canonical)
     return {part: text for part, text in match.groupdict().items() if text} if match else {}
+
+
+def category_order(category: str) -> tuple[int, str]:
+    """A key that sorts the categories of one part upwards: X, 0, a, is, 1, 1mi, 1a, 1b, 2."""
+    if category in _BELOW_ONE:
+        return _BELOW_ONE.index(category), ""
+    return len(_BELOW_ONE), category.replace("mi", "0")
 
 
 def staging_edition(text: str) -> int | None:

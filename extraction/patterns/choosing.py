@@ -44,8 +44,11 @@ def choose(field: Field, patterns: FieldPatterns, answers: Sequence[Answer]) -> 
         parts = " + ".join(count.text for count in counts) if total.text != counts[0].text else ""
         return _supported(replace(total, detail=parts), counts)
     agreeing = _agreeing(patterns, best)
-    detail = _detail(agreeing)
-    return _supported(replace(agreeing[0].value, detail=detail), agreeing[:_MOST_AGREEING_SPANS])
+    value = replace(agreeing[0].value, detail=_detail(agreeing))
+    rivals = dict.fromkeys(answer.text for answer in best if answer.text != value.text)
+    if rivals and patterns.flag_conflicts:
+        value = replace(value, flags=(Flag("patterns", f"Also stated: {', '.join(rivals)}."),))
+    return _supported(value, agreeing[:_MOST_AGREEING_SPANS])
 
 
 def _strongest(patterns: FieldPatterns, answers: Sequence[Answer]) -> list[Answer]:

@@ -1,76 +1,126 @@
-"""Patterns for a field that has cue words and no patterns of its own."""
+"""Patterns for a field that has cue words and no patterns of its own.
 
-import re
-from collections.abc import Iterable
+They know nothing of the field's subject, so where the wording is in doubt they read nothing.
+"""
 
-from extraction.fields import Field, FieldType, Option
+from functools import lru_cache
+
+from extraction.fields import Field, FieldType
+from extraction.parsing.choices import usual_hints
+from extraction.parsing.cues import cue_regex, phrase_regex
+from extraction.parsing.quantities import UNIT
 from extraction.patterns.spec import FieldPatterns, Mention, Reading
 
-_STEM_FROM = 4
-_LINK = r"(?:[\s:=()-]|(?:is|are|was|were|of|at|status|score|result|about|approximately)\b){0,10}"
-_DENIED = Reading(before=r"(?:no|not|non|without|negative for)[\s-](?:\w+ )?", skip=True)
-_RELATIVE = r"family (?:history|hx)|mother|father|brothers?|sisters?|aunts?|uncles?"
+# From a cue to its answer, which is not a new line such as "1. Left breast" or "Negative for PR".
+_LINK = (
+    r"(?:[\s:=()-]|(?:is|are|was|were|of|at|status|score|index|result|about|approximately)\b){0,10}"
+    r"(?!(?<=\n)(?:\d{1,2}[.)][ ]\w|\w+ for ))"
+)
+_RELATIVE = r"(?:family (?:history|hx)|mother|father|brothers?|sisters?|aunts?|uncles?)\b"
 _DENIAL = r"(?:no|not|never|denie[sd]|without|negative for)\b"
-_NUMBER = r"(?:(?<=\s)-)?\d+(?:[.,]\d+)*"
-_UNIT = r"(?:[mcdkuμµn]?[mgl]|lbs?|inch(?:es)?|(?:day|week|month|year)s?)(?![\w/])"
+_DOUBT = r"(?:if|whether|rule out|possible|suspicious for|suspicion of|concern(?:ing)? for)\b"
+_IN_CLAUSE = r"(?:(?!\b(?:but|with)\b)[^.,;:\n]){0,60}"
+_NOT_A_LABEL = r"(?!\)?(?: status)?:)"
+_NOT_THE_PATIENT = Reading(before=rf"{_RELATIVE}:?[^.;:\n]{{0,60}}", skip=True)
+_SUPPOSED = Reading(before=_DOUBT + _IN_CLAUSE, after=_NOT_A_LABEL, skip=True)
+_DENIED = Reading(before=_DENIAL + _IN_CLAUSE, after=_NOT_A_LABEL, skip=True)
+_NUMBER = r"(?:\d+(?:[.,]\d+)*|(?<=\s)\.\d+)"
 
 
+@lru_cache(maxsize=256)
 def default_patterns(field: Field) -> FieldPatterns | None:
-    """An option or a number after a cue, or the sentence round it. A long cue may begin a word."""
+    """An option or a number after a cue, or the sentence round it."""
     if not field.cues:
         return None
-    cue = "|".join(
-        _any_of([each]) + ("[a-z]{0,20}+" if len(each) >= _STEM_FROM else "(?![a-z])")
-        for each in sorted(field.cues, key=len, reverse=True)
-    )
-    cue = f"(?:{cue})"
-    if field.type is FieldType.TEXT:
-        unwanted = (
-            Reading(item=rf"[\s\S]*?\b(?:{_DENIAL}|(?:{_RELATIVE})\b)", skip=True),
-            Reading(before=r"family (?:history|hx):? ", skip=True),
-            # A heading with nothing under it.
-            Reading(item=rf"{cue}(?: [a-z]+)?\Z", skip=True),
-        )
-        passage = Mention(
-            find=rf"{cue}(?:(?: [a-z]+)?:\s|(?<![^\n]{{24}})\n)?",
-            widen="sentence",
-            until=rf"(?:but |and )?(?:s?he )?(?:has |with )?(?<!: )(?<!is )(?<!was ){_DENIAL}",
-            readings=(*unwanted, Reading()),
-        )
-        return FieldPatterns(mentions=(passage,))
-    if field.type is FieldType.NUMBER:
-        unit = f"{_any_of([field.unit])}|{_UNIT}" if field.unit else "%"
-        # Not the first figure of a date or a time.
-        amount = rf"(?P<value>(?>{_NUMBER}(?: ?x ?{_NUMBER}){{0,2}})(?![/:]\d)(?: ?(?:{unit}))?)"
-        return FieldPatterns(mentions=(Mention(find=cue + _LINK + amount),))
-    if field.type is FieldType.CHOICE:
-        readings = [
-            Reading(after=rf"{_LINK}\b{_any_of([name])}(?!\w)", value=option.value)
-            for name, option in _names(field.options)
-        ]
-        return FieldPatterns(mentions=(Mention(find=cue, readings=tuple(readings)),))
-    if field.type is FieldType.MULTIPLE_CHOICE:
-        listed = (
-            _DENIED,
-            Reading(before=rf"(?<!no )(?<!without ){cue}(?::\n)?(?:(?!\b(?:no|not)\b)[^.\n])*"),
-        )
-        return FieldPatterns(
-            mentions=tuple(
-                Mention(find=rf"{_any_of([name])}(?!\w)", value=option.value, readings=listed)
-                for name, option in _names(field.options)
-            )
-        )
+    cue = cue_regex(field.cues)
+    match field.type:
+        case FieldType.TEXT:
+            return FieldPatterns(mentions=(_passage(cue),))
+        case FieldType.NUMBER:
+            return FieldPatterns(mentions=(_number(field, cue),), flag_conflicts=True)
+        case FieldType.CHOICE:
+            return FieldPatterns(mentions=(_choice(field, cue),), flag_conflicts=True)
+        case FieldType.MULTIPLE_CHOICE:
+            return FieldPatterns(mentions=_choices(field, cue))
     return None
 
 
-def _names(options: Iterable[Option]) -> list[tuple[str, Option]]:
-    """Longest first, so that "grade II-III" is tried before "grade II"."""
-    names = [(name, option) for option in options for name in (option.value, *option.synonyms)]
-    return sorted(names, key=lambda each: -len(each[0]))
-
-
-def _any_of(phrases: Iterable[str]) -> str:
-    return "|".join(
-        r"[\s_-]".join(map(re.escape, re.split(r"[\s_-]+", phrase)))
-        for phrase in sorted(phrases, key=len, reverse=True)
+def _passage(cue: str) -> Mention:
+    unwanted = (
+        Reading(item=rf"[\s\S]*?\b(?:{_DENIAL}|{_RELATIVE})", skip=True),
+        Reading(before=r"family (?:history|hx):? ", skip=True),
+        # A heading with nothing under it.
+        Reading(item=rf"{cue}(?: [a-z]+)?\Z", skip=True),
     )
+    return Mention(
+        find=rf"{cue}(?:(?: [a-z]+)?:\s|(?<![^\n]{{24}})\n)?",
+        widen="sentence",
+        until=rf"(?:but |and )?(?:s?he )?(?:has |with )?(?<!: )(?<!is )(?<!was ){_DENIAL}",
+        readings=(*unwanted, Reading()),
+    )
+
+
+def _number(field: Field, cue: str) -> Mention:
+    """Takes in a whole range or size with its unit, for the parser to convert or refuse."""
+    own = f"{phrase_regex(field.unit)}(?![a-z])|" if field.unit else ""
+    measure = rf"{_NUMBER}(?:[\s-]?(?:{own}{UNIT}s?(?:/[a-z]+)?|%))?"
+    out_of = r"(?:/\d{1,2})?" if field.integer else ""
+    amount = rf"(?:(?<=\s)-)?{measure}(?: ?(?:x|by|to|-) ?{measure}){{0,2}}{out_of}"
+    # Not the first figure of a date or a time.
+    find = rf"{cue}{_LINK}(?P<value>(?>{amount}))(?![/:]?\d)"
+    return Mention(find=find, readings=(_NOT_THE_PATIENT, _SUPPOSED, Reading()))
+
+
+def _choice(field: Field, cue: str) -> Mention:
+    names = _names(field, [each for each in usual_hints(field) if each[0][0].isalpha()])
+    any_name = "|".join(phrase_regex(name) for name, _ in names)
+    # Not a part of "1.5", "2-3" or "positive/negative", nor the "positive control" of a stain.
+    whole = rf"(?!\w|[.,]\d|(?: ?[-/] ?| or | to )(?:{any_name})(?!\w)| controls?\b)"
+    link = rf"(?: \([^()\n]{{1,20}}\)(?=:))?{_LINK}"
+    readings = [
+        # Not the "no" of "no result".
+        Reading(after=rf"{link}\b{phrase_regex(name)}{whole}(?!(?<=\bno)[ ]\w)", value=option)
+        for name, option in names
+    ]
+    before, signs = _flag_readings(field)
+    return Mention(
+        find=cue, readings=(_NOT_THE_PATIENT, _SUPPOSED, *before, _DENIED, *readings, *signs)
+    )
+
+
+def _flag_readings(field: Field) -> tuple[list[Reading], list[Reading]]:
+    """Of a flag: the answers that come before its cue, and the signs of "ER+/PR-"."""
+    if not (field.positive and field.negative):
+        return [], []
+    ends = r"(?: (?:is|are|was|were))?(?: (?:present|seen|identified))?(?:[.,;\n]|\Z| and | or )"
+    denial = r"(?:no|without|negative for)(?: evidence of| definite)? (?:\w+ or )?"
+    before = [
+        Reading(before=denial, after=ends, value=field.negative),
+        Reading(before="(?<!not )positive for ", after=ends, value=field.positive),
+    ]
+    signs = [
+        Reading(after=r"\+(?!/-)", value=field.positive),
+        Reading(after=r"-(?:ve\b|[/,;.)]|\Z)", value=field.negative),
+    ]
+    return before, signs
+
+
+def _choices(field: Field, cue: str) -> tuple[Mention, ...]:
+    listed = rf"{cue}(?::\n)?(?:(?!\b(?:no|not)\b)[^.\n])*"
+    readings = (
+        _NOT_THE_PATIENT,
+        Reading(before=r"(?:no|not|non|without|negative for)[\s-](?:\w+ )?", skip=True),
+        Reading(before=rf"(?:{_DENIAL}|{_DOUBT}){_IN_CLAUSE}{listed}", skip=True),
+        Reading(after=r":?(?: \w+){0,2} (?:negative|normal|clear|unremarkable)\b", skip=True),
+        Reading(before=listed),
+    )
+    return tuple(
+        Mention(find=rf"{phrase_regex(name)}(?!\w)", value=option, readings=readings)
+        for name, option in _names(field, [])
+    )
+
+
+def _names(field: Field, others: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Words with their options. Longest first, so that "grade II-III" comes before "grade II"."""
+    names = [(name, each.value) for each in field.options for name in (each.value, *each.synonyms)]
+    return sorted([*names, *others], key=lambda each: -len(each[0]))

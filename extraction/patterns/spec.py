@@ -84,6 +84,8 @@ class FieldPatterns(Frozen):
     pick: Literal["first", "last", "highest", "lowest", "sum", "vote"] = "first"
     prefer: tuple[str, ...] = ()
     by_kind: bool = True
+    # Ask for a look where findings of the same rank give different values.
+    flag_conflicts: bool = False
     # The most that a text field quotes.
     passages: PositiveInt = 3
     # Saves time: a section that holds none of these strings is not searched.

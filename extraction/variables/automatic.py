@@ -38,14 +38,14 @@ def _automatic(field: Field, declared: list[Variable]) -> Iterator[tuple[str, Va
                 Level(label=f"{value} (answer)" if value in GAPS else value, values=(value,))
                 for value in field.option_values
             )
-            yield key, Variable(label=label, field=key, levels=levels)
+            yield key, Variable(label=label, field=key, levels=levels, reference=field.negative)
         case FieldType.MULTIPLE_CHOICE if not declared:
-            for value in field.option_values:
+            for value, ending in _endings(field).items():
                 levels = (Level(label="Yes", values=(value,)), Level(label="No"))
                 chosen = Variable(
                     label=f"{label}: {value}", field=key, levels=levels, reference="No"
                 )
-                yield "_".join((key, *re.findall(r"\w+", fold(value)))), chosen
+                yield f"{key}_{ending}", chosen
         case FieldType.NUMBER if not declared:
             yield key, Variable(label=label, field=key)
         case FieldType.NUMBER if all(each.levels for each in declared):
@@ -55,3 +55,14 @@ def _automatic(field: Field, declared: list[Variable]) -> Iterator[tuple[str, Va
                 if all(each.part != part for each in declared):
                     stage = Variable(label=f"{label}: {part}", field=key, part=part, levels=levels)
                     yield f"{key}_{part.lower()}", stage
+
+
+def _endings(field: Field) -> dict[str, str]:
+    """A key for each option. Those that differ only by signs, as ER+ and ER- do, are numbered."""
+    endings: dict[str, str] = {}
+    for number, value in enumerate(field.option_values, 1):
+        ending = "_".join(re.findall(r"\w+", fold(value)))
+        while not ending or ending in endings.values():
+            ending = f"{ending}_{number}".lstrip("_")
+        endings[value] = ending
+    return endings

@@ -132,9 +132,7 @@ _PIECES = (
     "T1 NX N0 present suspected CT as mother Fabry"
 )
 _written = st.lists(st.sampled_from(_PIECES.split()), max_size=12).map(" ".join)
-_READ = sorted(
-    {key for _, rule in SCHEMA.rules if rule for key, *_ in rule.needs()}
-)
+_READ = sorted({key for _, rule in SCHEMA.rules if rule for key, *_ in rule.needs()})
 
 
 @settings(max_examples=150)
