@@ -66,8 +66,10 @@ def _number(field: Field, cue: str) -> Mention:
     measure = rf"{_NUMBER}(?:[\s-]?(?:{own}{UNIT}s?(?:/[a-z]+)?|%))?"
     out_of = r"(?:/\d{1,2})?" if field.integer else ""
     amount = rf"(?:(?<=\s)-)?{measure}(?: ?(?:x|by|to|-) ?{measure}){{0,2}}{out_of}"
-    # Not the first figure of a date or a time.
-    find = rf"{cue}{_LINK}(?P<value>(?>{amount}))(?![/:]?\d)"
+    # A bare whole number that opens a line is more likely that of a block or a specimen.
+    same_line = r"(?<![^:]\n)" if field.integer and not field.unit else ""
+    # Not the first figure of a date, a time or a label such as "6D".
+    find = rf"{cue}{_LINK}{same_line}(?P<value>(?>{amount}))(?![/:]?\d|[a-z]\b)"
     return Mention(find=find, readings=(_NOT_THE_PATIENT, _SUPPOSED, Reading()))
 
 
