@@ -1,7 +1,8 @@
 """A study as one row for each case."""
 
+from collections.abc import Hashable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import pandas as pd
 
@@ -19,6 +20,13 @@ from reviewapp.reviews.visibility import require_unblinded
 from reviewapp.studies.permissions import require
 
 FROM_REPORTS = "extracted:"
+KEPT_COHORTS = 2
+
+
+@lru_cache(maxsize=KEPT_COHORTS)
+def _kept_columns(state: Hashable) -> dict[str, Column]:
+    """Empty until a cohort fills it. Making them reads every value, too much for each page."""
+    return {}
 
 
 class Cohort:
@@ -38,7 +46,7 @@ class Cohort:
         cases = list(self.ids)
         for condition in conditions_of(self.sources.filter):
             if condition.contains:
-                values = self.values.best[condition.on]
+                values = load_values(self.sources, fields=[condition.on]).best[condition.on]
                 cases = [
                     each
                     for each in cases
@@ -62,26 +70,10 @@ class Cohort:
     @cached_property
     def columns(self) -> dict[str, Column]:
         """By key. No two have one label."""
-        extracted = [
-            extracted_column(self.schema, key, values)
-            for key, variable in variables_of(self.schema).items()
-            if (values := self.values.best[variable.field])
-        ]
-        covariates = [
-            column
-            for heading in (self.sources.outcomes.headings if self.sources.outcomes else ())
-            for column in covariate_columns(self.schema, heading, self._covariate(heading))
-        ]
-        labels: dict[str, str] = {}  # the keys, by label
-        for column in [*covariates, *extracted]:
-            label = column.label
-            while label.casefold() in map(str.casefold, labels):
-                label += " (extracted)" if column.field else " (again)"
-            labels[label] = column.key
-        label_of = {key: label for label, key in labels.items()}
-        return {
-            each.key: replace(each, label=label_of[each.key]) for each in [*extracted, *covariates]
-        }
+        kept = _kept_columns(self.sources.state)
+        if not kept:
+            kept.update(self._new_columns())
+        return dict(kept)
 
     @cached_property
     def main_columns(self) -> list[Column]:
@@ -131,6 +123,30 @@ class Cohort:
         }
         table = pd.DataFrame(list(given.values()), list(given), ["months", "event"])
         return table.astype({"months": float, "event": bool})
+
+    def _new_columns(self) -> dict[str, Column]:
+        variables = variables_of(self.schema)
+        best = load_values(self.sources, fields={each.field for each in variables.values()}).best
+        extracted = [
+            extracted_column(self.schema, key, values)
+            for key, variable in variables.items()
+            if (values := best[variable.field])
+        ]
+        covariates = [
+            column
+            for heading in (self.sources.outcomes.headings if self.sources.outcomes else ())
+            for column in covariate_columns(self.schema, heading, self._covariate(heading))
+        ]
+        labels: dict[str, str] = {}  # the keys, by label
+        for column in [*covariates, *extracted]:
+            label = column.label
+            while label.casefold() in map(str.casefold, labels):
+                label += " (extracted)" if column.field else " (again)"
+            labels[label] = column.key
+        label_of = {key: label for label, key in labels.items()}
+        return {
+            each.key: replace(each, label=label_of[each.key]) for each in [*extracted, *covariates]
+        }
 
     def _covariate(self, heading: str) -> dict[int, str | float]:
         # PostgreSQL hands a whole number back as an int.

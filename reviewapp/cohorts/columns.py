@@ -1,10 +1,12 @@
 """A cohort's columns: the schema's variables, and the covariates that came with its outcomes."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import pandas as pd
@@ -19,6 +21,7 @@ from extraction.variables.grouping import level_of
 from extraction.variables.spec import FAILED, GAPS, MISSING, UNGROUPED, UNREADABLE, Level, Variable
 from reviewapp.cohorts.outcomes.reading import MOSTLY
 from reviewapp.cohorts.values import Held
+from reviewapp.runs.bounds import bound_of
 
 Cell = str | float  # a level's label, one of GAPS, or a number
 MOST_LEVELS = 20
@@ -50,16 +53,19 @@ class Column:
     def cell(self, case: int) -> Cell:
         return self.cells.get(case, MISSING)
 
+    def cells_of(self, cases: list[int]) -> Iterator[Cell]:
+        return map(self.cells.get, cases, repeat(MISSING))
+
     def counts(self, cases: list[int]) -> dict[str, int]:
         """Every level, Not inferred where it can occur, and any other gap that does."""
-        counts = Counter(map(self.cell, cases))
+        counts = Counter(self.cells_of(cases))
         always = [NOT_INFERRED] if self.field else []
         gaps = [gap for gap in GAPS if counts[gap] or gap in always]
         return {label: counts[label] for label in [*(each.label for each in self.levels), *gaps]}
 
     def predictor(self, cases: list[int]) -> "pd.Series[Any]":
         """As `analytics.survival` takes it, with NaN for what is in no level of a model."""
-        cells = map(self.cell, cases)
+        cells = self.cells_of(cases)
         if not self.levels:
             return pd.Series(
                 [each if isinstance(each, float) else None for each in cells], cases, float
@@ -72,12 +78,11 @@ class Column:
 def extracted_column(schema: Schema, key: str, values: Mapping[int, Held]) -> Column:
     variable = variables_of(schema)[key]
     field = schema.by_key[variable.field]
-
-    @cache
-    def cell(state: str, answer: str) -> Cell:
-        return _grouped(variable, field, State(state), answer)
-
-    cells = {case: cell(held.state, held.answer) for case, held in values.items()}
+    cell_of = {
+        held: _grouped(variable, field, State(held.state), held.answer, held.bound)
+        for held in set(values.values())
+    }
+    cells = dict(zip(values, map(cell_of.__getitem__, values.values()), strict=True))
     return Column(key, variable.label, cells, variable.levels, variable.reference, field, key)
 
 
@@ -111,11 +116,13 @@ def _may_identify(heading: str, cells: list[Cell]) -> bool:
     return is_long and len(set(cells)) > len(cells) / 2
 
 
-def _grouped(variable: Variable, field: Field, state: State, text: str) -> Cell:
+def _grouped(variable: Variable, field: Field, state: State, text: str, bound: str) -> Cell:
     if state is not State.FOUND:
         return _GAP_OF[state]
     if not variable.levels:
         return float(text)
+    if bound == ">":  # a band includes its upper limit, and "over 40" is in the next one
+        text = repr(math.nextafter(float(text), math.inf))
     level = level_of(variable, field, text)
     return level.label if level else UNGROUPED
 
@@ -143,11 +150,10 @@ def _read(variable: Variable, field: Field, cell: Cell) -> Cell:
     elif isinstance(cell, float) and field.type is not FieldType.NUMBER:
         return UNREADABLE  # a code means what its own table says, which may not be the schema's
     value = parse_value(field, text)
-    return (
-        MISSING
-        if value.state is State.NOT_INFERRED
-        else _grouped(variable, field, value.state, value.text)
-    )
+    if value.state is State.NOT_INFERRED:
+        return MISSING
+    bound = bound_of(field, value.text, value.detail)
+    return _grouped(variable, field, value.state, value.text, bound)
 
 
 def _as_written(key: str, heading: str, given: Mapping[int, Cell]) -> Iterator[Column]:

@@ -20,9 +20,8 @@ def cohort_table(cohort: Cohort) -> Table:
     def cells(case: int) -> Iterator[Cell]:
         yield cohort.ids[case]
         for values in best.values():
-            yield from (
-                (values[case].answer, values[case].origin.value) if case in values else ("", "")
-            )
+            held = values.get(case)
+            yield from (held.bound + held.answer, held.origin.value) if held else ("", "")
         yield from (column.cell(case) for column in grouped)
         outcome = cohort.outcomes.get(case)
         for endpoint in sources.endpoints:

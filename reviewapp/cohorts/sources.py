@@ -1,10 +1,12 @@
 """What a cohort is put together from."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from django.db.models import Count, Q
+from django.db.models import Count, Max, Q
 
+from extraction.fields import Field
 from extraction.schema import Schema
 from reviewapp.cohorts.models import Filter, OutcomeTable
 from reviewapp.references.answers import latest_references
@@ -56,6 +58,35 @@ class Sources:
             "filter": self.filter and self.filter.pk,
             "cases": self.study.cases.count(),
         }
+
+    @property
+    def state(self) -> Hashable:
+        """Changes whenever a case's values could, whatever the filter.
+
+        It goes by times, since after a restore the same primary keys are given out again.
+        """
+        state: list[Hashable] = [
+            self.study.created_at,
+            self.schema_version.source,
+            *self.study.cases.aggregate(Count("pk"), Max("pk")).values(),
+            tuple(each.frozen_at for each in self.references),
+            self.outcomes and self.outcomes.imported_at,
+        ]
+        if run := self.run:
+            read = run.current_cases.aggregate(Count("finished_at"), Max("finished_at"))
+            state += [run.pk, run.rules and run.rules.created_at, *read.values()]
+        return tuple(state)
+
+    @property
+    def fields(self) -> list[Field]:
+        """Those that the run or a reference gives."""
+        given = {
+            key
+            for each in filter(None, (self.run, *self.references))
+            for key in self.alike_fields(each.schema_version)
+            if key in each.field_keys
+        }
+        return [each for each in self.schema.fields if each.key in given]
 
     @property
     def schema(self) -> Schema:

@@ -1,13 +1,12 @@
 """What every form of export starts from."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from extraction.fields import Field, FieldType
+from extraction.fields import Field
 from extraction.values import State
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
@@ -15,18 +14,12 @@ from reviewapp.audit.log import record_reading
 from reviewapp.cohorts.sources import Sources
 from reviewapp.files.writing import Table
 from reviewapp.reviews.visibility import require_unblinded
+from reviewapp.runs.bounds import bound_of
 from reviewapp.runs.exporting import long_table
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.results import Result, finished_cases, results_of
 from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import require
-
-_BOUNDS = {
-    ">=": ">=|≥|at least",
-    "<=": "<=|≤|at most|up to",
-    ">": ">|more than|greater than|over",
-    "<": "<|less than|under",
-}
 
 
 class Entry(NamedTuple):
@@ -80,7 +73,7 @@ def of_cohort(*, actor: Actor, sources: Sources) -> Dataset:
         for case in cohort.cases:
             held = {key: each[case] for key, each in best.items() if case in each}
             entries = {
-                key: Entry(each.state, each.answer, each.origin is Origin.REVIEWED)
+                key: Entry(each.state, each.answer, each.origin is Origin.REVIEWED, each.bound)
                 for key, each in held.items()
             }
             yield Record(case, cohort.ids[case], entries)
@@ -98,10 +91,6 @@ def _records(run: Run, cases: QuerySet[RunCase]) -> Iterator[Record]:
 
 def _entry(result: Result) -> Entry:
     final = result.final
-    detail = final.detail.casefold() if result.field.type is FieldType.NUMBER else ""
-    bounds = (
-        sign
-        for sign, words in _BOUNDS.items()
-        if re.match(rf"(?:{words})\s*\d", detail) and final.state == State.FOUND
-    )
-    return Entry(final.state, final.answer, bound=next(bounds, ""))
+    is_found = final.state == State.FOUND
+    bound = bound_of(result.field, final.text, final.detail) if is_found else ""
+    return Entry(final.state, final.answer, bound=bound)

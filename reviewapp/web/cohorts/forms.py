@@ -24,9 +24,7 @@ class FilterForm(forms.Form):
     def __init__(self, data: Any, cohort: Cohort) -> None:
         super().__init__(data)
         self.cohort = cohort
-        self._labels = {
-            each.key: each.label for each in cohort.schema.fields if cohort.values.best[each.key]
-        }
+        self._labels = {each.key: each.label for each in cohort.sources.fields}
         offer(self, field=list(self._labels.items()))
         for key, column in cohort.columns.items():
             levels = [*(each.label for each in column.levels), *GAPS]
@@ -76,7 +74,7 @@ class FilterForm(forms.Form):
         panel = {"column": column, "name": boxes.html_name, "bars": bars}
         if column.levels:
             return panel
-        numbers = [each for each in map(column.cell, cases) if isinstance(each, float)]
+        numbers = [each for each in column.cells_of(cases) if isinstance(each, float)]
         spread = "No numbers"
         if numbers:
             spread = f"Median {median(numbers):g}, from {min(numbers):g} to {max(numbers):g}"

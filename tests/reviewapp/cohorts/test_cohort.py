@@ -2,6 +2,8 @@ import io
 
 import openpyxl
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from reviewapp.access.actors import SYSTEM
@@ -10,6 +12,8 @@ from reviewapp.cohorts.editions import mixed_editions
 from reviewapp.cohorts.filters import Condition, store_filter
 from reviewapp.cohorts.hindsight import late_values
 from reviewapp.cohorts.sources import Sources
+from reviewapp.privacy.erasure import erase_case
+from reviewapp.runs.operations import add_new_cases
 from tests import factories, references
 from tests.commands import command
 from tests.reviewapp.reviews.panels import agree_with_all, vote
@@ -185,3 +189,49 @@ def test_ids_names_and_dates_are_no_variables_and_odd_scales_get_a_unit_that_sui
     }
     (row,), _ = command("analyze", study, "univariate", "--variables", "ADC")
     assert (row["contrast"], 0.1 < float(row["hr"]) < 10) == ("ADC, per 0.001", True)
+
+
+def test_the_page_reads_the_values_once_until_they_change(client):
+    study = factories.study(cases=2)
+    run = factories.run(study, limit=1)
+    client.force_login(factories.member(study, "analyst"))
+
+    def reads_values(**ticked):
+        with CaptureQueriesContext(connection) as queries:
+            address = reverse("cohort", args=[study.pk])
+            client.post(address, ticked, follow=True) if ticked else client.get(address)
+        return any('"runs_value"."text"' in each["sql"] for each in queries)
+
+    def sexes():
+        cohort = cohort_of(study)
+        return list(cohort.columns["sex"].cells_of(cohort.cases))
+
+    assert [reads_values(), reads_values()] == [True, False]
+    assert not reads_values(**{"sex-levels": "Female"})
+    assert sexes() == ["Female", "No value"]
+    add_new_cases(actor=SYSTEM, run=run)
+    factories.work()
+    assert sexes() == ["Female", "Female"]
+    references.reference(study, {("C1", "sex"): "male"})
+    assert sexes() == ["Male", "Female"]
+    factories.outcomes(study, "id,OS days,OS,Age\nC1,1,1,49\nC2,1,1,50")
+    assert len(cohort_of(study).columns["column:Age"].cells) == 2
+    erase_case(actor=SYSTEM, case=study.cases.get(identifier="C2"))
+    factories.reports(study, "C3", pathology="Another patient.")
+    assert len(cohort_of(study).columns["column:Age"].cells) == 1
+
+
+def test_a_bound_stays_one_through_a_review_and_falls_in_the_band_beyond_it():
+    study = factories.study(cases=3)
+    written = {"C1": ">40", "C2": "40", "C3": "<1"}
+    run = factories.values(study, {case: {"pack_years": each} for case, each in written.items()})
+
+    def exported():
+        rows, _ = command("export", study, "cohort")
+        return [(row["pack_years"], row["pack_years_group"]) for row in rows]
+
+    assert exported() == [(">40", "Over 40"), ("40", "21-40"), ("<1", "1-20")]
+    round_ = agree_with_all(factories.open_round(run))
+    vote(round_, "C3", "pack_years", "5", "5")
+    references.frozen(factories.close(round_))
+    assert exported() == [(">40", "Over 40"), ("40", "21-40"), ("5", "1-20")]

@@ -32,10 +32,10 @@ VALUES = {
 
 @pytest.fixture
 def export(tmp_path):
-    def export(form, values=VALUES, schema="head_and_neck"):
+    def export(form, values=VALUES, schema="head_and_neck", thing="values"):
         study = factories.study(cases=0, name="s", schema_source=built_in_source(schema))
         factories.values(study, values, "r")
-        command("export", "s", "values", "--run", "r", "--format", form, "--out", tmp_path / "out")
+        command("export", "s", thing, "--run", "r", "--format", form, "--out", tmp_path / "out")
         return (tmp_path / "out").read_bytes()
 
     return export
@@ -194,8 +194,9 @@ def test_fhir_resources_are_valid_refer_to_each_other_and_carry_mcode(export):
 
 @pytest.mark.parametrize(
     ("form", "said"),
-    [("wide", b"A,>5"), ("redcap", b"5,more_than"), ("fhir", b'"comparator": ">"')],
+    [("csv", b",>5"), ("wide", b"A,>5"), ("redcap", b"5,more_than"), ("fhir", b'"comparator": ">"')],
 )
-def test_a_bound_does_not_pass_for_an_exact_number(export, form, said):
-    data = export(form, {"A": {"pet_suv": ">5"}})
-    assert said in (data if form == "wide" else b"".join(unzipped(data).values()))
+@pytest.mark.parametrize("thing", ["values", "cohort"])
+def test_a_bound_does_not_pass_for_an_exact_number(export, thing, form, said):
+    data = export(form, {"A": {"pet_suv": ">5"}}, thing=thing)
+    assert said in (b"".join(unzipped(data).values()) if data[:2] == b"PK" else data)
