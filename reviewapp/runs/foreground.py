@@ -3,21 +3,24 @@
 import queue as threadsafe
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from django.conf import settings
 from django.db import connection
+from django.db.models import Max
 
+from reviewapp import leases
 from reviewapp.errors import Refused
 from reviewapp.runs import queue, servers
-from reviewapp.runs.models import Run, RunCase
+from reviewapp.runs.models import Call, Run, RunCase
 from reviewapp.runs.work import work_on
 
 COUNT_SECONDS = 0.5
 
 
-def finish_run(run: Run) -> Iterator[int]:
-    """Work until no case is owed, yielding the number that are left as it falls."""
+def finish_run(run: Run, say: Callable[[str], object]) -> Iterator[int]:
+    """Work until no case is owed, yielding the number that are left. It says why it waits."""
     ended: threadsafe.SimpleQueue[int] = threadsafe.SimpleQueue()
     sent: set[int] = set()
 
@@ -34,14 +37,14 @@ def finish_run(run: Run) -> Iterator[int]:
         threading.Thread(target=work, args=[pk], daemon=True).start()
 
     owed = run.cases.filter(status__in=RunCase.OWED)
-    next_count = 0.0
+    watch, next_count = _Watch(run, say), 0.0
     try:
         while owed.exists():
             # Counting goes through the whole run, which is too much to do for each case.
             if time.monotonic() >= next_count:
                 yield owed.count()
                 next_count = time.monotonic() + COUNT_SECONDS
-            _refuse_if_stopped(run)
+            watch.check()
             queue.sweep(send, only=run)
             with suppress(threadsafe.Empty):
                 ended.get(timeout=1)
@@ -52,9 +55,36 @@ def finish_run(run: Run) -> Iterator[int]:
     yield 0
 
 
-def _refuse_if_stopped(run: Run) -> None:
-    run.refresh_from_db(fields=["state", "problem"])
-    if run.state != Run.State.ACTIVE:
-        raise Refused(run.problem or f"“{run}” was {run.state}.")
-    if run.problem:
+class _Watch:
+    """A worker waits for a model server for ever. A command must end, since a script awaits it."""
+
+    def __init__(self, run: Run, say: Callable[[str], object]) -> None:
+        self._run, self._say = run, say
+        self._said: set[str] = set()
+        self._last_call: int | None = None
+        self._since = time.monotonic()
+
+    def check(self) -> None:
+        run = self._run
+        run.refresh_from_db(fields=["state", "problem"])
+        if run.state != Run.State.ACTIVE:
+            raise Refused(run.problem or f"“{run}” was {run.state}.")
+        if not run.problem:
+            self._since = time.monotonic()
+            return
         servers.describe(run.model)  # refuses unless some server still answers
+        if run.problem not in self._said:
+            self._said.add(run.problem)
+            self._say(f"Still trying: {run.problem}")
+        # A server that is at work, however slowly, ends a call within the time limit of one.
+        if self._seconds_without_a_call() > settings.OLLAMA_TIMEOUT + leases.LEASE.total_seconds():
+            raise Refused(
+                f"Gave up, since no model server takes any call. {run.problem} What is finished "
+                "is kept, and repeating the command resumes."
+            )
+
+    def _seconds_without_a_call(self) -> float:
+        last_call = Call.objects.aggregate(last=Max("pk"))["last"]
+        if last_call != self._last_call:
+            self._last_call, self._since = last_call, time.monotonic()
+        return time.monotonic() - self._since

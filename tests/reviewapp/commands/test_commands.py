@@ -97,6 +97,25 @@ def test_extract_says_why_it_waits_for_a_busy_server(stand_in, monkeypatch):
     assert (summary["done"], said.count("is busy")) == ("1", 1)
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["extract", "s", "--run", "r", "--model"],
+        ["experiment", "s", "--experiment", "e", "--repeats", 2, "--models"],
+    ],
+)
+def test_a_command_ends_when_the_server_stays_busy(stand_in, monkeypatch, settings, words):
+    factories.study(cases=1, name="s")
+    stand_in.behaviour = status(503)
+    monkeypatch.setattr(leases, "LEASE", timedelta(seconds=1))
+    settings.OLLAMA_TIMEOUT = 1
+    with pytest.raises(CommandError, match=r"Gave up.* is busy"):
+        command(*words, stand_in.model)
+    monkeypatch.undo()
+    stand_in.behaviour, settings.OLLAMA_TIMEOUT = None, 60
+    assert command(*words, stand_in.model)[0][0]["failed"] == "0"
+
+
 def test_the_same_words_resume_a_run_whose_settings_were_adjusted(stand_in):
     factories.reports(factories.study(cases=0, name="s"), "1", **{"operative note": "A man."})
     stand_in.context_length = 8192

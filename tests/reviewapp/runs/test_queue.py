@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.urls import reverse
 from django.utils import timezone
 
 from extraction.llm.calls import Cause
@@ -19,7 +20,7 @@ from reviewapp.runs.operations import try_out
 from reviewapp.runs.progress import failures_by_cause, progress_of
 from reviewapp.runs.work import work_on
 from tests import factories
-from tests.stand_in import StandIn, answer, drop
+from tests.stand_in import StandIn, answer, drop, status
 
 pytestmark = pytest.mark.django_db
 
@@ -75,6 +76,15 @@ def test_invariant_6_an_outage_fails_nothing_and_repeats_no_finished_call(stand_
     run.refresh_from_db()
     assert (progress_of(run).status, progress_of(run).failed, run.problem) == ("finished", 0, "")
     assert len(stand_in.requests) == 4
+
+
+def test_the_run_page_says_why_it_waits_for_a_server_that_is_always_busy(stand_in, client):
+    stand_in.behaviour = status(503)
+    run = factories.run(factories.study(cases=1), model=stand_in.model)
+    client.force_login(factories.member(run.study, "analyst"))
+    page = client.get(reverse("run", args=[run.study_id, run.pk])).text
+    assert "is busy or still starting" in page
+    assert "The run keeps trying" in page
 
 
 def test_invariant_7_a_crash_on_one_case_fails_it_alone_and_logs_no_text(monkeypatch, caplog):
@@ -172,7 +182,7 @@ def test_calls_are_spread_over_servers_each_kept_at_its_limit(settings):
     with StandIn(latency=0.2) as first, StandIn(latency=0.2) as second:
         settings.OLLAMA_HOSTS, settings.OLLAMA_NUM_PARALLEL = [first.host, second.host], 2
         run = factories.run(factories.study(cases=10), model=first.model, finish=False)
-        assert list(finish_run(run))[-1] == 0
+        assert list(finish_run(run, print))[-1] == 0
     assert max(first.peak, second.peak) == 2
     assert min(len(first.requests), len(second.requests)) >= 4
     assert Value.objects.count() == 10 * 30
@@ -201,6 +211,6 @@ def test_a_command_gives_up_when_no_server_answers(stand_in):
     run = factories.run(factories.study(cases=1), model=stand_in.model, finish=False)
     stand_in.stop()
     with pytest.raises(Refused, match="ollama serve"):
-        list(finish_run(run))
+        list(finish_run(run, print))
     # Or the same command, repeated, would first wait for the lease to lapse.
     assert run.cases.get().status == "waiting"

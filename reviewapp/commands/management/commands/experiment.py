@@ -69,7 +69,7 @@ class Command(ProductCommand):
         for run in tqdm(
             experiment.runs.exclude(state=Run.State.CANCELLED), unit="run", disable=None
         ):
-            for _ in finish_run(run):
+            for _ in finish_run(run, self.say):
                 pass
         done = progress_of(experiment)
         row = (experiment.name, experiment.cells.count(), done.total, done.failed)

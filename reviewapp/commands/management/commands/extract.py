@@ -50,13 +50,9 @@ class Command(ProductCommand):
 
         before = progress_of(run)
         self.say(f"Extracting {before.left} of {before.total} cases with {run.model_label}.")
-        told = set()
         with tqdm(total=before.total, initial=before.finished, unit="case", disable=None) as bar:
-            for left in finish_run(run):
+            for left in finish_run(run, self.say):
                 bar.update(before.total - left - bar.n)
-                if run.problem and run.problem not in told:  # or it would seem to hang
-                    told.add(run.problem)
-                    self.say(f"Still trying: {run.problem}")
 
         after = progress_of(run)
         counts = (run.name, run.model, after.total, after.finished - after.failed, after.failed)
