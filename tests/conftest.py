@@ -2,7 +2,7 @@ import hypothesis
 import pytest
 
 from extraction.schema import built_in_schema
-from reviewapp.privacy.erasure import ledger_file
+from reviewapp.privacy.ledger import ledger_file
 from tests.stand_in import StandIn
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -1,10 +1,8 @@
 """Erasing a patient: the one exception to the rule that stored things do not change."""
 
-import os
-from pathlib import Path
+import logging
 
-from django.conf import settings
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -13,7 +11,9 @@ from reviewapp.access.roles import Permission
 from reviewapp.analyses.models import Analysis
 from reviewapp.audit.log import record_reading
 from reviewapp.cohorts.models import Remark
+from reviewapp.errors import Refused
 from reviewapp.experiments.splits import digest_of
+from reviewapp.privacy.ledger import remember, remembered
 from reviewapp.references.models import Answer, Reference
 from reviewapp.references.versions import add_version
 from reviewapp.reviews.models import SampledCase
@@ -23,6 +23,8 @@ from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
 OUTDATED = "A case that this used has since been erased. Compute it again before you report it."
+
+logger = logging.getLogger(__name__)
 
 
 def erase_case(*, actor: Actor, case: Case) -> None:
@@ -47,20 +49,25 @@ def erase_case(*, actor: Actor, case: Case) -> None:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def remember(marks: set[str]) -> None:
-    """Outside the database, so that no restore forgets them."""
-    with ledger_file().open("a") as ledger:
-        ledger.writelines(f"\n{each}" for each in marks)
-        ledger.flush()
-        os.fsync(ledger.fileno())
-
-
 def erase_again() -> int:
-    """Every case that the ledger names and the database still has."""
-    marks = set(ledger_file().read_text().split()) if ledger_file().exists() else set()
-    owed = marks - set(Erasure.objects.values_list("fingerprint", flat=True))
+    """Every case that the ledger names and the database still has. Each command begins with it."""
+    marks = remembered()
+    owed = marks and marks - set(Erasure.objects.values_list("fingerprint", flat=True))
     if not owed:
         return 0
+    try:
+        return _erase_all(owed)
+    except (OSError, OperationalError):  # a full disk or a locked database, which say so
+        raise
+    except Exception:
+        logger.exception("An erasure that is owed failed")
+        raise Refused(
+            "An erasure that is owed could not be finished, so nothing else was done. "
+            "ChartQuorum itself failed, and its log says where."
+        ) from None
+
+
+def _erase_all(owed: set[str]) -> int:
     cases = Case.objects.values_list("pk", "study__name", "identifier")
     found = [pk for pk, study, case_id in cases if fingerprint(study, case_id) in owed]
     for case in Case.objects.filter(pk__in=found):
@@ -72,10 +79,6 @@ def erase_again() -> int:
             Remark.objects.filter(pk=pk).delete()
     Erasure.objects.bulk_create((Erasure(fingerprint=each) for each in owed), ignore_conflicts=True)
     return len(found)
-
-
-def ledger_file() -> Path:
-    return Path(settings.DATA_DIR, "erasures")
 
 
 def _from_references(case: Case) -> int:

@@ -20,7 +20,8 @@ from reviewapp.access.models import Token, User
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.files.content import ZIP_ERRORS
-from reviewapp.privacy.erasure import erase_again, remember
+from reviewapp.privacy.erasure import erase_again
+from reviewapp.privacy.ledger import remember, remembered
 from reviewapp.studies.models import Erasure
 from reviewapp.upkeep import engines
 
@@ -67,9 +68,10 @@ def back_up_before(what: str) -> Path | None:
 
 def restore(backup: Path) -> tuple[Path | None, int]:
     """Gives where the database as it stood was put, and how many cases were erased again."""
+    erased = remembered()  # refuses now, and not once the erased cases are back
     with tempfile.TemporaryDirectory(dir=settings.DATA_DIR, prefix=".restore-") as folder:
         manifest = _unpack(backup, Path(folder))
-        kept, deactivated = _set_aside()
+        kept, deactivated = _set_aside(erased)
         engines.load(Path(folder, DATABASE))
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True, backup=False)
     with transaction.atomic():
@@ -95,12 +97,12 @@ def _unpack(backup: Path, folder: Path) -> Manifest:
     return manifest
 
 
-def _set_aside() -> tuple[Path | None, list[str]]:
+def _set_aside(erased: set[str]) -> tuple[Path | None, list[str]]:
     """A copy of the database as it stands, and its deactivated accounts."""
     try:
         if not (kept := back_up_before("restore")):
             return None, []
-        remember(set(Erasure.objects.values_list("fingerprint", flat=True)))
+        remember(set(Erasure.objects.values_list("fingerprint", flat=True)) - erased)
         return kept, list(User.objects.filter(is_active=False).values_list("username", flat=True))
     except (DatabaseError, sqlite3.DatabaseError) as error:
         if "malformed" not in str(error) and "not a database" not in str(error):

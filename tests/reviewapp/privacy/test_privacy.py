@@ -3,6 +3,7 @@ import json
 import pytest
 from django.apps import apps
 from django.core.exceptions import PermissionDenied
+from django.core.management import CommandError
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.benchmark.operations import rank_runs
@@ -12,7 +13,9 @@ from reviewapp.benchmarking.embeddings import Scoring
 from reviewapp.errors import Refused
 from reviewapp.experiments.splits import make_splits
 from reviewapp.files.sources import File
-from reviewapp.privacy.erasure import erase_again, erase_case, remember
+from reviewapp.privacy import erasure
+from reviewapp.privacy.erasure import erase_again, erase_case
+from reviewapp.privacy.ledger import ledger_file, remember
 from reviewapp.references.copies import read_copy
 from reviewapp.references.exporting import export_reference
 from reviewapp.references.operations import freeze_reference
@@ -136,3 +139,41 @@ def test_a_backup_from_before_its_import_does_not_bring_a_case_back():
     remember({fingerprint("s", CASE)})
     erase_again()
     assert tables_holding(MARKER) | tables_holding(CASE) == set()
+
+
+def test_looking_for_owed_erasures_reads_no_case_when_none_is_owed(django_assert_num_queries):
+    study = factories.study(cases=2)
+    with django_assert_num_queries(0):
+        assert erase_again() == 0
+    erase_case(actor=SYSTEM, case=study.cases.first())
+    with django_assert_num_queries(1):
+        assert erase_again() == 0
+
+
+def test_a_line_that_was_cut_short_costs_no_upload_and_hides_no_erasure():
+    study = factories.study(cases=2, name="s")
+    keep_upload(actor=SYSTEM, study=study, file=File.of("a.csv", b"id,text"))
+    ledger_file().write_bytes(b"\n12ab\0\0")
+    assert (erase_again(), study.uploads.count()) == (0, 1)
+    remember({fingerprint("s", "C1")})
+    assert erase_again() == 1
+
+
+def test_a_damaged_ledger_stops_commands_and_a_restore_before_it_begins(stand_in, tmp_path):
+    ledger_file().write_bytes(b"\n\xff\xfe")
+    for words in (["audit"], ["restore", tmp_path / "never opened.zip"]):
+        with pytest.raises(CommandError, match="erasures, is damaged at line 2"):
+            command(*words)
+    with pytest.raises(CommandError, match="Failing: Start, Worker"):
+        command("doctor")
+
+
+def test_a_fault_in_an_owed_erasure_gets_one_message_and_leaves_it_owed(monkeypatch):
+    study = factories.study(cases=1, name="s")
+    remember({fingerprint("s", "C1")})
+    monkeypatch.setattr(erasure, "_from_analyses", lambda case: {}[case])
+    with pytest.raises(CommandError, match="erasure that is owed could not be finished"):
+        command("audit")
+    monkeypatch.undo()
+    command("audit")
+    assert not study.cases.exists()

@@ -9,7 +9,7 @@ from reviewapp.commands.serving import add_address, serve
 from reviewapp.data_directory import EXAMPLE_FOLDER
 from reviewapp.errors import Refused
 from reviewapp.example import study as example
-from reviewapp.privacy.erasure import ledger_file
+from reviewapp.privacy.ledger import ledger_file
 
 
 class Command(ProductCommand):

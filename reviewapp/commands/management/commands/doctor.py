@@ -1,4 +1,3 @@
-from contextlib import suppress
 from typing import Any
 
 from django.db import DatabaseError
@@ -14,9 +13,14 @@ class Command(ProductCommand):
     migrates = False
 
     def handle(self, **options: Any) -> None:
-        with suppress(DatabaseError):  # which the findings then name
+        findings = []
+        try:
             prepare_database()
-        findings = examine()
+        except DatabaseError:
+            pass  # the findings name it
+        except Refused as refusal:
+            findings.append(Finding("Start", "bad", str(refusal)))
+        findings += examine()
         self.print_table(Table(Finding._fields, findings))
         if failing := [each.part for each in findings if each.state == "bad"]:
             raise Refused(f"Failing: {', '.join(failing)}.")
