@@ -44,10 +44,8 @@ class _Variable:
         if self.field.type is FieldType.MULTIPLE_CHOICE:
             chosen = entry.answer.split(LIST_SEPARATOR)
             return [*(int(each in chosen) for each in self.codes), entry.state]
-        return [
-            self.codes[entry.answer] if self.codes else entry.answer,
-            _BOUNDS.get(entry.bound, entry.state),
-        ]
+        answer = _inert(entry.answer) if self.field.is_free_text else entry.answer
+        return [self.codes[answer] if self.codes else answer, _BOUNDS.get(entry.bound, entry.state)]
 
 
 def redcap_tables(dataset: Dataset) -> dict[str, Table]:
@@ -56,8 +54,8 @@ def redcap_tables(dataset: Dataset) -> dict[str, Table]:
     group = ""
     for each in variables:
         section, group = each.field.group * (each.field.group != group), each.field.group
-        label = _plain(each.field.label)
-        rows.append(_described(each) | {"label": label, "section": _plain(section)})
+        label = _inert(_plain(each.field.label))
+        rows.append(_described(each) | {"label": label, "section": _inert(_plain(section))})
         state = {"type": "dropdown", "choices": _STATES, "annotation": STATE_NOTE}
         rows.append(state | {"name": each.state_name, "label": f"{label}: state"})
     dictionary = [[({"form": FORM} | row).get(key, "") for key in HEADINGS] for row in rows]
@@ -98,7 +96,7 @@ def _variables(fields: list[Field]) -> Iterator[_Variable]:
 
 def _described(variable: _Variable) -> dict[str, str]:
     field = variable.field
-    row = {"name": variable.name, "type": "text", "note": _plain(field.definition)}
+    row = {"name": variable.name, "type": "text", "note": _inert(_plain(field.definition))}
     if field.options:
         labels = {code: _plain(value).replace("|", "/") for value, code in variable.codes.items()}
         row["choices"] = " | ".join(f"{code}, {label}" for code, label in labels.items())
@@ -116,3 +114,8 @@ def _described(variable: _Variable) -> dict[str, str]:
 def _plain(text: str) -> str:
     """REDCap shows labels as HTML."""
     return html.escape(" ".join(text.split()), quote=False)
+
+
+def _inert(text: str) -> str:
+    """REDCap would store the usual apostrophe as part of the text. A space also stops a formula."""
+    return f" {text}" if text.startswith(tuple("=+-@")) else text

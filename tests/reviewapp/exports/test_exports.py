@@ -138,6 +138,12 @@ def test_redcap_records_follow_their_dictionary_which_starts_a_schema(
     assert all(each.option_values == own[each.key].option_values for each in started)
 
 
+def test_redcap_gets_no_apostrophe_and_a_spreadsheet_no_formula(export):
+    written = {f"C{at}": {"presenting_symptoms": each} for at, each in enumerate(AWKWARD)}
+    records = rows_of(unzipped(export("redcap", written))["records.csv"])
+    assert [row["presenting_symptoms"] for row in records] == [" =x", " +ve", " @a", "3/12"]
+
+
 def test_an_id_that_redcap_would_merge_is_refused(export):
     with pytest.raises(CommandError, match="REDCap cannot take"):
         export("redcap", {"a1": {"sex": "F"}, "A1": {"sex": "M"}})
@@ -194,7 +200,12 @@ def test_fhir_resources_are_valid_refer_to_each_other_and_carry_mcode(export):
 
 @pytest.mark.parametrize(
     ("form", "said"),
-    [("csv", b",>5"), ("wide", b"A,>5"), ("redcap", b"5,more_than"), ("fhir", b'"comparator": ">"')],
+    [
+        ("csv", b",>5"),
+        ("wide", b"A,>5"),
+        ("redcap", b"5,more_than"),
+        ("fhir", b'"comparator": ">"'),
+    ],
 )
 @pytest.mark.parametrize("thing", ["values", "cohort"])
 def test_a_bound_does_not_pass_for_an_exact_number(export, thing, form, said):
