@@ -15,6 +15,15 @@ def labelled(table: pd.DataFrame, fields: Iterable[Field]) -> pd.DataFrame:
     return table.assign(label=table["field"].map(labels))
 
 
+def worded(table: pd.DataFrame) -> pd.DataFrame:
+    """For a table whose rows and columns are options or variants, which have keys and no labels."""
+
+    def words(key: object) -> str:
+        return str(key).replace("_", " ")
+
+    return table.rename(index=words, columns=words)
+
+
 def output_names(prefix: str, labels: Sequence[str]) -> Iterator[str]:
     """A slug for each, no two alike."""
     seen = Counter[str]()

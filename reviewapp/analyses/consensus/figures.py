@@ -4,6 +4,7 @@ import pandas as pd
 
 from analytics.figures.heat import heat_map
 from reviewapp.analyses.findings import NamedFigure
+from reviewapp.analyses.labels import worded
 from reviewapp.analyses.models import Analysis
 
 
@@ -21,5 +22,5 @@ def draw(analysis: Analysis) -> Iterator[NamedFigure]:
         "conditional",
         "Conditional agreement",
         "Where the row's function votes for a target, how often the column's does too.",
-        heat_map(table, scale="Votes too", number="{:.0%}", dark_is_high=True),
+        heat_map(worded(table), scale="Votes too", number="{:.0%}", dark_is_high=True),
     )

@@ -7,7 +7,7 @@ from analytics.figures.heat import heat_map
 from analytics.figures.lines import lines
 from analytics.figures.panels import small_multiples
 from reviewapp.analyses.findings import NamedFigure
-from reviewapp.analyses.labels import output_names
+from reviewapp.analyses.labels import output_names, worded
 from reviewapp.analyses.models import Analysis
 
 MOST_CATEGORIES, MOST_MATRICES = 12, 8
@@ -120,7 +120,7 @@ def _tags(tags: pd.DataFrame) -> Iterator[NamedFigure]:
             f"{rows['label'].iloc[0]}: the commonest tags",
             "The share of cases to which each prompt gave the tag.",
             heat_map(
-                common,
+                worded(common),
                 scale="Cases",
                 limits=(0, common.max().max()),
                 number="{:.0%}",
@@ -145,7 +145,7 @@ def _confusion(cells: pd.DataFrame) -> Iterator[NamedFigure]:
                 f"{rows['label'].iloc[0]} across {axis}s",
                 f"Cases, summed over pairs of {axis}s. Off the diagonal, the two differ.",
                 heat_map(
-                    table,
+                    worded(table),
                     scale="Cases",
                     limits=(0, max(1, table.max().max())),
                     number="{:,.0f}",

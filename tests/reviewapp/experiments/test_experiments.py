@@ -8,6 +8,8 @@ from django.urls import reverse
 
 from extraction.schema import built_in_schema, built_in_source
 from reviewapp.access.actors import SYSTEM
+from reviewapp.analyses.stability.figures import draw
+from reviewapp.analyses.stability.operations import measure_stability
 from reviewapp.errors import Refused
 from reviewapp.experiments import operations
 from reviewapp.experiments.design import Design
@@ -122,6 +124,18 @@ def test_the_planted_wording_effect_is_the_verdict_and_goes_to_review(ollama, tm
         sorted(Item.objects.values_list("value__field", flat=True))
         == ["admission_reasons"] * 8 + ["lives_alone"] * 8
     )
+
+
+def test_heat_maps_name_tags_and_options_in_words(ollama):
+    experiment = lab.experiment(lab.study(cases=2), ollama)
+    analysis = measure_stability(actor=SYSTEM, runs=experiment.runs, fewest_positives=0)
+    labels = {
+        label.get_text()
+        for each in draw(factories.analyses.finish(analysis))
+        for label in each.figure.axes[0].get_yticklabels()
+    }
+    assert labels >= {"infection other", "not documented"}
+    assert "_" not in "".join(labels)
 
 
 def test_any_runs_can_be_compared_and_a_lacking_value_is_missing():
