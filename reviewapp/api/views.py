@@ -20,7 +20,8 @@ from reviewapp.files.rows import Row
 from reviewapp.imports.kinds import Kind, Options, Reports, Values
 from reviewapp.references.exporting import require_standing
 from reviewapp.reviews.visibility import require_unblinded
-from reviewapp.runs.operations import ModelOptions, start_run
+from reviewapp.runs.operations import start_run
+from reviewapp.runs.planning import ModelOptions
 from reviewapp.runs.progress import progress_of
 from reviewapp.runs.results import finished_cases, results_of
 from reviewapp.studies.models import Study

@@ -17,7 +17,8 @@ from reviewapp.references.answers import right_answers
 from reviewapp.references.models import Reference
 from reviewapp.reviews.visibility import require_unblinded
 from reviewapp.runs.models import PATTERNS, Run, RunCase
-from reviewapp.runs.operations import ModelOptions, launch, prepare_run, reports_to_read
+from reviewapp.runs.operations import launch, reports_to_read
+from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.selection import Selection
 from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require

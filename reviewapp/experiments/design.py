@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from extraction.llm.variants import STANDARD
 from reviewapp.errors import Refused
 from reviewapp.runs.models import PATTERNS, Call, Run
-from reviewapp.runs.operations import MAX_SEED, ModelOptions, check_options
+from reviewapp.runs.planning import MAX_SEED, ModelOptions, check_options
 from reviewapp.runs.servers import slots_for
 
 MAX_RUNS, MAX_READINGS = 5000, 1_000_000

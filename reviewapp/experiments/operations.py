@@ -17,7 +17,8 @@ from reviewapp.experiments.models import Experiment
 from reviewapp.names import free_name, new_name
 from reviewapp.reviews.visibility import require_unblinded
 from reviewapp.runs.models import Run, RunCase
-from reviewapp.runs.operations import launch, prepare_run, reports_to_read, retry_failed
+from reviewapp.runs.operations import launch, reports_to_read, retry_failed
+from reviewapp.runs.planning import prepare_run
 from reviewapp.runs.selection import Selection
 from reviewapp.studies.models import Split, Study
 from reviewapp.studies.operations import lock

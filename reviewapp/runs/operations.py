@@ -1,44 +1,21 @@
-"""Starting and steering a run. The work itself is done by work.py."""
+"""Starting and steering a run. It is prepared by planning.py, and done by work.py."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 
 from django.db import transaction
 
-from extraction.llm.errors import OllamaError
-from extraction.llm.plan import make_plan
-from extraction.llm.variants import STANDARD, Variant
-from extraction.patterns.reader import readable_fields
-from extraction.schema import Schema
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.names import new_name, suggest_name
-from reviewapp.runs import servers
-from reviewapp.runs.models import PATTERNS, Run, RunCase
+from reviewapp.runs.models import Run, RunCase
+from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.rules import adopt_rules
 from reviewapp.runs.selection import Selection, cases_to_add, selected_reports
 from reviewapp.studies.models import Case, SchemaVersion, Study
 from reviewapp.studies.operations import check_schema, lock
 from reviewapp.studies.permissions import require
-
-MAX_TEMPERATURE = 2
-MAX_SEED = 2**31 - 1
-MAX_VOTES = 25
-
-
-@dataclass(frozen=True)
-class ModelOptions:
-    """How a language model is asked. `patterns` has no use for them."""
-
-    mode: int = 2
-    context: int | None = None
-    temperature: float = 0.0
-    seed: int = 0
-    threads: int | None = None
-    variant: str = STANDARD
-    votes: int = 1
 
 
 def start_run(
@@ -193,65 +170,3 @@ def _owe(run: Run, cases: Mapping[int, list[int]]) -> None:
         ),
         batch_size=2000,
     )
-
-
-def _field_keys(schema: Schema, model: str, chosen: Sequence[str]) -> list[str]:
-    if unknown := [key for key in chosen if key not in schema.by_key]:
-        raise Refused(
-            f"The schema has no field {unknown[0]}. Its fields are {', '.join(schema.by_key)}."
-        )
-    readable = readable_fields(schema) if model == PATTERNS else tuple(schema.by_key)
-    # "Not inferred" for a field that was never read would be scored as an abstention.
-    if unread := [key for key in chosen if key not in readable]:
-        raise Refused(f"patterns cannot read {', '.join(unread)}. Use a language model for that.")
-    if not readable:
-        raise Refused("patterns cannot read any field of this schema. Give the fields cue words.")
-    return [key for key in schema.by_key if key in (chosen or readable)]
-
-
-def prepare_run(
-    version: SchemaVersion,
-    model: str,
-    fields: Sequence[str],
-    options: ModelOptions,
-    wording: Variant | None = None,
-) -> Run:
-    """An unsaved run. It asks the server, so call it before taking the database's write lock.
-
-    `wording` is that of a variant which the schema does not have.
-    """
-    keys = _field_keys(version.schema, model, fields)
-    run = Run(study=version.study, schema_version=version, field_keys=keys)
-    if model == PATTERNS:
-        run.source, run.model = Run.Source.PATTERNS, PATTERNS
-        return run
-    check_options(options)
-    wording = wording or _variant(version.schema, options.variant)
-    run.variant, run.wording = options.variant, wording and wording.model_dump()
-    try:
-        asked = vars(options).copy()
-        asked["variant"] = wording
-        plan = make_plan(version.schema, servers.describe(model), fields=keys, **asked)
-    except OllamaError as error:
-        raise Refused(str(error)) from None
-    run.source, run.model, run.plan = Run.Source.OLLAMA, plan.model, plan.model_dump(mode="json")
-    return run
-
-
-def check_options(options: ModelOptions) -> None:
-    # Ollama takes a negative seed to mean a random one, so the run could not be repeated.
-    if not (0 <= options.temperature <= MAX_TEMPERATURE and 0 <= options.seed <= MAX_SEED):
-        raise Refused(
-            f"Give a temperature from 0 to {MAX_TEMPERATURE}, and a seed from 0 to {MAX_SEED}."
-        )
-    if options.votes not in range(1, MAX_VOTES + 1, 2):
-        raise Refused(f"Give an odd number of votes, up to {MAX_VOTES}.")
-    if options.votes > 1 and not options.temperature:
-        raise Refused("At temperature 0 every vote would be the same. Raise it, or take one vote.")
-
-
-def _variant(schema: Schema, name: str) -> Variant | None:
-    if name != STANDARD and name not in schema.variants:
-        known = ", ".join([STANDARD, *schema.variants])
-        raise Refused(f"The schema has no prompt variant {name}. To choose from: {known}.")
-    return schema.variants.get(name)

@@ -33,13 +33,10 @@ def host_of(slot: str) -> str:
 
 def offered_models(capability: str = "completion") -> tuple[list[str], str]:
     """The models of the first server that answers, or else why none does."""
-    problem = ""
-    for host in settings.OLLAMA_HOSTS:
-        try:
-            return server_at(host).models(capability), ""
-        except OllamaError as error:
-            problem = problem or str(error)
-    return [], problem
+    try:
+        return on_any_server(lambda server: server.models(capability)), ""
+    except Refused as refusal:
+        return [], str(refusal)
 
 
 def describe(model: str) -> ModelInfo:

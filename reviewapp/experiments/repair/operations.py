@@ -18,7 +18,8 @@ from reviewapp.experiments.variants import closed_answers, variant_runs
 from reviewapp.names import free_name
 from reviewapp.reviews.visibility import require_unblinded
 from reviewapp.runs.models import Run
-from reviewapp.runs.operations import ModelOptions, launch, prepare_run
+from reviewapp.runs.operations import launch
+from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.selection import Selection
 from reviewapp.studies.models import SchemaVersion
 from reviewapp.studies.operations import lock, publish_schema

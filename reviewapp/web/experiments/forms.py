@@ -9,7 +9,7 @@ from reviewapp.experiments.design import MAX_RUNS, Design
 from reviewapp.experiments.operations import USUAL_CASES
 from reviewapp.names import NAME_LENGTH, free_name, suggest_name
 from reviewapp.references.models import Reference
-from reviewapp.runs.operations import MAX_SEED
+from reviewapp.runs.planning import MAX_SEED
 from reviewapp.studies.models import Split, Study
 from reviewapp.web.forms import offer
 from reviewapp.web.runs.forms import variant_choices

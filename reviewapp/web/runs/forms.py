@@ -9,7 +9,7 @@ from extraction.llm.variants import STANDARD
 from extraction.schema import Schema
 from reviewapp.names import NAME_LENGTH, suggest_name
 from reviewapp.runs.models import PATTERNS
-from reviewapp.runs.operations import MAX_SEED, MAX_TEMPERATURE, MAX_VOTES, ModelOptions
+from reviewapp.runs.planning import MAX_SEED, MAX_TEMPERATURE, MAX_VOTES, ModelOptions
 from reviewapp.runs.selection import Selection
 from reviewapp.studies.models import Report, Study
 from reviewapp.web.forms import offer

@@ -19,7 +19,8 @@ from reviewapp.experiments.splits import make_splits
 from reviewapp.experiments.variants import FLAG_SOURCE, flag_differences
 from reviewapp.reviews.models import Item, Method
 from reviewapp.reviews.sampling import Sampling
-from reviewapp.runs.operations import ModelOptions, try_out
+from reviewapp.runs.operations import try_out
+from reviewapp.runs.planning import ModelOptions
 from reviewapp.studies.models import Study
 from tests import factories, lab, needs, references
 from tests.commands import command, read_csv

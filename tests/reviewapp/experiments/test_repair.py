@@ -6,7 +6,7 @@ from extraction.llm.rewriting import Guard
 from reviewapp.access.actors import SYSTEM
 from reviewapp.errors import Refused
 from reviewapp.experiments.repair.operations import adopt, decide, retry_repair, start_repair
-from reviewapp.runs.operations import ModelOptions
+from reviewapp.runs.planning import ModelOptions
 from tests import factories, lab
 from tests.stand_in import answer, cut_off
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extraction.llm.modes import Mode
-from reviewapp.runs.operations import ModelOptions
+from reviewapp.runs.planning import ModelOptions
 from reviewapp.studies import schemas
 from reviewapp.web.schemas.widgets import join_words, split_words
 from tests import factories
