@@ -5,13 +5,12 @@ import io
 import os
 import sys
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import Model, QuerySet
 
 from extraction.schema import built_in_names, built_in_source
 from reviewapp import data_directory
@@ -23,8 +22,6 @@ from reviewapp.privacy.erasure import erase_again
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import create_study, publish_schema
 from reviewapp.studies.schemas import read_schema_file
-
-M = TypeVar("M", bound=Model)
 
 
 class ProductCommand(BaseCommand):
@@ -61,14 +58,6 @@ class ProductCommand(BaseCommand):
             self.stdout.write(line, ending="")
 
 
-def named(among: QuerySet[M], name: str) -> M:
-    if found := among.filter(name=" ".join(name.split())).first():
-        return found
-    thing = among.model._meta.verbose_name
-    names = ", ".join(f"“{each}”" for each in among[:20]) or "none yet"
-    raise Refused(f"There is no {thing} named “{name}”. To choose from: {names}.")
-
-
 def add_study_and_schema(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", help="created if it is new")
     parser.add_argument(
@@ -97,22 +86,6 @@ def study_for_import(name: str, schema: str | None, *, if_new: str | None = None
     if source is not None:
         publish_schema(actor=SYSTEM, study=study, source=source)
     return study
-
-
-def at_least_one(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is not a whole number above 0")
-    return int(text)
-
-
-def seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**31:
-        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 0 to {2**31 - 1}")
-    return int(text)
-
-
-def commas(text: str) -> list[str]:
-    return [each.strip() for each in text.split(",") if each.strip()]
 
 
 @data_directory.locked()

@@ -5,15 +5,14 @@ from reviewapp.analyses.benchmark.operations import rank_runs
 from reviewapp.analyses.models import Analysis
 from reviewapp.benchmarking.embeddings import USUAL_MODEL, USUAL_THRESHOLD, choose_scoring
 from reviewapp.commands.analyses import AddKind
-from reviewapp.commands.base import named
-from reviewapp.commands.references import add_version, reference_named
+from reviewapp.commands.arguments import add_reference_version, named, reference_named
 from reviewapp.studies.models import Study
 
 
 def add_kinds(add: AddKind) -> None:
     parser = add("benchmark", "runs ranked against a reference", _request, table="benchmark")
     parser.add_argument("--reference", required=True, metavar="NAME")
-    add_version(parser)
+    add_reference_version(parser)
     parser.add_argument("--run", required=True, nargs="+", action="extend", metavar="NAME")
     parser.add_argument(
         "--embedding-model", metavar="MODEL", help=f"for free text; default: {USUAL_MODEL}"

@@ -6,8 +6,7 @@ from reviewapp.analyses.models import Analysis
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
 from reviewapp.commands.analyses import AddKind
-from reviewapp.commands.base import commas, seed
-from reviewapp.commands.cohorts import add_sources, sources_named
+from reviewapp.commands.arguments import add_sources, commas, seed, sources_named
 from reviewapp.studies.models import Study
 
 

@@ -4,7 +4,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.commands.analyses import AddKind
-from reviewapp.commands.base import named
+from reviewapp.commands.arguments import named
 from reviewapp.errors import Refused
 from reviewapp.studies.models import Study
 

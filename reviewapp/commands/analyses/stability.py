@@ -4,8 +4,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.stability import operations
 from reviewapp.commands.analyses import AddKind
-from reviewapp.commands.base import named
-from reviewapp.commands.references import add_version, reference_named
+from reviewapp.commands.arguments import add_reference_version, named, reference_named
 from reviewapp.studies.models import Study
 
 
@@ -17,7 +16,7 @@ def add_kinds(add: AddKind) -> None:
         which.add_argument("--run", nargs="+", action="extend", metavar="NAME")
         which.add_argument("--experiment", metavar="NAME")
     stability.add_argument("--reference", metavar="NAME", help="for F1")
-    add_version(stability)
+    add_reference_version(stability)
     stability.add_argument(
         "--least-kappa", type=float, default=operations.LEAST_KAPPA, help="of a stable field"
     )

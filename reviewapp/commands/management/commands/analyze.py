@@ -1,6 +1,4 @@
-import pkgutil
 from argparse import ArgumentParser
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +9,9 @@ from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.operations import export_figure, export_table, retry_analysis
 from reviewapp.analyses.report import analyses_to_report, write_report
 from reviewapp.analyses.work import finish
-from reviewapp.commands import analyses
-from reviewapp.commands.base import ProductCommand, named
+from reviewapp.commands.analyses import Request, benchmark, cohorts, rounds, stability
+from reviewapp.commands.arguments import named
+from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
 from reviewapp.files.writing import Table, csv_lines, workbook
 from reviewapp.studies.models import Study
@@ -25,15 +24,15 @@ class Command(ProductCommand):
         parser.add_argument("study")
         kinds = parser.add_subparsers(dest="kind", required=True)
 
-        def add(name: str, about: str, request: analyses.Request, *, table: str) -> ArgumentParser:
+        def add(name: str, about: str, request: Request, *, table: str) -> ArgumentParser:
             kind = kinds.add_parser(name, help=about, description=about)
             kind.add_argument("--as-published", action="store_true", help="use the paper's method")
             kind.add_argument("--out", type=Path, metavar="DIR", help="for all tables and figures")
             kind.set_defaults(request=request, table=table)
             return kind
 
-        for module in pkgutil.iter_modules(analyses.__path__, f"{analyses.__name__}."):
-            import_module(module.name).add_kinds(add)
+        for stage in (rounds, benchmark, stability, cohorts):
+            stage.add_kinds(add)
         report = kinds.add_parser("report", help="the study report, as one HTML file")
         report.add_argument("--out", type=Path, required=True, metavar="DIR")
 

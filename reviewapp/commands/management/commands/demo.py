@@ -4,7 +4,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management import call_command
 
-from reviewapp.commands.base import ProductCommand, at_least_one
+from reviewapp.commands.arguments import at_least_one
+from reviewapp.commands.base import ProductCommand
 from reviewapp.commands.serving import add_address, serve
 from reviewapp.data_directory import EXAMPLE_FOLDER
 from reviewapp.errors import Refused

@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from reviewapp.access.actors import SYSTEM
-from reviewapp.commands.base import ProductCommand, named
+from reviewapp.commands.arguments import named
+from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.studies.models import Study

@@ -5,7 +5,8 @@ from tqdm import tqdm
 
 from extraction.llm.variants import STANDARD
 from reviewapp.access.actors import SYSTEM
-from reviewapp.commands.base import ProductCommand, at_least_one, commas, named, seed
+from reviewapp.commands.arguments import at_least_one, commas, named, seed
+from reviewapp.commands.base import ProductCommand
 from reviewapp.experiments import operations
 from reviewapp.experiments.design import Design
 from reviewapp.experiments.progress import progress_of
@@ -39,10 +40,8 @@ class Command(ProductCommand):
         parser.add_argument("--dry-run", action="store_true", help="only say what it would cost")
 
     def handle(self, **options: Any) -> None:
-        study, name = (
-            named(Study.objects.all(), options["study"]),
-            " ".join(options["experiment"].split()),
-        )
+        study = named(Study.objects.all(), options["study"])
+        name = " ".join(options["experiment"].split())
         design = Design(**{key: options[key] for key in Design.model_fields if key in options})
         if begun := study.experiments.filter(name=name).first():
             proposal = operations.propose_extension(actor=SYSTEM, experiment=begun, more=design)

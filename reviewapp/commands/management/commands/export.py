@@ -4,9 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from reviewapp.access.actors import SYSTEM
-from reviewapp.commands.base import ProductCommand, named
-from reviewapp.commands.cohorts import add_sources, sources_named
-from reviewapp.commands.references import add_version, reference_named
+from reviewapp.commands.arguments import (
+    add_reference_version,
+    add_sources,
+    named,
+    reference_named,
+    sources_named,
+)
+from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
 from reviewapp.exports.dataset import Dataset, of_cohort, of_run
 from reviewapp.exports.formats import FORMATS, written
@@ -35,7 +40,7 @@ class Command(ProductCommand):
         which = reference.add_mutually_exclusive_group(required=True)
         which.add_argument("--reference", metavar="NAME")
         which.add_argument("--round", metavar="NAME", help="freezes it, if its answers are new")
-        add_version(reference)
+        add_reference_version(reference)
         reference.add_argument("--zip", type=Path, metavar="FILE", help="for another installation")
         reference.add_argument("--case-ids", action="store_true", help="in place of pseudonyms")
         reference.add_argument(

@@ -6,7 +6,8 @@ from tqdm import tqdm
 
 from extraction.llm.plan import Plan
 from reviewapp.access.actors import SYSTEM
-from reviewapp.commands.base import ProductCommand, at_least_one, commas, named
+from reviewapp.commands.arguments import at_least_one, commas, named
+from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
 from reviewapp.files.report_names import canonical_kind
 from reviewapp.files.writing import Table

@@ -5,7 +5,8 @@ from typing import Any
 from django.utils.text import slugify
 
 from reviewapp.access.actors import SYSTEM
-from reviewapp.commands.base import ProductCommand, at_least_one, named, seed
+from reviewapp.commands.arguments import at_least_one, named, seed
+from reviewapp.commands.base import ProductCommand
 from reviewapp.experiments.splits import export_manifest, make_splits
 from reviewapp.files.writing import Table
 from reviewapp.studies.models import Study
