@@ -14,9 +14,8 @@ from reviewapp.access.roles import Permission
 from reviewapp.analyses.models import Analysis, StoredFigure, StoredTable
 from reviewapp.audit.log import record, record_reading
 from reviewapp.files.writing import Table
-from reviewapp.reviews.visibility import require_unblinded
+from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.studies.models import Study
-from reviewapp.studies.permissions import require
 
 LIBRARIES = ("chartquorum", "lifelines", "matplotlib", "numpy", "pandas", "scipy", "statsmodels")
 
@@ -32,7 +31,7 @@ def request_analysis(
     seed: int = 0,
 ) -> Analysis:
     """The same request gives the same analysis, so `settings` must change with any input."""
-    require_analyses(actor, study)
+    require_off_panel(actor, Permission.READ, study)
     inputs = {
         "kind": kind,
         "settings": settings,
@@ -53,7 +52,7 @@ def request_analysis(
 
 @transaction.atomic
 def retry_analysis(*, actor: Actor, analysis: Analysis) -> None:
-    require_analyses(actor, analysis.study)
+    require_off_panel(actor, Permission.READ, analysis.study)
     stage = Analysis.Stage.DRAWING if analysis.has_tables else Analysis.Stage.COMPUTING
     failed = Analysis.objects.filter(pk=analysis.pk, stage=Analysis.Stage.FAILED)
     if failed.update(stage=stage, problem="", progress=0, attempts=0):
@@ -77,16 +76,11 @@ def export_figure(*, actor: Actor, figure: StoredFigure, extension: str) -> byte
     return figure.content(extension)
 
 
-def require_analyses(actor: Actor, study: Study) -> None:
-    require(actor, Permission.READ, study)
-    require_unblinded(actor, study)
-
-
 def _record_export(
     actor: Actor, output: StoredTable | StoredFigure, cases: Iterable[int] = ()
 ) -> None:
     analysis = output.analysis
-    require_analyses(actor, analysis.study)
+    require_off_panel(actor, Permission.READ, analysis.study)
     record_reading(
         actor, "analysis.export", analysis.study_id, cases, analysis=analysis.pk, output=output.pk
     )

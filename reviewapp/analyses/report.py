@@ -9,13 +9,14 @@ from django.template.loader import render_to_string
 
 from extraction.llm.plan import Plan
 from reviewapp.access.actors import Actor
+from reviewapp.access.roles import Permission
 from reviewapp.analyses.benchmark.operations import rank_benchmark
 from reviewapp.analyses.models import Analysis
-from reviewapp.analyses.operations import require_analyses
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.references.answers import latest_references
+from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Call, Run
 from reviewapp.runs.progress import progress_of
 from reviewapp.runs.selection import Selection
@@ -24,7 +25,7 @@ from reviewapp.studies.models import Report, Study
 
 def analyses_to_report(*, actor: Actor, study: Study) -> list[Analysis]:
     """Of each closed round and finished benchmark, and then the latest of every other title."""
-    require_analyses(actor, study)
+    require_off_panel(actor, Permission.READ, study)
     rounds = study.rounds.filter(is_practice=False).exclude(closed_at=None).order_by("pk")
     chosen = [analyze_round(actor=actor, round_=each) for each in rounds]
     chosen += [
@@ -39,7 +40,7 @@ def analyses_to_report(*, actor: Actor, study: Study) -> list[Analysis]:
 
 
 def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) -> str:
-    require_analyses(actor, study)
+    require_off_panel(actor, Permission.READ, study)
     if not analyses:
         raise Refused("There is nothing to report. Close a round or run an analysis first.")
     for analysis in analyses:

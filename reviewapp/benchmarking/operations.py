@@ -15,7 +15,7 @@ from reviewapp.errors import Refused
 from reviewapp.names import free_name, new_name
 from reviewapp.references.answers import right_answers
 from reviewapp.references.models import Reference
-from reviewapp.reviews.visibility import require_unblinded
+from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import PATTERNS, Run, RunCase
 from reviewapp.runs.operations import launch, reports_to_read
 from reviewapp.runs.planning import ModelOptions, prepare_run
@@ -39,8 +39,7 @@ def start_benchmark(
 ) -> Benchmark:
     """Each of `models` gets a new run with the same prompts. `runs` are there already."""
     study = reference.study
-    require(actor, Permission.MANAGE, study)
-    require_unblinded(actor, study)
+    require_off_panel(actor, Permission.MANAGE, study)
     if not 0 < len(models) + len(runs) <= MAX_RUNS:
         raise Refused(f"Choose from one to {MAX_RUNS} models and runs to compare.")
     version = study.schema_version

@@ -16,8 +16,7 @@ from reviewapp.cohorts.models import Outcome
 from reviewapp.cohorts.sources import Sources
 from reviewapp.cohorts.values import Layers, load_values
 from reviewapp.errors import Refused
-from reviewapp.reviews.visibility import require_unblinded
-from reviewapp.studies.permissions import require
+from reviewapp.reviews.visibility import require_off_panel
 
 FROM_REPORTS = "extracted:"
 KEPT_COHORTS = 2
@@ -31,8 +30,7 @@ def _kept_columns(state: Hashable) -> dict[str, Column]:
 
 class Cohort:
     def __init__(self, actor: Actor, sources: Sources) -> None:
-        require(actor, Permission.READ, sources.study)
-        require_unblinded(actor, sources.study)
+        require_off_panel(actor, Permission.READ, sources.study)
         self.sources, self.schema = sources, sources.schema
 
     @cached_property

@@ -15,14 +15,13 @@ from reviewapp.errors import Refused
 from reviewapp.experiments.design import Cost, Design, Place
 from reviewapp.experiments.models import Experiment
 from reviewapp.names import free_name, new_name
-from reviewapp.reviews.visibility import require_unblinded
+from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.operations import launch, reports_to_read, retry_failed
 from reviewapp.runs.planning import prepare_run
 from reviewapp.runs.selection import Selection
 from reviewapp.studies.models import Split, Study
 from reviewapp.studies.operations import lock
-from reviewapp.studies.permissions import require
 
 USUAL_CASES = 50
 Reports = dict[int, list[int]]  # primary keys, by case
@@ -52,7 +51,7 @@ def propose_experiment(
     cases: int = USUAL_CASES,
 ) -> Proposal:
     """On a split, or else on so many cases at random, none of them from a holdout."""
-    _require(actor, study)
+    require_off_panel(actor, Permission.MANAGE, study)
     name = new_name(name, among=study.experiments.all())
     if split:
         _refuse_if_spent(split)
@@ -72,7 +71,7 @@ def propose_experiment(
 
 def propose_extension(*, actor: Actor, experiment: Experiment, more: Design) -> Proposal:
     """The runs that more models, variants, temperatures or repeats add, on the same reports."""
-    _require(actor, experiment.study)
+    require_off_panel(actor, Permission.MANAGE, experiment.study)
     design = Design.model_validate(experiment.design).joined(more)
     proposal = _propose(experiment, design, reports_of(experiment.runs[0]), _places(experiment))
     if proposal.runs and experiment.split:
@@ -83,7 +82,7 @@ def propose_extension(*, actor: Actor, experiment: Experiment, more: Design) -> 
 @transaction.atomic
 def begin(*, actor: Actor, proposal: Proposal) -> Experiment:
     experiment, study = proposal.experiment, proposal.experiment.study
-    _require(actor, study)
+    require_off_panel(actor, Permission.MANAGE, study)
     lock(study)
     if not experiment.pk:
         new_name(experiment.name, among=study.experiments.all())
@@ -175,11 +174,6 @@ def _refuse_if_spent(split: Split) -> None:
 
 
 def _steer(actor: Actor, experiment: Experiment, action: str) -> None:
-    _require(actor, experiment.study)
+    require_off_panel(actor, Permission.MANAGE, experiment.study)
     lock(experiment.study)
     record(actor, action, experiment.study_id, experiment=experiment.pk)
-
-
-def _require(actor: Actor, study: Study) -> None:
-    require(actor, Permission.MANAGE, study)
-    require_unblinded(actor, study)

@@ -11,11 +11,10 @@ from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.experiments.models import Experiment
-from reviewapp.reviews.visibility import require_unblinded
+from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.answers import answers_of
 from reviewapp.runs.models import Flag, Run, Value
 from reviewapp.studies.operations import lock
-from reviewapp.studies.permissions import require
 
 FLAG_SOURCE = "variants"
 Given = dict[tuple[int, str], str]  # by case and field
@@ -48,8 +47,7 @@ def differing(runs: Iterable[Run]) -> set[tuple[int, str]]:
 @transaction.atomic
 def flag_differences(*, actor: Actor, experiment: Experiment, model: str) -> Run:
     """Flag them in the first variant's run, from which a round can then draw them."""
-    require(actor, Permission.MANAGE, experiment.study)
-    require_unblinded(actor, experiment.study)
+    require_off_panel(actor, Permission.MANAGE, experiment.study)
     lock(experiment.study)
     runs = list(variant_runs(experiment, model).values())
     if not (items := differing(runs)):

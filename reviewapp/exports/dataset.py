@@ -13,13 +13,12 @@ from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record_reading
 from reviewapp.cohorts.sources import Sources
 from reviewapp.files.writing import Table
-from reviewapp.reviews.visibility import require_unblinded
+from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.bounds import bound_of
 from reviewapp.runs.exporting import long_table
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.results import Result, finished_cases, results_of
 from reviewapp.studies.models import Study
-from reviewapp.studies.permissions import require
 
 
 class Entry(NamedTuple):
@@ -47,8 +46,7 @@ class Dataset:
 
 def of_run(*, actor: Actor, run: Run, show: str = "") -> Dataset:
     """Of the cases that the run's page lists under `show`."""
-    require(actor, Permission.READ, run.study)
-    require_unblinded(actor, run.study)
+    require_off_panel(actor, Permission.READ, run.study)
     cases = finished_cases(run, show).order_by("case")
     read = cases.values_list("case", flat=True)
     record_reading(actor, "values.export", run.study_id, read, run=run.pk)

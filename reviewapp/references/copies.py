@@ -19,11 +19,10 @@ from reviewapp.references.extracts import ReferenceImport
 from reviewapp.references.manifest import Format, Line, Manifest
 from reviewapp.references.models import Answer, Reference
 from reviewapp.references.versions import name_set, store
-from reviewapp.reviews.visibility import require_unblinded
+from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.studies.cases import ensure_cases
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import check_schema, lock
-from reviewapp.studies.permissions import require
 
 NOT_AN_EXPORT = "That zip is not a reference as ChartQuorum exports it, or it is damaged."
 CHANGED = "That export has been changed since it was made. Ask for the original."
@@ -60,8 +59,7 @@ def read_copy(file: File) -> Copy:
 @transaction.atomic
 def import_copy(*, actor: Actor, study: Study, copy: Copy, name: str = "") -> ReferenceImport:
     """It keeps its version and hash, and its name unless another is given."""
-    require(actor, Permission.MANAGE, study)
-    require_unblinded(actor, study)
+    require_off_panel(actor, Permission.MANAGE, study)
     lock(study)
     said = copy.manifest
     if not name and (same := study.references.filter(digest=said.sha256).first()):

@@ -16,8 +16,7 @@ from reviewapp.references.digest import seal_of, sha256
 from reviewapp.references.identifiers import Doubt, doubts_of
 from reviewapp.references.manifest import Line, Manifest, Origin
 from reviewapp.references.models import Answer, Reference
-from reviewapp.reviews.visibility import require_unblinded
-from reviewapp.studies.permissions import require
+from reviewapp.reviews.visibility import require_off_panel
 
 COLUMNS = ["case_id", "field", "value", "status", "reviewed_value", "agree", "disagree", "missing"]
 WITHHELD = "[withheld]"
@@ -75,8 +74,7 @@ def require_standing(reference: Reference) -> None:
 
 
 def doubts_to_decide(*, actor: Actor, reference: Reference) -> list[Doubt]:
-    require(actor, Permission.READ, reference.study)
-    require_unblinded(actor, reference.study)
+    require_off_panel(actor, Permission.READ, reference.study)
     require_standing(reference)
     doubts = list(doubts_of(reference))
     if doubts:
@@ -113,8 +111,7 @@ def export_reference(
 
 def export_key(*, actor: Actor, reference: Reference) -> Table:
     """Which case each pseudonym stands for."""
-    require(actor, Permission.MANAGE, reference.study)
-    require_unblinded(actor, reference.study)
+    require_off_panel(actor, Permission.MANAGE, reference.study)
     cases = reference.answers.values_list("case", flat=True)
     record_reading(actor, "reference.export_key", reference.study_id, cases, reference=reference.pk)
     pairs = reference.answers.order_by("pseudonym").values_list("pseudonym", "case__identifier")

@@ -17,11 +17,10 @@ from reviewapp.files.rows import Changes, Row, RowProblem, SetAside, nothing_usa
 from reviewapp.references.models import Answer, Reference
 from reviewapp.references.versions import add_version, holds, name_set
 from reviewapp.reviews.answers import MAX_ANSWER_LENGTH, form_of
-from reviewapp.reviews.visibility import require_unblinded
+from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.studies.cases import check_identifier, ensure_cases
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import lock
-from reviewapp.studies.permissions import require
 
 
 @dataclass(frozen=True)
@@ -37,8 +36,7 @@ def import_extract(
     *, actor: Actor, study: Study, name: str, rows: Iterable[Row]
 ) -> ReferenceImport:
     """The rows are the whole of the set's next version, unless they are those of its latest."""
-    require(actor, Permission.MANAGE, study)
-    require_unblinded(actor, study)
+    require_off_panel(actor, Permission.MANAGE, study)
     lock(study)
     reference = Reference(
         study=study, kind=Reference.Kind.EXTRACT, schema_version=study.schema_version

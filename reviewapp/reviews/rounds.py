@@ -16,7 +16,7 @@ from reviewapp.names import new_name
 from reviewapp.reviews import answer_first
 from reviewapp.reviews.models import Assignment, Item, Method, Round, SampledCase, Seat, Verdict
 from reviewapp.reviews.sampling import Sampling, draw
-from reviewapp.reviews.visibility import require_unblinded
+from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.results import Result, results_of
 from reviewapp.studies.operations import lock
@@ -39,8 +39,7 @@ def open_round(
 ) -> Round:
     """`previewed` is the digest of the frame that the actor was shown, if they were shown one."""
     study = run.study
-    require(actor, Permission.MANAGE, study)
-    require_unblinded(actor, study)
+    require_off_panel(actor, Permission.MANAGE, study)
     lock(study)
     run.refresh_from_db()
     if not panel or len(set(panel) & set(reviewers_of(study))) != len(panel):

@@ -31,10 +31,15 @@ def require_unblinded(actor: Actor, study: Study) -> None:
         )
 
 
+def require_off_panel(actor: Actor, permission: Permission, study: Study) -> None:
+    """Guards what takes a role, and is shut to an open round's panel as well."""
+    require(actor, permission, study)
+    require_unblinded(actor, study)
+
+
 def require_results(actor: Actor, round_: Round) -> None:
     """Guards every reading of verdicts other than a reviewer's own."""
-    require(actor, Permission.READ, round_.study)
-    require_unblinded(actor, round_.study)
+    require_off_panel(actor, Permission.READ, round_.study)
     if round_.is_open:
         raise Refused(f"“{round_}” is still open. Its verdicts stay sealed until it is closed.")
 

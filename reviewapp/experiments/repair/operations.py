@@ -16,14 +16,13 @@ from reviewapp.experiments.operations import reports_of
 from reviewapp.experiments.progress import progress_of
 from reviewapp.experiments.variants import closed_answers, variant_runs
 from reviewapp.names import free_name
-from reviewapp.reviews.visibility import require_unblinded
+from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run
 from reviewapp.runs.operations import launch
 from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.selection import Selection
 from reviewapp.studies.models import SchemaVersion
 from reviewapp.studies.operations import lock, publish_schema
-from reviewapp.studies.permissions import require
 from reviewapp.studies.schemas import draft_of, explaining
 
 FEWEST_VARIANTS = 3
@@ -61,7 +60,7 @@ def start_repair(
     rewriter: str,
     smallest_cluster: int = SMALLEST_CLUSTER,
 ) -> Repair:
-    _require(actor, experiment)
+    require_off_panel(actor, Permission.MANAGE, experiment.study)
     if experiment.is_on_holdout:
         raise Refused("This experiment is on a holdout, which is not for tuning.")
     runs = variant_runs(experiment, model)
@@ -91,7 +90,7 @@ def start_repair(
 def decide(*, actor: Actor, rewrite: Rewrite, approve: bool) -> None:
     """Only an approved rewrite is ever sent with a report."""
     repair, experiment = rewrite.repair, rewrite.repair.experiment
-    _require(actor, experiment)
+    require_off_panel(actor, Permission.MANAGE, experiment.study)
     run = _trial_run(rewrite) if approve and rewrite.wording else None
     with transaction.atomic():
         lock(experiment.study)
@@ -114,7 +113,7 @@ def decide(*, actor: Actor, rewrite: Rewrite, approve: bool) -> None:
 
 @transaction.atomic
 def retry_repair(*, actor: Actor, repair: Repair) -> None:
-    _require(actor, repair.experiment)
+    require_off_panel(actor, Permission.MANAGE, repair.experiment.study)
     failed = Repair.objects.filter(pk=repair.pk, state=Repair.State.FAILED)
     if failed.update(state=Repair.State.WORKING, problem=""):
         record(actor, "repair.retry", repair.experiment.study_id, repair=repair.pk)
@@ -124,7 +123,7 @@ def retry_repair(*, actor: Actor, repair: Repair) -> None:
 def adopt(*, actor: Actor, repair: Repair) -> SchemaVersion:
     """Publish the best rewrite as a further variant of the study's schema."""
     study, run = repair.experiment.study, repair.best_run
-    _require(actor, repair.experiment)
+    require_off_panel(actor, Permission.MANAGE, repair.experiment.study)
     lock(study)
     if run == repair.original:
         raise Refused("No rewrite has done better than the original.")
@@ -147,8 +146,3 @@ def _trial_run(rewrite: Rewrite) -> Run:
     )
     wording = Variant.model_validate(rewrite.wording)
     return prepare_run(experiment.schema_version, original.model, design.fields, options, wording)
-
-
-def _require(actor: Actor, experiment: Experiment) -> None:
-    require(actor, Permission.MANAGE, experiment.study)
-    require_unblinded(actor, experiment.study)
