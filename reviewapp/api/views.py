@@ -18,7 +18,7 @@ from reviewapp.benchmarking.embeddings import Scoring
 from reviewapp.files.content import tidy
 from reviewapp.files.rows import Row
 from reviewapp.imports.kinds import Kind, Options, Reports, Values
-from reviewapp.references.exporting import require_standing
+from reviewapp.references.answers import refuse_if_withdrawn
 from reviewapp.reviews.visibility import require_unblinded
 from reviewapp.runs.operations import start_run
 from reviewapp.runs.planning import ModelOptions
@@ -145,7 +145,7 @@ class ReferenceAnswers(StudyView):
     def get(self, request: Request, study_id: int, reference_id: int) -> Response:
         """With case ids and free text, for use within the hospital. To share one, export it."""
         reference = get_object_or_404(self.study.references, pk=reference_id)
-        require_standing(reference)
+        refuse_if_withdrawn(reference)
         page = self.paginate_queryset(reference.answers.select_related("case")) or []
         cases = [each.case_id for each in page]
         record_reading(self.actor, "reference.fetch", study_id, cases, reference=reference.pk)

@@ -11,7 +11,7 @@ from extraction.schema import Schema
 from reviewapp.cohorts.models import Filter, OutcomeTable
 from reviewapp.references.answers import latest_references
 from reviewapp.references.models import Reference
-from reviewapp.runs.answers import fingerprint
+from reviewapp.runs.answers import pin_answers
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.studies.models import SchemaVersion, Study
 
@@ -52,7 +52,7 @@ class Sources:
         """For an analysis's settings. It changes whenever the cohort could."""
         return {
             "schema": self.schema_version.pk,
-            "run": self.run and fingerprint(self.run),
+            "run": self.run and pin_answers(self.run),
             "references": [each.pk for each in self.references],
             "outcomes": self.outcomes and self.outcomes.pk,
             "filter": self.filter and self.filter.pk,

@@ -17,7 +17,6 @@ from reviewapp.runs.models import Flag, Run, Value
 from reviewapp.studies.operations import lock
 
 FLAG_SOURCE = "variants"
-Given = dict[tuple[int, str], str]  # by case and field
 
 
 def variant_runs(experiment: Experiment, model: str) -> dict[str, Run]:
@@ -30,8 +29,8 @@ def variant_runs(experiment: Experiment, model: str) -> dict[str, Run]:
     return runs
 
 
-def closed_answers(run: Run) -> Given:
-    """Without free text, which seldom comes out twice alike, and without what failed."""
+def closed_answers(run: Run) -> dict[tuple[int, str], str]:
+    """By case and field. Without free text, which is seldom twice alike, and what failed."""
     fields = [field.key for field in run.fields if not field.is_free_text]
     return {each[:2]: each.answer for each in answers_of(run, fields) if each.state != State.FAILED}
 

@@ -2,6 +2,7 @@
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from reviewapp.errors import Refused
 from reviewapp.references.models import Answer, Reference
 from reviewapp.studies.models import Study
 
@@ -14,6 +15,11 @@ def right_answers(reference: Reference) -> QuerySet[Answer]:
     """
     known = reference.answers.exclude(value="")
     return known.exclude(status=Answer.Status.ACCEPTED, is_unreadable=True)
+
+
+def refuse_if_withdrawn(reference: Reference) -> None:
+    if reference.withdrawn_at:
+        raise Refused(f"“{reference}” was withdrawn when a case was erased. Use a later version.")
 
 
 def latest_references(study: Study) -> QuerySet[Reference]:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record_reading
-from reviewapp.errors import Refused
 from reviewapp.files.writing import Table, csv_lines
 from reviewapp.references import manifest
+from reviewapp.references.answers import refuse_if_withdrawn
 from reviewapp.references.digest import seal_of, sha256
 from reviewapp.references.identifiers import Doubt, doubts_of
 from reviewapp.references.manifest import Line, Manifest, Origin
@@ -68,14 +68,9 @@ class Export:
         )
 
 
-def require_standing(reference: Reference) -> None:
-    if reference.withdrawn_at:
-        raise Refused(f"“{reference}” was withdrawn when a case was erased. Use a later version.")
-
-
 def doubts_to_decide(*, actor: Actor, reference: Reference) -> list[Doubt]:
     require_off_panel(actor, Permission.READ, reference.study)
-    require_standing(reference)
+    refuse_if_withdrawn(reference)
     doubts = list(doubts_of(reference))
     if doubts:
         cases = [each.answer.case_id for each in doubts]

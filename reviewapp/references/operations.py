@@ -40,12 +40,6 @@ class Draft:
     def disputed(self) -> int:
         return len(self.answers) - self.counts[Answer.Status.ACCEPTED]
 
-    @property
-    def accepted_unreadable(self) -> int:
-        return sum(
-            each.is_unreadable and each.status == Answer.Status.ACCEPTED for each in self.answers
-        )
-
 
 def draft_reference(*, actor: Actor, round_: Round) -> Draft:
     answers = [

@@ -86,7 +86,7 @@ def _grouped(run: Run, readings: QuerySet[Any], to_value: str = "") -> Iterator[
         yield Shared(key, state, _answer(state, text), bound, list(map(int, cases.split(","))))
 
 
-def fingerprint(run: Run) -> dict[str, int | None]:
+def pin_answers(run: Run) -> dict[str, int | None]:
     """Changes whenever the run's answers do, so it stands for them in an analysis's settings."""
     finished = run.current_cases.filter(status__in=RunCase.FINISHED)
     counts = finished.aggregate(cases=Count("pk"), last=Max("pk"))

@@ -6,9 +6,9 @@ from reviewapp.analyses.operations import request_analysis
 from reviewapp.benchmarking.embeddings import USUAL_MODEL, Scoring
 from reviewapp.benchmarking.models import Benchmark
 from reviewapp.errors import Refused
-from reviewapp.references.exporting import require_standing
+from reviewapp.references.answers import refuse_if_withdrawn
 from reviewapp.references.models import Reference
-from reviewapp.runs.answers import fingerprint
+from reviewapp.runs.answers import pin_answers
 from reviewapp.runs.models import Run
 
 
@@ -20,7 +20,7 @@ def rank_runs(
     scoring: Scoring,
     as_published: bool = False,
 ) -> Analysis:
-    require_standing(reference)
+    refuse_if_withdrawn(reference)
     if as_published and not scoring.model:
         raise Refused(
             "The paper compares every field by embeddings, so this needs an embedding model. "
@@ -33,7 +33,7 @@ def rank_runs(
         title=f"Benchmark against {reference}",
         settings={
             "reference": reference.pk,
-            "runs": [fingerprint(run) for run in sorted(set(runs), key=lambda run: run.pk)],
+            "runs": [pin_answers(run) for run in sorted(set(runs), key=lambda run: run.pk)],
             "scoring": scoring.model_dump(),
         },
         as_published=as_published,

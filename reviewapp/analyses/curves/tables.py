@@ -24,10 +24,8 @@ METHODS = (
 
 
 def compute(analysis: Analysis, progress: Progress) -> Findings:
-    inputs, endpoints = (
-        Inputs(analysis, analysis.settings["variables"]),
-        analysis.settings["endpoints"],
-    )
+    inputs = Inputs(analysis, analysis.settings["variables"])
+    endpoints = analysis.settings["endpoints"]
     predictors = inputs.predictors()
     done = Steps(progress, len(endpoints) * len(inputs.columns))
     points, groups = [], []
@@ -38,10 +36,8 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
             known = outcome.loc[levels.index]
             test = {"p_value": curves.log_rank(known, levels)["p_value"]}
             for level, cases in known.groupby(levels, observed=True):
-                which, curve = (
-                    {"endpoint": endpoint, "variable": name, "level": level},
-                    curves.kaplan_meier(cases),
-                )
+                which = {"endpoint": endpoint, "variable": name, "level": level}
+                curve = curves.kaplan_meier(cases)
                 points.append(curve.assign(**which)[[*which, *curve]])
                 groups.append(which | _summary(curve) | test)
             done(1)

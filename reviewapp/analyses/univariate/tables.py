@@ -29,10 +29,8 @@ METHODS = (
 
 
 def compute(analysis: Analysis, progress: Progress) -> Findings:
-    inputs, endpoints = (
-        Inputs(analysis, analysis.settings["variables"]),
-        analysis.settings["endpoints"],
-    )
+    inputs = Inputs(analysis, analysis.settings["variables"])
+    endpoints = analysis.settings["endpoints"]
     outcomes = {endpoint: inputs.cohort.times(endpoint) for endpoint in endpoints}
     done = Steps(progress, len(endpoints) * len(inputs.columns))
     tests, ratios = univariate(outcomes, inputs.predictors(), done=done)

@@ -99,10 +99,8 @@ def decide(*, actor: Actor, rewrite: Rewrite, approve: bool) -> None:
             raise Refused("This rewrite is no longer waiting for a decision.")
         if run:
             wanted = f"{experiment.name[:25]}: {run.variant}"
-            run.name, run.has_fixed_cases = (
-                free_name(wanted, among=experiment.study.runs.all()),
-                True,
-            )
+            run.name = free_name(wanted, among=experiment.study.runs.all())
+            run.has_fixed_cases = True
             launch(actor, run, Selection(), reports_of(repair.original))
         rewrite.run, rewrite.decided_by = run, actor if isinstance(actor, User) else None
         rewrite.outcome = Rewrite.Outcome.TRYING if run else Rewrite.Outcome.DECLINED
