@@ -1,10 +1,12 @@
 """Settings. Everything that a site may change comes from the environment: docs/configuration.md."""
 
+import math
+import warnings
 from collections.abc import Callable
 from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -27,6 +29,23 @@ def _parsed(variable: str, parse: Callable[[str], _Setting], default: str) -> _S
         raise ImproperlyConfigured(
             f"{variable} cannot be “{text}”. Set it to a value such as {default}."
         ) from None
+
+
+def _positive(text: str) -> float:
+    if not 0 < (number := float(text)) < math.inf:
+        raise ValueError(text)
+    return number
+
+
+def _database(url: str) -> dict[str, Any]:
+    with warnings.catch_warnings(action="ignore"):  # the library's warning quotes the password
+        try:
+            config = dict(env.db_url_config(url))
+        except ValueError:
+            config = {}
+    if not str(config.get("ENGINE")).endswith((".postgresql", ".sqlite3")):
+        raise ImproperlyConfigured("Write DATABASE_URL like postgres://user:password@host/name.")
+    return config
 
 
 def _require_extra(extra: str, module: str) -> None:
@@ -73,7 +92,7 @@ INSTALLED_APPS = [
 # Database
 
 DATABASES = {
-    "default": env.db_url_config(url)
+    "default": _database(url)
     if (url := env.str("DATABASE_URL", ""))
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "chartquorum.sqlite3"}
 }
@@ -94,7 +113,7 @@ OLLAMA_HOSTS = [host.strip() for host in env.str("OLLAMA_HOST", "").split(",") i
     "127.0.0.1:11434"
 ]
 OLLAMA_NUM_PARALLEL = max(1, _parsed("OLLAMA_NUM_PARALLEL", int, "1"))
-OLLAMA_TIMEOUT = _parsed("CHARTQUORUM_CALL_TIMEOUT", float, "1200")
+OLLAMA_TIMEOUT = _parsed("CHARTQUORUM_CALL_TIMEOUT", _positive, "1200")
 
 # Rows are the record of what is owed, so the default broker need not outlive the worker.
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or "memory://localhost/"
@@ -179,7 +198,7 @@ PASSWORD_RESET_TIMEOUT = 7 * 24 * 60 * 60  # how long an invitation link lasts
 SESSION_COOKIE_AGE = 12 * 60 * 60
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 
-IDLE_SECONDS = 60 * _parsed("CHARTQUORUM_IDLE_MINUTES", float, "15")
+IDLE_SECONDS = 60 * _parsed("CHARTQUORUM_IDLE_MINUTES", _positive, "15")
 
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
@@ -225,7 +244,9 @@ if OIDC_ISSUER:
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 PUBLIC_URL = env.str("CHARTQUORUM_URL", "").rstrip("/")
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    if not (_host := urlsplit(PUBLIC_URL).hostname):
+        raise ImproperlyConfigured("Write CHARTQUORUM_URL like https://chartquorum.hospital.org.")
+    ALLOWED_HOSTS.append(_host)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS = 180 * 24 * 60 * 60

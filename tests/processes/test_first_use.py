@@ -15,13 +15,22 @@ def test_first_commands_at_once_share_one_new_database(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "variable", ["OLLAMA_NUM_PARALLEL", "CHARTQUORUM_CALL_TIMEOUT", "CHARTQUORUM_TIME_ZONE"]
+    ("variable", "value"),
+    [
+        ("OLLAMA_NUM_PARALLEL", "Mars"),
+        ("CHARTQUORUM_CALL_TIMEOUT", "Mars"),
+        ("CHARTQUORUM_TIME_ZONE", "Mars"),
+        ("CHARTQUORUM_IDLE_MINUTES", "0"),
+        ("CHARTQUORUM_URL", "chartquorum.invalid"),
+        ("DATABASE_URL", "user:secret@host/name"),
+    ],
 )
-def test_a_wrong_variable_gets_one_message(tmp_path, variable):
-    done = Installation(tmp_path, **{variable: "Mars"}).attempt("import_reports", "s", "x.csv")
+def test_a_wrong_variable_gets_one_message(tmp_path, variable, value):
+    done = Installation(tmp_path, **{variable: value}).attempt("import_reports", "s", "x.csv")
     (message,) = done.stderr.splitlines()
     assert done.returncode == 1
     assert variable in message
+    assert "secret" not in message
 
 
 def test_a_damaged_database_gets_one_message(tmp_path):
