@@ -40,6 +40,8 @@ class Manifest(BaseModel):
 def back_up(to: Path) -> None:
     if to.exists():
         raise Refused(f"{to} exists. Choose another name, so that no backup is lost.")
+    if not to.parent.is_dir():
+        raise Refused(f"There is no folder {to.parent}. Make it, or choose another.")
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         release=version("chartquorum"),

@@ -184,6 +184,10 @@ def test_a_wrong_name_or_path_gets_one_clear_message(tmp_path):
         command("export", "Reel", "values", "--run", "r")
     with pytest.raises(CommandError, match=r"absent\.csv: No such file"):
         command("import_reports", "Real", tmp_path / "absent.csv")
+    with pytest.raises(CommandError, match=r"no folder .*absent\. Make it"):
+        command("backup", tmp_path / "absent" / "backup.zip")
+    with pytest.raises(CommandError, match="a name of its own"):
+        command("split", "Real", "--split", "a=2", "--holdout", "a=1")
 
 
 def test_invariant_4_not_even_a_command_reads_an_open_round():

@@ -7,6 +7,7 @@ from django.utils.text import slugify
 from reviewapp.access.actors import SYSTEM
 from reviewapp.commands.arguments import at_least_one, named, seed
 from reviewapp.commands.base import ProductCommand
+from reviewapp.errors import Refused
 from reviewapp.experiments.splits import export_manifest, make_splits
 from reviewapp.files.writing import Table
 from reviewapp.studies.models import Study
@@ -29,12 +30,15 @@ class Command(ProductCommand):
         parser.add_argument("--out", type=Path, metavar="DIR", help="for their manifests")
 
     def handle(self, *, out: Path | None, **options: Any) -> None:
+        sized = options["split"] + options["holdout"]
+        if len(dict(sized)) < len(sized):
+            raise Refused("Give each split a name of its own.")
         if out:
             out.mkdir(parents=True, exist_ok=True)
         splits = make_splits(
             actor=SYSTEM,
             study=named(Study.objects.all(), options["study"]),
-            sizes=dict(options["split"] + options["holdout"]),
+            sizes=dict(sized),
             holdouts=dict(options["holdout"]),
             seed=options["seed"],
         )
