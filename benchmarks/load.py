@@ -56,7 +56,8 @@ COUNT = """
     from reviewapp.access.models import User
     (client := Client(HTTP_HOST="localhost")).force_login(User.objects.get(name="Counter"))
     pages = "cases/ runs/ runs/1/ runs/1/rules/ runs/1/rules/flags/ rounds/ references/ benchmarks/"
-    pages = ["", *pages.split(), "stability/", "people/", "cohort/", "../../audit/"]
+    pages = ["", *pages.split(), "stability/", "people/", "cohort/", "cohort/?page=2"]
+    pages.append("../../audit/")
     found = {}
     client.get("/")
     for page in pages:

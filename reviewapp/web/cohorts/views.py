@@ -1,3 +1,7 @@
+import hashlib
+
+from django.core.cache import cache
+from django.db.models import Max
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -9,7 +13,7 @@ from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.editions import mixed_editions
 from reviewapp.cohorts.filters import forget_filter, store_filter
 from reviewapp.exports.dataset import of_cohort
-from reviewapp.studies.models import Study
+from reviewapp.studies.models import Report, Study
 from reviewapp.web.cohorts.choosing import choices_of, sources_of
 from reviewapp.web.cohorts.forms import FilterForm
 from reviewapp.web.pages import (
@@ -24,6 +28,7 @@ from reviewapp.web.pages import (
 )
 
 LISTED_COLUMNS = 6
+CAUTION_SECONDS = 3600
 
 
 @study_page(Permission.READ)
@@ -45,7 +50,7 @@ def cohort(request: Request, study: Study) -> HttpResponse:
         "form": form,
         "panels": form.panels(),
         "total": len(cohort.ids),
-        "cautions": list(mixed_editions(cohort)),
+        "cautions": _cautions(cohort),
         "page": page,
         "listed": listed,
         "rows": [(case, cohort.ids[case], [each.cell(case) for each in listed]) for case in page],
@@ -73,3 +78,12 @@ def figure(request: Request, study: Study) -> HttpResponse:
 def export(request: Request, study: Study) -> HttpResponseBase:
     dataset = of_cohort(actor=request.user, sources=sources_of(request, study))
     return download_dataset(request, dataset, study, "cohort")
+
+
+def _cautions(cohort: Cohort) -> list[str] | None:
+    """Kept, since finding them searches every report."""
+    sources = cohort.sources
+    reports = Report.objects.filter(case__study=sources.study).aggregate(Max("pk"))
+    state = (sources.state, sources.filter and sources.filter.conditions, reports)
+    key = f"cautions:{hashlib.sha256(repr(state).encode()).hexdigest()}"
+    return cache.get_or_set(key, lambda: list(mixed_editions(cohort)), CAUTION_SECONDS)

@@ -191,6 +191,17 @@ def test_ids_names_and_dates_are_no_variables_and_odd_scales_get_a_unit_that_sui
     assert (row["contrast"], 0.1 < float(row["hr"]) < 10) == ("ADC, per 0.001", True)
 
 
+def test_a_changed_report_changes_the_pages_cautions(client):
+    study = factories.study(cases=0)
+    for case in "AB":
+        factories.reports(study, case, pathology="pT2 N0 (AJCC 7th edition)")
+    client.force_login(factories.member(study, "analyst"))
+    address = reverse("cohort", args=[study.pk])
+    assert "7th in 1" not in client.get(address).text
+    factories.reports(study, "B", pathology="Stage pT1 N1, AJCC 8")
+    assert "7th in 1" in client.get(address).text
+
+
 def test_the_page_reads_the_values_once_until_they_change(client):
     study = factories.study(cases=2)
     run = factories.run(study, limit=1)
