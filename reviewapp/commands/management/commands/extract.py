@@ -14,6 +14,7 @@ from reviewapp.files.writing import Table
 from reviewapp.runs import operations, servers
 from reviewapp.runs.foreground import finish_run
 from reviewapp.runs.models import Run
+from reviewapp.runs.planning import ModelOptions
 from reviewapp.runs.progress import failures_by_cause, progress_of
 from reviewapp.runs.selection import Selection
 from reviewapp.studies.models import Study
@@ -71,7 +72,7 @@ def _start(study: Study, options: dict[str, Any]) -> Run:
         name=options["run"],
         model=options["model"],
         fields=options["fields"] or (),
-        options=operations.ModelOptions(**_model_options(options)),
+        options=ModelOptions(**_model_options(options)),
         selection=_selection(options),
         limit=options["limit"],
         rules_as_published=options["as_published"],
@@ -112,7 +113,7 @@ def _difference(run: Run, options: dict[str, Any]) -> str:
 
 
 def _model_options(options: dict[str, Any]) -> dict[str, Any]:
-    names = (field.name for field in fields(operations.ModelOptions))
+    names = (field.name for field in fields(ModelOptions))
     return {name: options[name] for name in names if options[name] is not None}
 
 
