@@ -12,7 +12,8 @@ from reviewapp.reviews.models import Round
 
 def request_results(round_: Round, experiment: Experiment) -> None:
     analyze_round(actor=SYSTEM, round_=round_)
-    measure_stability(actor=SYSTEM, runs=experiment.runs, name=experiment.name)
+    reference = round_.study.references.latest("pk")
+    measure_stability(actor=SYSTEM, runs=experiment.runs, name=experiment.name, reference=reference)
     cohort = Cohort(SYSTEM, Sources.current(round_.study, round_.run))
     cohort_requests.describe_cohort(actor=SYSTEM, cohort=cohort, variables=cohort.main_columns)
     cohort_requests.measure_added_value(

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from extraction.llm.plan import make_plan
 from extraction.llm.errors import OllamaError
+from extraction.llm.plan import make_plan
 from extraction.llm.variants import STANDARD, Variant
 from extraction.patterns.reader import readable_fields
 from extraction.schema import Schema

@@ -55,3 +55,7 @@ def roughly(duration: timedelta) -> str:
 @register.simple_tag
 def idle_seconds() -> int:
     return int(settings.IDLE_SECONDS)
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"

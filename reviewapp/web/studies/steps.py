@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from reviewapp.access.actors import SYSTEM
@@ -17,6 +16,7 @@ from reviewapp.runs.models import Run
 from reviewapp.runs.progress import progress_of
 from reviewapp.studies.models import Report, Study
 from reviewapp.studies.permissions import reviewers_of
+from reviewapp.web.formatting import counted
 from reviewapp.web.rounds.forms import reviewable_runs
 
 
@@ -43,7 +43,7 @@ def _reports(study: Study, manages: bool) -> Step:
     title = "Upload reports"
     reports = Report.objects.filter(case__study=study, is_current=True).count()
     if cases := study.cases.count():
-        summary = f"{_count(reports, 'report')} in {_count(cases, 'case')}."
+        summary = f"{counted(reports, 'report')} in {counted(cases, 'case')}."
         return Step(title, True, summary, "See the cases", reverse("cases", args=[study.pk]))
     url = reverse("upload_reports", args=[study.pk]) if manages else ""
     return Step(title, False, "A table, or PDF, Word or text files.", title, url)
@@ -51,17 +51,14 @@ def _reports(study: Study, manages: bool) -> Step:
 
 def _extraction(study: Study, manages: bool) -> Step:
     title = "Extract the fields"
-    run = (
-        study.runs.without_tryouts()
-        .filter(has_fixed_cases=False)
-        .exclude(state=Run.State.CANCELLED)
-        .first()
-    )
+    runs = study.runs.without_tryouts().filter(has_fixed_cases=False)
+    runs = runs.exclude(state=Run.State.CANCELLED)
+    run = runs.exclude(source=Run.Source.IMPORT).first() or runs.first()
     if run is None:
         url = reverse("new_run", args=[study.pk]) if manages and study.cases.exists() else ""
         return Step(title, False, "A local model reads each case.", "Start a run", url)
     progress = progress_of(run)
-    summary = f"“{run}” has read {progress.finished:,} of {_count(progress.total, 'case')}."
+    summary = f"“{run}” has read {progress.finished:,} of {counted(progress.total, 'case')}."
     action = "Watch the run" if progress.is_running else "See the run"
     return Step(title, not progress.left, summary, action, reverse("run", args=[study.pk, run.pk]))
 
@@ -69,7 +66,7 @@ def _extraction(study: Study, manages: bool) -> Step:
 def _panel(study: Study, manages: bool) -> Step:
     reviewers = reviewers_of(study).count()
     done = reviewers >= USUAL_PANEL or study.rounds.exists()
-    summary = f"{_count(reviewers, 'reviewer')}{'' if done else '; the usual panel is three'}."
+    summary = f"{counted(reviewers, 'reviewer')}{'' if done else '; the usual panel is three'}."
     url = reverse("people", args=[study.pk]) if manages else ""
     return Step("Add reviewers", done, summary, "See the people" if done else "Add people", url)
 
@@ -80,7 +77,7 @@ def _review(study: Study, manages: bool) -> Step:
         progress = panel_progress(actor=SYSTEM, round_=round_)
         summary = (
             f"“{round_}” is open, with {progress.submitted:,} of "
-            f"{_count(progress.total, 'review')} submitted."
+            f"{counted(progress.total, 'review')} submitted."
         )
         action = "Close the round" if manages and not progress.left else "Follow the round"
         return Step(title, False, summary, action, reverse("round", args=[study.pk, round_.pk]))
@@ -113,7 +110,7 @@ def _reference(study: Study, manages: bool) -> Step:
         return Step(title, False, "Settle the disputed values, and download the right answers.")
     draft = draft_reference(actor=SYSTEM, round_=round_)
     if unsettled := draft.counts[Answer.Status.UNSETTLED]:
-        summary = f"“{round_}” has {_count(unsettled, 'disputed value')} to settle."
+        summary = f"“{round_}” has {counted(unsettled, 'disputed value')} to settle."
         url = reverse("adjudication", args=[study.pk, round_.pk]) if manages else ""
         return Step(title, False, summary, "Settle disputes", url)
     summary = f"Every value of “{round_}” is settled."
@@ -129,7 +126,3 @@ def _last_closed(study: Study) -> Round | None:
     given = Verdict.objects.filter(assignment__seat__round=OuterRef("pk")).exclude(agrees=None)
     counted = study.rounds.filter(Exists(given), is_practice=False).exclude(closed_at=None)
     return counted.order_by("closed_at").last()
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{pluralize(number)}"

@@ -12,6 +12,7 @@ from reviewapp.studies.operations import create_study
 from reviewapp.studies.permissions import may_create_study, permissions_of, studies_of
 from reviewapp.web.pages import Request, posted, refusals_on, study_page
 from reviewapp.web.studies.forms import StudyForm
+from reviewapp.web.studies.further import further_of
 from reviewapp.web.studies.steps import steps_of
 
 
@@ -46,6 +47,7 @@ def overview(request: Request, study: Study) -> HttpResponse:
     steps = steps_of(study, granted) if sees_progress else []
     context = {
         "steps": steps,
+        "further": further_of(study) if steps and steps[0].done else [],
         "next_step": next((step for step in steps if not step.done), None),
         "queues": _queues(request, round__study=study),
     }
