@@ -3,7 +3,7 @@
 from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses import cohort_requests
 from reviewapp.analyses.rounds.operations import analyze_round
-from reviewapp.analyses.stability.operations import measure_stability
+from reviewapp.analyses.stability.operations import find_consensus, measure_stability
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.sources import Sources
 from reviewapp.experiments.models import Experiment
@@ -14,6 +14,7 @@ def request_results(round_: Round, experiment: Experiment) -> None:
     analyze_round(actor=SYSTEM, round_=round_)
     reference = round_.study.references.latest("pk")
     measure_stability(actor=SYSTEM, runs=experiment.runs, name=experiment.name, reference=reference)
+    find_consensus(actor=SYSTEM, runs=experiment.runs, name=experiment.name)
     cohort = Cohort(SYSTEM, Sources.current(round_.study, round_.run))
     cohort_requests.describe_cohort(actor=SYSTEM, cohort=cohort, variables=cohort.main_columns)
     cohort_requests.measure_added_value(

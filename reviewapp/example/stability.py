@@ -16,9 +16,9 @@ from reviewapp.studies.models import Study
 
 CASES = 50
 LARGE, SMALL = "Simulated large", "Simulated small"
-STEADY = ("sex", "anatomic_site", "p16_status")
+STEADY = ("sex", "anatomic_site", "p16_status", "lymph_node_status")
 # Each is made to waver for one cause, so that the verdicts have something to find.
-BY_WORDING, BY_MODEL, BY_TEMPERATURE = "smoking_history", "alcohol_consumption", "ecog_status"
+BY_WORDING, BY_MODEL, BY_TEMPERATURE = "perineural_invasion", "alcohol_consumption", "ecog_status"
 ODD_WORDING, OFTEN, SELDOM = "brief", 0.4, 0.02
 
 
@@ -30,8 +30,9 @@ class SimulatedModels:
         def happens(chance: float, *causes: object) -> bool:
             return random.Random(f"{case}:{key}:{causes}").random() < chance
 
-        if key == BY_WORDING and place.variant == ODD_WORDING and happens(OFTEN):
-            return NOT_INFERRED
+        is_odd = key == BY_WORDING and place.variant == ODD_WORDING and happens(OFTEN)
+        if is_odd and self.truth[case][key] == NOT_INFERRED:
+            return "absent"
         is_weak = key == BY_MODEL and place.model == SMALL and happens(OFTEN)
         noise = place.temperature * (OFTEN if key == BY_TEMPERATURE else SELDOM)
         if is_weak or happens(noise, place):

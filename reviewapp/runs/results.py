@@ -1,9 +1,19 @@
 """Storing a case's values, and reading them back with their corrections and flags."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import (
+    Exists,
+    FilteredRelation,
+    Func,
+    OuterRef,
+    Prefetch,
+    Q,
+    QuerySet,
+    Subquery,
+)
+from django.db.models.functions import Coalesce
 
 from extraction import values as extracted
 from extraction.fields import Field
@@ -79,6 +89,28 @@ def finished_cases(run: Run, show: str = "") -> QuerySet[RunCase]:
     if show == "flagged":
         return cases.filter(Exists(current_flags(run).filter(value__run_case=OuterRef("pk"))))
     return cases.filter(status=RunCase.Status.FAILED) if show == "failed" else cases
+
+
+def with_counts(run: Run, run_case_ids: Collection[int]) -> QuerySet[RunCase]:
+    """Each with how many values it has `found`, after the rules, and how many are `flagged`."""
+    values = Value.objects.filter(run_case=OuterRef("pk")).alias(
+        rule=FilteredRelation("corrections", condition=Q(corrections__rules=run.rules_id or 0)),
+        final=Coalesce("rule__state", "state"),
+    )
+    flags = _flags_under_rules_of(run).filter(value=OuterRef("pk"))
+
+    def count(chosen: QuerySet[Value]) -> Subquery:
+        return Subquery(chosen.annotate(count=Func("pk", function="COUNT")).values("count"))
+
+    return (
+        run.cases.filter(pk__in=run_case_ids)
+        .select_related("case")
+        .annotate(
+            found=count(values.filter(final=extracted.State.FOUND)),
+            flagged=count(Value.objects.filter(Exists(flags), run_case=OuterRef("pk"))),
+        )
+        .order_by("case__identifier")
+    )
 
 
 def current_flags(run: Run) -> QuerySet[Flag]:

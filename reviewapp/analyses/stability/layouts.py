@@ -72,7 +72,7 @@ TABLES: dict[str, tuple[str, Layout]] = {
         "Pooled medians, and kinds of disagreement",
         [
             ("Across", "{across}s|under {within}"),
-            ("Fields", "{fields:,}|{cells:,} cells"),
+            ("Fields", "{fields:,}|cells: {cells:,}"),
             ("Median kappa", "{kappa:.2f}"),
             ("Collapsed to two", "{kappa_collapsed:.2f}"),
             ("Negative or silent", "{soft_negative:,}"),

@@ -27,7 +27,7 @@ from reviewapp.web.pages import (
     study_page,
 )
 
-LISTED_CLUSTERS = 20
+LISTED_CLUSTERS, EXAMPLES = 20, 3
 STOPS = {
     Stop.ITERATIONS: "It has had its five iterations.",
     Stop.SMALL_GAIN: "The last rewrite gained under two percentage points.",
@@ -61,7 +61,14 @@ def repairs(request: Request, study: Study, experiment_id: int) -> HttpResponse:
         "model": model,
         "models": models,
         "has_variants": len(variants) >= operations.FEWEST_VARIANTS,
-        "clusters": [(each, fields[each.field]) for each in clusters[:LISTED_CLUSTERS]],
+        "clusters": [
+            (
+                each,
+                fields[each.field],
+                variants[each.variant].current_cases.filter(case__in=each.cases[:EXAMPLES]),
+            )
+            for each in clusters[:LISTED_CLUSTERS]
+        ],
     }
     return TemplateResponse(request, "experiments/repairs.html", context)
 

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import Count, OuterRef, Subquery, Sum
+from django.db.models import Count, Sum
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -11,7 +11,7 @@ from reviewapp.access.roles import Permission
 from reviewapp.runs import operations
 from reviewapp.runs.models import Call, Run
 from reviewapp.runs.progress import failures_by_cause, progress_of
-from reviewapp.runs.results import current_flags, finished_cases
+from reviewapp.runs.results import finished_cases, with_counts
 from reviewapp.runs.selection import Selection, cases_to_add
 from reviewapp.runs.servers import offered_models
 from reviewapp.studies.models import Study
@@ -62,11 +62,8 @@ def new_run(request: Request, study: Study) -> HttpResponse:
 @study_page(Permission.READ)
 def run(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
-    flags = current_flags(run).filter(value__run_case=OuterRef("pk")).order_by()
     show = request.GET.get("show", "")
-    cases = finished_cases(run, show)
-    flagged = flags.values("value__run_case").annotate(count=Count("value", distinct=True))
-    cases = cases.select_related("case").annotate(flagged=Subquery(flagged.values("count")))
+    page = page_of(request, finished_cases(run, show).order_by("case__identifier"))
     steerable = run.source != Run.Source.IMPORT and run.state != Run.State.CANCELLED
     context = _progress(run) | {
         "plan": run.plan and Plan.model_validate(run.plan),
@@ -74,7 +71,8 @@ def run(request: Request, study: Study, run_id: int) -> HttpResponse:
         "steerable": steerable,
         "other_cases": len(cases_to_add(run)) if steerable and not run.is_tryout else 0,
         "show": show,
-        "page": page_of(request, cases.order_by("case__identifier")),
+        "page": page,
+        "cases": with_counts(run, [each.pk for each in page]),
     }
     return TemplateResponse(request, "runs/run.html", context)
 
