@@ -2,6 +2,7 @@
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses import cohort_requests
+from reviewapp.analyses.benchmark.operations import rank_benchmark
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.analyses.stability.operations import find_consensus, measure_stability
 from reviewapp.cohorts.cohort import Cohort
@@ -12,6 +13,7 @@ from reviewapp.reviews.models import Round
 
 def request_results(round_: Round, experiment: Experiment) -> None:
     analyze_round(actor=SYSTEM, round_=round_)
+    rank_benchmark(actor=SYSTEM, benchmark=round_.study.benchmarks.get())
     reference = round_.study.references.latest("pk")
     measure_stability(actor=SYSTEM, runs=experiment.runs, name=experiment.name, reference=reference)
     find_consensus(actor=SYSTEM, runs=experiment.runs, name=experiment.name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
@@ -20,8 +21,11 @@ from reviewapp.example.outcomes import Course
 from reviewapp.example.results import request_results
 from reviewapp.example.reviewers import SimulatedReviewer, settle_all
 from reviewapp.example.stability import add_experiment
-from reviewapp.example.synthetic import make_cases
-from reviewapp.files.rows import Row
+from reviewapp.example.synthetic import SyntheticCase, make_cases
+from reviewapp.files.content import read_whole
+from reviewapp.files.reports import read_reports
+from reviewapp.files.sources import File
+from reviewapp.files.writing import Table, csv_lines
 from reviewapp.references.operations import freeze_reference
 from reviewapp.reviews.models import Round
 from reviewapp.reviews.rounds import close_round, open_round
@@ -62,19 +66,13 @@ def exists() -> bool:
 @transaction.atomic
 def build(size: int) -> Study:
     study = create_study(actor=SYSTEM, name=NAME, is_synthetic=True)
-    folder = settings.ASSETS / "fixtures" / "example"
-    course = Course.load(folder / "outcomes.toml")
-    cases = make_cases(size, seed=SEED, phrases=folder, facts=course.facts)
-    rows = [
-        Row(case.case_id, {"case_id": case.case_id, "kind": report.kind, "text": report.text})
-        for case in cases
-        for report in case.reports
-    ]
-    import_reports(actor=SYSTEM, study=study, rows=rows)
+    cases, reports, outcomes = _synthetic(size)
+    import_reports(actor=SYSTEM, study=study, rows=list(read_reports(reports)))
     run = _extract(study)
-    file = course.table(cases, seed=SEED)
-    mapping = make_mapping(propose(open_outcomes(file)))
-    import_outcomes(actor=SYSTEM, study=study, rows=open_outcomes(file, mapping), mapping=mapping)
+    mapping = make_mapping(propose(open_outcomes(outcomes)))
+    import_outcomes(
+        actor=SYSTEM, study=study, rows=open_outcomes(outcomes, mapping), mapping=mapping
+    )
 
     visitors = {key: _add(study, key, each.name, each.role) for key, each in VISITORS.items()}
     truth = {case.case_id: case.truth for case in cases}
@@ -82,6 +80,23 @@ def build(size: int) -> Study:
     add_benchmark(run, truth, seed=SEED)
     request_results(_review(run, truth, visitors["reviewer"]), experiment)
     return study
+
+
+def write_files(size: int, folder: Path) -> None:
+    """Its reports and outcomes, for a visitor to start a study of their own with."""
+    _, *files = _synthetic(size)
+    folder.mkdir(exist_ok=True)
+    for file in files:
+        (folder / file.name).write_bytes(read_whole(file.stream))
+
+
+def _synthetic(size: int) -> tuple[list[SyntheticCase], File, File]:
+    folder = settings.ASSETS / "fixtures" / "example"
+    course = Course.load(folder / "outcomes.toml")
+    cases = make_cases(size, seed=SEED, phrases=folder, facts=course.facts)
+    rows = ([case.case_id, each.kind, each.text] for case in cases for each in case.reports)
+    reports = "".join(csv_lines(Table(["case_id", "kind", "text"], rows)))
+    return cases, File.of("reports.csv", reports.encode()), course.table(cases, seed=SEED)
 
 
 def _review(run: Run, truth: Mapping[str, Mapping[str, str]], visitor: User) -> Round:

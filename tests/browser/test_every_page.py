@@ -1,19 +1,18 @@
-"""Each main page of the example study, opened once.
-
-With SCREENSHOTS set, `review.png` is the README's picture, kept as docs/images/review.png.
-"""
+"""Each main page of the example study, as `demo` builds it, and the docs' pictures of it."""
 
 from django.urls import reverse
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.models import User
 from reviewapp.access.operations import set_password
+from reviewapp.example import stability
 from reviewapp.example import study as example
+from tests import factories
 from tests.browser.axe import assert_accessible
 from tests.browser.reviewing import expect, expect_all_saved, row
 from tests.factories import PASSWORD
 
-CASES = 6
+CASES = 300
 PICTURED = "perineural_invasion"
 
 
@@ -33,18 +32,33 @@ def coordinators_pages(study):
         "round": [open_.pk],
         "results": [closed.pk],
         "adjudication": [closed.pk],
+        "reference": [study.references.latest("pk").pk],
+        "benchmark": [study.benchmarks.get().pk],
+        "cohort_result": [study.analyses.get(kind="survival").pk],
+    } | {
+        name: [study.experiments.get().pk]
+        for name in ("experiment", "experiment_prompts", "experiment_consensus", "repairs")
     }
     plain = ["study", "cases", "upload_reports", "schema", "people"]
     plain += ["runs", "new_run", "rounds", "new_round", "references", "benchmarks"]
+    plain += ["experiments", "cohort", "survival", "study_report"]
     return {name: reverse(name, args=[study.pk, *ids.get(name, [])]) for name in [*plain, *ids]}
 
 
 def test_every_main_page_opens_and_is_accessible(transactional_db, page_of, shoot):
     def look(page, name):
         assert_accessible(page)
-        shoot(page, name)
+        shoot(page, name, full_page=False)
 
     study = example.build(CASES)
+    factories.work()
+    assert {each.problem or each.stage for each in study.analyses.all()} == {"done"}
+    verdicts = study.analyses.get(kind="stability").table("stability").records
+    assert {row["field"]: row["verdict"] for row in verdicts if row["verdict"] != "stable"} == {
+        stability.BY_WORDING: "wording",
+        stability.BY_MODEL: "model",
+        stability.BY_TEMPERATURE: "temperature",
+    }
 
     page = page_of(visitor("reviewer"))
     look(page, "example-home")
@@ -66,4 +80,9 @@ def test_every_main_page_opens_and_is_accessible(transactional_db, page_of, shoo
     page = page_of(visitor("coordinator"))
     for name, url in coordinators_pages(study).items():
         assert page.goto(url).ok, name
+        expect(page.get_by_text("Waiting its turn")).to_have_count(0)
         look(page, f"example-{name}")
+    page.goto(coordinators_pages(study)["adjudication"])
+    page.locator("tbody a").first.click()
+    page.wait_for_load_state()
+    look(page, "example-dispute")

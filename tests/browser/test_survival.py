@@ -71,8 +71,7 @@ def test_tcga_goes_from_reports_through_patterns_to_a_survival_result(page_of, s
     expect(page.locator("mark.lit").first).to_be_in_viewport()
 
     page.get_by_role("link", name="Survival", exact=True).click()
-    for box in page.locator("[name=added]:checked").all()[::-1]:
-        box.uncheck()
+    expect(page.get_by_label("HPV: added")).not_to_be_checked()  # too few reports give it
     page.get_by_label("Perineural invasion: added").check()
     page.get_by_label("Differentiation: added").check()
     page.get_by_label("PFI", exact=True).uncheck()

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import httpx
 import pytest
@@ -89,6 +90,9 @@ def test_the_demo_keeps_to_its_own_data_and_serve_starts_empty(program, tmp_path
             assert "Synthetic" in client.post(page.url, data=form).text
             assert "AC1" in client.get("/studies/1/rounds/1/results/").text
             assert ollama.model in client.get("/studies/1/runs/new/").text
+
+        files = Path(re.search(r"are in (.+)", greeting)[1])
+        assert sorted(each.name for each in files.iterdir()) == ["outcomes.csv", "reports.csv"]
 
         url, greeting = site.serve()
         assert f"{url}/setup/?code=" in greeting

@@ -47,6 +47,7 @@ def experiments(request: Request, study: Study) -> HttpResponse:
     context = {
         "page": page,
         "experiments": list(map(progress_of, page)),
+        "has_cases": study.cases.exists(),
         "splits": study.splits.annotate(size=Count("cases")).order_by("pk"),
     }
     return TemplateResponse(request, "experiments/experiments.html", context)

@@ -8,6 +8,8 @@ from reviewapp.cohorts.columns import Column
 from reviewapp.web.forms import offer
 
 ROLES = ("alone", "base", "added")
+# A model keeps only the cases that have all its variables, so a rare one is not ticked unasked.
+LEAST_SHARE = 0.25
 
 
 class SurvivalForm(forms.Form):
@@ -38,9 +40,14 @@ class SurvivalForm(forms.Form):
         }
         base = map(cohort.find, usual.base)
         added = (cohort.find(name, extracted_first=True) for name in usual.added)
+        least = max(1, LEAST_SHARE * len(cohort.cases))
         initial: dict[str, Any] = {
-            role: [each.key for each in columns if each and self._usable[each.key]]
-            for role, columns in zip(ROLES, (cohort.main_columns, base, added), strict=True)
+            role: [each.key for each in columns if each and self._usable[each.key] >= fewest]
+            for role, columns, fewest in [
+                ("alone", cohort.main_columns, 1),
+                ("base", base, least),
+                ("added", added, least),
+            ]
         }
         endpoints = cohort.sources.endpoints
         super().__init__(data, initial=initial | {"endpoints": endpoints})

@@ -26,6 +26,8 @@ class Command(ProductCommand):
         if settings.DATA_DIR.name != EXAMPLE_FOLDER:
             raise Refused("Start the example with `chartquorum demo`.")
 
+        files = settings.DATA_DIR / "files"
+
         def greeting(url: str) -> str:
             if options["reset"]:
                 call_command("flush", interactive=False, verbosity=0)
@@ -33,12 +35,14 @@ class Command(ProductCommand):
             if not example.exists():
                 self.say(f"Making an example study of {options['cases']} synthetic cases ...")
                 example.build(options["cases"])
+                example.write_files(options["cases"], files)
             sign_ins = [
                 f"  {username:<13} {password}   {example.VISITORS[username].purpose}"
                 for username, password in example.new_passwords().items()
             ]
             head = f"  {'username':<13} {'password':<{example.PASSWORD_LENGTH}}"
-            return "\n".join([f"\nThe example study is at {url}/\n", head, *sign_ins])
+            last = f"\nIts reports and outcomes, to try an import with, are in {files}"
+            return "\n".join([f"\nThe example study is at {url}/\n", head, *sign_ins, last])
 
         # Inside the greeting, so that a port in use leaves the running demo's passwords alone.
         serve(options["host"], options["port"], greeting=greeting)
