@@ -7,14 +7,18 @@ from typing import Any, ClassVar
 from django.db import transaction
 from tqdm import tqdm
 
+from extraction.schema import built_in_names, built_in_source
 from reviewapp.access.actors import SYSTEM
-from reviewapp.commands.base import ProductCommand, add_study_and_schema, study_for_import
+from reviewapp.commands.base import ProductCommand
+from reviewapp.errors import Refused
 from reviewapp.files.dates import DateOrder
-from reviewapp.files.sources import Folder, Source, open_path, unpacked
+from reviewapp.files.sources import File, Folder, Source, open_path, unpacked
 from reviewapp.files.spool import Spool
 from reviewapp.files.writing import Table
 from reviewapp.imports.kinds import Kind, Options, Summary
 from reviewapp.studies.models import Study
+from reviewapp.studies.operations import create_study, publish_schema
+from reviewapp.studies.schemas import read_schema_file
 
 
 class ImportCommand(ProductCommand):
@@ -66,6 +70,36 @@ class ImportCommand(ProductCommand):
 
     def study(self, given: dict[str, Any]) -> Study:
         return study_for_import(given["study"], given["schema"])
+
+
+def add_study_and_schema(parser: ArgumentParser) -> None:
+    parser.add_argument("study", help="created if it is new")
+    parser.add_argument(
+        "--schema", help="a built-in schema's name, a TOML file or a REDCap dictionary"
+    )
+
+
+def study_for_import(name: str, schema: str | None, *, if_new: str | None = None) -> Study:
+    """Call inside the import's transaction, so that a refused file leaves no study behind.
+
+    `if_new` is the schema's source for a new study, where none is named.
+    """
+    source = None
+    if schema in built_in_names():
+        source = built_in_source(schema)
+    elif schema and Path(schema).is_file():
+        source, _ = read_schema_file(File.of(Path(schema).name, Path(schema).read_bytes()))
+    elif schema:
+        known = ", ".join(built_in_names())
+        raise Refused(f"{schema} is neither a file nor a built-in schema ({known}).")
+    study = Study.objects.filter(name=" ".join(name.split())).first()
+    if study is None:
+        return create_study(
+            actor=SYSTEM, name=name, schema_source=if_new if source is None else source
+        )
+    if source is not None:
+        publish_schema(actor=SYSTEM, study=study, source=source)
+    return study
 
 
 def _column(text: str) -> tuple[str, str]:

@@ -12,7 +12,8 @@ from reviewapp.cohorts.outcomes.importing import import_outcomes
 from reviewapp.cohorts.outcomes.mapping import Unit, make_mapping, parse_mapping
 from reviewapp.cohorts.outcomes.proposing import propose
 from reviewapp.cohorts.outcomes.reading import Tally, open_outcomes
-from reviewapp.commands.base import ProductCommand, add_study_and_schema, study_for_import
+from reviewapp.commands.base import ProductCommand
+from reviewapp.commands.importing import add_study_and_schema, study_for_import
 from reviewapp.files.content import decode
 from reviewapp.files.dates import DateOrder
 from reviewapp.files.sources import File, only_file, open_path, unpacked

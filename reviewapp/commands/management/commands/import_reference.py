@@ -4,8 +4,7 @@ from typing import Any
 from django.db import transaction
 
 from reviewapp.access.actors import SYSTEM
-from reviewapp.commands.base import study_for_import
-from reviewapp.commands.importing import ImportCommand
+from reviewapp.commands.importing import ImportCommand, study_for_import
 from reviewapp.files.sources import Source, only_file
 from reviewapp.imports.kinds import Answers, Options, Summary, is_export
 from reviewapp.references.copies import read_copy
