@@ -14,6 +14,7 @@ from reviewapp.files.rows import FOOTER
 from reviewapp.files.sources import File
 
 SEPARATORS = ",;\t|"
+_ID_COMPARED = 100  # characters; one id is compared with every fragment under it
 
 _REMEDY = "export the text in quotes, or as a workbook"
 RUNS_ON = f"its text is not in quotes, and seems to go on in the next line; {_REMEDY}"
@@ -79,7 +80,7 @@ class ProseTable:
             yield held
 
     def _id(self, line: list[str]) -> str:
-        return "".join(line[self.id_at : self.id_at + 1]).strip()
+        return "".join(line[self.id_at : self.id_at + 1]).strip()[:_ID_COMPARED]
 
     def _ends_in_bare_prose(self, line: Record) -> bool:
         return len(line) == self.prose_at + 1 and bool(line[-1]) and not line.written.endswith('"')
@@ -89,9 +90,11 @@ class ProseTable:
             return False
         if self.prose_at < self.id_at:
             return len(line) <= self.id_at
-        is_sentence = re.match(rf"[^\d]*?[^\W\d]{re.escape(line.separator)} ", line.written)
-        is_unlike = _kinds(self._id(line)) != _kinds(last_id)
-        return is_open and is_unlike and (len(line) < self.width or bool(is_sentence))
+        return (
+            is_open
+            and (len(line) < self.width or _is_sentence(line))
+            and not _are_alike(self._id(line), last_id)
+        )
 
     def _problem(self, line: Record, follows_fragment: bool) -> str:
         if len(line) <= self.prose_at:
@@ -111,6 +114,13 @@ class ProseTable:
         return re.sub(r"\d", "9", self._id(cells)) == re.sub(r"\d", "9", self._id(beside))
 
 
-def _kinds(identifier: str) -> str:
-    """AB-12 and C-345 are alike."""
-    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "A", identifier))
+def _is_sentence(line: Record) -> bool:
+    """Words, a separator and a space, before any cell that is in quotes."""
+    bare = f"{line.separator}{line.written}".partition(f'{line.separator}"')[0]
+    return bool(re.match(rf"\D*?[^\W\d]{re.escape(line.separator)} ", bare))
+
+
+def _are_alike(one: str, other: str) -> bool:
+    """AB-12 and C-345 are, and so are codes of one length such as 4P-AA8J and BB-4217."""
+    first, second = (re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "A", each)) for each in (one, other))
+    return first == second or (len(one) == len(other) and set(first) == set(second))

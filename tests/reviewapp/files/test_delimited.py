@@ -1,4 +1,9 @@
+import csv
+import io
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from reviewapp.files.delimited import FRAGMENT, RUNS_IN, RUNS_ON, SPILLS, SWALLOWS
 from tests import factories
@@ -39,10 +44,26 @@ def test_text_that_was_not_quoted_is_never_imported_in_part(text, expected):
         'case_id,text\n1,"Parts:\n1, tongue\n2, neck"\n2,"Cells:\n1,000 counted"',
         'case_id,text\n0012,"Parts:\n1,tongue\n2,neck"\nExported by the registry',
         "case_id,text\n1,Whole\n\n(1 row affected)",
+        'case_id,text\n1017,Benign\nNA,"Tongue, left"',
+        'name,case_id,text\n"Roe, A",17,Benign\n"Doe, B",B4,Benign',
+        "case_id,text,date\nX-4P-AA8J,Benign\nX-BB-4217,Benign",
     ],
 )
 def test_whole_rows_are_not_doubted(text):
     assert not any(problems(text))
+
+
+@given(
+    st.lists(st.tuples(st.text("Aa1-", min_size=1), st.from_regex(r"a[a ,;\"]*", fullmatch=True))),
+    st.permutations([0, 1, 2]),
+    st.sampled_from(",;\t"),
+)
+def test_no_row_of_a_properly_saved_file_is_doubted(rows, order, separator):
+    table = [("case_id", "text", "name"), *((*row, "Roe, A") for row in [("1", "a"), *rows])]
+    csv.writer(out := io.StringIO(), delimiter=separator).writerows(
+        [row[at] for at in order] for row in table
+    )
+    assert problems(out.getvalue()) == [""] * (len(rows) + 1)
 
 
 @pytest.mark.django_db
