@@ -43,7 +43,7 @@ def encoding_of(stream: IO[bytes]) -> str:
     if not encoding.startswith("utf") and _OTHER_CODE_PAGE.search(sample):
         raise Refused(
             "Its accents and symbols could be read in more than one way; it may be an MS-DOS or "
-            "Macintosh CSV. Save it again as CSV UTF-8."
+            "Macintosh CSV. Save it again as UTF-8, which Excel calls CSV UTF-8."
         )
     return encoding
 

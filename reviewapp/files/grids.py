@@ -16,6 +16,11 @@ from reviewapp.files.opendocument import sheets_of
 from reviewapp.files.sources import File
 
 JSON_LINES = (".jsonl", ".ndjson")
+# Taken for text, these would be refused for their encoding or their columns.
+_NO_TABLES = (
+    *(".xlsb", ".xltx", ".xml", ".ots", ".fods", ".numbers"),
+    *(".doc", ".docx", ".odt", ".rtf", ".pdf", ".png", ".jpg", ".jpeg", ".tif", ".tiff"),
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,11 @@ class Grid:
 def grids_of(file: File) -> list[Grid]:
     if file.suffix in JSON_LINES:
         return [_objects(file)]
+    if file.suffix in _NO_TABLES:
+        raise Refused(
+            f"A {file.suffix} file cannot be read here. Save a table as .xlsx or CSV, and a report "
+            "as .docx or PDF."
+        )
     if read := _WORKBOOKS.get(file.suffix):
         with _refusing_damage():
             return read(file)

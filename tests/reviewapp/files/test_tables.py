@@ -175,6 +175,12 @@ def test_an_ms_dos_or_macintosh_csv_is_named_and_not_misread(encoding, text):
         read(saved([["case_id", "text"], ["1", text]], encoding=encoding))
 
 
+@pytest.mark.parametrize("suffix", [".xlsb", ".fods", ".doc"])
+def test_a_format_that_is_not_read_is_named_and_not_blamed_on_its_encoding(suffix):
+    with pytest.raises(Refused, match=f"A {suffix} file cannot be read here"):
+        read(b"\xd0\xcf\x11\xe0\x81", f"0012_pathology{suffix}")
+
+
 def test_ordinary_windows_text_is_not_taken_for_another_code_page():
     text = "“Close” margin – patient’s 3 × 2 cm, 38 °C, 5 µm; „größer“, 3 øvre, niño, Tylenol™ …"
     (row,) = read(saved([["case_id", "text"], ["1", text]], encoding="windows-1252"))
