@@ -33,6 +33,12 @@ MEANINGS = {
     "LFS": "Locoregional failure-free survival",
     "DistFS": "Distant metastasis-free survival",
 }
+_NEEDED = {
+    "id": "the case ids",
+    "time": "the time of {}",
+    "event": "the event of {}",
+    "date": "the date of the event “{}”",
+}
 
 
 class Unit(StrEnum):
@@ -133,6 +139,9 @@ def make_mapping(data: dict[str, Any]) -> Mapping:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         why = first["msg"].removeprefix("Value error, ")
+        if first["type"] in ("missing", "string_too_short") and first["loc"][-1] in _NEEDED:
+            *within, part = map(str, first["loc"])
+            where, why = "", f"say which column holds {_NEEDED[part].format(*within[1:])}"
         raise Refused(f"The mapping cannot be used: {f'{where}: ' * bool(where)}{why}.") from None
 
 

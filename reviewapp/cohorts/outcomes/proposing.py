@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from reviewapp.cohorts.outcomes.mapping import USUAL_ENDPOINTS
 from reviewapp.files.tables import Sheet, squash
 
 _DATE = "(?:date(?:of)?(?:{0})|(?:{0})date)"
@@ -22,6 +23,8 @@ _EVENTS = {
 }
 _EVENTFUL = "^(?!causeof).*(?:death|dead|died|vital|surviv|recur|relaps|failure|metasta|progress)"
 _TIME = re.compile(r"(?P<name>.*?)[\W_]*(?:time|days|months|years)\W*", re.IGNORECASE)
+# Or a later file's OS would stand beside an earlier one's os, and not override it.
+_USUAL_NAMES = {squash(name): name for name in USUAL_ENDPOINTS} | {"": "OS"}
 
 
 def propose(sheet: Sheet) -> dict[str, Any]:
@@ -50,7 +53,7 @@ def propose(sheet: Sheet) -> dict[str, Any]:
     for match in filter(None, map(_TIME.fullmatch, sheet.others)):
         stem = squash(match["name"])
         if event := find(f"{stem}(?:event|status)", stem):
-            times[match["name"] or "OS"] = {"time": match[0], "event": event}
+            times[_USUAL_NAMES.get(stem, match["name"])] = {"time": match[0], "event": event}
     return proposed | {"times": times}
 
 

@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import UploadedFile
 from reviewapp.files.choices import CaseFrom
 from reviewapp.files.dates import DateOrder
 from reviewapp.files.limits import MAX_FILE_BYTES
-from reviewapp.files.sources import File
+from reviewapp.files.sources import TABLES, File
 from reviewapp.files.tables import Column
 from reviewapp.files.values import WIDE, is_wide
 from reviewapp.imports.kinds import Options
@@ -90,7 +90,7 @@ class ChoicesForm(forms.Form):
         self.columns = columns if begun.table else []
         if begun.kind in NAMED:
             self.fields = {"name": name_field(begun.kind), **self.fields}
-        if begun.table or begun.kind != "reports":
+        if begun.table or begun.kind != "reports" or begun.upload.name.lower().endswith(TABLES):
             del self.fields["case_from"]
         if not begun.table or begun.kind in ("verdicts", "codes"):
             del self.fields["date_order"]

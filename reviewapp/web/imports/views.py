@@ -61,7 +61,8 @@ def preview(request: Request, study: Study, import_id: int) -> HttpResponse:
     if "discard" in request.POST:
         operations.discard_import(actor=request.user, begun=begun)
         messages.success(request, "The file was discarded.")
-        return redirect("study", study.pk)
+        page = "upload_reports" if begun.kind == "reports" else f"import_{begun.kind}"
+        return redirect(page, study.pk)
 
     form: ChoicesForm | OutcomesForm
     if begun.kind == "outcomes":

@@ -1,6 +1,7 @@
 import pytest
 from django.core.management import CommandError
 
+from reviewapp.cohorts.outcomes.mapping import make_mapping
 from reviewapp.errors import Refused
 from tests import factories, needs
 from tests.commands import command
@@ -153,7 +154,7 @@ def test_radcure_imports_as_it_is():
 @pytest.mark.parametrize(
     ("table", "days"),
     [
-        ("id;os_days;os;weight\nA;1.234;1;70,5\nB;9;0;80", {"os": (1234, True)}),
+        ("id;os_days;os;weight\nA;1.234;1;70,5\nB;9;0;80", {"OS": (1234, True)}),
         ("id,a days,a,b months,b\nA,10,1:DECEASED,2,0:LIVING", {"a": (10, True), "b": (61, False)}),
     ],
 )
@@ -179,6 +180,25 @@ def test_the_file_settles_its_own_marks_units_and_codes(study, table, days):
 def test_what_would_give_wrong_times_is_refused(study, table, mapping, words):
     with pytest.raises(Refused, match=words):
         factories.outcomes(study, table, **mapping)
+
+
+@pytest.mark.parametrize(
+    ("mapping", "words"),
+    [
+        ({"id": ""}, "the case ids"),
+        ({"id": "id", "times": {"OS": {"time": "days"}}}, "the event of OS"),
+        ({"id": "id", "events": {"local": {"date": "", "status": "Local"}}}, "the date of .*local"),
+    ],
+)
+def test_a_column_that_the_mapping_lacks_is_asked_for(mapping, words):
+    with pytest.raises(Refused, match=f"say which column holds {words}"):
+        make_mapping(mapping)
+
+
+def test_an_endpoint_is_overridden_whatever_the_letter_case_of_its_heading(study):
+    factories.outcomes(study, "id,os_days,os_event\nA,10,0")
+    factories.outcomes(study, "ID,OS days,OS event\nA,20,1")
+    assert stored(study) == {"A": {"OS": (20, True)}}
 
 
 def test_an_event_column_that_the_mapping_passes_over_is_named(study):

@@ -81,7 +81,7 @@ def test_ids_stay_five_cases_through_import_the_join_with_outcomes_and_export():
     times = "".join(f"{each},{at},1\n" for at, each in enumerate(ids, start=1))
     factories.outcomes(study, f"case_id,os_months,os_event\n{times}")
     rows, _ = command("export", "s", "cohort")
-    assert [(row["case_id"], float(row["os_months"])) for row in rows] == [
+    assert [(row["case_id"], float(row["OS_months"])) for row in rows] == [
         (each, at) for at, each in enumerate(ids, start=1)
     ]
 

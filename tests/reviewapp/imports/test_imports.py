@@ -9,7 +9,7 @@ from reviewapp.errors import Refused
 from reviewapp.files import documents as reading
 from reviewapp.files.sources import File
 from reviewapp.imports import operations, work
-from reviewapp.imports.kinds import Options
+from reviewapp.imports.kinds import KINDS, Options
 from reviewapp.imports.models import Import
 from reviewapp.references.exporting import export_reference
 from reviewapp.references.models import Reference
@@ -183,3 +183,14 @@ def test_outcomes_are_imported_under_the_mapping_that_was_previewed(client):
     client.post(address, form)
     stored = study.outcome_tables.get().rows.get(case__identifier="C1")
     assert (stored.endpoints["OS"][:2], stored.covariates) == ([36, True], {"age": 50})
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_file_that_cannot_be_read_is_named_and_discarding_it_asks_for_another(client, kind):
+    study = factories.study(cases=1)
+    begun = begin(study, "id,text\n1,Hôpital".encode("cp850"), "ward.csv", kind)
+    client.force_login(begun.actor)
+    page = client.get(address := f"/studies/{study.pk}/import/{begun.pk}/")
+    assert "ward.csv: Its accents" in page.text
+    assert "case_from" not in page.text
+    assert client.post(address, {"discard": ""}).url == f"/studies/{study.pk}/import/{kind}/"
