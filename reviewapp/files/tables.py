@@ -134,7 +134,7 @@ def open_table(
             candidates.append(((len(found), _rows_under(line, top[at + 1 :])), sheet))
         ranked += [max(candidates, key=lambda each: each[0])] if candidates else []
     if not ranked:
-        return Sheet(file, Grid(list), 0, [], *_propose(file.name, [], columns, chosen))
+        return Sheet(file, Grid(list), 0, [], {}, f"{file.name} holds no table.")
     best = max(ranked, key=lambda each: each[0])[1]
     # An id alone does not make a sheet such a table.
     is_telling = sum(each.required for each in columns) > 1

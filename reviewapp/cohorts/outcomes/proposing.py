@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from reviewapp.cohorts.outcomes.mapping import USUAL_ENDPOINTS
+from reviewapp.errors import Refused
 from reviewapp.files.tables import Sheet, squash
 
 _DATE = "(?:date(?:of)?(?:{0})|(?:{0})date)"
@@ -29,6 +30,8 @@ _USUAL_NAMES = {squash(name): name for name in USUAL_ENDPOINTS} | {"": "OS"}
 
 def propose(sheet: Sheet) -> dict[str, Any]:
     """The parts of a Mapping that the headings suggest."""
+    if not sheet.headings:
+        raise Refused(sheet.problem)
     by_name = {squash(heading): heading for heading in reversed(sheet.others)}
 
     def find(*patterns: str) -> str:

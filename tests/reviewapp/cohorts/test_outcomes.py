@@ -166,6 +166,7 @@ def test_the_file_settles_its_own_marks_units_and_codes(study, table, days):
 @pytest.mark.parametrize(
     ("table", "mapping", "words"),
     [
+        ("", {}, "holds no table"),
         ("id;os_days;os\nA;1.234;1\nB;9;0", {}, "decimals or thousands"),
         ("id,a days,a,b months,b\nA,1,1,2,0", {"unit": "days"}, "b months does not seem"),
         (

@@ -103,7 +103,7 @@ def test_any_bytes_are_read_or_refused(data, name, with_header):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"", "no column named case_id or text"),
+        (b"", "holds no table"),
         (b"name,text\nA,b", "no column named case_id\\."),
         (b"case_id,text\n", "no rows"),
         (b"case_id,text,Text\n1,a,b", "Two columns are named text"),
