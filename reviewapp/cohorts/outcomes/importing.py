@@ -50,6 +50,8 @@ def import_outcomes(
     with transaction.atomic():
         lock(study)
         earlier = study.outcome_tables.first()
+        if earlier and not replace:
+            _spell_as_before(reading, earlier.headings)
         before = _rows_of(earlier) if earlier else {}
         after = _merged({} if replace else before, reading)
         changes = Changes.between(before, {each: after[each] for each in reading.endpoints})
@@ -71,6 +73,18 @@ def _name_cases_without_reports(study: Study, reading: Reading) -> None:
             near = alike.get(case_id.casefold().lstrip("0"))
             text = "no report has this id" + (f"; is it {near}?" if near else "")
             reading.remark(place, case_id, Remark.Kind.NO_REPORT, text)
+
+
+def _spell_as_before(reading: Reading, earlier: list[str]) -> None:
+    """Or a corrected Age would stand beside the age that it corrects."""
+    spare = {each.casefold(): each for each in earlier if each not in reading.headings}
+    spelt = {
+        each: each if each in earlier else spare.pop(each.casefold(), each)
+        for each in reading.headings
+    }
+    reading.headings = list(spelt.values())
+    for case_id, cells in reading.covariates.items():
+        reading.covariates[case_id] = {spelt[heading]: cell for heading, cell in cells.items()}
 
 
 def _rows_of(table: OutcomeTable) -> ByCase:

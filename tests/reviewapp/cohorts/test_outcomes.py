@@ -196,9 +196,10 @@ def test_a_column_that_the_mapping_lacks_is_asked_for(mapping, words):
         make_mapping(mapping)
 
 
-def test_an_endpoint_is_overridden_whatever_the_letter_case_of_its_heading(study):
-    factories.outcomes(study, "id,os_days,os_event\nA,10,0")
-    factories.outcomes(study, "ID,OS days,OS event\nA,20,1")
+def test_a_later_file_overrides_whatever_the_letter_case_of_its_headings(study):
+    factories.outcomes(study, "id,os_days,os_event,age\nA,10,0,36")
+    factories.outcomes(study, "ID,OS days,OS event,Age\nA,20,1,63")
+    assert study.outcome_tables.first().rows.get().covariates == {"age": 63}
     assert stored(study) == {"A": {"OS": (20, True)}}
 
 
