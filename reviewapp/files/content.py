@@ -19,6 +19,7 @@ _ENCODINGS = ["utf-8", "windows-1252"]
 _OTHER_CODE_PAGE = re.compile(
     rb"[\x81\x8d\x8f\x90\x9d]|[A-Za-z][\x82-\x84\x87-\x8b\x8e\x9a\x9f\xa4]|[a-z]\xd5"
     rb"|[A-Za-z][\x93\x94\x99\xa1\xa2][a-z\xe1]|\d ?(?:[\xf8\xa1][CF]\b|\xe6[glm]\b|\x9e ?\d)"
+    rb"|[ (][\xb2\xb3\xf2\xf3] ?\d"
 )
 
 

@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from django.db.models import Count, Q
+from django.db.models import Count, Min, Q
 from django.utils import timezone
 
 from extraction.values import State
@@ -13,6 +13,7 @@ from reviewapp.runs.models import Run, RunCase, Value
 from reviewapp.runs.servers import slots_for
 
 RECENT_CASES = 30
+SLOW_CASE = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Progress:
     total: int
     finished: int
     failed: int
-    under_way: int
+    under_way_since: datetime | None
 
     @property
     def left(self) -> int:
@@ -39,7 +40,12 @@ class Progress:
 
     @property
     def lacks_worker(self) -> bool:
-        return self.is_running and not self.under_way and not queue.a_worker_is_running()
+        return self.is_running and not self.under_way_since and not queue.a_worker_is_running()
+
+    @property
+    def is_slow(self) -> bool:
+        """Long enough on one case that a person would wonder whether it has stopped."""
+        return bool(self.under_way_since and timezone.now() - self.under_way_since > SLOW_CASE)
 
     @property
     def time_left(self) -> timedelta | None:
@@ -61,7 +67,7 @@ def progress_of(run: Run) -> Progress:
         total=Count("pk"),
         finished=Count("pk", filter=Q(status__in=RunCase.FINISHED)),
         failed=Count("pk", filter=Q(status=RunCase.Status.FAILED)),
-        under_way=Count("pk", filter=Q(lease_until__gt=timezone.now())),
+        under_way_since=Min("sent_at", filter=Q(lease_until__gt=timezone.now())),
     )
     return Progress(run, **counts)
 

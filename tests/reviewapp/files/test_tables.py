@@ -185,3 +185,9 @@ def test_ordinary_windows_text_is_not_taken_for_another_code_page():
     text = "“Close” margin – patient’s 3 × 2 cm, 38 °C, 5 µm; „größer“, 3 øvre, niño, Tylenol™ …"
     (row,) = read(saved([["case_id", "text"], ["1", text]], encoding="windows-1252"))
     assert row["text"] == text
+
+
+@pytest.mark.parametrize("encoding", ["cp437", "mac-roman"])
+def test_a_bound_in_another_code_page_does_not_become_another_sign(encoding):
+    with pytest.raises(Refused, match="MS-DOS or Macintosh CSV"):
+        read(saved([["case_id", "text"], ["1", "margin ≤ 1 mm"]], encoding=encoding))

@@ -167,6 +167,16 @@ def test_progress_says_when_no_worker_is_running():
     assert progress_of(run).lacks_worker
 
 
+def test_the_page_says_so_when_one_case_takes_long(client):
+    run = factories.run(factories.study(cases=1), finish=False)
+    client.force_login(factories.member(run.study, "coordinator"))
+    address = f"/studies/{run.study_id}/runs/{run.pk}/"
+    sweep()
+    assert "on one case for" not in client.get(address).text
+    run.cases.update(sent_at=timezone.now() - 10 * leases.LEASE)
+    assert "on one case for 5\xa0minutes" in client.get(address).text
+
+
 def test_time_left_follows_recent_cases_and_the_slots(stand_in, settings):
     run = factories.run(factories.study(cases=7), model=stand_in.model, finish=False)
     assert progress_of(run).time_left is None
