@@ -3,6 +3,7 @@
 They know nothing of the field's subject, so where the wording is in doubt they read nothing.
 """
 
+import re
 from functools import lru_cache
 
 from extraction.fields import Field, FieldType
@@ -25,11 +26,19 @@ _NOT_THE_PATIENT = Reading(before=rf"{_RELATIVE}:?[^.;:\n]{{0,60}}", skip=True)
 _SUPPOSED = Reading(before=_DOUBT + _IN_CLAUSE, after=_NOT_A_LABEL, skip=True)
 _DENIED = Reading(before=_DENIAL + _IN_CLAUSE, after=_NOT_A_LABEL, skip=True)
 _NUMBER = r"(?:\d+(?:[.,]\d+)*|(?<=\s)\.\d+)"
+_BOUND = r"(?:(?:[<>]=?|[≤≥]) ?|(?:(?:more|greater|less) than|at least|at most|up to) )"
+_ASIDE = r"(?: ?\([^()\n]{1,30}\))"
+_CATEGORIES = r"[yrcp]{0,3}[tnm](?:[0-4]|(?:x|is|a)(?=\b|[cp]?[nm][0-4x]))\w*"
+_DAY, _MONTH = r"\d\d?(?:st|nd|rd|th)?", r"[a-z]{3,9}\.?"
+_DATE = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.](?:\d\d?|[a-z]{3})[-/.]\d{4}"
+    rf"|(?:{_DAY} (?:of )?{_MONTH}|{_MONTH}(?: {_DAY})?),? \d{{4}}"
+)
 
 
 @lru_cache(maxsize=256)
 def default_patterns(field: Field) -> FieldPatterns | None:
-    """An option or a number after a cue, or the sentence round it."""
+    """An option, a number, a stage or a date after a cue, or the sentence round it."""
     if not field.cues:
         return None
     cue = cue_regex(field.cues)
@@ -42,6 +51,10 @@ def default_patterns(field: Field) -> FieldPatterns | None:
             return FieldPatterns(mentions=(_choice(field, cue),), flag_conflicts=True)
         case FieldType.MULTIPLE_CHOICE:
             return FieldPatterns(mentions=_choices(field, cue))
+        case FieldType.TNM:
+            return FieldPatterns(mentions=(_stage(field),))
+        case FieldType.DATE:
+            return FieldPatterns(mentions=(_date(cue),), flag_conflicts=True)
     return None
 
 
@@ -65,11 +78,30 @@ def _number(field: Field, cue: str) -> Mention:
     own = f"{phrase_regex(field.unit)}(?![a-z])|" if field.unit else ""
     measure = rf"{_NUMBER}(?:[\s-]?(?:{own}{UNIT}s?(?:/[a-z]+)?|%))?"
     out_of = r"(?:/\d{1,2})?" if field.integer else ""
-    amount = rf"(?:(?<=\s)-)?{measure}(?: ?(?:x|by|to|-) ?{measure}){{0,2}}{out_of}"
+    amount = rf"{_BOUND}?(?:(?<=\s)-)?{measure}(?: ?(?:x|by|to|-) ?{measure}){{0,2}}{out_of}"
     # A bare whole number that opens a line is more likely that of a block or a specimen.
     same_line = r"(?<![^:]\n)" if field.integer and not field.unit else ""
     # Not the first figure of a date, a time or a label such as "6D".
     find = rf"{cue}{_LINK}{same_line}(?P<value>(?>{amount}))(?![/:]?\d|[a-z]\b)"
+    return Mention(find=find, readings=(_NOT_THE_PATIENT, _SUPPOSED, Reading()))
+
+
+def _stage(field: Field) -> Mention:
+    """Takes in "T3-4" and "T3 or T4" whole, for the parser to refuse."""
+    edition, group = r"(?: [5-9]\b)?", r"(?::? (?:0|[iv]{1,3})[a-c]?\d?\b,?)?"
+    either = "[-/]| or | to "
+    more = rf"{_ASIDE}?(?:[,;]? |{either}){_CATEGORIES}|(?:{either})[1-4a-d]{{1,2}}\b"
+    # A cue such as "pT" is itself the beginning of the stage. Apart from one, it is "patient".
+    prefixes = {cue for cue in field.cues if re.fullmatch("[yr]*[cp][tnm]", cue, re.IGNORECASE)}
+    cue = cue_regex(each for each in field.cues if each not in prefixes)
+    prefix = "|".join(sorted(prefixes)) or "(?!)"
+    lead = rf"(?:{cue}{edition}{_ASIDE}?{group}{_LINK}\b|(?=[yr]{{0,2}}(?:{prefix})))"
+    find = rf"{lead}(?P<value>{_CATEGORIES}(?:{more}){{0,4}})"
+    return Mention(find=find, readings=(_NOT_THE_PATIENT, _SUPPOSED, Reading()))
+
+
+def _date(cue: str) -> Mention:
+    find = rf"{cue}{_LINK}(?:(?:on|in) )?(?:the )?\b(?P<value>{_DATE})(?!\d)"
     return Mention(find=find, readings=(_NOT_THE_PATIENT, _SUPPOSED, Reading()))
 
 
@@ -83,6 +115,13 @@ def _choice(field: Field, cue: str) -> Mention:
         # Not the "no" of "no result".
         Reading(after=rf"{link}\b{phrase_regex(name)}{whole}(?!(?<=\bno)[ ]\w)", value=option)
         for name, option in names
+    ]
+    # A cue such as "dMMR" is its own answer, unless it is a label or more is said of it.
+    cues = {each.casefold() for each in field.cues}
+    readings += [
+        Reading(item=rf"{phrase_regex(name)}\Z", after=r"[.,;)\n]|\Z", value=option)
+        for name, option in names
+        if name.casefold() in cues and not field.positive
     ]
     before, signs = _flag_readings(field)
     return Mention(

@@ -83,6 +83,22 @@ def test_pack_years_stated_outright(text, expected):
 
 
 @pytest.mark.parametrize(
+    ("text", "detail"),
+    [
+        ("Smoker, >40 pack-years.", ">40"),
+        ("Smoker, >40py.", ">40"),
+        ("Pack-years: <40.", "<40"),
+        ("He has more than 40 pack years.", "more than 40"),
+        ("A 40-plus pack-year history.", "40+"),
+        ("Smoked for 20 years -> 40 pack-years.", ""),
+    ],
+)
+def test_pack_years_keep_their_bound(text, detail):
+    value = read("pack_years", text, "consultation")
+    assert (value.text, value.detail) == ("40", detail)
+
+
+@pytest.mark.parametrize(
     ("text", "wording"),
     [
         ("He smoked one pack a day for 30 years.", "smoked one pack a day for 30 years"),

@@ -1,0 +1,88 @@
+import pytest
+
+from extraction.fields import Field
+from extraction.patterns.reader import read_case
+from extraction.schema import Schema
+from extraction.values import Report
+
+
+def read(text, **settings):
+    field = Field(key="it", label="It", definition="The thing.", **settings)
+    schema = Schema(name="colorectal", title="Colorectal cancer", fields=(field,))
+    return read_case(schema, [Report("pathology", text)])["it"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Pathologic stage (AJCC 8): pT4a pN2b", "T4aN2b"),
+        ("TNM 8: pT3 N0 Mx.", "T3N0MX"),
+        ("Stage: ypT2N1aM0.", "yT2N1aM0"),
+        ("Stage IIIB (pT3, pN1b)", "T3N1b"),
+        ("Stage:\npT3 pN1 (2/14) cM0", "T3N1M0"),
+        ("Stage pTisN0, tissue sent for testing.", "TisN0"),
+        ("Stage T3-4 N0.", ""),
+        ("Stage T3 or T4.", ""),
+        ("Her father had stage T3N1 disease.", ""),
+        ("At this stage tissue is awaited.", ""),
+        ("A T2 bright lesion.", ""),
+    ],
+)
+def test_a_stage_after_a_cue(text, expected):
+    assert read(text, type="tnm", cues=("stage", "TNM")).text == expected
+
+
+def test_a_prefix_as_the_cue_tells_the_pathological_stage_from_the_clinical():
+    text = "Pt was cT4 N2 on MRI. Primary tumour: ypT2. Regional nodes: ypN0."
+    assert read(text, type="tnm", cues=("pT", "pN")).text == "yT2N0"
+    assert read(text, type="tnm", cues=("cT",)).text == "T4N2"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Reported 2018-03-01. Date of surgery: 2018-02-21", "2018-02-21"),
+        ("Resection on the 3rd of May 2017.", "2017-05-03"),
+        ("Resection (Apr 02, 2016)", "2016-04-02"),
+        ("Resection in March 2016.", "2016-03"),
+        ("Date of surgery: 21/02/2018", "2018-02-21"),
+        ("Date of surgery: 21-Feb-2018", "2018-02-21"),
+        ("Date of surgery: 03/04/2018", ""),
+        ("Resection specimen 2018 was reviewed.", ""),
+        ("Mother: resection in May 2001.", ""),
+    ],
+)
+def test_a_date_after_a_cue(text, expected):
+    assert read(text, type="date", cues=("date of surgery", "resection")).text == expected
+
+
+def test_two_dates_are_flagged():
+    value = read("Resection 2018-02-21. Resection 2019-01-05.", type="date", cues=("resection",))
+    assert [flag.message for flag in value.flags] == ["Also stated: 2019-01-05."]
+
+
+@pytest.mark.parametrize(
+    ("said", "number"),
+    [("<0.5 ng/mL", "0.5"), (">100 ng/mL", "100"), (">=5", "5"), ("≥ 5", "5"), ("at least 7", "7")],
+)
+def test_a_bound_after_a_cue_is_kept(said, number):
+    value = read(f"CEA {said}.", type="number", unit="ng/mL", cues=("CEA",))
+    assert (value.text, value.detail) == (number, said.lower())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("- pMMR.", "proficient"),
+        ("The tumour is dMMR", "deficient"),
+        ("The tumour is not dMMR.", ""),
+        ("dMMR: not tested.", ""),
+        ("Offer immunotherapy if dMMR.", ""),
+    ],
+)
+def test_a_synonym_that_is_also_a_cue_is_read_by_itself(text, expected):
+    options = (
+        {"value": "proficient", "synonyms": ("pMMR",)},
+        {"value": "deficient", "synonyms": ("dMMR",)},
+    )
+    assert read(text, type="choice", options=options, cues=("pMMR", "dMMR")).text == expected
