@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from importlib import resources
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, ValidationError, model_validator
+from pydantic import AfterValidator, PositiveInt, ValidationError, model_validator
 
 from extraction.fields import Field, Frozen, Key, Words
 from extraction.llm.spec import MergeSpec
@@ -27,6 +27,11 @@ def _not_empty(fields: tuple[Field, ...]) -> tuple[Field, ...]:
     return fields
 
 
+class SamplingSpec(Frozen):
+    # By the kinds of report that a case has, the count of Not inferred that leaves it out.
+    cutoffs: dict[Words, PositiveInt] = {}
+
+
 class Schema(Frozen):
     format: Literal[1] = 1
     name: Key
@@ -40,6 +45,7 @@ class Schema(Frozen):
     patterns: PatternSpec = PatternSpec()
     rules: RuleSpec = RuleSpec()
     cohort: CohortSpec = CohortSpec()
+    sampling: SamplingSpec = SamplingSpec()
     variants: dict[Key, Variant] = {}
 
     @cached_property

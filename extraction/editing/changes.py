@@ -19,7 +19,7 @@ class Change:
 
 
 def changes(old: Schema, new: Schema) -> list[Change]:
-    whole = {"name", "title", "guidance", "silence"}
+    whole = {"name", "title", "guidance", "silence", "sampling"}
     found = [*_compare("Schema", old.model_dump(include=whole), new.model_dump(include=whole))]
     earlier = _earlier_selves(old, new)
     for field in new.fields:

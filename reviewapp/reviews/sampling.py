@@ -14,8 +14,6 @@ from reviewapp.runs.progress import progress_of
 if TYPE_CHECKING:
     import pandas as pd
 
-# Of doi:10.1038/s41698-026-01521-y: the count of Not inferred at which a case is left out.
-PUBLISHED_CUTOFFS = {"pathology": 20, "consultation": 10, "consultation + pathology": 8}
 _NAMED = 20
 
 

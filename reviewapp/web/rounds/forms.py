@@ -10,7 +10,7 @@ from reviewapp.reviews.answer_first import USUAL_SHARE
 from reviewapp.reviews.frames import drawable
 from reviewapp.reviews.models import Method, Round
 from reviewapp.reviews.rounds import USUAL_PANEL
-from reviewapp.reviews.sampling import PUBLISHED_CUTOFFS, Sampling
+from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.progress import progress_of
 from reviewapp.studies.models import Study
@@ -31,6 +31,10 @@ def reviewable_runs(study: Study) -> QuerySet[Run]:
     return study.runs.without_tryouts().filter(Exists(cases)).select_related("schema_version")
 
 
+def _cutoffs_of(run: Run) -> dict[str, int]:
+    return run.schema_version.schema.sampling.cutoffs
+
+
 class SamplingForm(forms.Form):
     """All that decides which values are drawn, and so all that the preview needs."""
 
@@ -43,14 +47,7 @@ class SamplingForm(forms.Form):
         initial=Method.STRATIFIED.value,
         widget=forms.RadioSelect,
     )
-    cutoffs = forms.BooleanField(
-        label="Use the paper's cut-offs",
-        required=False,
-        help_text="Cases with many Not inferred are never drawn, so the results say nothing of "
-        "them. The cut-offs are "
-        + ", ".join(f"{count} for {label}" for label, count in PUBLISHED_CUTOFFS.items())
-        + ".",
-    )
+    cutoffs = forms.BooleanField(label="Use the schema's cut-offs", required=False)
     case_ids = forms.CharField(
         label="Case ids",
         required=False,
@@ -78,11 +75,26 @@ class SamplingForm(forms.Form):
         offer(self, run=self.runs)
         labels = {field.key: field.label for run in self.runs for field in run.fields}
         offer(self, field_keys=labels)
+        if cutoffs := next(filter(None, map(_cutoffs_of, self.runs)), None):
+            listed = ", ".join(f"{count} for {label}" for label, count in cutoffs.items())
+            self.fields["cutoffs"].help_text = (
+                "Cases with many Not inferred are never drawn, so the results say nothing of "
+                f"them. The cut-offs are {listed}."
+            )
+        else:
+            del self.fields["cutoffs"]
 
     def clean(self) -> None:
         lacks_size = self.cleaned_data.get("size", 0) is None
         if lacks_size and self.cleaned_data.get("method") is not Method.CHOSEN:
             self.add_error("size", "Say how many cases to draw.")
+        run = self.cleaned_data.get("run")
+        if run and self._wants_cutoffs() and not _cutoffs_of(run):
+            self.add_error("cutoffs", "The schema of this run has no cut-offs.")
+
+    def _wants_cutoffs(self) -> bool:
+        data = self.cleaned_data
+        return bool(data.get("cutoffs")) and data.get("method") is Method.STRATIFIED
 
     def sampling(self) -> Sampling:
         """The page hides the settings that a method does not use, so they are ignored."""
@@ -93,7 +105,7 @@ class SamplingForm(forms.Form):
             method=method,
             seed=data["seed"],
             size=0 if method is Method.CHOSEN else data["size"],
-            cutoffs=PUBLISHED_CUTOFFS if data["cutoffs"] and method is Method.STRATIFIED else {},
+            cutoffs=_cutoffs_of(data["run"]) if self._wants_cutoffs() else {},
             case_ids=tuple(filter(None, map(str.strip, ids))),
             fields=data["field_keys"],
             flag_source=data["flag_source"] if method is Method.FLAGGED else "",

@@ -6,7 +6,7 @@ from reviewapp.files.rows import Row
 from reviewapp.reviews.frames import tokens_of
 from reviewapp.reviews.limits import limits_of
 from reviewapp.reviews.models import Item, Method
-from reviewapp.reviews.sampling import PUBLISHED_CUTOFFS, Sampling, draw
+from reviewapp.reviews.sampling import Sampling, draw
 from reviewapp.runs.importing import import_values
 from reviewapp.runs.results import results_of
 from reviewapp.runs.rules import reapply_rules
@@ -63,11 +63,12 @@ def test_a_round_is_refused_if_the_run_changed_since_its_preview(run):
 
 
 def test_cutoffs_leave_cases_out_and_the_round_says_so(run):
-    cutoffs = {"pathology": PUBLISHED_CUTOFFS["pathology"]}
+    published = run.schema_version.schema.sampling.cutoffs
+    cutoffs = {"pathology": published["pathology"]}
     round_ = factories.open_round(run, sampling=Sampling(size=3, seed=1, cutoffs=cutoffs))
     assert all(each.startswith("C") for each in ids(round_))
     assert "excluded 4 of 8 cases (50%)" in next(limits_of(round_))
-    assert set(draw(run, Sampling(size=1, seed=0)).cases["reports"]) <= set(PUBLISHED_CUTOFFS)
+    assert set(draw(run, Sampling(size=1, seed=0)).cases["reports"]) <= set(published)
 
 
 def test_a_simple_sample_gives_every_case_the_same_chance(run):

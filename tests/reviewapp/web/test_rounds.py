@@ -13,10 +13,11 @@ from reviewapp.references.adjudication import settle
 from reviewapp.reviews.frames import Frame, Tokens
 from reviewapp.reviews.models import Assignment
 from reviewapp.reviews.sampling import Sample
-from reviewapp.studies.operations import add_member, set_roles
+from reviewapp.studies.operations import add_member, publish_schema, set_roles
 from reviewapp.web.rounds.plot import MAX_MARKS, plot_of
 from tests import factories
 from tests.reviewapp.reviews.panels import AGREE, DISAGREE, agree_with_all, item, small_round, vote
+from tests.small_schema import SMALL
 
 pytestmark = pytest.mark.django_db
 
@@ -84,6 +85,19 @@ def test_the_preview_and_the_form_give_the_same_refusal(client, run, changes, wo
     for name in ("preview_round", "new_round"):
         assert words in client.post(url(name, run.study), data).text
     assert not run.rounds.exists()
+
+
+def test_cutoffs_are_offered_only_by_a_schema_that_has_them(client):
+    study = factories.study(cases=2, schema_source=SMALL)
+    factories.member(study, "reviewer")
+    coordinate(client, study)
+    without = factories.run(study)
+    assert "cut-offs" not in client.get(url("new_round", study)).text
+    publish_schema(actor=SYSTEM, study=study, source=f"{SMALL}\n[sampling.cutoffs]\nletter = 3\n")
+    factories.run(type(study).objects.get(pk=study.pk))
+    assert "The cut-offs are 3 for letter." in client.get(url("new_round", study)).text
+    data = filled(client, study, run=without.pk, cutoffs="on", seed=1)
+    assert "has no cut-offs" in client.post(url("preview_round", study), data).text
 
 
 def test_without_a_run_or_reviewers_the_page_says_what_comes_first(client):
