@@ -25,7 +25,9 @@ class StudyForm(forms.Form):
     schema = forms.ChoiceField(
         choices=_schema_choices,
         initial=DEFAULT_SCHEMA,
-        help_text="The fields to extract. You can change them later.",
+        widget=forms.RadioSelect,
+        help_text="The fields to extract. For another disease choose “Any cancer”, then add your "
+        "own fields under Schema.",
     )
 
 
