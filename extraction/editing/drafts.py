@@ -4,13 +4,14 @@ import re
 import tomllib
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, count
 
 import tomlkit
 from pydantic import ValidationError
 
 from extraction.editing.layout import Data, rewrite
 from extraction.fields import Field
-from extraction.llm.variants import Variant
+from extraction.llm.variants import STANDARD, Variant
 from extraction.mistakes import Mistake, Mistakes, explain
 from extraction.parsing.words import fold
 from extraction.schema import Schema
@@ -51,6 +52,31 @@ def add_variant(source: str, key: str, variant: Variant) -> str:
     data = tomllib.loads(source)
     data.setdefault("variants", {})[key] = variant.model_dump(exclude_defaults=True)
     return write(source, data).source
+
+
+def save_variant(source: str, key: str | None, variant: Variant) -> Edited:
+    """Change the variant with this key, or with None add one, whose key comes from its label."""
+    draft = read_draft(source)
+    others = {STANDARD: STANDARD} | {name: each.label for name, each in draft.variants.items()}
+    others.pop(key or "", None)
+    if variant.label.casefold() in map(str.casefold, others.values()):
+        raise Mistakes(Mistake(f"Another wording is called “{variant.label}”.", "label"))
+    if variant == Variant(label=variant.label):
+        raise Mistakes(Mistake("Reword at least one part, or this is the standard wording."))
+    if key is None:
+        stem = suggest_key(variant.label)[: KEY_LENGTH - 4] or "variant"
+        numbered = (f"{stem}_{number}" for number in count(2))
+        key = next(each for each in chain([stem], numbered) if each not in others)
+    return Edited(add_variant(source, key, variant))
+
+
+def remove_variant(source: str, key: str) -> Edited:
+    data = tomllib.loads(source)
+    if data.get("variants", {}).pop(key, None) is None:
+        raise Mistakes(Mistake(f"The draft has no variant “{key}”."))
+    if not data["variants"]:
+        del data["variants"]
+    return write(source, data)
 
 
 def write(source: str, data: Data, *notes: str) -> Edited:

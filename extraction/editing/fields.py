@@ -20,7 +20,9 @@ DEFAULT_GROUP: str = Field.model_fields["group"].default
 # The settings that only some types have.
 TYPES_WITH = {
     "options": (FieldType.CHOICE, FieldType.MULTIPLE_CHOICE),
-    **dict.fromkeys(("unit", "integer", "minimum", "maximum"), (FieldType.NUMBER,)),
+    **dict.fromkeys(
+        ("unit", "integer", "minimum", "maximum", "of_range", "of_several"), (FieldType.NUMBER,)
+    ),
 }
 
 
@@ -47,6 +49,8 @@ class FieldEdit:
     integer: bool = False
     minimum: float | None = None
     maximum: float | None = None
+    of_range: str | None = None
+    of_several: str | None = None
     options: tuple[OptionEdit, ...] = ()
 
     @classmethod
@@ -74,7 +78,7 @@ def save_field(source: str, key: str | None, edit: FieldEdit) -> Edited:
         shown["options"] = _options(before.get("options", []), edit.options, renamed)
     _check(draft, key, shown)
 
-    hidden = [name for name in before if name not in vars(edit) and _fits(shown, name, before)]
+    hidden = [name for name in before if name not in shown and _fits(shown, name, before)]
     entry = {name: before[name] for name in before if name in shown or name in hidden}
     for name, value in shown.items():
         if value != before.get(name, Field.model_fields[name].default):

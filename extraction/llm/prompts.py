@@ -61,8 +61,12 @@ class Prompt(Frozen):
     instruction: str
 
 
+def standard_role(schema: Schema) -> str:
+    return _ROLE.format(title=schema.title)
+
+
 def system_message(schema: Schema, fields: Sequence[Field], variant: Variant | None = None) -> str:
-    role = (variant and variant.role) or _ROLE.format(title=schema.title)
+    role = (variant and variant.role) or standard_role(schema)
     schema = schema.worded(variant)
     fields = [schema.by_key[field.key] for field in fields]
     sections = [f"{role} {_ONLY_DATA}", schema.guidance]

@@ -12,6 +12,7 @@ from django.db import transaction
 
 from extraction.editing import drafts, fields, terms
 from extraction.editing.drafts import Draft, Edited
+from extraction.llm.variants import Variant
 from extraction.mistakes import Mistake, Mistakes, SchemaError
 from extraction.schema import built_in_source
 from reviewapp.access.actors import Actor
@@ -112,6 +113,17 @@ def move_field(
     _edit(
         actor, study, stamp, lambda text: fields.move_field(text, key, up=up, with_group=with_group)
     )
+
+
+def save_variant(
+    *, actor: Actor, study: Study, stamp: str, key: str | None, variant: Variant
+) -> None:
+    """Change a prompt variant, or with no key add one."""
+    _edit(actor, study, stamp, lambda text: drafts.save_variant(text, key, variant))
+
+
+def remove_variant(*, actor: Actor, study: Study, stamp: str, key: str) -> None:
+    _edit(actor, study, stamp, lambda text: drafts.remove_variant(text, key))
 
 
 @transaction.atomic

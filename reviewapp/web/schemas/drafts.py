@@ -93,7 +93,12 @@ def restore(request: Request, study: Study, number: int) -> HttpResponse:
 def overview(request: Request, study: Study, draft: SchemaDraft) -> HttpResponse:
     schema = schemas.read(draft)
     readable = readable_fields(schema)
-    context = {"draft": draft, "schema": schema, "readable": len(readable)}
+    context = {
+        "draft": draft,
+        "schema": schema,
+        "unread": [field.label for field in schema.fields if field.key not in readable],
+        "variants": schema.variants.items(),
+    }
     return TemplateResponse(request, "schemas/draft.html", context)
 
 

@@ -7,8 +7,10 @@ from django import forms
 from extraction.editing.fields import DEFAULT_GROUP, TYPES_WITH, FieldEdit
 from extraction.editing.terms import places
 from extraction.fields import FieldType
+from extraction.llm.prompts import standard_role
+from extraction.llm.variants import Variant
 from extraction.rules.spec import CharlsonRule
-from extraction.schema import built_in_names, built_in_schema
+from extraction.schema import Schema, built_in_names, built_in_schema
 from reviewapp.runs.models import PATTERNS
 from reviewapp.studies.models import Case, Study
 from reviewapp.studies.schemas import Mistaken
@@ -57,7 +59,7 @@ class StartForm(forms.Form):
                     )
                     for name in built_in_names()
                 ),
-                (self.NOTHING, "Nothing: an empty schema, for another disease"),
+                (self.NOTHING, "Nothing: an empty schema"),
             ],
         )
 
@@ -99,6 +101,25 @@ class FieldForm(forms.Form):
     minimum = forms.FloatField(required=False)
     maximum = forms.FloatField(required=False)
     integer = forms.BooleanField(label="Whole numbers only", required=False)
+    of_several = forms.TypedChoiceField(
+        label="Of several numbers",
+        required=False,
+        empty_value=None,
+        choices=[("", "Take none"), ("greatest", "Take the greatest"), ("sum", "Add the counts")],
+        help_text="As in “18 x 13 mm”, or “2/15 left, 1/20 right”.",
+    )
+    of_range = forms.TypedChoiceField(
+        label="Of a range",
+        required=False,
+        empty_value=None,
+        choices=[
+            ("", "Take none"),
+            ("lower", "Take the lower end"),
+            ("middle", "Take the middle"),
+            ("higher", "Take the higher end"),
+        ],
+        help_text="As in “2 to 3 cm”.",
+    )
     definition = TextField(
         help_text="The model and the reviewers read this same text. Settle the doubtful cases."
     )
@@ -127,6 +148,42 @@ class FieldForm(forms.Form):
 
     def edit(self) -> FieldEdit:
         return FieldEdit(**self.cleaned_data)
+
+
+class VariantForm(forms.Form):
+    label = forms.CharField(label="Name", help_text="Such as “Brief”. The model does not see it.")
+    role = TextField(
+        label="Opening",
+        required=False,
+        help_text="Tells the model who it is and what the task is.",
+    )
+    guidance = TextField(required=False, help_text="Holds for every field.")
+    request = TextField(
+        required=False, help_text="Follows the reports, such as “Extract from the reports above.”"
+    )
+
+    def __init__(self, data: Any, *, schema: Schema, variant: Variant | None) -> None:
+        super().__init__(data, initial=variant.model_dump() if variant else {})
+        self.keys = list(schema.by_key)
+        self.fields["role"].widget.attrs["placeholder"] = standard_role(schema)
+        self.fields["guidance"].widget.attrs["placeholder"] = schema.guidance
+        for field in schema.fields:
+            self.fields[f"definition-{field.key}"] = TextField(
+                label=field.label,
+                required=False,
+                initial=variant and variant.definitions.get(field.key),
+                widget=forms.Textarea({"rows": 1, "placeholder": field.definition}),
+            )
+
+    def definitions(self) -> list[forms.BoundField]:
+        return [self[f"definition-{key}"] for key in self.keys]
+
+    def variant(self) -> Variant:
+        data = self.cleaned_data
+        return Variant(
+            **{name: data[name] for name in self.base_fields},
+            definitions={key: text for key in self.keys if (text := data[f"definition-{key}"])},
+        )
 
 
 class TryForm(forms.Form):

@@ -27,6 +27,7 @@ def schema(request: Request, study: Study, number: int | None = None) -> HttpRes
     context = {
         "version": version,
         "schema": version.schema,
+        "variants": version.schema.variants.items(),
         "versions": published.defer("source"),
         "earlier": earlier,
         "changes": earlier and changes(earlier.schema, version.schema),

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviewapp.web.schemas import dictionary, drafts, fields, published, tryouts
+from reviewapp.web.schemas import dictionary, drafts, fields, published, tryouts, variants
 
 urlpatterns = [
     path("", published.schema, name="schema"),
@@ -20,6 +20,9 @@ urlpatterns = [
     path("draft/fields/<slug:key>/", fields.edit, name="edit_field"),
     path("draft/fields/<slug:key>/move/", fields.move, name="move_field"),
     path("draft/fields/<slug:key>/remove/", fields.remove, name="remove_field"),
+    path("draft/new-variant/", variants.edit, name="new_variant"),
+    path("draft/variants/<slug:key>/", variants.edit, name="edit_variant"),
+    path("draft/variants/<slug:key>/remove/", variants.remove, name="remove_variant"),
     path("draft/try/", tryouts.try_draft, name="try_draft"),
     path("draft/try/<int:run_id>/", tryouts.tryout, name="tryout"),
 ]

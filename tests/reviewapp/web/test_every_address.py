@@ -46,7 +46,7 @@ AUDIENCES = [
         {"coordinator", "insider"},
         "replace_reviewer close_round draft start_draft describe_draft "
         "draft_prompts export_draft publish_draft discard_draft draft_from_version new_field "
-        "edit_field move_field remove_field",
+        "edit_field move_field remove_field new_variant edit_variant remove_variant",
     ),
     (
         READERS,

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extraction.llm.modes import Mode
+from extraction.llm.variants import Variant
 from reviewapp.runs.planning import ModelOptions
 from reviewapp.studies import schemas
 from reviewapp.web.schemas.widgets import join_words, split_words
@@ -162,3 +163,52 @@ def test_invariant_4_a_coordinator_on_a_panel_edits_but_sees_no_try_out(client, 
     assert client.get(url("draft", study)).status_code == 200
     assert client.get(url("try_draft", study)).status_code == 403
     assert client.get(url("tryout", study, tryout.pk)).status_code == 403
+
+
+def test_a_number_is_told_what_to_take_of_several(client, study):
+    post(client, "new_field", study, **SIZE, of_several="greatest", of_range="middle")
+    field = draft(study).by_key["size"]
+    assert (field.of_several, field.of_range) == ("greatest", "middle")
+    assert '"greatest" selected' in client.get(url("edit_field", study, "size")).text
+    post(client, "edit_field", study, "size", **SIZE, of_several="", of_range="higher")
+    field = draft(study).by_key["size"]
+    assert (field.of_several, field.of_range) == (None, "higher")
+
+
+def test_the_draft_names_the_fields_that_patterns_cannot_read(client, study):
+    page = post(client, "new_field", study, **SIZE)
+    assert "Size" in page.context["unread"]
+    page = post(client, "edit_field", study, "size", **SIZE, cues="measuring")
+    assert "Size" not in page.context["unread"]
+
+
+def test_a_variant_is_added_changed_and_removed(client, study):
+    before = schemas.draft_of(study).source
+    post(client, "new_variant", study, label="Very brief", **{"definition-site": "Where?"})
+    assert draft(study).variants["very_brief"].definitions == {"site": "Where?"}
+    assert "Where?" in client.get(url("edit_variant", study, "very_brief")).text
+    post(client, "edit_variant", study, "very_brief", label="Terse", role="Be terse.")
+    assert draft(study).variants == {"very_brief": Variant(label="Terse", role="Be terse.")}
+    assert "Be terse." in client.get(url("draft_prompts", study), {"variant": "very_brief"}).text
+    post(client, "remove_variant", study, "very_brief")
+    assert schemas.draft_of(study).source.strip() == before.strip()
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ({"label": "brief", "role": "Other."}, "Another wording is called"),
+        ({"label": "Standard", "role": "Other."}, "Another wording is called"),
+        ({"label": "Same"}, "Reword at least one part"),
+    ],
+)
+def test_a_variant_must_differ_from_the_others(client, study, typed, words):
+    post(client, "new_variant", study, label="Brief", role="Be brief.")
+    assert words in post(client, "new_variant", study, **typed).text
+    assert list(draft(study).variants) == ["brief"]
+
+
+def test_variants_whose_names_give_one_key_are_both_kept(client, study):
+    for label in ("简短", "详细"):
+        post(client, "new_variant", study, label=label, request=label)
+    assert list(draft(study).variants) == ["variant", "variant_2"]
