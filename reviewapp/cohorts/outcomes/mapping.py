@@ -69,7 +69,7 @@ class Timed(Codes):
 
 
 class Dated(Codes):
-    date: Words
+    date: Annotated[str, StringConstraints(strip_whitespace=True)] = ""  # Mapping asks for it
     status: str = ""  # without one, a date is an event
 
 
@@ -105,6 +105,20 @@ class Mapping(Frozen):
         timed = [heading for each in self.times.values() for heading in (each.time, each.event)]
         statuses = [each.status for each in self.events.values() if each.status]
         return list(dict.fromkeys([*timed, *self.date_columns, *statuses]))
+
+    @model_validator(mode="after")
+    def _events_can_be_dated(self) -> Self:
+        for name, event in self.events.items():
+            if not event.date:
+                raise ValueError(
+                    f"the event “{name}” needs a date column. If the last follow-up is also the "
+                    "day of the event, choose that"
+                )
+            if event.date == self.last_seen and not event.status:
+                raise ValueError(
+                    f"{event.date} is the last follow-up, so the event “{name}” needs a status"
+                )
+        return self
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

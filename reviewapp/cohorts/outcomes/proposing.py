@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from reviewapp.cohorts.outcomes.mapping import USUAL_ENDPOINTS
+from reviewapp.cohorts.outcomes.mapping import DEATH, USUAL_ENDPOINTS
 from reviewapp.errors import Refused
 from reviewapp.files.tables import Sheet, squash
 
@@ -14,10 +14,10 @@ _ORIGINS = [
     "(?:rt|treatment|tx)start(?:date)?",
     _DATE.format("surgery|start"),
 ]
-_LAST_SEEN = "(?:date(?:of)?)?last(?:fu|followup|seen|contact|visit)(?:date)?"
+_LAST_SEEN = "(?:date(?:of)?)?last(?:fu|followup|seen|contact|visit)(?:ordeath)?(?:date)?"
 _FAILURE = "(?:failure|recurrence|relapse|metastasis|metastases|mets)?"
 _EVENTS = {
-    "death": ("death|died", "(?:vital|survival|patient)?status|dead|death|died|deceased"),
+    DEATH: ("death|died", "(?:vital|survival|patient)?status|dead|death|died|deceased"),
     "local": (f"(?:local|locoregional){_FAILURE}",) * 2,
     "regional": (f"(?:regional|nodal){_FAILURE}",) * 2,
     "distant": (f"distant{_FAILURE}",) * 2,
@@ -46,17 +46,21 @@ def propose(sheet: Sheet) -> dict[str, Any]:
         for event, (words, status) in _EVENTS.items()
         if (date := find(_DATE.format(words)))
     }
+    last_seen = find(_LAST_SEEN)
+    dated = proposed | {"origin": find(*_ORIGINS), "last_seen": last_seen}
     if events:
-        return proposed | {
-            "origin": find(*_ORIGINS),
-            "last_seen": find(_LAST_SEEN),
-            "events": events,
-        }
+        return dated | {"events": events}
     times = {}
     for match in filter(None, map(_TIME.fullmatch, sheet.others)):
         stem = squash(match["name"])
         if event := find(f"{stem}(?:event|status)", stem):
             times[_USUAL_NAMES.get(stem, match["name"])] = {"time": match[0], "event": event}
+    # A registry has one date for last contact or death. Another heading may hide the true one.
+    vital = find("vitalstatus")
+    others = [name for name, heading in by_name.items() if heading not in (vital, last_seen)]
+    may_date_death = any(re.search("death|died|deceased|^dod$", name) for name in others)
+    if vital and last_seen and not (times or may_date_death):
+        return dated | {"events": {DEATH: {"date": last_seen, "status": vital}}}
     return proposed | {"times": times}
 
 

@@ -122,6 +122,11 @@ class Timer:
         happened = _happened(row, event.status, event)
         if happened and not date:
             raise RowProblem(f"{event.status} is “{status}”, but {event.date} is blank")
+        # A registry's "date of last contact or death" is the event's only if the status says so.
+        if event.date == self._mapping.last_seen:
+            if happened is None:
+                raise RowProblem(f"{event.status} does not say whether the event happened")
+            return date if happened else None
         # "No" contradicts a date. An unconfirmed or a mapped code explains it.
         if happened is False and date and not (event.no or _code(status) in UNCONFIRMED):
             raise RowProblem(f"{event.status} is “{status}”, but {event.date} has a date")

@@ -210,3 +210,35 @@ def test_an_event_column_that_the_mapping_passes_over_is_named(study):
     assert remarks(result) == [
         ("", "doubt", "Progression may hold an event, but no endpoint uses it")
     ]
+
+
+REGISTRY = "id,Surgery date,Last contact,Vital status"
+
+
+def test_one_date_of_last_contact_or_death_keeps_the_living(study):
+    rows = [
+        f"{id_},2020-01-01,2020-01-31,{status}"
+        for id_, status in [("A", "Dead"), ("B", "Alive"), ("C", "")]
+    ]
+    factories.outcomes(study, "\n".join([REGISTRY, *rows]))
+    found = stored(study)
+    assert (found["A"], found["B"]) == ({"OS": (30, True)}, {"OS": (30, False)})
+    assert "does not say whether" in found["C"]["OS"]
+
+
+def test_the_last_contact_is_not_taken_for_a_death_that_has_its_own_column(study):
+    with pytest.raises(Refused, match="name at least one endpoint"):
+        factories.outcomes(study, f"{REGISTRY},DOD\nA,2020-01-01,2020-01-31,Dead,2020-06-01")
+
+
+@pytest.mark.parametrize(
+    ("death", "words"),
+    [
+        ({"date": "", "status": "Vital status"}, "“death” needs a date column"),
+        ({"date": "Last contact"}, "“death” needs a status"),
+    ],
+)
+def test_half_an_event_is_refused_in_plain_words(death, words):
+    dates = {"id": "id", "origin": "Surgery date", "last_seen": "Last contact"}
+    with pytest.raises(Refused, match=words):
+        make_mapping(dates | {"events": {"death": death}})
