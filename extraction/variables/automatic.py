@@ -47,14 +47,22 @@ def _automatic(field: Field, declared: list[Variable]) -> Iterator[tuple[str, Va
                 )
                 yield f"{key}_{ending}", chosen
         case FieldType.NUMBER if not declared:
-            yield key, Variable(label=label, field=key)
+            yield key, Variable(label=_with_unit(label, field), field=key, aliases=(label,))
         case FieldType.NUMBER if all(each.levels for each in declared):
-            yield f"{key}_number", Variable(label=f"{label} as a number", field=key)
+            plain = f"{label} as a number"
+            number = Variable(label=_with_unit(plain, field), field=key, aliases=(plain,))
+            yield f"{key}_number", number
         case FieldType.TNM:
             for part, levels in STAGE_LEVELS.items():
                 if all(each.part != part for each in declared):
-                    stage = Variable(label=f"{label}: {part}", field=key, part=part, levels=levels)
+                    stage = Variable(label=f"{label} ({part})", field=key, part=part, levels=levels)
                     yield f"{key}_{part.lower()}", stage
+
+
+def _with_unit(label: str, field: Field) -> str:
+    """A median, or a hazard ratio for each unit, says nothing without it."""
+    is_named = re.search(rf"(?<!\w){re.escape(fold(field.unit))}(?!\w)", fold(label))
+    return f"{label} ({field.unit})" if field.unit and not is_named else label
 
 
 def _endings(field: Field) -> dict[str, str]:

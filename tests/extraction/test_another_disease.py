@@ -164,3 +164,12 @@ def test_models_compare_a_flag_with_its_negative():
 def test_options_that_differ_only_by_a_sign_each_get_a_variable():
     labels = [each.label for each in variables_of(BREAST).values() if each.field == "markers"]
     assert labels == ["Markers: ER+", "Markers: ER-"]
+
+
+def test_a_numbers_variable_names_its_unit():
+    labels = {key: each.label for key, each in variables_of(BREAST).items()}
+    assert (labels["size"], labels["nodes"], labels["stage_t"]) == (
+        "Size (mm)",
+        "Nodes",
+        "Stage (T)",
+    )
