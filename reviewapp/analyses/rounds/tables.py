@@ -70,7 +70,8 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     tables.append(NamedTable("sway", "The model's sway on the panel", sway))
     cases = round_.cases.values_list("run_case__case", flat=True)
     notes = [AS_PUBLISHED] * analysis.as_published + list(limits_of(round_))
-    return Findings(tables, list(cases), notes, list(methods_of(round_)), [round_.run_id])
+    methods = methods_of(round_, as_published=analysis.as_published)
+    return Findings(tables, list(cases), notes, list(methods), [round_.run_id])
 
 
 def _accuracy(

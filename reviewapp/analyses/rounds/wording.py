@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from analytics.disagreement import Pattern
-from reviewapp.reviews.models import Item, Round
+from reviewapp.reviews.models import Item, Method, Round
 
 GOOD_ACCURACY = 0.9
 POOR_AGREEMENT = 0.6
@@ -40,12 +40,14 @@ def what_it_allows(low: float, high: float, ac1: float) -> str:
     return sentence
 
 
-def methods_of(round_: Round) -> Iterator[str]:
+def methods_of(round_: Round, *, as_published: bool = False) -> Iterator[str]:
     values, cases = Item.objects.filter(case__round=round_), round_.cases.count()
     drawn = "The verdicts were collected elsewhere and imported"
     if round_.method and round_.sampling:
         drawn = f"Sample: {round_.method.label.lower()}, seed {round_.sampling['seed']}"
-    if round_.coverage:
+    if round_.method is Method.CHOSEN:
+        drawn = "The cases were chosen, not drawn"
+    elif round_.coverage:
         drawn += f", from {round_.coverage['cases']:,} cases"
     yield (
         f"A panel of {round_.panel.count()} marked {values.count():,} values of {cases:,} cases "
@@ -57,9 +59,17 @@ def methods_of(round_: Round) -> Iterator[str]:
             "the other verdicts and to the model's name. They gave their own answer first on "
             f"{values.filter(answer_first=True).count():,} values."
         )
+    rates = "Rates were not weighted, and have Wilson intervals"
+    if round_.method in (Method.STRATIFIED, Method.SIMPLE) and not as_published:
+        rates = (
+            "Rates were weighted by the inverse of each case's probability of being drawn, with "
+            "Wilson intervals at the effective sample size"
+        )
+    elif round_.method is Method.FLAGGED:
+        rates = "Only flagged values were reviewed, so accuracy was not estimated"
+    blank = "counted as Disagree" if as_published else "was missing"
+    pooled = "treats values as independent" if as_published else "resamples cases"
     yield (
         "A value counted as right or wrong when more than half of the panel said so; a blank "
-        "verdict was missing. Rates were weighted by the inverse of each case's probability of "
-        "being drawn, with Wilson intervals at the effective sample size. Agreement is Gwet's AC1; "
-        "its interval over all fields resamples cases."
+        f"verdict {blank}. {rates}. Agreement is Gwet's AC1; its interval over all fields {pooled}."
     )

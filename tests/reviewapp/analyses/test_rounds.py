@@ -3,7 +3,7 @@ from django.core.management import CommandError
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.rounds.operations import analyze_round
-from reviewapp.analyses.rounds.wording import what_it_allows
+from reviewapp.analyses.rounds.wording import methods_of, what_it_allows
 from reviewapp.analyses.work import finish
 from reviewapp.errors import Refused
 from reviewapp.references.adjudication import settle
@@ -85,6 +85,27 @@ def test_the_command_says_what_accuracy_does_not_stand_for():
     round_ = factories.open_round(factories.run(factories.study(cases=1)), sampling=chosen)
     _, said = command("analyze", round_.study, "accuracy", "--round", factories.close(round_))
     assert "stand for no cohort" in said
+
+
+@pytest.mark.parametrize(
+    ("settings", "said", "unsaid"),
+    [
+        ({"size": 1}, "were weighted", "chosen"),
+        ({"method": Method.CHOSEN, "case_ids": ("C1",)}, "were not weighted", "seed"),
+    ],
+)
+def test_the_methods_claim_weights_only_for_a_drawn_sample(settings, said, unsaid):
+    run = factories.run(factories.study(cases=1))
+    methods = " ".join(methods_of(factories.open_round(run, sampling=Sampling(seed=1, **settings))))
+    assert said in methods
+    assert unsaid not in methods
+
+
+def test_the_methods_of_a_result_as_published_are_the_papers():
+    round_ = factories.open_round(factories.run(factories.study(cases=1)))
+    methods = " ".join(methods_of(round_, as_published=True))
+    assert "blank verdict counted as Disagree. Rates were not weighted" in methods
+    assert "resamples" not in methods
 
 
 def test_the_rules_are_credited_only_where_the_right_answer_is_known():
