@@ -55,6 +55,7 @@ def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) ->
         "kinds": reports.values("kind").annotate(count=Count("pk")).order_by("kind"),
         "years": reports.aggregate(first=Min("date__year"), last=Max("date__year")),
         "runs": list(map(_about, runs)),
+        "has_rules": any(run.has_rules for run in runs),
         "prompts": _prompts(runs),
         "references": latest_references(study),
         "sections": list(_sections(analyses)),

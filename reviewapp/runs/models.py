@@ -74,6 +74,11 @@ class Run(models.Model):
         }[self.Source(self.source)]
 
     @property
+    def has_rules(self) -> bool:
+        """Whether any clinical rule corrects it. Many schemas have none."""
+        return bool(self.rules and any(dict(self.rules.schema_version.schema.rules).values()))
+
+    @property
     def model_digest(self) -> str:
         return str(self.plan["digest"]) if self.plan else ""
 

@@ -3,7 +3,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from extraction.schema import built_in_source
 from reviewapp.access.actors import SYSTEM
+from reviewapp.analyses.cohort_requests import describe_cohort
+from reviewapp.cohorts.cohort import Cohort
+from reviewapp.cohorts.sources import Sources
 from reviewapp.runs.rules import reapply_rules
 from reviewapp.studies.schemas import file_terms
 from tests import factories
@@ -110,3 +114,18 @@ def test_queries_do_not_grow_with_the_cases(client, study):
         reapply_rules(actor=SYSTEM, run=run)
     few, many = ([queries(name, run) for name in PAGES] for run in runs)
     assert few == many
+
+
+@pytest.mark.parametrize(("schema", "has_rules"), [("head_and_neck", True), ("any_cancer", False)])
+def test_only_a_schema_that_has_rules_is_said_to_correct_by_them(client, schema, has_rules):
+    study = factories.study(cases=2, schema_source=built_in_source(schema))
+    factories.run(study)
+    client.force_login(factories.member(study, "coordinator"))
+    assert ("clinical rules" in client.get(reverse("cohort", args=[study.pk])).text) == has_rules
+    cohort = Cohort(SYSTEM, Sources.current(study))
+    analysis = describe_cohort(actor=SYSTEM, cohort=cohort, variables=cohort.main_columns)
+    factories.work()
+    download = client.post(reverse("study_report", args=[study.pk]), {"analysis": analysis.pk})
+    report = download.getvalue().decode()
+    assert "Values were parsed" in report
+    assert ("corrected by the schema" in report) == has_rules
