@@ -105,7 +105,9 @@ class LimitsForm(forms.Form):
     fewest_positives = forms.IntegerField(
         label="Too rare under these votes", min_value=0, max_value=10**6, required=False
     )
-    reference = forms.ModelChoiceField(Reference.objects.none(), label="F1 against", required=False)
+    reference = forms.ModelChoiceField(
+        Reference.objects.none(), label="F1 against", required=False, empty_label="No reference"
+    )
 
     def __init__(self, query: dict[str, str], study: Study) -> None:
         latest = study.references.order_by("pk").last()
