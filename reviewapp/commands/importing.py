@@ -12,6 +12,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
 from reviewapp.files.dates import DateOrder
+from reviewapp.files.grids import accent_caution
 from reviewapp.files.sources import File, Folder, Source, open_path, unpacked
 from reviewapp.files.spool import Spool
 from reviewapp.files.writing import Table
@@ -62,6 +63,12 @@ class ImportCommand(ProductCommand):
         with unpacked(source) as inner:
             total = len(inner.members) if isinstance(inner, Folder) else None
             rows = Spool.of(tqdm(reader.read(inner), total=total, unit=" rows", disable=None))
+            if (
+                isinstance(inner, File)
+                and reader.is_table(inner)
+                and (said := accent_caution(inner))
+            ):
+                self.say(said)
         with rows.stream, transaction.atomic():
             kind = self.kind(SYSTEM, self.study(given), options)
             summary = kind.preview(rows) if dry_run else kind.store(rows)

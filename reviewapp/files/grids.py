@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from reviewapp.errors import Refused
@@ -42,6 +43,19 @@ def grids_of(file: File) -> list[Grid]:
         with _refusing_damage():
             return read(file)
     return [Grid(partial(split, file, separator)) for separator in SEPARATORS]
+
+
+def accent_caution(table: File) -> str:
+    """Text that is not Unicode does not say what it is, so a person must see how it was read."""
+    if table.suffix in _WORKBOOKS or table.encoding.startswith("utf"):
+        return ""
+    words = (word[:30] for line in table.lines() for word in re.findall(r'[^\s,;|"]+', line))
+    accented = dict.fromkeys(islice((word for word in words if not word.isascii()), 5))
+    return (
+        f"{table.name} does not say how its accents and symbols are written. They were read as "
+        f"Western European, which gives: {', '.join(accented)}. If that is wrong, save it again "
+        "as UTF-8, which Excel calls CSV UTF-8."
+    )
 
 
 def json_lines(file: File) -> Iterator[dict[str, Any]]:

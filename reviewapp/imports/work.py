@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import F
 
 from reviewapp.files.content import tidy
+from reviewapp.files.grids import accent_caution
 from reviewapp.files.rows import Row
 from reviewapp.files.sources import File, Folder, unpacked
 from reviewapp.files.spool import Spool
@@ -88,6 +89,7 @@ def _described(file: File, kind: Kind) -> dict[str, Any]:
         "sheet": sheet.grid.sheet,
         "headings": sheet.headings,
         "mapping": sheet.mapping,
+        "caution": accent_caution(file),
         "sample": [
             [tidy(cell)[:SAMPLE_LENGTH] for cell in row] for row in sheet.sample(SAMPLE_ROWS)
         ],

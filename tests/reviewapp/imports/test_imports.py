@@ -1,7 +1,9 @@
 import datetime
+import re
 
 import pytest
 from django.core.management import CommandError
+from django.urls import reverse
 
 from extraction.schema import built_in_source
 from reviewapp.access.actors import SYSTEM
@@ -194,3 +196,24 @@ def test_a_file_that_cannot_be_read_is_named_and_discarding_it_asks_for_another(
     assert "ward.csv: Its accents" in page.text
     assert "case_from" not in page.text
     assert client.post(address, {"discard": ""}).url == f"/studies/{study.pk}/import/{kind}/"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text", "shown"),
+    [
+        ("windows-1252", "Hôpital", "Hôpital"),
+        ("mac-roman", "niño", "ni–o"),
+        ("windows-1250", "węzły", "wêz³y"),
+        ("utf-8", "węzły", None),
+        ("utf-16", "węzły", None),
+        ("windows-1252", "plain", None),
+    ],
+)
+def test_accents_that_had_to_be_guessed_are_shown_as_read(client, tmp_path, encoding, text, shown):
+    study, table = factories.study(cases=0), tmp_path / "a.csv"
+    table.write_text(f"case_id,text\nA,{text}", encoding)
+    begun = finished(begin(study, table.read_bytes(), table.name))
+    client.force_login(begun.actor)
+    preview = client.get(reverse("import", args=[study.pk, begun.pk])).text
+    for said in (preview, command("import_reports", "s", table, "--dry-run")[1]):
+        assert re.findall(r"Western European, which gives: (\S+)\.", said) == [shown] * bool(shown)

@@ -16,6 +16,7 @@ from reviewapp.commands.base import ProductCommand
 from reviewapp.commands.importing import add_study_and_schema, study_for_import
 from reviewapp.files.content import decode
 from reviewapp.files.dates import DateOrder
+from reviewapp.files.grids import accent_caution
 from reviewapp.files.sources import File, only_file, open_path, unpacked
 from reviewapp.files.writing import Table
 
@@ -62,6 +63,8 @@ class Command(ProductCommand):
             replace=options["replace"],
         )
         transaction.set_rollback(options["dry_run"])
+        if caution := accent_caution(source):
+            self.say(caution)
         for each in result.reading.remarks:
             case = f" (case {each.identifier})" if each.identifier else ""
             self.say(f"{each.get_kind_display()}: {each.place}{case}, {each.text}.")
