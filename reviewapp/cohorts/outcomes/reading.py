@@ -87,9 +87,8 @@ def read_outcomes(written: Iterable[Row], mapping: Mapping) -> Reading:
             own[name] = timing.problem or list(timing.time or ())
             if timing.problem:
                 problems[timing.problem].append(name)
-        for problem, names in problems.items():
-            text = f"for {', '.join(names)}: {problem}"
-            reading.remark(row.place, case_id, Remark.Kind.SET_ASIDE, text)
+        if causes := [f"for {', '.join(names)}: {problem}" for problem, names in problems.items()]:
+            reading.remark(row.place, case_id, Remark.Kind.SET_ASIDE, "; ".join(causes))
         for doubt in timer.doubts(row):
             reading.remark(row.place, case_id, Remark.Kind.DOUBT, doubt)
     for heading, cells in columns.items():

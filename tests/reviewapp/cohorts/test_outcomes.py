@@ -71,6 +71,13 @@ def test_what_is_impossible_is_listed_and_costs_only_its_own_endpoints(study, ro
     assert study.outcome_tables.get().remarks.get().text == text
 
 
+def test_a_row_that_loses_two_endpoints_for_two_causes_is_set_aside_once(study):
+    result = factories.outcomes(study, "id,OS days,OS,PFI days,PFI\nA,,1,,0\nB,3,1,2,0")
+    assert [each for each in remarks(result) if each[1] == "set_aside"] == [
+        ("A", "set_aside", "for OS: OS days is blank; for PFI: PFI days is blank")
+    ]
+
+
 def test_duplicates_and_ids_without_a_report_are_listed_and_ids_stay_text(study):
     for case_id in ("001017", "12E3", "NA", "twin"):
         factories.reports(study, case_id, pathology="Seen.")
