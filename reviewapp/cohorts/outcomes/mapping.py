@@ -37,7 +37,6 @@ _NEEDED = {
     "id": "the case ids",
     "time": "the time of {}",
     "event": "the event of {}",
-    "date": "the date of the event “{}”",
 }
 
 

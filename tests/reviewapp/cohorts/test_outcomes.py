@@ -193,13 +193,16 @@ def test_what_would_give_wrong_times_is_refused(study, table, mapping, words):
 @pytest.mark.parametrize(
     ("mapping", "words"),
     [
-        ({"id": ""}, "the case ids"),
-        ({"id": "id", "times": {"OS": {"time": "days"}}}, "the event of OS"),
-        ({"id": "id", "events": {"local": {"date": "", "status": "Local"}}}, "the date of .*local"),
+        ({"id": ""}, "say which column holds the case ids"),
+        ({"id": "id", "times": {"OS": {"time": "days"}}}, "which column holds the event of OS"),
+        (
+            {"id": "id", "events": {"local": {"date": "", "status": "Local"}}},
+            "“local” needs a date",
+        ),
     ],
 )
 def test_a_column_that_the_mapping_lacks_is_asked_for(mapping, words):
-    with pytest.raises(Refused, match=f"say which column holds {words}"):
+    with pytest.raises(Refused, match=words):
         make_mapping(mapping)
 
 
