@@ -90,7 +90,9 @@ def trial(plan: Plan, schema: Schema, server: Server) -> None:
     form = ReplyForm(schema, [key])
     request = plan.request(prompt, render(passage), form.json_schema(len(passage)))
     call = _validated(server.chat("Trial", request), form)
-    if call.failure:
+    # A small model may begin in the right form and run on. That fails a case, not the model.
+    has_run_on = call.failure == Cause.CUT_OFF and f'"{key}"' in call.reply
+    if call.failure and not has_run_on:
         # The text is invented, so the server's own words, often "out of memory", are safe to show.
         said = f" It said: {call.reply[:300]}" if call.reply.strip() else ""
         raise ModelUnusable(

@@ -1,6 +1,7 @@
 import csv
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import asdict
 from threading import Barrier
 
@@ -297,3 +298,16 @@ def test_a_trial_is_one_call_and_catches_an_unusable_reply(ollama, server, schem
     ollama.script = [stand_in.only_thinking]
     with pytest.raises(ModelUnusable, match=Cause.ONLY_THINKING.message):
         trial(plan, schema, server)
+
+
+@pytest.mark.parametrize(
+    ("reply", "passes"), [('{"sex": ["male", [1], "m_1_1_1_1', True), ("The the the", False)]
+)
+def test_a_trial_forgives_running_on_only_in_the_form_asked_for(
+    ollama, server, schema, reply, passes
+):
+    plan = make_plan(schema, server.describe(ollama.model))
+    ollama.script = [lambda exchange: exchange.say(reply, done_reason="length", eval_count=10**6)]
+    with nullcontext() if passes else pytest.raises(ModelUnusable, match=Cause.CUT_OFF.message):
+        trial(plan, schema, server)
+    assert len(ollama.requests) == 1
