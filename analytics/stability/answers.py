@@ -52,7 +52,12 @@ class Answers:
 
     def kappa(self) -> float:
         """Fleiss', with the runs as raters."""
-        return float(fleiss_of(fleiss_terms(self.counts()).sum(axis=0)))
+        return float(fleiss_of(self.kappa_terms().sum(axis=0)))
+
+    def kappa_terms(self) -> Floats:
+        """A lone answer adds to chance but not to agreement, and could take kappa below -1."""
+        counts = self.counts()
+        return np.asarray(fleiss_terms(counts) * (counts.sum(axis=1, keepdims=True) >= 2))
 
     def pair_terms(self, one: int, other: int) -> Floats:
         return cohen_terms(self.codes[one], self.codes[other], len(self.categories))

@@ -17,7 +17,7 @@ from statsmodels.stats.multicomp import pairwise_tukeyhsd
 from statsmodels.stats.multitest import multipletests
 
 from analytics.arrays import Floats
-from analytics.coefficients import NEGLIGIBLE, fleiss_of, fleiss_terms
+from analytics.coefficients import NEGLIGIBLE, fleiss_of
 from analytics.intervals import TAIL
 from analytics.stability.answers import case_weights
 from analytics.stability.repeats import Cell
@@ -72,7 +72,7 @@ def paired_bootstrap(cells: Sequence[Cell], *, seed: int) -> pd.DataFrame:
         return pd.DataFrame()
     drawn = case_weights(cells[0].raters.codes.shape[1], seed)
     weights = np.vstack([np.ones(drawn.shape[1]), drawn])  # the cases themselves come first
-    kappas = [fleiss_of(weights @ fleiss_terms(each.raters.counts())) for each in cells]
+    kappas = [fleiss_of(weights @ each.raters.kappa_terms()) for each in cells]
     rows = []
     for factor in ("model", "temperature"):
         by_level: dict[Any, dict[Any, Floats]] = defaultdict(dict)

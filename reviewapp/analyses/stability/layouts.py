@@ -13,7 +13,7 @@ READINGS = {
         "Sensitive to temperature",
         "Extract at temperature 0, or take a majority of several votes.",
     ),
-    Verdict.RARE: ("Too rare to say", "Try more cases, or ones that are likelier to have it."),
+    Verdict.RARE: ("Too rare to say", "Try more cases, or ones likelier to have it."),
     Verdict.STABLE: ("Stable", "Ready for a panel to check."),
     Verdict.UNTESTED: (
         "Not judged",

@@ -63,6 +63,10 @@ def test_both_kappas_match_statsmodels(rows):
     assert cohen_of(answers.pair_terms(0, 1).sum(axis=0)) == pytest.approx(cohen, nan_ok=True)
 
 
+def test_a_case_that_only_one_run_answered_does_not_move_kappa():
+    assert flag(["y000", "n---"]).kappa() == flag(["y", "n"]).kappa() == -1
+
+
 def test_silence_is_an_answer_and_a_failure_is_missing():
     assert flag(["y0y-", "y00n"]).pair_terms(0, 1).sum(axis=0)[:2].tolist() == [2, 3]
     assert flag(["y-0-", "n-y-", "ny--"]).majority().tolist() == [1, 2, 0, -1]
