@@ -36,7 +36,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
         tables,
         runs.cases,
         notes,
-        [_methods(analysis, runs)],
+        [_methods(analysis, runs, has_effects=any(each.name == "effects" for each in tables))],
         [runs.runs[at].pk for at in described],
     )
 
@@ -103,7 +103,7 @@ def _across_prompts(analysis: Analysis, runs: RunGrid) -> Frames:
         yield "catch-all", categories.catch_all_table(tags)
 
 
-def _methods(analysis: Analysis, runs: RunGrid) -> str:
+def _methods(analysis: Analysis, runs: RunGrid, *, has_effects: bool) -> str:
     axes = {name: ", ".join(map(str, each.dropna().unique())) for name, each in runs.grid.items()}
     return (
         f"{len(runs.runs):,} runs read {len(runs.cases):,} cases (models: {axes['model']}; "
@@ -111,5 +111,5 @@ def _methods(analysis: Analysis, runs: RunGrid) -> str:
         "Not inferred was an answer like any other, and a failed value was missing. A field was "
         f"stable if Fleiss' kappa was at least {analysis.settings['least_kappa']:g} along every "
         f"axis that was varied, and too rare with under {analysis.settings['fewest_positives']} "
-        "positive votes. Models and temperatures were compared by a paired bootstrap over cases."
-    )
+        "positive votes."
+    ) + " Models and temperatures were compared by a paired bootstrap over cases." * has_effects

@@ -106,6 +106,7 @@ def test_the_planted_wording_effect_is_the_verdict_and_goes_to_review(ollama, tm
         zip(lab.FIELDS, ["wording", "stable", "stable", "rare"], strict=True)
     )
     assert "Stable does not mean right" in said
+    assert "paired bootstrap" in study.analyses.get().methods[0]
     f1 = {
         row["f1"]
         for row in read_csv(tmp_path / "reproducibility.csv")
@@ -151,6 +152,7 @@ def test_any_runs_can_be_compared_and_a_lacking_value_is_missing():
         "4",
         pytest.approx((0.75 - chance) / (1 - chance)),
     )
+    assert "paired bootstrap" not in study.analyses.get().methods[0]
 
 
 def test_reviewers_see_the_definition_that_the_variant_gave_the_model(stand_in, client):
