@@ -10,7 +10,15 @@ from typing import Literal
 from extraction.fields import Field
 from extraction.parsing.cues import cue_regex
 from extraction.parsing.layout import Clause, Parsed, clauses, remainder
-from extraction.parsing.quantities import CONCENTRATION, NUMBER, UNIT, UNITS, in_digits, number_text
+from extraction.parsing.quantities import (
+    CONCENTRATION,
+    NUMBER,
+    UNIT,
+    UNITS,
+    in_digits,
+    number_text,
+    rival_units,
+)
 from extraction.parsing.words import Phrases, fold, words
 
 _Role = Literal["name", "aside", "zero"]
@@ -34,6 +42,7 @@ _DOUBT = re.compile(r"\b(?:or(?! more)|vs|versus|maybe|possibly|perhaps)\b|\?")
 _DENIED = re.compile(r"\b(?:not|no) $")
 _STRICT_BOUND = re.compile(r"(?:[<>]|\b(?:than|over|under|above|below)) ?$")
 _PER_TIME = re.compile(r" ?(?:(?:a |per |/ ?)(?:day|d|week|month|year)|daily|weekly)\b")
+_UNIT_APART = re.compile(rf"(?<=\d)(?: ?[(\[]({UNIT}s?)[)\]]|\n(?={UNIT}s?\W*$))", re.IGNORECASE)
 _CONTEXT = 60
 
 
@@ -46,14 +55,18 @@ class _Candidate:
     named: bool
     alone: bool
     aside: bool
+    bare: bool
 
 
 def read_number(field: Field, text: str) -> Parsed | None:
+    text = _UNIT_APART.sub(r" \1", text)
     parts = clauses(text)
     outside = [part for part in parts if not part.bracketed]
     if not outside or _DOUBT.search(fold(outside[0].text)):
         return None
     candidates = list(_candidates(field, parts))
+    if _leaves_unit_in_doubt(field, text, candidates):
+        return None
     if candidates:
         number = _choose(field, candidates)
     else:
@@ -72,6 +85,13 @@ def _plain(field: Field, clause: str) -> str:
     if re.match(UNIT, unit) and not _unit(field)[0]:  # "kg/m2" is no mass
         return re.sub(rf"(?<=\d) ?{re.escape(unit)}(?!\w)", "", text)
     return text
+
+
+def _leaves_unit_in_doubt(field: Field, text: str, candidates: list[_Candidate]) -> bool:
+    """Neither "size in cm: 3.5" nor "3.5 and 2 cm" is 3.5 mm, but "35 (3.5 cm)" is 35."""
+    bare = [each for each in candidates if each.bare and not each.aside]
+    rivals = re.finditer(rf"(\d[ -]?)?{rival_units(field.unit)}", in_digits(text))
+    return any(not (each.alone and rival[1]) for rival in rivals for each in bare[:2])
 
 
 def _allowed(field: Field, number: Decimal) -> bool:
@@ -169,6 +189,7 @@ def _candidate(
         named=named,
         alone=alone,
         aside=foreign or (aside and not (named and not field.of_several)),
+        bare=not units,
     )
 
 

@@ -68,6 +68,13 @@ _SIMPLE = sorted(UNITS.keys() - _CONCENTRATIONS.keys(), key=lambda name: (-len(n
 UNIT = rf"(?:{CONCENTRATION}|{'|'.join(_SIMPLE)})(?=s?(?![a-wyz]))"
 
 
+def rival_units(unit: str) -> str:
+    """A regex for the units of its kind and of another size, which a bare number might be in."""
+    kind, size = UNITS.get(fold(unit).removesuffix("s"), ("", 0))
+    names = [name for name, each in UNITS.items() if each[0] == kind and each[1] != size]
+    return rf"(?<![a-z])(?:{'|'.join(names) or '(?!)'})s?(?![a-wyz])"
+
+
 def in_digits(text: str) -> str:
     """Folded text with "twenty-two and a half" and "22,5" both as 22.5."""
     text = _SPELT.sub(lambda m: str(sum(_WORTH[word] for word in m.groups() if word)), fold(text))

@@ -9,7 +9,7 @@ from functools import lru_cache
 from extraction.fields import Field, FieldType
 from extraction.parsing.choices import usual_hints
 from extraction.parsing.cues import cue_regex, phrase_regex
-from extraction.parsing.quantities import UNIT
+from extraction.parsing.quantities import UNIT, rival_units
 from extraction.patterns.spec import FieldPatterns, Mention, Reading
 
 # From a cue to its answer, which is not a new line such as "1. Left breast" or "Negative for PR".
@@ -18,7 +18,7 @@ _LINK = (
     r"(?!(?<=\n)(?:\d{1,2}[.)][ ]\w|\w+ for ))"
 )
 _RELATIVE = r"(?:family (?:history|hx)|mother|father|brothers?|sisters?|aunts?|uncles?)\b"
-_DENIAL = r"(?:no|not|never|denie[sd]|without|negative for)\b"
+_DENIAL = r"(?:no(?! special type)|not(?! otherwise)|never|denie[sd]|without|negative for)\b"
 _DOUBT = r"(?:if|whether|rule out|possible|suspicious for|suspicion of|concern(?:ing)? for)\b"
 _IN_CLAUSE = r"(?:(?!\b(?:but|with)\b)[^.,;:\n]){0,60}"
 _NOT_A_LABEL = r"(?!\)?(?: status)?:)"
@@ -76,13 +76,15 @@ def _passage(cue: str) -> Mention:
 def _number(field: Field, cue: str) -> Mention:
     """Takes in a whole range or size with its unit, for the parser to convert or refuse."""
     own = f"{phrase_regex(field.unit)}(?![a-z])|" if field.unit else ""
-    measure = rf"{_NUMBER}(?:[\s-]?(?:{own}{UNIT}s?(?:/[a-z]+)?|%))?"
+    measure = rf"{_NUMBER}(?:[\s-]?(?:{own}{UNIT}s?(?:/[a-z]+)?|%|\({UNIT}s?\)))?"
     out_of = r"(?:/\d{1,2})?" if field.integer else ""
-    amount = rf"{_BOUND}?(?:(?<=\s)-)?{measure}(?: ?(?:x|by|to|-) ?{measure}){{0,2}}{out_of}"
+    amount = rf"{_BOUND}?(?:(?<=\s)-)?{measure}(?: ?(?:[x*-]|by|to) ?{measure}){{0,3}}{out_of}"
     # A bare whole number that opens a line is more likely that of a block or a specimen.
     same_line = r"(?<![^:]\n)" if field.integer and not field.unit else ""
+    # Not the 3 of "3 and 2 cm", where the field is in mm.
+    other_unit = rf"(?<=\d)(?:[^.;\n]|\.\d){{0,40}}?{rival_units(field.unit)}"
     # Not the first figure of a date, a time or a label such as "6D".
-    find = rf"{cue}{_LINK}{same_line}(?P<value>(?>{amount}))(?![/:]?\d|[a-z]\b)"
+    find = rf"{cue}{_LINK}{same_line}(?P<value>(?>{amount}))(?![/:]?\d|[a-z]\b|{other_unit})"
     return Mention(find=find, readings=(_NOT_THE_PATIENT, _SUPPOSED, Reading()))
 
 

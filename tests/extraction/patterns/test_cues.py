@@ -97,3 +97,16 @@ def test_the_schema_for_any_cancer_is_read_by_its_cues():
         "pathological_tnm": "T3N0",
         "lymphovascular_invasion": "absent",
     }
+
+
+@pytest.mark.parametrize("size", ["3.5*2.0 cm", "3.5 x 2 x 1 (cm)", "3.5 x 2 x 1 x 0.5 cm"])
+def test_the_unit_after_the_last_dimension_holds_for_all(size):
+    settings = {"type": "number", "unit": "mm", "of_several": "greatest", "cues": ("size",)}
+    assert read(f"Size: {size}", **settings).text == "35"
+
+
+@pytest.mark.parametrize(
+    "name", ["Carcinoma of no special type", "Sarcoma, not otherwise specified"]
+)
+def test_a_name_with_no_or_not_in_it_is_no_denial(name):
+    assert read(f"Histology: {name}", type="text", cues=("histology",)).text.endswith(name)
