@@ -99,7 +99,7 @@ def gwet_ac1(counts: Counts) -> Estimate:
 
     margin = t_quantile(items - 1) * se
     p_value = 2 * float(special.stdtr(items - 1, -abs(ac1) / se))
-    return Estimate(ac1, se, Interval(ac1 - margin, min(ac1 + margin, 1.0)), p_value)
+    return Estimate(ac1, se, Interval(max(ac1 - margin, -1.0), min(ac1 + margin, 1.0)), p_value)
 
 
 def resampled_ac1_interval(counts: Counts, cases: ArrayLike, *, seed: int) -> Interval:

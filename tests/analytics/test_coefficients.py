@@ -43,7 +43,8 @@ def test_ac1_and_kappa_match_irrcac(categories):
         theirs, ours = cac.gwet()["est"], gwet_ac1(counts)
         assert ours.value == pytest.approx(theirs["coefficient_value"], abs=1e-9)
         assert ours.se == pytest.approx(theirs["se"], abs=1e-9)
-        assert ours.interval == pytest.approx(theirs["confidence_interval"], abs=1e-7)
+        low, high = theirs["confidence_interval"]
+        assert ours.interval == pytest.approx((max(low, -1), high), abs=1e-7)
         assert observed_agreement(counts) == pytest.approx(theirs["pa"], abs=1e-9)
         if ours.se:
             assert ours.p_value == pytest.approx(theirs["p_value"], abs=1e-9)
