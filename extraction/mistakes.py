@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+FORMAT = 1  # the newest format of schema files that is understood
 MOST_TOLD = 10
 
 _KEY = "must start with a small letter, and hold only small letters, digits and _"
@@ -55,6 +56,10 @@ class Mistakes(SchemaError):
 
 def explain(error: ValidationError, data: Mapping[str, Any]) -> Mistakes:
     """`data` is the schema that failed to validate."""
+    if isinstance(written_in := data.get("format"), int) and written_in > FORMAT:
+        return Mistakes(
+            Mistake("A newer release of ChartQuorum made that schema. Update this one first.")
+        )
     return Mistakes(*(_explain(each, each["loc"], data) for each in error.errors()))
 
 

@@ -8,6 +8,8 @@ from reviewapp.names import NAME_LENGTH
 
 
 class AnyCaseUserManager(UserManager["User"]):
+    use_in_migrations = False  # so that no migration depends on where this lives
+
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(username__iexact=username)
 

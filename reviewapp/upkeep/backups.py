@@ -27,10 +27,16 @@ from reviewapp.upkeep import engines
 
 FORMAT_VERSION = 1
 MANIFEST, DATABASE = "manifest.json", "database"
+NEWER = "A newer release of ChartQuorum made that backup. Update this one first."
 
 
-class Manifest(BaseModel):
+class Format(BaseModel):
+    """All that every version of the format promises."""
+
     format_version: int
+
+
+class Manifest(Format):
     release: str
     engine: str
     made_at: datetime
@@ -87,13 +93,14 @@ def restore(backup: Path) -> tuple[Path | None, int]:
 def _unpack(backup: Path, folder: Path) -> Manifest:
     try:
         with zipfile.ZipFile(backup) as whole:
+            if Format.model_validate_json(whole.read(MANIFEST)).format_version > FORMAT_VERSION:
+                raise Refused(NEWER)
             manifest = Manifest.model_validate_json(whole.read(MANIFEST))
             whole.extract(DATABASE, folder)
     except (*ZIP_ERRORS, KeyError, ValidationError):
         raise Refused(f"{backup} is not a whole backup. Nothing was changed.") from None
-    known = MigrationLoader(None).disk_migrations.keys()
-    if manifest.format_version > FORMAT_VERSION or not known >= set(manifest.migrations):
-        raise Refused(f"Release {manifest.release} made that backup. Update this one first.")
+    if not MigrationLoader(None).disk_migrations.keys() >= set(manifest.migrations):
+        raise Refused(NEWER)
     if manifest.engine != connection.vendor:
         raise Refused(f"That is a backup of {manifest.engine}, and this is {connection.vendor}.")
     return manifest

@@ -57,6 +57,12 @@ def test_a_mistake_in_a_file_is_placed_and_plainly_worded(source, said):
         parse_schema(HEAD + source)
 
 
+@pytest.mark.parametrize("read", [read_draft, parse_schema])
+def test_a_schema_of_a_newer_format_asks_for_an_update_and_not_for_mending(read):
+    with pytest.raises(SchemaError, match=r"^A newer release .* first\.$"):
+        read("format = 2\nnovelty = true")
+
+
 def test_a_flood_of_mistakes_is_cut_short():
     with pytest.raises(Mistakes, match=f"There are {100 - MOST_TOLD} more"):
         read_draft(HEAD + f"fields = {[1] * 100}")

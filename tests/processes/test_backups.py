@@ -1,5 +1,8 @@
 import csv
 import io
+import sqlite3
+import zipfile
+from contextlib import closing
 
 from tests.factories import PASSWORD
 from tests.installation import Installation, sign_in, wait_for
@@ -73,3 +76,21 @@ def test_a_migration_is_backed_up_first_and_that_backup_mends_a_ruined_database(
     assert (examined.returncode, failing - {"Disk"}) == (1, {"Database", "Ollama"})
     site.table("restore", backup)
     assert site.table("export", "s", "cohort") == [{"case_id": "C1"}]
+
+
+def test_what_a_newer_release_stored_is_refused_and_an_earlier_backup_leads_back(tmp_path):
+    site = Installation(tmp_path)
+    (tmp_path / "a.csv").write_text("id,text\nA,words")
+    site.table("import_reports", "s", "a.csv")
+    site.table("backup", "before.zip")
+    with closing(sqlite3.connect(tmp_path / "data/chartquorum.sqlite3")) as database, database:
+        database.execute(
+            "INSERT INTO django_migrations (app, name, applied) VALUES ('studies', 'later', date())"
+        )
+    with zipfile.ZipFile(tmp_path / "later.zip", "w") as later:
+        later.writestr("manifest.json", '{"format_version": 99}')
+
+    assert "A newer release" in site.attempt("export", "s", "cohort").stderr
+    assert "A newer release" in site.attempt("restore", "later.zip").stderr
+    site.table("restore", "before.zip")
+    assert site.table("export", "s", "cohort") == [{"case_id": "A"}]

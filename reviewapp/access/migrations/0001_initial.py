@@ -7,8 +7,6 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import reviewapp.access.models
-
 
 class Migration(migrations.Migration):
     initial = True
@@ -131,9 +129,6 @@ class Migration(migrations.Migration):
                 "verbose_name": "account",
                 "ordering": ["name"],
             },
-            managers=[
-                ("objects", reviewapp.access.models.AnyCaseUserManager()),
-            ],
         ),
         migrations.CreateModel(
             name="Token",
