@@ -252,5 +252,6 @@ def test_more_cases_take_no_more_queries(client):
                 url("adjudicate", study, closed, disputed),
             ]:
                 assert client.get(address).status_code == 200
-        counts.append(len(queries))
+        # An analysis notes its progress by the clock.
+        counts.append(sum('SET "progress"' not in each["sql"] for each in queries))
     assert counts[0] == counts[1]
