@@ -90,8 +90,9 @@ def _plain(field: Field, clause: str) -> str:
 def _leaves_unit_in_doubt(field: Field, text: str, candidates: list[_Candidate]) -> bool:
     """Neither "size in cm: 3.5" nor "3.5 and 2 cm" is 3.5 mm, but "35 (3.5 cm)" is 35."""
     bare = [each for each in candidates if each.bare and not each.aside]
-    rivals = re.finditer(rf"(\d[ -]?)?{rival_units(field.unit)}", in_digits(text))
-    return any(not (each.alone and rival[1]) for rival in rivals for each in bare[:2])
+    # For each such unit, the digit before it, or nothing if it stands by itself.
+    rivals = re.findall(rf"(\d[ -]?)?{rival_units(field.unit)}", in_digits(text))
+    return bool(bare and rivals) and not (all(rivals) and all(each.alone for each in bare))
 
 
 def _allowed(field: Field, number: Decimal) -> bool:
