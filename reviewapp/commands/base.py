@@ -9,7 +9,6 @@ from django.core.exceptions import PermissionDenied
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
-from django.db.migrations.loader import MigrationLoader
 
 from reviewapp import data_directory
 from reviewapp.errors import Refused
@@ -53,17 +52,16 @@ class ProductCommand(BaseCommand):
 
 @data_directory.locked()
 def prepare_database() -> None:
-    loader = MigrationLoader(connection)
-    if loader.applied_migrations.keys() - loader.disk_migrations.keys():
+    executor = MigrationExecutor(connection)
+    if executor.loader.applied_migrations.keys() - executor.loader.disk_migrations.keys():
         raise Refused(
             "A newer release of ChartQuorum has changed this database. Update this one, or restore "
             "the backup from before that upgrade."
         )
-    if is_behind():
+    if is_behind(executor):
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     erase_again()
 
 
-def is_behind() -> bool:
-    executor = MigrationExecutor(connection)
+def is_behind(executor: MigrationExecutor) -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
