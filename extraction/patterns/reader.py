@@ -1,14 +1,18 @@
 """The built-in model: reads a case's values with the patterns of its schema."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
+from extraction.cancelling import Cancellation
 from extraction.fields import Field
 from extraction.patterns.answers import answers
 from extraction.patterns.choosing import choose
+from extraction.patterns.deadline import TooSlow, deadline
 from extraction.patterns.defaults import default_patterns
 from extraction.patterns.document import Document
 from extraction.patterns.findings import MOST_MENTIONS, Finding, find
+from extraction.patterns.processes import read_in_child
 from extraction.patterns.spec import OPENING, FieldPatterns, PatternSpec, Subject
 from extraction.schema import Schema
 from extraction.values import Flag, Report, State, Value
@@ -21,14 +25,30 @@ def readable_fields(schema: Schema) -> tuple[str, ...]:
     return tuple(_patterns(schema))
 
 
-def read_case(schema: Schema, reports: Sequence[Report]) -> dict[str, Value]:
-    """A value for each readable field, with evidence in the reports exactly as they were given."""
-    spec = schema.patterns
-    documents = [Document(spec, number, report) for number, report in enumerate(reports)]
-    return {
-        key: _read_field(spec, schema.by_key[key], patterns, documents)
-        for key, patterns in _patterns(schema).items()
-    }
+def read_case(
+    schema: Schema, reports: Sequence[Report], cancellation: Cancellation | None = None
+) -> dict[str, Value]:
+    """A value for each readable field, with evidence in the reports exactly as they were given.
+
+    A field whose patterns outlast their deadline is failed, with the cause.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return read_in_child(read_case, schema, reports, cancellation or Cancellation())
+    spec, readable = schema.patterns, _patterns(schema)
+    try:
+        with deadline(reports, blaming="A pattern under 'ignore', 'kinds' or 'sections'"):
+            documents = [Document(spec, number, report) for number, report in enumerate(reports)]
+    except TooSlow as cause:
+        return dict.fromkeys(readable, Value(State.FAILED, detail=str(cause)))
+    values = {}
+    for key, patterns in readable.items():
+        field = schema.by_key[key]
+        try:
+            with deadline(reports, blaming=f"A pattern of “{field.label}”"):
+                values[key] = _read_field(spec, field, patterns, documents)
+        except TooSlow as cause:
+            values[key] = Value(State.FAILED, detail=str(cause))
+    return values
 
 
 def _patterns(schema: Schema) -> dict[str, FieldPatterns]:

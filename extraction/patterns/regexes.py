@@ -103,6 +103,8 @@ def _compile(frame: str, source: str) -> re.Pattern[str]:
     body = _PIECE.sub(rewrite, _NOT_ASCII.sub(lambda each: fold_character(each[0]), source))
     try:
         return re.compile(frame % body)
+    except RecursionError:
+        raise ValueError(f"'{source[:60]}' has too many brackets inside one another") from None
     except (re.error, OverflowError) as error:
         reason = error.msg if isinstance(error, re.error) else error
         raise ValueError(f"'{source[:60]}' is not a valid regex: {reason}") from None
