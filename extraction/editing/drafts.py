@@ -13,8 +13,8 @@ from extraction.editing.layout import Data, rewrite
 from extraction.fields import Field
 from extraction.llm.variants import STANDARD, Variant
 from extraction.mistakes import Mistake, Mistakes, explain
-from extraction.parsing.words import fold
 from extraction.schema import Schema
+from extraction.text.words import fold
 
 KEY_LENGTH = 64
 

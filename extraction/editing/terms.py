@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from extraction.editing.drafts import Edited, read_draft, write
 from extraction.mistakes import Mistake, Mistakes
-from extraction.parsing.words import words
 from extraction.rules.spec import CharlsonRule
+from extraction.text.words import words
 
 NON_SCORING = "non_scoring"
 

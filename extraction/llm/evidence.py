@@ -1,7 +1,6 @@
 """A model's answer as a value: parsed, and with the sentences that it cites checked by code."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
 
@@ -10,9 +9,9 @@ from extraction.llm.passages import Passage
 from extraction.llm.readings import joined
 from extraction.llm.replies import Answer
 from extraction.parsing import parse_value
-from extraction.parsing.cues import cue_regex
 from extraction.parsing.lists import NONE
 from extraction.parsing.quantities import in_digits
+from extraction.text.cues import mentions
 from extraction.values import LIST_SEPARATOR, Basis, Flag, State, Value
 
 NO_EVIDENCE = Flag("evidence", "No evidence: the model cited no sentence for this value.")
@@ -47,11 +46,7 @@ def to_value(field: Field, answer: Answer, passage: Passage) -> Value:
 
 
 def holds_cue(field: Field, text: str) -> bool:
-    return _mentions(text, field.cues)
-
-
-def _mentions(text: str, words: Iterable[str]) -> bool:
-    return bool(re.search(rf"(?<![a-z]){cue_regex(words)}", text, re.IGNORECASE))
+    return mentions(text, field.cues, stems=True)
 
 
 def _supports(text: str, field: Field, value: Value, answer: Answer) -> bool:
@@ -73,7 +68,7 @@ def _supports(text: str, field: Field, value: Value, answer: Answer) -> bool:
         return bool(_stems(value.text) & _stems(text)) or value.text.casefold() in text.casefold()
     return (
         holds_cue(field, text)
-        or _mentions(text, _telling_words(field, value))
+        or mentions(text, _telling_words(field, value), stems=True)
         or bool(_stems(value.detail) & _stems(text))
     )
 

@@ -11,8 +11,8 @@ import pydantic
 from extraction.fields import Field
 from extraction.llm.plan import Plan
 from extraction.llm.variants import Variant
-from extraction.parsing.words import passages
 from extraction.schema import Schema
+from extraction.text.words import passages
 
 _TASK = """\
 You improve prompts that extract fields from clinical reports. One wording of a prompt answers a \

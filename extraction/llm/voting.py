@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from extraction.fields import Field
-from extraction.parsing.words import fold
+from extraction.text.words import fold
 from extraction.values import NOT_INFERRED, Flag, State, Value
 
 

@@ -8,7 +8,7 @@ from extraction.parsing.lists import read_list
 from extraction.parsing.numbers import read_number
 from extraction.parsing.silence import is_only_silence, words_before_silence
 from extraction.parsing.tnm import read_tnm
-from extraction.parsing.words import fold
+from extraction.text.words import fold
 from extraction.values import LIST_SEPARATOR, NOT_INFERRED, Basis, State, Value
 
 

@@ -10,7 +10,8 @@ from functools import lru_cache
 from extraction.fields import Field
 from extraction.parsing.layout import Clause, Parsed, clauses, one_of, remainder
 from extraction.parsing.quantities import NUMBER, UNITS, in_digits
-from extraction.parsing.words import Phrases, words
+from extraction.parsing.words import Phrases
+from extraction.text.words import words
 from extraction.values import LIST_SEPARATOR
 
 _NEGATIONS = frozenset(

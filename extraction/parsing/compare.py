@@ -2,7 +2,7 @@
 
 from extraction.fields import Field, FieldType
 from extraction.parsing.tnm import tnm_parts
-from extraction.parsing.words import fold
+from extraction.text.words import fold
 from extraction.values import LIST_SEPARATOR
 
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from extraction.parsing.words import fold, words
+from extraction.text.words import fold, words
 
 # These deny what follows, up to the end of the sentence: "no pain, fever or cough".
 _DENIES_ONWARD = {"no", "without", "denie", "denied", "deny", "never", "neither", "absence"}

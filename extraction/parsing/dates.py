@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from extraction.parsing.layout import Parsed, clauses, one_of, remainder, stretches
-from extraction.parsing.words import fold
+from extraction.text.words import fold
 
 _MONTH_NAMES = (
     "january jan janvier, february feb fevrier, march mar mars, april apr avril, may mai, "

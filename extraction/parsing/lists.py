@@ -4,7 +4,7 @@ import re
 
 from extraction.parsing.layout import Parsed
 from extraction.parsing.silence import is_only_silence
-from extraction.parsing.words import fold
+from extraction.text.words import fold
 from extraction.values import LIST_SEPARATOR
 
 NONE = "none"

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from extraction.fields import Field
-from extraction.parsing.words import fold
+from extraction.text.words import fold
 
 if TYPE_CHECKING:  # A schema's own parts use the parsers.
     from extraction.schema import Schema

@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import Literal
 
 from extraction.fields import Field
-from extraction.parsing.cues import cue_regex
 from extraction.parsing.layout import Clause, Parsed, clauses, remainder
 from extraction.parsing.quantities import (
     CONCENTRATION,
@@ -19,7 +18,9 @@ from extraction.parsing.quantities import (
     number_text,
     rival_units,
 )
-from extraction.parsing.words import Phrases, fold, words
+from extraction.parsing.words import Phrases
+from extraction.text.cues import cue_regex
+from extraction.text.words import fold, words
 
 _Role = Literal["name", "aside", "zero"]
 

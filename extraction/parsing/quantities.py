@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from extraction.parsing.words import fold
+from extraction.text.words import fold
 
 # At most nine digits, so that every number is exact and a long run of digits is no number.
 NUMBER = r"(?<![\d.])\d{1,9}+(?:\.\d{1,20}+)?+(?!\.?\d)"

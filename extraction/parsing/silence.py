@@ -2,7 +2,7 @@
 
 import re
 
-from extraction.parsing.words import fold
+from extraction.text.words import fold
 
 _TOLD = (
     "inferr?ed|inferr?able|mentioned|stated|specified|documented|provided|given|recorded|available"

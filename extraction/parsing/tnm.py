@@ -3,7 +3,7 @@
 import re
 
 from extraction.parsing.layout import Parsed, clauses, one_of, remainder
-from extraction.parsing.words import fold
+from extraction.text.words import fold
 
 # "m" (multiple tumours) and "sn" (sentinel node) are dropped, as they are in brackets.
 _PREFIX = "(?:m(?=[ycp]))?(?:yr|ry|y|r)?(?:sn)?[cp]?(?:sn)?"

@@ -1,41 +1,14 @@
-"""Text as plain words, and the listed phrases that occur in it."""
+"""The listed phrases that occur in a run of words."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Generic, TypeVar
 
+from extraction.text.words import words
+
+__all__ = ["Phrases", "words"]
+
 T = TypeVar("T")
-QUOTED_WORDS = 8
-
-_SIGNS = str.maketrans(
-    dict.fromkeys("‐‑‒–—−", "-")
-    | {"×": "x", "’": "'", "⁄": "/", "≥": ">=", "≤": "<=", "œ": "oe", "_": " "}
-    | {"½": " 1/2", "¼": " 1/4", "¾": " 3/4"}
-)
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[-+/]")
-# A hyphen is a minus only in "ER-" and "-ve"; elsewhere it parts words as a space does.
-_MINUS = re.compile(r"(?<=[a-z\d])-(?=$|[/,])|(?<=[a-z\d]) -$|-ve\b")
-
-
-def fold(text: str) -> str:
-    """Lower case, without accents or typographic signs, and singly spaced."""
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold().translate(_SIGNS)))
-    return " ".join(plain.split())
-
-
-def words(text: str) -> tuple[str, ...]:
-    """The words, numbers and signs of a text. A plural or possessive reads as its stem."""
-    folded = _MINUS.sub(" - ve ", fold(text).replace("n't", " not").replace("'s", ""))
-    return tuple(_singular(word) for word in _WORD.findall(folded) if word != "-")
-
-
-def _singular(word: str) -> str:
-    # "aids" is not the plural of a hearing aid.
-    return word[:-1] if len(word) > 3 and word.endswith("s") and word != "aids" else word
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,19 +41,3 @@ class Phrases(Generic[T]):
                     break
             else:
                 start += 1
-
-
-def mentions(text: str, phrases: tuple[str, ...]) -> bool:
-    """Whether any of the phrases occurs in the text, as whole words."""
-    return bool(phrases) and any(_phrase_book(phrases).find(words(text)))
-
-
-@lru_cache(maxsize=256)
-def _phrase_book(phrases: tuple[str, ...]) -> Phrases[str]:
-    return Phrases((phrase, phrase) for phrase in phrases)
-
-
-def passages(text: str) -> set[tuple[str, ...]]:
-    """Each run of words that is long enough to be a quote, and no coincidence."""
-    each = re.findall(r"\w+", text.casefold())
-    return set(zip(*(each[start:] for start in range(QUOTED_WORDS)), strict=False))

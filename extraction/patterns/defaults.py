@@ -8,9 +8,9 @@ from functools import lru_cache
 
 from extraction.fields import Field, FieldType
 from extraction.parsing.choices import usual_hints
-from extraction.parsing.cues import cue_regex, phrase_regex
 from extraction.parsing.quantities import UNIT, rival_units
 from extraction.patterns.spec import FieldPatterns, Mention, Reading
+from extraction.text.cues import cue_regex
 
 # From a cue to its answer, which is not a new line such as "1. Left breast" or "Negative for PR".
 _LINK = (
@@ -41,7 +41,7 @@ def default_patterns(field: Field) -> FieldPatterns | None:
     """An option, a number, a stage or a date after a cue, or the sentence round it."""
     if not field.cues:
         return None
-    cue = cue_regex(field.cues)
+    cue = cue_regex(field.cues, stems=True)
     match field.type:
         case FieldType.TEXT:
             return FieldPatterns(mentions=(_passage(cue),))
@@ -75,7 +75,7 @@ def _passage(cue: str) -> Mention:
 
 def _number(field: Field, cue: str) -> Mention:
     """Takes in a whole range or size with its unit, for the parser to convert or refuse."""
-    own = f"{phrase_regex(field.unit)}(?![a-z])|" if field.unit else ""
+    own = f"{cue_regex([field.unit])}(?![a-z])|" if field.unit else ""
     measure = rf"{_NUMBER}(?:[\s-]?(?:{own}{UNIT}s?(?:/[a-z]+)?|%|\({UNIT}s?\)))?"
     out_of = r"(?:/\d{1,2})?" if field.integer else ""
     amount = rf"{_BOUND}?(?:(?<=\s)-)?{measure}(?: ?(?:[x*-]|by|to) ?{measure}){{0,3}}{out_of}"
@@ -95,7 +95,7 @@ def _stage(field: Field) -> Mention:
     more = rf"{_ASIDE}?(?:[,;]? |{either}){_CATEGORIES}|(?:{either})[1-4a-d]{{1,2}}\b"
     # A cue such as "pT" is itself the beginning of the stage. Apart from one, it is "patient".
     prefixes = {cue for cue in field.cues if re.fullmatch("[yr]*[cp][tnm]", cue, re.IGNORECASE)}
-    cue = cue_regex(each for each in field.cues if each not in prefixes)
+    cue = cue_regex(set(field.cues) - prefixes, stems=True)
     prefix = "|".join(sorted(prefixes)) or "(?!)"
     lead = rf"(?:{cue}{edition}{_ASIDE}?{group}{_LINK}\b|(?=[yr]{{0,2}}(?:{prefix})))"
     find = rf"{lead}(?P<value>{_CATEGORIES}(?:{more}){{0,4}})"
@@ -109,19 +109,19 @@ def _date(cue: str) -> Mention:
 
 def _choice(field: Field, cue: str) -> Mention:
     names = _names(field, [each for each in usual_hints(field) if each[0][0].isalpha()])
-    any_name = "|".join(phrase_regex(name) for name, _ in names)
+    any_name = cue_regex(name for name, _ in names)
     # Not a part of "1.5", "2-3" or "positive/negative", nor the "positive control" of a stain.
     whole = rf"(?!\w|[.,]\d|(?: ?[-/] ?| or | to )(?:{any_name})(?!\w)| controls?\b)"
     link = rf"(?: \([^()\n]{{1,20}}\)(?=:))?{_LINK}"
     readings = [
         # Not the "no" of "no result".
-        Reading(after=rf"{link}\b{phrase_regex(name)}{whole}(?!(?<=\bno)[ ]\w)", value=option)
+        Reading(after=rf"{link}\b{cue_regex([name])}{whole}(?!(?<=\bno)[ ]\w)", value=option)
         for name, option in names
     ]
     # A cue such as "dMMR" is its own answer, unless it is a label or more is said of it.
     cues = {each.casefold() for each in field.cues}
     readings += [
-        Reading(item=rf"{phrase_regex(name)}\Z", after=r"[.,;)\n]|\Z", value=option)
+        Reading(item=rf"{cue_regex([name])}\Z", after=r"[.,;)\n]|\Z", value=option)
         for name, option in names
         if name.casefold() in cues and not field.positive
     ]
@@ -158,7 +158,7 @@ def _choices(field: Field, cue: str) -> tuple[Mention, ...]:
         Reading(before=listed),
     )
     return tuple(
-        Mention(find=rf"{phrase_regex(name)}(?!\w)", value=option, readings=readings)
+        Mention(find=rf"{cue_regex([name])}(?!\w)", value=option, readings=readings)
         for name, option in _names(field, [])
     )
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from extraction.parsing.layout import stretches
 from extraction.parsing.lists import QUALIFIER
-from extraction.parsing.words import fold
 from extraction.rules.dictionary import Cue, Dictionary, Phrase, Term
+from extraction.text.words import fold
 
 _POINTS = re.compile(
     r"""(?:\+\ ?)?\b(?P<before>\d|no|zero|one|two|three|six)[ -]?(?:points?|pts?)\b

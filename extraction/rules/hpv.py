@@ -2,9 +2,10 @@
 
 import re
 
-from extraction.parsing.words import fold, mentions
 from extraction.rules.case import Case
 from extraction.rules.spec import HpvRule
+from extraction.text.cues import mentions
+from extraction.text.words import fold
 from extraction.values import Basis, State
 
 RULE = "hpv"

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from extraction.fields import Field, FieldType, Frozen, Key, Words
-from extraction.parsing.words import words
 from extraction.rules.dictionary import Dictionary
+from extraction.text.words import words
 
 Terms = tuple[Words, ...]
 

@@ -3,9 +3,10 @@
 import re
 
 from extraction.parsing.tnm import tnm_parts
-from extraction.parsing.words import fold, mentions
 from extraction.rules.case import Case
 from extraction.rules.spec import NodesRule, SecondPrimaryRule, StageRule
+from extraction.text.cues import mentions
+from extraction.text.words import fold
 from extraction.values import State
 
 NODES, STAGE, SECOND_PRIMARY = "nodes", "stage", "second_primary"

@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass, field
 
-from extraction.parsing.words import mentions, words
 from extraction.rules.case import Case
 from extraction.rules.dictionary import Term
 from extraction.rules.history import Entry, read_entries
 from extraction.rules.spec import CharlsonRule
 from extraction.rules.tumours import judge_tumour
+from extraction.text.cues import mentions
+from extraction.text.words import words
 
 _CAUSES = ("due to", "because", "based on", "given", "for", "from")
 _WHEN = re.compile(r" (?:treated|resected|diagnosed|(?:in )?\d)")

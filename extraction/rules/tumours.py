@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from extraction.parsing import parse_value
 from extraction.parsing.quantities import NUMBER, in_digits
-from extraction.parsing.words import mentions
 from extraction.rules.case import Case
 from extraction.rules.history import Entry
 from extraction.rules.spec import CharlsonRule
+from extraction.text.cues import mentions
 
 _UNDER_STUDY = re.compile(
     r"\b(?:current|present|presenting|index|newly|new|this|under (?:study|\w+tion)"

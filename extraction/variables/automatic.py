@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from extraction.fields import Field, FieldType
-from extraction.parsing.words import fold
 from extraction.schema import Schema
+from extraction.text.words import fold
 from extraction.variables.spec import GAPS, Level, Variable
 
 Part = Literal["T", "N", "M"]

@@ -4,7 +4,8 @@ import re
 
 from extraction.fields import Field, FieldType
 from extraction.parsing.tnm import tnm_parts
-from extraction.parsing.words import fold, mentions
+from extraction.text.cues import mentions
+from extraction.text.words import fold
 from extraction.values import LIST_SEPARATOR
 from extraction.variables.spec import Level, Variable
 

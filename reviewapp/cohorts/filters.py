@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from pydantic import BaseModel, ConfigDict
 
-from extraction.parsing.words import fold
+from extraction.text.words import fold
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from extraction.parsing.words import passages
+from extraction.text.words import passages
 from reviewapp.references.digest import TEXT_COLUMNS
 from reviewapp.references.models import Answer, Reference
 from reviewapp.studies.models import Report

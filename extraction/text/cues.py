@@ -1,0 +1,111 @@
+"""Finds listed phrases in text: a field's cues and options, a dictionary's terms, trigger words.
+
+Case, accents, hyphens and a plural s do not matter, and a phrase never begins or ends inside a
+word or a number. So "p16" is found in "P-16", and not in "p160".
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import groupby
+from typing import Generic, NamedTuple, TypeVar
+
+from extraction.text.words import fold, singular
+
+T = TypeVar("T")
+
+_LETTER = r"[^\W\d_]"
+# Anywhere but between two letters, or inside a number.
+EDGE = rf"(?!(?<={_LETTER}){_LETTER}|(?<=\d)\.?\d|(?<=\d\.)\d)"
+_ENDING = rf"(?:(?<={_LETTER}{{3}})'?s)?{EDGE}"
+_STEM_FROM = 4
+_GAP = re.compile(rf"((?<=[^\W_])[\s_-]+(?=[^\W_])|(?<={_LETTER})(?=\d))")
+
+
+def cue_regex(phrases: Iterable[str], *, stems: bool = False) -> str:
+    """A regex for any of the phrases, to be matched where a word begins.
+
+    With `stems`, each may begin a longer word, unless it is as short as "CT".
+    """
+    spellings = [_spelling(phrase, stems) for phrase in sorted(phrases, key=_longest_first)]
+    return f"(?:{'|'.join(spellings) or '(?!)'}){EDGE if stems else _ENDING}"
+
+
+def _longest_first(phrase: str) -> tuple[int, str]:
+    return -len(phrase), phrase
+
+
+def _spelling(phrase: str, stems: bool) -> str:
+    """However its words are joined: "Ki-67" is also "Ki67", and "HER2" is also "HER-2"."""
+    *leading, last = _GAP.split(phrase)
+    regex = ""
+    for word, gap, following in zip(
+        leading[::2], leading[1::2], [*leading[2::2], last], strict=False
+    ):
+        regex += _literal(_stem(word)) + _joint(word, gap, following)
+    if not stems:
+        return regex + _literal(_stem(last))
+    return regex + _literal(last) + ("[a-z]{0,20}+" if len(phrase) >= _STEM_FROM else "")
+
+
+def _stem(word: str) -> str:
+    return singular(word) if word.isalpha() else word
+
+
+def _literal(word: str) -> str:
+    return re.sub(r"(?<=\w)/(?=\w)", " ?/ ?", re.escape(word))
+
+
+def _joint(word: str, gap: str, following: str) -> str:
+    if word[-1].isdigit() and following[0].isdigit():
+        return r"[\s_-]{1,3}"
+    if not gap:
+        # "G 2" is G2, but "her 2 sons" is no HER2.
+        return r"[\s-]?" if len(word) <= 2 else "-?"
+    plural = "(?:'?s)?" if len(word) >= 3 else ""
+    # A label may be parted from its figure, as in "grade: 2".
+    is_figure = following[0].isdigit() or set(following.lower()) <= set("ivabc")
+    return plural + (r"[\s_:=-]{0,3}" if is_figure else r"[\s_-]{0,3}")
+
+
+class Hit(NamedTuple, Generic[T]):
+    """A phrase at `text[start:end]`."""
+
+    meaning: T
+    start: int
+    end: int
+
+
+class Phrases(Generic[T]):
+    """Phrases with their meanings. Of a phrase listed twice, the later meaning holds."""
+
+    def __init__(self, entries: Iterable[tuple[str, T]], *, stems: bool = False) -> None:
+        spelt = [(fold(phrase), meaning) for phrase, meaning in entries if fold(phrase)]
+        meanings = {_spelling(phrase, stems): (phrase, meaning) for phrase, meaning in spelt}
+        ordered = sorted(meanings, key=lambda regex: (regex[0], -len(meanings[regex][0])))
+        self._meanings = [meanings[regex][1] for regex in ordered]
+        # An empty group after each phrase tells which it was. Grouping by the first letter makes
+        # a long list as quick as a short one.
+        branches = [
+            first + "(?:" + "|".join(f"{regex[1:]}()" for regex in alike) + ")"
+            if first.isalpha()
+            else "|".join(f"{regex}()" for regex in alike)
+            for first, alike in groupby(ordered, key=lambda regex: regex[0])
+        ]
+        ending = EDGE if stems else _ENDING
+        self._pattern = re.compile(f"{EDGE}(?:{'|'.join(branches) or '(?!)'}){ending}")
+
+    def find(self, folded: str) -> Iterator[Hit[T]]:
+        """Left to right, the longest phrase at each place, so "not seen" hides "seen"."""
+        for match in self._pattern.finditer(folded):
+            yield Hit(self._meanings[(match.lastindex or 0) - 1], *match.span())
+
+
+@lru_cache(maxsize=512)
+def phrase_list(phrases: tuple[str, ...], *, stems: bool = False) -> Phrases[str]:
+    return Phrases(((phrase, phrase) for phrase in phrases), stems=stems)
+
+
+def mentions(text: str, phrases: Iterable[str], *, stems: bool = False) -> bool:
+    """Whether any of the phrases occurs in the text."""
+    return any(phrase_list(tuple(phrases), stems=stems).find(fold(text)))
