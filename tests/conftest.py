@@ -1,7 +1,9 @@
 import hypothesis
 import pytest
+from django.db.backends.base.operations import BaseDatabaseOperations
 
 from extraction.schema import built_in_schema
+from reviewapp.audit import guards
 from reviewapp.privacy.ledger import ledger_file
 from tests.stand_in import StandIn
 
@@ -39,3 +41,17 @@ def forgotten_erasures():
     """Their ledger outlives the database, as it is meant to."""
     yield
     ledger_file().unlink(missing_ok=True)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def flushable_audit_record():
+    """Django empties every table between tests, and its `post_migrate` then guards them again."""
+    flush = BaseDatabaseOperations.execute_sql_flush
+
+    def unguarded(operations, statements):
+        guards.take_down()
+        flush(operations, statements)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(BaseDatabaseOperations, "execute_sql_flush", unguarded)
+        yield

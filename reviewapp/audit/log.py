@@ -2,6 +2,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from django.db import transaction
+from django.db.models import Model
 
 from reviewapp.audit.models import Event, Subject
 
@@ -11,8 +12,17 @@ class Named(Protocol):
 
 
 def record(actor: Named, action: str, study_id: int | None = None, **detail: str | int) -> Event:
-    """Call inside the operation's transaction. Detail is ids and counts: never text or verdicts."""
-    event = Event(actor=actor.get_username(), action=action, study_id=study_id, detail=detail)
+    """Call inside the operation's transaction. Detail is ids and counts: never text or verdicts.
+
+    Each action has its words in wording.py.
+    """
+    event = Event(
+        actor=actor.get_username(),
+        account_id=actor.pk if isinstance(actor, Model) else None,
+        action=action,
+        study_id=study_id,
+        detail=detail,
+    )
     event.save()
     return event
 
@@ -25,5 +35,5 @@ def record_reading(
     with transaction.atomic():
         event = record(actor, action, study_id, cases=len(seen), **detail)
         Subject.objects.bulk_create(
-            (Subject(event=event, case_id=each) for each in seen), batch_size=5000
+            (Subject(event=event, case_id=case) for case in seen), batch_size=5000
         )

@@ -2,10 +2,12 @@ from typing import Any, NoReturn
 
 from django.db import models
 
+ONLY_ADDED_TO = "The audit record is only ever added to."
+
 
 class AppendOnlyQuerySet(models.QuerySet[Any]):
     def update(self, **changes: Any) -> NoReturn:
-        raise TypeError("The audit record is only ever added to.")
+        raise TypeError(ONLY_ADDED_TO)
 
     def delete(self) -> NoReturn:
         self.update()
@@ -24,12 +26,14 @@ class AppendOnly(models.Model):
         super().save(**options)
 
     def delete(self, *_: Any, **__: Any) -> NoReturn:
-        raise TypeError("The audit record is only ever added to.")
+        raise TypeError(ONLY_ADDED_TO)
 
 
 class Event(AppendOnly):
     at = models.DateTimeField(auto_now_add=True)
-    actor = models.CharField(max_length=150)
+    actor = models.CharField(max_length=150)  # the username at the time
+    # Stays the same when the person is renamed. None for the system.
+    account_id = models.BigIntegerField(null=True, db_index=True)
     action = models.CharField(max_length=50)
     study_id = models.BigIntegerField(null=True, db_index=True)
     detail = models.JSONField(default=dict)

@@ -1,6 +1,5 @@
 """What the rules did to a run, in a number of queries that does not depend on its size."""
 
-from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -20,9 +19,13 @@ from reviewapp.runs.results import current_flags
 @dataclass(frozen=True)
 class UnknownTerm:
     text: str
-    cases: int
+    case_ids: set[int]  # primary keys
     # The first case that has it, as a primary key of RunCase.
     example: int
+
+    @property
+    def cases(self) -> int:
+        return len(self.case_ids)
 
 
 def current_corrections(run: Run) -> QuerySet[Correction]:
@@ -84,17 +87,15 @@ def unknown_terms(run: Run, schema: Schema) -> list[UnknownTerm]:
         return []
     flagged = current_flags(run).filter(source=charlson.RULE).values("value__run_case")
     keys = [need.key for need in schema.rules.charlson.needs()]
-    values = Value.objects.filter(run_case__in=flagged, field__in=keys).order_by("run_case_id")
-    cases = Counter[tuple[str, ...]]()
-    first: dict[tuple[str, ...], tuple[str, int]] = {}
-    for run_case, rows in groupby(values.iterator(), lambda value: value.run_case_id):
+    values = Value.objects.filter(run_case__in=flagged, field__in=keys)
+    found: dict[tuple[str, ...], UnknownTerm] = {}
+    in_order = values.select_related("run_case").order_by("run_case_id").iterator()
+    for run_case, rows in groupby(in_order, lambda value: value.run_case):
         case = {row.field: row.as_extracted() for row in rows}
-        terms = charlson.unknown_terms(schema, case, imported=run.source == Run.Source.IMPORT)
-        cases.update({words(term) for term in terms})
-        for term in terms:
-            first.setdefault(words(term), (term, run_case))
-    found = [UnknownTerm(text, cases[said], example) for said, (text, example) in first.items()]
-    return sorted(found, key=lambda each: (-each.cases, each.text.casefold()))
+        for term in charlson.unknown_terms(schema, case, imported=run.source == Run.Source.IMPORT):
+            known = found.setdefault(words(term), UnknownTerm(term, set(), run_case.pk))
+            known.case_ids.add(run_case.case_id)
+    return sorted(found.values(), key=lambda term: (-term.cases, term.text.casefold()))
 
 
 def _text_under(rules: RuleVersion) -> Coalesce:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from django.db import connection
 
+from reviewapp.audit import guards
 from reviewapp.errors import Refused
 
 SIGN_OUT = "DELETE FROM django_session"  # so that nobody reads before erasures are made again
@@ -41,6 +42,7 @@ def _load_postgres(dumped: Path) -> None:
     _postgres(
         *("psql", "--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1"),
         f"--command=DROP TABLE IF EXISTS {tables or 'django_migrations'} CASCADE",
+        f"--command={guards.DROP_FUNCTION}",
         *(f"--file={script}", "--command=RESET search_path", f"--command={SIGN_OUT}"),
     )
 

@@ -28,7 +28,7 @@ def test_an_administrator_finds_health_audit_erasure_and_the_api(page_of, shoot,
     page.get_by_role("link", name="Audit").click()
     page.get_by_label("Who saw").fill("C1")
     page.get_by_role("button", name="Search").click()
-    expect(page.locator("tbody code")).to_have_text(["case.erase", "case.read"])
+    expect(page.locator("#entries tbody tr")).to_contain_text(["Erased a case", "Read the reports"])
     look("audit")
 
     page.goto("/tokens/")

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -7,32 +9,36 @@ from django.template.response import TemplateResponse
 
 from reviewapp.access.roles import Permission
 from reviewapp.privacy.erasure import erase_case
-from reviewapp.privacy.trail import audited_studies, events_for, export_events
+from reviewapp.privacy.trail import Trail, export_events
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import PAGE_SIZE, Request, posted, study_page
 
 
 class SearchForm(forms.Form):
     case_id = forms.CharField(label="Who saw the case with this id?", required=False)
-    username = forms.CharField(label="What did this username do?", required=False)
+    username = forms.CharField(label="What did this person do? Name or username", required=False)
 
 
 def audit(request: Request) -> HttpResponseBase:
     # Posted, since a case id is often a record number and addresses end up in logs.
     form = SearchForm(request.POST)
-    sought = form.cleaned_data if form.is_valid() else {}
-    if "export" in request.POST:
+    is_valid = form.is_valid()
+    trail = Trail(request.user, **form.cleaned_data)
+    context: dict[str, Any] = {"form": form, "trail": trail}
+    if is_valid and "export" in request.POST:
         return StreamingHttpResponse(
-            export_events(actor=request.user, **sought),
+            export_events(trail),
             content_type="application/jsonl",
             headers={"Content-Disposition": 'attachment; filename="audit.jsonl"'},
         )
-    page = Paginator(events_for(request.user, **sought), PAGE_SIZE).get_page(
-        request.POST.get("page")
-    )
-    names = dict(audited_studies(request.user).values_list("pk", "name"))
-    events = [(each, names.get(each.study_id or 0, "")) for each in page]
-    return render(request, "privacy/audit.html", {"form": form, "page": page, "events": events})
+    if is_valid:
+        page = Paginator(trail.events, PAGE_SIZE).get_page(request.POST.get("page"))
+        context |= {
+            "page": page,
+            "entries": trail.entries(list(page)),
+            "readers": trail.readers() if trail.case_id else [],
+        }
+    return render(request, "privacy/audit.html", context)
 
 
 @study_page(Permission.MANAGE, open_to_panel=True)

@@ -51,7 +51,7 @@ def terms(request: Request, study: Study, run_id: int) -> HttpResponse:
     unknown = rule_effects.unknown_terms(run, schema)
     forms = UnknownTermForms(
         posted(request),
-        initial=[{"term": each.text, "found": each} for each in unknown[:TERMS_SHOWN]],
+        initial=[{"term": term.text, "found": term} for term in unknown[:TERMS_SHOWN]],
         form_kwargs={"rule": schema.rules.charlson},
     )
     if forms.is_valid():
@@ -59,6 +59,7 @@ def terms(request: Request, study: Study, run_id: int) -> HttpResponse:
         with refusals_as_messages(request):
             announce(request, file_terms(actor=request.user, study=study, filings=filings))
             return redirect("run_terms", study.pk, run.pk)
+    shows(request, study, (case for term in unknown[:TERMS_SHOWN] for case in term.case_ids))
     context = {"forms": forms, "unknown": len(unknown), "rule": schema.rules.charlson}
     return _page(request, run, "rules/terms.html", context)
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.commands.base import ProductCommand
-from reviewapp.privacy.trail import export_events
+from reviewapp.privacy.trail import Trail, export_events
 
 
 class Command(ProductCommand):
@@ -11,8 +11,11 @@ class Command(ProductCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--case", default="", metavar="ID", help="who saw this patient?")
-        parser.add_argument("--username", default="")
+        parser.add_argument("--username", default="", help="present or former, or a full name")
 
     def handle(self, *, case: str, username: str, **options: Any) -> None:
-        for line in export_events(actor=SYSTEM, case_id=case, username=username):
+        trail = Trail(SYSTEM, case_id=case, username=username)
+        if trail.case_id and not trail.cases:
+            self.say("No study has a case with that id. Write it exactly as its study has it.")
+        for line in export_events(trail):
             self.stdout.write(line, ending="")

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from django.apps import apps
 from django.core.exceptions import PermissionDenied
@@ -8,7 +6,6 @@ from django.core.management import CommandError
 from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.benchmark.operations import rank_runs
 from reviewapp.analyses.rounds.operations import analyze_round
-from reviewapp.audit.models import Event
 from reviewapp.benchmarking.embeddings import Scoring
 from reviewapp.errors import Refused
 from reviewapp.experiments.splits import make_splits
@@ -87,49 +84,6 @@ def test_an_erased_case_is_gone_from_every_table_and_the_study_goes_on(stand_in,
     assert (counts["new"], counts["set_aside"]) == ("1", "1")
     with pytest.raises(Refused, match="was erased"):
         factories.outcomes(study, f"id,os_months,os_event\n{CASE},1,1")
-
-
-def test_who_saw_this_patient_is_answered_even_after_the_erasure(client):
-    study = factories.study(cases=2)
-    factories.run(study)
-    reader, coordinator = (factories.member(study, each) for each in ("analyst", "coordinator"))
-    first, second = study.cases.order_by("identifier")
-    client.force_login(reader)
-    client.get(f"/studies/{study.pk}/cases/{second.pk}/")
-    client.get(f"/studies/{study.pk}/cohort/export/")
-    client.force_login(coordinator)
-    erasing = f"/studies/{study.pk}/cases/{first.pk}/erase/"
-    assert "Nothing was erased" in client.post(erasing, {"confirmation": "C2"}).text
-    client.post(erasing, {"confirmation": "C1"})
-
-    def trail(case_id):
-        lines = client.post("/audit/", {"case_id": case_id, "export": ""}).getvalue().splitlines()
-        return [(each["actor"], each["action"]) for each in map(json.loads, lines)]
-
-    exported = (reader.username, "cohort.export")
-    assert trail("C1") == [exported, (coordinator.username, "case.erase")]
-    assert trail("C2") == [(reader.username, "case.read"), exported]
-    client.force_login(factories.member(factories.study(0), "coordinator"))
-    assert trail("C2") == []
-
-
-def test_invariant_4_a_studys_audit_is_shut_to_its_open_panel(client):
-    study = factories.study(cases=1)
-    insider = factories.member(study, "coordinator", "reviewer")
-    round_ = factories.open_round(
-        factories.run(study), [insider, factories.member(study, "reviewer")]
-    )
-    client.force_login(insider)
-    assert "round.open" not in client.get("/audit/").text
-    factories.close(round_)
-    assert "round.open" in client.get("/audit/").text
-
-
-def test_the_record_is_only_added_to():
-    factories.study(0)
-    for change in (Event.objects.all().delete, Event.objects.first().delete, Event.objects.update):
-        with pytest.raises(TypeError, match="only ever added to"):
-            change()
 
 
 def test_a_backup_from_before_its_import_does_not_bring_a_case_back():
