@@ -7,7 +7,7 @@ from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 from zoneinfo import ZoneInfo
 
 import environ
@@ -46,6 +46,19 @@ def _database(url: str) -> dict[str, Any]:
     if not str(config.get("ENGINE")).endswith((".postgresql", ".sqlite3")):
         raise ImproperlyConfigured("Write DATABASE_URL like postgres://user:password@host/name.")
     return config
+
+
+def _mail_server(url: str) -> tuple[str, str, int, str, str]:
+    """Scheme, host, port, user and password."""
+    ports = {"smtp": 25, "smtps": 465}
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ports and parts.hostname and not parts.path.strip("/"):
+            user, password = unquote(parts.username or ""), unquote(parts.password or "")
+            return parts.scheme, parts.hostname, parts.port or ports[parts.scheme], user, password
+    except ValueError:
+        pass
+    raise ImproperlyConfigured("Write CHARTQUORUM_MAIL_URL like smtp://user:password@host:587.")
 
 
 def _require_extra(extra: str, module: str) -> None:
@@ -228,6 +241,8 @@ OIDC_ISSUER = env.str("CHARTQUORUM_OIDC_ISSUER", "")
 OIDC_RP_CLIENT_ID = env.str("CHARTQUORUM_OIDC_CLIENT_ID", "")
 OIDC_RP_CLIENT_SECRET = env.str("CHARTQUORUM_OIDC_CLIENT_SECRET", "")
 OIDC_USERNAME_CLAIM = env.str("CHARTQUORUM_OIDC_USERNAME_CLAIM", "") or "preferred_username"
+OIDC_AUTH_METHOD = env.str("CHARTQUORUM_OIDC_AUTH_METHOD", "")
+OIDC_VERIFY_SSL = (_ca_file := env.str("CHARTQUORUM_OIDC_CA_FILE", "")) or True
 OIDC_RP_SIGN_ALGO, OIDC_RP_SCOPES = "RS256", "openid profile email"
 OIDC_USE_PKCE, OIDC_TIMEOUT = True, 10
 # Or the provider would let anyone straight back in after an idle sign-out.
@@ -239,7 +254,23 @@ if OIDC_ISSUER:
     _require_extra("oidc", "mozilla_django_oidc")
     if not OIDC_ISSUER.startswith("https://") and urlsplit(OIDC_ISSUER).hostname not in LOOPBACK:
         raise ImproperlyConfigured("CHARTQUORUM_OIDC_ISSUER must be an https:// address.")
+    if OIDC_AUTH_METHOD not in ("", "client_secret_basic", "client_secret_post"):
+        raise ImproperlyConfigured(
+            "CHARTQUORUM_OIDC_AUTH_METHOD is client_secret_basic or client_secret_post."
+        )
+    if _ca_file and not Path(_ca_file).is_file():
+        raise ImproperlyConfigured(f"CHARTQUORUM_OIDC_CA_FILE names no file: {_ca_file}")
     AUTHENTICATION_BACKENDS.append("reviewapp.access.oidc.Backend")
+
+EMAIL_HOST, EMAIL_TIMEOUT = "", 10
+if _mail_url := env.str("CHARTQUORUM_MAIL_URL", ""):
+    _scheme, EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail_server(_mail_url)
+    # A link opens an account, so it crosses no network unencrypted.
+    EMAIL_USE_SSL = _scheme == "smtps"
+    EMAIL_USE_TLS = not EMAIL_USE_SSL and EMAIL_HOST not in LOOPBACK
+    DEFAULT_FROM_EMAIL = env.str("CHARTQUORUM_MAIL_FROM", "")
+    if "@" not in DEFAULT_FROM_EMAIL:
+        raise ImproperlyConfigured("Set CHARTQUORUM_MAIL_FROM to the address that mail comes from.")
 
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 PUBLIC_URL = env.str("CHARTQUORUM_URL", "").rstrip("/")
