@@ -6,7 +6,7 @@ python -m benchmarks.evidence --model NAME [--reports N] [--longest CHARACTERS]
 import copy
 import json
 from collections import Counter
-from typing import Any
+from dataclasses import replace
 
 from benchmarks.registry import load_registry
 from benchmarks.samples import draw, options
@@ -17,6 +17,7 @@ from extraction.llm.replies import ReplyForm
 from extraction.llm.sentences import split_sentences
 from extraction.llm.server import Server
 from extraction.schema import built_in_schema
+from extraction.servers.interface import Question
 from extraction.values import NOT_INFERRED, Report
 
 FIELDS = (
@@ -35,28 +36,27 @@ def reworded(text: str, *changes: tuple[str, str]) -> str:
     return text
 
 
-def asking_for(request: dict[str, Any], passage: Passage, *, quote: bool) -> dict[str, Any]:
-    """Our request with its sentences unnumbered, asking for a quote or for no evidence at all."""
-    request = copy.deepcopy(request)
-    system, user = request["messages"]
-    numbers = system["content"].partition("Each sentence of")[2].partition(" at most. ")[0]
+def asking_for(question: Question, passage: Passage, *, quote: bool) -> Question:
+    """Our question with its sentences unnumbered, asking for a quote or for no evidence at all."""
+    numbers = question.system.partition("Each sentence of")[2].partition(" at most. ")[0]
     meaning = '"quote" is the few words of the reports that show the answer, copied exactly. '
-    system["content"] = reworded(
-        system["content"],
+    system = reworded(
+        question.system,
         (f"Each sentence of{numbers} at most. ", meaning if quote else ""),
         (", sentences", ", quote" if quote else ""),
     )
-    user["content"] = reworded(
-        user["content"],
+    user = reworded(
+        question.user,
         (",[7]", ',"quote"' if quote else ""),
         *((f"\n[{number}] ", "\n") for number in range(1, len(passage) + 1)),
     )
-    for field in request["format"]["properties"].values():
+    form = copy.deepcopy(question.form)
+    for field in form["properties"].values():
         for shape in field["anyOf"]:
             if len(items := shape["prefixItems"]) > 1:
                 items[1:2] = [{"type": "string"}] if quote else []
                 shape["minItems"] = shape["maxItems"] = len(items)
-    return request
+    return replace(question, system=system, user=user, form=form)
 
 
 def measure(server: Server, plan: Plan, reports: dict[str, Report], *, quote: bool) -> Counter[str]:
@@ -66,10 +66,10 @@ def measure(server: Server, plan: Plan, reports: dict[str, Report], *, quote: bo
     tally: Counter[str] = Counter()
     for case_id, report in reports.items():
         passage = split_sentences([report])
-        request = plan.request(prompt, render(passage), form.json_schema(len(passage)))
+        question = plan.question(prompt, render(passage), form.json_schema(len(passage)))
         if quote:
-            request = asking_for(request, passage, quote=True)
-        call = server.chat(prompt.name, request)
+            question = asking_for(question, passage, quote=True)
+        call = server.ask(prompt.name, question, json.loads)
         print(f"{case_id} {call.failure} {call.reply}", flush=True)
         tally["output tokens"] += call.output_tokens
         tally["output seconds"] += round(call.seconds - call.prompt_seconds)

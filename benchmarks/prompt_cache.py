@@ -7,11 +7,10 @@ with one slot then finds nothing in its cache, and reads the report twice.
 """
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 from benchmarks.evidence import asking_for
 from benchmarks.samples import draw, options
-from extraction.llm.calls import Call
 from extraction.llm.passages import Passage, render, split_to_fit
 from extraction.llm.plan import Plan, make_plan
 from extraction.llm.prompts import system_message, user_message
@@ -19,28 +18,28 @@ from extraction.llm.replies import ReplyForm
 from extraction.llm.sentences import split_sentences
 from extraction.llm.server import Server
 from extraction.schema import built_in_schema
+from extraction.servers.calls import Call
+from extraction.servers.interface import Question
 
 OURS, NO_EVIDENCE, PAPER = "ours", "ours, no evidence", "instructions first"
 
 
-def requests(plan: Plan, passage: Passage, arm: str) -> Iterator[dict[str, Any]]:
+def questions(plan: Plan, passage: Passage, arm: str) -> Iterator[Question]:
     schema = built_in_schema()
     for prompt in plan.prompts:
         form = ReplyForm(schema, prompt.fields).json_schema(len(passage))
-        request = plan.request(prompt, render(passage), form)
+        question = plan.question(prompt, render(passage), form)
         if arm != OURS:
             # The paper numbers no sentences, so it is not charged for reading numbers.
-            request = asking_for(request, passage, quote=False)
+            question = asking_for(question, passage, quote=False)
         if arm == PAPER:
-            system, user = request["messages"]
             own = system_message(schema, [schema.by_key[key] for key in prompt.fields])
-            reply_form = system["content"][system["content"].index("# Reply") :]
-            report, _, instruction = user["content"].rpartition("\n\n")
-            system["content"] = user_message(own.partition("# Reply")[0], reply_form, instruction)
-            user["content"] = report
+            reply_form = question.system[question.system.index("# Reply") :]
+            report, _, instruction = question.user.rpartition("\n\n")
+            system = user_message(own.partition("# Reply")[0], reply_form, instruction)
             # Only its prompt time is compared, so it need not write a reply.
-            request["options"]["num_predict"] = 1
-        yield request
+            question = replace(question, system=system, user=report, reply_tokens=1)
+        yield question
 
 
 def main() -> None:
@@ -53,13 +52,15 @@ def main() -> None:
         for passage in split_to_fit(split_sentences([report]), plan.room)
     ]
     # Load the model, and empty the cache of any earlier run.
-    first = next(requests(plan, passages[0], PAPER))
-    server.chat("load", first | {"messages": [{"role": "user", "content": "Hello."}]})
+    first = next(questions(plan, passages[0], PAPER))
+    server.ask("load", replace(first, system="", user="Hello."), str)
 
     calls = {}
     for arm in (OURS, PAPER, NO_EVIDENCE):
         calls[arm] = [
-            server.chat(arm, request) for each in passages for request in requests(plan, each, arm)
+            server.ask(arm, question, str)
+            for passage in passages
+            for question in questions(plan, passage, arm)
         ]
         if arm == PAPER:
             print(_prompt_times(calls[OURS], calls[PAPER]), flush=True)

@@ -25,8 +25,8 @@ def store_runs() -> None:
     from django.db import connection, transaction
 
     from extraction.llm.plan import make_plan
-    from extraction.llm.server import ModelInfo
     from extraction.schema import built_in_source
+    from extraction.servers.interface import ModelInfo
     from reviewapp.access.actors import SYSTEM
     from reviewapp.runs.models import Run
     from reviewapp.studies.cases import ensure_cases

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,16 +14,18 @@ from django.db import DatabaseError, OperationalError, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from extraction.cancelling import Cancellation, Cancelled
 from reviewapp.errors import Refused
 
 LEASE = timedelta(seconds=30)
 MAX_ATTEMPTS = 3
+WATCH_SECONDS = 1
 
 logger = logging.getLogger(__name__)
 
 
-class ClaimLost(Exception):
-    """The lease lapsed, and the row is another task's now."""
+class ClaimLost(Cancelled):
+    """The work was cancelled, or its lease lapsed and the row is another task's now."""
 
 
 def new_lease() -> datetime:
@@ -51,6 +54,8 @@ class Claim:
 
     def __init__(self, row: QuerySet[Any]) -> None:
         self.row, self.token = row, uuid.uuid4()
+        # While the claim is kept alive, this ends a wait that has become pointless.
+        self.lost = Cancellation()
 
     def take(self, *, only_if: dict[str, Any], **changes: Any) -> bool:
         free = self.row.filter(claim=None, **only_if)
@@ -66,12 +71,12 @@ class Claim:
     @contextmanager
     def working(self, what: str, **if_failed: Any) -> Iterator[None]:
         """A failure goes into the row's `problem`. If the database is away, the lease lapses."""
-        with suppress(ClaimLost), self.kept_alive():
+        with suppress(Cancelled), self.kept_alive():
             try:
                 yield
             except (Refused, PermissionDenied) as refusal:
                 self.release(problem=str(refusal), **if_failed)
-            except (ClaimLost, OperationalError):
+            except (Cancelled, OperationalError):
                 raise
             except Exception:
                 logger.exception("Work on a row of %s failed", self.row.model.__name__)
@@ -82,19 +87,27 @@ class Claim:
     def kept_alive(self) -> Iterator[None]:
         """Work can outlast any lease short enough to recover quickly from a crash."""
         done = threading.Event()
-
-        def keep() -> None:
-            with suppress(ClaimLost):
-                while not done.wait(LEASE.total_seconds() / 3):
-                    try:
-                        self.update(lease_until=new_lease())
-                    except DatabaseError:
-                        logger.exception("Could not renew a lease on %s", self.row.model.__name__)
-                    finally:
-                        connection.close()
-
-        threading.Thread(target=keep, daemon=True).start()
+        threading.Thread(target=self._keep, args=[done], daemon=True).start()
         try:
             yield
         finally:
             done.set()
+
+    def _keep(self, done: threading.Event) -> None:
+        renew_every = LEASE.total_seconds() / 3
+        renewed = time.monotonic()
+        try:
+            while not done.wait(min(WATCH_SECONDS, renew_every)):
+                try:
+                    if time.monotonic() - renewed >= renew_every:
+                        self.update(lease_until=new_lease())
+                        renewed = time.monotonic()
+                    elif not self.row.filter(claim=self.token).exists():  # takes no write lock
+                        raise ClaimLost
+                except DatabaseError:
+                    logger.exception("Could not renew a lease on %s", self.row.model.__name__)
+                    connection.close()
+        except ClaimLost:
+            self.lost.cancel()
+        finally:
+            connection.close()

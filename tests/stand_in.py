@@ -11,6 +11,7 @@ A misbehaviour is a function of the `Exchange`, such as those at the end of this
 import json
 import math
 import re
+import select
 import socket
 import threading
 import time
@@ -32,6 +33,8 @@ class StandIn:
         self.family = "llama"
         self.capabilities = ["completion"]
         self.context_length = context_length
+        # The options in the model's own file.
+        self.parameters = {}
         self.characters_per_token = 3.5
         self.remote_models = []
         self.other_models = []  # which answer as `model` does
@@ -48,6 +51,7 @@ class StandIn:
         self.peak = 0
         self.busy_seconds = 0.0
         self.stopping = threading.Event()
+        self.hung_up = threading.Event()
         self._slots = threading.Semaphore(slots or 10_000)
         self._in_flight = 0
         self._lock = threading.Lock()
@@ -99,7 +103,9 @@ class StandIn:
         }
         chat = dict.fromkeys([self.model, *self.other_models], self.capabilities)
         capabilities = (chat | {EMBEDDING_MODEL: ["embedding"]}).get(name)
-        return capabilities and {"capabilities": capabilities, "model_info": facts}
+        parameters = "\n".join(f"{option:30} {value}" for option, value in self.parameters.items())
+        shown = {"capabilities": capabilities, "model_info": facts, "parameters": parameters}
+        return capabilities and shown
 
     def chat(self, exchange):
         with self._lock:
@@ -220,8 +226,7 @@ def answer(exchange):
         return exchange.send({"error": "this model cannot think"}, 400)
     if left < 0 and request.get("truncate") is False:
         return exchange.send({"error": "the prompt is too long"}, 400)
-    if thinks and request.get("think") is False:
-        return exchange.say("With no thinking, the form is not enforced.")
+    thinks = thinks and request.get("think") is not False
     content = ollama.content(request)
     for stop in options.get("stop", []):
         content = content.partition(stop)[0]
@@ -264,12 +269,23 @@ def only_thinking(exchange):
     exchange.say("", thinking="Let me see.")
 
 
+def skip_thinking(exchange):
+    """Unless thinking is off, the form applies only once the model has thought."""
+    if exchange.body.get("think") is False:
+        return answer(exchange)
+    return exchange.say("Here is what I found: the patient is a man.")
+
+
 def invalid(exchange):
     exchange.say('{"an_answer": "to another question"}')
 
 
 def stall(exchange):
-    exchange.stand_in.stopping.wait()
+    """Says nothing, until the client hangs up."""
+    while not exchange.stand_in.stopping.is_set():
+        if select.select([exchange.connection], [], [], 0.01)[0]:
+            exchange.stand_in.hung_up.set()
+            return
 
 
 def trickle(exchange):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from extraction.llm.errors import ModelUnusable
 from extraction.llm.server import Server
+from extraction.servers.errors import ModelUnusable
 
 Vector = NDArray[np.float32]
 _SHORTEST_HALF = 8  # characters

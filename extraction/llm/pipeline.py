@@ -4,11 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from pydantic import ValidationError
-
 from extraction.fields import Field, FieldType
-from extraction.llm.calls import Call, Cause
-from extraction.llm.errors import Dropped, ModelUnusable
 from extraction.llm.evidence import to_value
 from extraction.llm.merging import merge
 from extraction.llm.passages import Passage, halve, render, split_to_fit
@@ -19,17 +15,17 @@ from extraction.llm.replies import ReplyForm
 from extraction.llm.rereading import excerpt, is_unsettled, noting_the_parts
 from extraction.llm.second_opinion import with_second_opinion
 from extraction.llm.sentences import split_sentences
-from extraction.llm.server import Server
+from extraction.llm.server import History, Server
 from extraction.llm.voting import vote
 from extraction.schema import Schema
+from extraction.servers.calls import Call, Cause
+from extraction.servers.errors import ModelUnusable
 from extraction.values import Flag, Report, State, Value
 
 Readings = dict[str, list[Reading]]
 
 _NOTHING_TO_READ = Flag("evidence", "The case has no report text, so the model was not asked.")
 _TRIAL_REPORT = Report("note", "This is a test note about an invented patient. She is well.")
-# A restart drops a call once. One that is dropped this often would hold up the run for ever.
-_MOST_DROPS = 3
 
 
 def extract_case(
@@ -67,7 +63,7 @@ def ask_model(
 
     def ask(number: int) -> dict[str, Value]:
         seeded = plan.model_copy(update={"seed": plan.seed + number})
-        reader = _CaseReader(seeded, schema, server, earlier, record, len(sentences))
+        reader = _CaseReader(seeded, schema, server, History(earlier, record), len(sentences))
         readings: Readings = {key: [] for key in plan.fields}
         for name, group in _groups(plan, sentences):
             label = f", vote {number + 1}{name}" if plan.votes > 1 else name
@@ -88,8 +84,8 @@ def trial(plan: Plan, schema: Schema, server: Server) -> None:
     prompt = next(prompt for prompt in plan.prompts if key in prompt.fields)
     passage = split_sentences([_TRIAL_REPORT])
     form = ReplyForm(schema, [key])
-    request = plan.request(prompt, render(passage), form.json_schema(len(passage)))
-    call = _validated(server.chat("Trial", request), form)
+    question = plan.question(prompt, render(passage), form.json_schema(len(passage)))
+    call = server.ask("Trial", question, form.read)
     # A small model may begin in the right form and run on. That fails a case, not the model.
     has_run_on = call.failure == Cause.CUT_OFF and f'"{key}"' in call.reply
     if call.failure and not has_run_on:
@@ -107,19 +103,11 @@ class _CaseReader:
         plan: Plan,
         schema: Schema,
         server: Server,
-        earlier: Sequence[Call],
-        record: Callable[[Call], None],
+        history: History,
         sentences: int,
     ) -> None:
         self._plan, self._schema, self._server = plan, schema, server
-        # A reply that ran out of window would do so again, at the same cost, before being split.
-        self._reusable = [
-            call
-            for call in earlier
-            if not call.failure or (call.failure == Cause.TOO_LONG and call.output_tokens)
-        ]
-        self._dropped = [call.request for call in earlier if call.failure == Cause.DROPPED]
-        self._record = record
+        self._history = history
         self._sentences = sentences
         self._failed: set[str] = set()
 
@@ -184,19 +172,8 @@ class _CaseReader:
     def _call(self, prompt: Prompt, passage: Passage, form: ReplyForm, name: str) -> Call:
         partial = len(passage) < self._sentences
         json_schema = form.json_schema(len(passage))
-        request = self._plan.request(prompt, render(passage), json_schema, partial=partial)
-        for call in self._reusable:
-            if call.request == request:
-                return call
-        try:
-            call = _validated(self._server.chat(prompt.name + name, request), form)
-        except Dropped:
-            call = Call(prompt.name + name, request, failure=Cause.DROPPED)
-            if self._dropped.count(request) + 1 < _MOST_DROPS:
-                self._record(call)
-                raise
-        self._record(call)
-        return call
+        question = self._plan.question(prompt, render(passage), json_schema, partial=partial)
+        return self._server.ask(prompt.name + name, question, form.read, self._history)
 
 
 def _groups(plan: Plan, sentences: Passage) -> list[tuple[str, Passage]]:
@@ -205,15 +182,6 @@ def _groups(plan: Plan, sentences: Passage) -> list[tuple[str, Passage]]:
         return [("", sentences)]
     by_report = groupby(sentences, key=lambda sentence: sentence.span.report)
     return [(f", report {index + 1}", list(group)) for index, group in by_report]
-
-
-def _validated(call: Call, form: ReplyForm) -> Call:
-    if not call.failure:
-        try:
-            form.read(call.reply)
-        except ValidationError:
-            return replace(call, failure=Cause.INVALID)
-    return call
 
 
 def _kinds(value: Value, passage: Passage) -> frozenset[str]:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from extraction.fields import Field, Frozen
-from extraction.llm.errors import ModelUnusable
 from extraction.llm.modes import Mode
 from extraction.llm.prompts import PARTIAL, Prompt, build_prompts, system_message, user_message
-from extraction.llm.server import ModelInfo
 from extraction.llm.variants import Variant
 from extraction.mistakes import SchemaError
 from extraction.schema import Schema
+from extraction.servers.errors import ModelUnusable
+from extraction.servers.interface import ModelInfo, Question
 
 # Holds nearly every case whole, for about 5 GB of cache with a 70B model.
 DEFAULT_CONTEXT = 16_384
@@ -18,6 +18,19 @@ _LEAST_ROOM = 512
 _CHARACTERS_PER_PROMPT_TOKEN = 3.5
 _TEMPLATE_TOKENS = 100
 _THINKING_TOKENS = 4096
+# An option that is not sent comes from the model's own file. Any penalty would fall on the
+# repetition that JSON is made of, and turn a second "Not inferred" into an answer.
+_SAMPLING = {
+    "top_k": 40,
+    "top_p": 0.9,
+    "min_p": 0.0,
+    "repeat_last_n": 64,
+    "repeat_penalty": 1.0,
+    "presence_penalty": 0.0,
+    "frequency_penalty": 0.0,
+}
+# Switched off only for a model that switches it on, since Ollama 0.34.1 refuses the very name.
+_RETIRED_SAMPLING = {"typical_p": 1.0}
 
 
 class Plan(Frozen):
@@ -33,6 +46,8 @@ class Plan(Frozen):
     reply_tokens: int
     temperature: float
     seed: int
+    # A plan that 0.1.0 stored pinned no more than this, and its run must end as it began.
+    sampling: dict[str, int | float] = {"repeat_penalty": 1.0}
     threads: int | None
     think: Literal[True, "low"] | None
     # How often each case is asked, with the seeds from `seed` up.
@@ -45,36 +60,26 @@ class Plan(Frozen):
         fixed = (len(self.system) + len(self.partial) + instruction) / _CHARACTERS_PER_PROMPT_TOKEN
         return self.context - self.reply_tokens - _TEMPLATE_TOKENS - round(fixed)
 
-    def request(
-        self, prompt: Prompt, reports: str, json_schema: dict[str, Any], *, partial: bool = False
-    ) -> dict[str, Any]:
-        """The body of a request to /api/chat."""
+    def question(
+        self, prompt: Prompt, reports: str, form: dict[str, Any], *, partial: bool = False
+    ) -> Question:
         user = user_message(reports, self.partial if partial else "", prompt.instruction)
-        return self.ask(user, json_schema)
+        return self.ask(user, form)
 
-    def ask(self, user: str, json_schema: dict[str, Any]) -> dict[str, Any]:
-        options = {
-            "temperature": self.temperature,
-            "seed": self.seed,
-            # The default penalises the repetition that JSON is made of.
-            "repeat_penalty": 1.0,
-            "num_ctx": self.context,
-            "num_predict": self.reply_tokens,
-        }
-        return {
-            # With this suffix the server refuses to forward the request to a cloud model.
-            "model": f"{self.model}:local",
-            "stream": False,
-            # Otherwise a prompt that is too long loses its start, and nothing says so.
-            "truncate": False,
-            "shift": False,
-            "messages": [
-                {"role": "system", "content": self.system},
-                {"role": "user", "content": user},
-            ],
-            "format": json_schema,
-            "options": options | ({"num_thread": self.threads} if self.threads else {}),
-        } | ({"think": self.think} if self.think else {})
+    def ask(self, user: str, form: dict[str, Any]) -> Question:
+        return Question(
+            model=self.model,
+            system=self.system,
+            user=user,
+            form=form,
+            context=self.context,
+            reply_tokens=self.reply_tokens,
+            temperature=self.temperature,
+            seed=self.seed,
+            sampling=self.sampling,
+            threads=self.threads,
+            think=self.think,
+        )
 
 
 def make_plan(
@@ -113,6 +118,7 @@ def make_plan(
         reply_tokens=300 + answers + (min(_THINKING_TOKENS, window // 4) if think else 0),
         temperature=temperature,
         seed=seed,
+        sampling=_sampling(model),
         threads=threads,
         think=think,
         votes=votes,
@@ -126,11 +132,13 @@ def make_plan(
     return plan
 
 
-def _think(model: ModelInfo) -> Literal[True, "low"] | None:
-    """A reasoning model is held to the reply's form only after it has thought, so it must think.
+def _sampling(model: ModelInfo) -> dict[str, float]:
+    retired = {name: off for name, off in _RETIRED_SAMPLING.items() if name in model.own_options}
+    return _SAMPLING | retired
 
-    gpt-oss takes a level in place of true, and any other kind of model refuses the setting.
-    """
+
+def _think(model: ModelInfo) -> Literal[True, "low"] | None:
+    """gpt-oss takes a level in place of true, and a model that cannot think refuses either."""
     if "thinking" not in model.capabilities:
         return None
     return "low" if model.family.replace("-", "") == "gptoss" else True

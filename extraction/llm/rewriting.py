@@ -4,14 +4,15 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 import pydantic
 
 from extraction.fields import Field
 from extraction.llm.plan import Plan
+from extraction.llm.server import Server
 from extraction.llm.variants import Variant
 from extraction.schema import Schema
+from extraction.servers.interface import Question
 from extraction.text.words import passages
 
 _TASK = """\
@@ -45,6 +46,10 @@ class _Prompt(pydantic.BaseModel):
     fields: list[_Entry]
 
 
+def _parse(reply: str) -> _Prompt:
+    return _Prompt.model_validate_json(reply.replace("\\u0000", " "))
+
+
 @dataclass(frozen=True)
 class Rewriting:
     """`schema` is in the variant's words, and `fields` are the ones that its runs ask for."""
@@ -55,7 +60,13 @@ class Rewriting:
     difference: str
     passages: Sequence[str]
 
-    def request(self, plan: Plan) -> dict[str, Any]:
+    def ask(self, plan: Plan, server: Server) -> str:
+        """The model's reply, which is empty if the call failed."""
+        server.check_digest(plan.model, plan.digest)
+        call = server.ask("Rewrite", self._question(plan), _parse)
+        return "" if call.failure else call.reply
+
+    def _question(self, plan: Plan) -> Question:
         entries = [
             _Entry(key=each.key, definition=each.definition, values=[*each.option_values])
             for each in self.fields
@@ -75,7 +86,7 @@ class Rewriting:
     def read(self, reply: str) -> tuple[Variant | None, list[Guard]]:
         """The rewritten variant, or else the guards that it fails."""
         try:
-            prompt = _Prompt.model_validate_json(reply.replace("\\u0000", " "))
+            prompt = _parse(reply)
         except pydantic.ValidationError:
             return None, [Guard.UNUSABLE]
         if failed := list(self._guards(prompt)):

@@ -158,7 +158,7 @@ class RunCase(models.Model):
 
 
 class Call(models.Model):
-    """An extraction.llm.calls.Call, stored as soon as it ends."""
+    """An extraction.servers.calls.Call, stored as soon as it ends."""
 
     run_case = models.ForeignKey(RunCase, models.CASCADE, related_name="calls")
     prompt = models.CharField(max_length=200)

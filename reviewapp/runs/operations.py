@@ -9,6 +9,7 @@ from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.names import new_name, suggest_name
+from reviewapp.runs import queue
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.rules import adopt_rules
@@ -128,9 +129,10 @@ def resume_run(*, actor: Actor, run: Run) -> None:
 
 @transaction.atomic
 def cancel_run(*, actor: Actor, run: Run) -> None:
-    """Stop for good, and keep the cases that are finished."""
+    """Stop for good, and keep the cases that are finished. Those under way lose their claim."""
     _steer(actor, run, "run.cancel")
     _enter(run, Run.State.CANCELLED)
+    queue.take_back(run.cases.all())
 
 
 def _nothing_to_read(selection: Selection, cases: Collection[int] | None) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from extraction.llm.errors import OllamaError
 from extraction.llm.plan import make_plan
 from extraction.llm.variants import STANDARD, Variant
 from extraction.patterns.reader import readable_fields
 from extraction.schema import Schema
+from extraction.servers.errors import ServerError
 from reviewapp.errors import Refused
 from reviewapp.runs import servers
 from reviewapp.runs.models import PATTERNS, Run
@@ -54,7 +54,7 @@ def prepare_run(
         asked = vars(options).copy()
         asked["variant"] = wording
         plan = make_plan(version.schema, servers.describe(model), fields=keys, **asked)
-    except OllamaError as error:
+    except ServerError as error:
         raise Refused(str(error)) from None
     run.source, run.model, run.plan = Run.Source.OLLAMA, plan.model, plan.model_dump(mode="json")
     return run

@@ -39,9 +39,10 @@ def take_back(rows: QuerySet[RunCase]) -> None:
 
 def dispatch(send: Send, only: Run | None = None) -> None:
     """Fill the free slots: try-outs first, then one run after another, so models stay loaded."""
+    active = Run.objects.filter(state=Run.State.ACTIVE)
     waiting = RunCase.objects.filter(status=Status.WAITING)
     runs = (
-        Run.objects.filter(Exists(waiting.filter(run=OuterRef("pk"))), state=Run.State.ACTIVE)
+        active.filter(Exists(waiting.filter(run=OuterRef("pk"))))
         .alias(published=Q(schema_version__number__isnull=False))
         .order_by("published", "pk")
     )
@@ -54,7 +55,8 @@ def dispatch(send: Send, only: Run | None = None) -> None:
             upcoming = waiting.filter(run=run).order_by("pk").values_list("pk", flat=True)
             for slot, pk in zip(free, upcoming[: len(free)], strict=False):
                 taken.add(slot)
-                if _reserve(waiting.filter(pk=pk), slot):
+                # The run may have been cancelled since it was listed.
+                if _reserve(waiting.filter(Exists(active.filter(pk=run)), pk=pk), slot):
                     send(pk)
 
 

@@ -5,8 +5,10 @@ from typing import TypeVar
 
 from django.conf import settings
 
-from extraction.llm.errors import OllamaError, Unreachable
-from extraction.llm.server import ModelInfo, Server
+from extraction.cancelling import Cancellation
+from extraction.llm.server import Server
+from extraction.servers.errors import ServerError, Unreachable
+from extraction.servers.interface import ModelInfo
 from reviewapp.errors import Refused
 from reviewapp.runs.models import Run
 
@@ -15,8 +17,8 @@ BUILT_IN_SLOTS = 2
 T = TypeVar("T")
 
 
-def server_at(host: str) -> Server:
-    return Server(host, timeout=settings.OLLAMA_TIMEOUT)
+def server_at(host: str, cancellation: Cancellation | None = None) -> Server:
+    return Server(host, timeout=settings.OLLAMA_TIMEOUT, cancellation=cancellation)
 
 
 def slots_for(source: str) -> list[str]:
@@ -47,7 +49,7 @@ def describe(model: str) -> ModelInfo:
             found.append(server_at(host).describe(model))
         except Unreachable as error:
             outages.append(str(error))
-        except OllamaError as error:
+        except ServerError as error:
             raise Refused(str(error)) from None
     if not found:
         raise Refused(outages[0])
@@ -62,6 +64,6 @@ def on_any_server(ask: Callable[[Server], T]) -> T:
     for host in settings.OLLAMA_HOSTS:
         try:
             return ask(server_at(host))
-        except OllamaError as error:
+        except ServerError as error:
             problems.append(str(error))
     raise Refused(problems[0])

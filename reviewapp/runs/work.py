@@ -11,16 +11,17 @@ from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 
 from extraction import values as extracted
-from extraction.llm import calls
-from extraction.llm.errors import ModelUnusable, Unreachable
+from extraction.cancelling import Cancelled
 from extraction.llm.pipeline import ask_model, trial
 from extraction.llm.plan import Plan
 from extraction.llm.second_opinion import with_second_opinion
 from extraction.patterns.reader import read_case
+from extraction.servers import calls
+from extraction.servers.errors import ModelUnusable, Unreachable
 from extraction.values import State
 from reviewapp.access.actors import SYSTEM
 from reviewapp.audit.log import record
-from reviewapp.leases import Claim, ClaimLost
+from reviewapp.leases import Claim
 from reviewapp.runs import queue
 from reviewapp.runs.models import Call, Run, RunCase
 from reviewapp.runs.results import store_values
@@ -41,7 +42,7 @@ def work_on(run_case_id: int, on_free_slot: Callable[[], object] = lambda: None)
     if claim is None:
         return
     run_case = RunCase.objects.select_related("run__schema_version").get(pk=run_case_id)
-    with suppress(ClaimLost), claim.kept_alive():
+    with suppress(Cancelled), claim.kept_alive():
         try:
             _extract(claim, run_case, on_free_slot)
         except Unreachable as error:
@@ -52,7 +53,7 @@ def work_on(run_case_id: int, on_free_slot: Callable[[], object] = lambda: None)
                 queue.give_back(claim)
                 _if_active(run_case).update(state=Run.State.PAUSED, problem=str(error))
                 record(SYSTEM, "run.stop", run_case.run.study_id, run=run_case.run_id)
-        except (ClaimLost, OperationalError):
+        except (Cancelled, OperationalError):
             raise
         except Exception:
             # One strange report must not hold up the rest by being sent again for ever.
@@ -77,13 +78,15 @@ def _extract(claim: Claim, run_case: RunCase, on_free_slot: Callable[[], object]
     schema, stored = run_case.run.schema_version.schema, list(run_case.reports.all())
     reports = [extracted.Report(report.kind, report.text) for report in stored]
     if run_case.run.source == Run.Source.PATTERNS:
-        _finish(claim, run_case, _pinned(run_case.run, stored, read_case(schema, reports)))
+        _finish(
+            claim, run_case, _pinned(run_case.run, stored, read_case(schema, reports, claim.lost))
+        )
         return
-    answers = _ask_model(run_case, reports)
+    answers = _ask_model(claim, run_case, reports)
     queue.vacate_slot(claim)
     on_free_slot()
     with _checking:
-        values = with_second_opinion(schema, reports, answers)
+        values = with_second_opinion(schema, reports, answers, claim.lost)
         _finish(claim, run_case, _pinned(run_case.run, stored, values))
 
 
@@ -100,10 +103,10 @@ def _pinned(run: Run, stored: list[Report], values: Values) -> Values:
     }
 
 
-def _ask_model(run_case: RunCase, reports: list[extracted.Report]) -> Values:
+def _ask_model(claim: Claim, run_case: RunCase, reports: list[extracted.Report]) -> Values:
     run = run_case.run
     plan, schema = Plan.model_validate(run.plan), run.schema_version.schema
-    server = server_at(host_of(run_case.slot))
+    server = server_at(host_of(run_case.slot), claim.lost)
     if not run.passed_trial:
         trial(plan, schema, server)
         Run.objects.filter(pk=run.pk).update(passed_trial=True)

@@ -9,7 +9,7 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from extraction.llm.errors import OllamaError
+from extraction.servers.errors import ServerError
 from reviewapp.audit.models import Event
 from reviewapp.runs.queue import a_worker_is_running
 from reviewapp.runs.servers import server_at
@@ -72,7 +72,7 @@ def _ollama() -> Iterator[Finding]:
             models = server_at(host).models("completion")
             detail = f"{host} has {', '.join(models) or 'no model; pull one'}."
             yield Finding("Ollama", "good" if models else "caution", detail)
-        except OllamaError as error:
+        except ServerError as error:
             yield Finding("Ollama", "bad", str(error))
 
 

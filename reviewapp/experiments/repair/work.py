@@ -9,7 +9,6 @@ from django.utils import timezone
 from analytics.stability.clusters import Cluster, why_stop
 from extraction.llm.plan import Plan
 from extraction.llm.rewriting import Rewriting
-from extraction.llm.server import Server
 from extraction.llm.variants import Variant
 from extraction.values import NOT_INFERRED
 from reviewapp.experiments.models import Repair, Rewrite
@@ -85,13 +84,7 @@ def _rewrite(repair: Repair, run: Run, cluster: Cluster, *, attempt: int) -> Rew
     )
     # Above zero, so that a second try is not the first one again.
     plan = Plan.model_validate(repair.rewriter | {"temperature": 0.3, "seed": attempt})
-
-    def ask(server: Server) -> str:
-        server.check_digest(plan.model, plan.digest)
-        call = server.chat("Rewrite", rewriting.request(plan))
-        return "" if call.failure else call.reply
-
-    wording, guards = rewriting.read(on_any_server(ask))
+    wording, guards = rewriting.read(on_any_server(lambda server: rewriting.ask(plan, server)))
     return Rewrite(
         repair=repair,
         based_on=run,

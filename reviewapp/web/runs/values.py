@@ -4,7 +4,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 
-from extraction.llm.calls import Cause
+from extraction.servers.calls import Cause
 from reviewapp.access.roles import Permission
 from reviewapp.exports.dataset import of_run
 from reviewapp.runs.models import Call, RunCase

@@ -1,18 +1,21 @@
 """The same assertions on the stand-in and on a real Ollama, so that the stand-in stays honest."""
 
 import csv
+import threading
 from copy import deepcopy
 
 import pytest
 
-from extraction.llm.calls import Cause
+from extraction.cancelling import Cancellation, Cancelled
 from extraction.llm.embeddings import embed
-from extraction.llm.errors import ModelUnusable
 from extraction.llm.pipeline import extract_case, trial
 from extraction.llm.plan import make_plan
 from extraction.llm.replies import ReplyForm
 from extraction.llm.server import Server
-from extraction.values import Report, State
+from extraction.servers.calls import Cause
+from extraction.servers.errors import ModelUnusable
+from extraction.servers.ollama import Ollama
+from extraction.values import NOT_INFERRED, Report, State
 from tests import needs
 from tests.extraction.llm.answers import filler
 from tests.stand_in import StandIn
@@ -38,9 +41,14 @@ def plan(server, schema):
 
 
 @pytest.fixture
-def body(plan, schema):
+def protocol(server):
+    return Ollama(server.url, 900, Cancellation())
+
+
+@pytest.fixture
+def body(protocol, plan, schema):
     form = ReplyForm(schema, ["sex"]).json_schema(sentences=1)
-    return plan.request(plan.prompts[0], "[1] She is well.", form)
+    return protocol.request(plan.question(plan.prompts[0], "[1] She is well.", form))
 
 
 def test_chat_models_are_listed_and_described(server):
@@ -51,51 +59,66 @@ def test_chat_models_are_listed_and_described(server):
     assert (model.family, len(model.digest)) == ("llama", 64)
 
 
-def test_a_missing_model_says_how_to_get_it(server, body):
+def test_a_missing_model_says_how_to_get_it(server, protocol, body):
     with pytest.raises(ModelUnusable, match="ollama pull absent:1b'"):
         server.describe("absent:1b")
     with pytest.raises(ModelUnusable, match="ollama pull absent:1b'"):
-        server.chat("P1", body | {"model": "absent:1b:local"})
+        protocol.chat("P1", body | {"model": "absent:1b:local"})
 
 
 def test_a_trial_passes(server, plan, schema):
     assert trial(plan, schema, server) is None
 
 
-def test_a_reply_has_the_form_its_costs_and_is_repeatable(server, body, schema):
-    first, second = server.chat("P1", body), server.chat("P1", body)
+def test_a_reply_has_the_form_its_costs_and_is_repeatable(protocol, body, schema):
+    first, second = protocol.chat("P1", body), protocol.chat("P1", body)
     assert first.failure == ""
-    assert set(ReplyForm(schema, ["sex"]).read(first.reply)["sex"].sentences) <= {1}
+    answer = ReplyForm(schema, ["sex"]).read(first.reply)["sex"]
+    allowed = [(option, {1}) for option in schema.by_key["sex"].option_values]
+    assert (answer.written, set(answer.sentences)) in [*allowed, (NOT_INFERRED, set())]
     assert min(first.prompt_tokens, first.output_tokens, first.prompt_seconds) > 0
     assert (second.reply, second.prompt_tokens) == (first.reply, first.prompt_tokens)
 
 
-def test_invariant_2_a_prompt_that_is_too_long_is_refused_not_shortened(server, body):
+def test_invariant_2_a_prompt_that_is_too_long_is_refused_not_shortened(protocol, body):
     body["messages"][1]["content"] = filler(20_000)
-    call = server.chat("P1", body)
+    call = protocol.chat("P1", body)
     assert (call.failure, call.output_tokens) == (Cause.TOO_LONG, 0)
 
 
-def test_a_reply_that_reaches_the_limit_is_cut_off(server, body):
+def test_a_reply_that_reaches_the_limit_is_cut_off(protocol, body):
     body["options"]["num_predict"] = 3
-    call = server.chat("P1", body)
+    call = protocol.chat("P1", body)
     assert (call.failure, call.output_tokens) == (Cause.CUT_OFF, 3)
 
 
-def test_a_reply_that_ends_before_it_begins_is_empty(server, body):
+def test_a_reply_that_ends_before_it_begins_is_empty(protocol, body):
     body["options"]["stop"] = ["{"]
-    assert server.chat("P1", body).failure == Cause.EMPTY
+    assert protocol.chat("P1", body).failure == Cause.EMPTY
 
 
-def test_a_late_reply_times_out_and_the_server_goes_on(server, body):
+def test_a_late_reply_times_out_and_the_server_goes_on(protocol, body):
     late = deepcopy(body)
     late["messages"][1]["content"] = filler(2500)
-    assert Server(server.url, timeout=0.03).chat("P1", late).failure == Cause.TIMED_OUT
-    assert server.chat("P1", body).failure == ""
+    assert Ollama(protocol.url, 0.03, Cancellation()).chat("P1", late).failure == Cause.TIMED_OUT
+    assert protocol.chat("P1", body).failure == ""
 
 
-def test_a_model_that_cannot_think_refuses_to(server, body):
-    assert server.chat("P1", body | {"think": True}).failure == Cause.TOO_LONG
+@pytest.mark.parametrize("characters", [100, 20_000])
+def test_a_model_that_cannot_think_refuses_to_and_length_is_not_blamed(protocol, body, characters):
+    body["messages"][1]["content"] = filler(characters)
+    call = protocol.chat("P1", body | {"think": True})
+    assert call.failure == Cause.REFUSED
+    assert "think" in call.reply
+
+
+def test_a_cancelled_call_ends_and_the_server_goes_on(protocol, body):
+    slow, cancellation = deepcopy(body), Cancellation()
+    slow["messages"][1]["content"] = "Another text. " + filler(2500)
+    threading.Timer(0.03, cancellation.cancel).start()
+    with pytest.raises(Cancelled):
+        Ollama(protocol.url, 900, cancellation).chat("P1", slow)
+    assert protocol.chat("P1", body).failure == ""
 
 
 def test_two_real_reports_go_through(server, plan, schema):
@@ -103,14 +126,20 @@ def test_two_real_reports_go_through(server, plan, schema):
         texts = sorted(
             (row["text"] for row in csv.DictReader(file) if row["text"].strip()), key=len
         )
+    found = []
     for text in texts[2:4]:
         values = extract_case(plan, schema, [Report("pathology", text)], server)
+        assert list(values) == list(plan.fields)
         assert {value.state for value in values.values()} <= {State.FOUND, State.NOT_INFERRED}
-        spans = [span for value in values.values() for span in value.evidence]
-        assert all(text[span.start : span.end].strip() for span in spans)
+        found += [(text, key, value) for key, value in values.items() if value.found]
+    assert found
+    for text, key, value in found:
+        assert value.text in schema.by_key[key].option_values
+        assert value.evidence
+        assert all(text[span.start : span.end].strip() for span in value.evidence)
 
 
-def test_a_reply_that_fills_the_window_is_stopped(server, body):
+def test_a_reply_that_fills_the_window_is_stopped(protocol, body):
     """Last, since its small window reloads the model."""
     body["messages"] = [{"role": "user", "content": filler(200)}]
     body["format"] = {
@@ -119,7 +148,7 @@ def test_a_reply_that_fills_the_window_is_stopped(server, body):
         "required": ["words"],
     }
     body["options"] |= {"num_ctx": 128, "num_predict": 1000}
-    call = server.chat("P1", body)
+    call = protocol.chat("P1", body)
     assert call.failure == Cause.TOO_LONG
     assert 0 < call.output_tokens < 128
 

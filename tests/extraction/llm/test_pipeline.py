@@ -7,12 +7,12 @@ from threading import Barrier
 
 import pytest
 
-from extraction.llm.calls import Call, Cause
-from extraction.llm.errors import ModelUnusable, Unreachable
 from extraction.llm.pipeline import extract_case, trial
 from extraction.llm.plan import make_plan
 from extraction.llm.server import Server
 from extraction.schema import parse_schema
+from extraction.servers.calls import Call, Cause
+from extraction.servers.errors import ModelUnusable, Unreachable
 from extraction.values import Basis, Report, State
 from tests import needs, stand_in
 from tests.extraction.llm.answers import filler, on_seeing, shown
@@ -210,8 +210,8 @@ def test_a_reply_that_runs_out_of_window_splits_the_case(extract, ollama, calls)
 def test_a_server_that_refuses_everything_fails_the_case_with_the_reason(extract, ollama, calls):
     ollama.behaviour = stand_in.status(400)
     values = extract(STAGE_FIRST)
-    assert {value.detail for value in values.values()} == {Cause.TOO_LONG.message}
-    assert len(calls) < 30
+    assert {value.detail for value in values.values()} == {Cause.REFUSED.message}
+    assert [call.prompt for call in calls] == ["P1, part 1 of 2", "P2, part 1 of 2"]
 
 
 def test_invariant_1_a_field_with_one_failed_part_is_failed(extract, ollama, calls):

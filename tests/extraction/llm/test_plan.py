@@ -1,11 +1,11 @@
 import pytest
 
-from extraction.llm.errors import ModelUnusable
 from extraction.llm.modes import Mode
 from extraction.llm.plan import Plan, make_plan
 from extraction.llm.prompts import preview
-from extraction.llm.server import ModelInfo
 from extraction.mistakes import SchemaError
+from extraction.servers.errors import ModelUnusable
+from extraction.servers.interface import ModelInfo
 
 LARGE = ModelInfo("large:70b", "1" * 64, 131_072)
 THINKER = ModelInfo("thinker:8b", "2" * 64, 32_768, ("completion", "thinking"))

@@ -1,13 +1,16 @@
 import socket
 import subprocess
 import sys
+import threading
 
 import pytest
 
-from extraction.llm.errors import ModelUnusable, Unreachable
+from extraction.cancelling import Cancellation, Cancelled
 from extraction.llm.pipeline import extract_case
 from extraction.llm.plan import make_plan
 from extraction.llm.server import Server
+from extraction.servers.calls import Cause
+from extraction.servers.errors import ModelUnusable, Unreachable
 from extraction.values import Report
 from tests import needs, stand_in
 from tests.stand_in import StandIn
@@ -108,7 +111,13 @@ def test_every_request_carries_the_guards(extract, ollama):
         assert request["options"] == {
             "temperature": 0,
             "seed": 7,
+            "top_k": 40,
+            "top_p": 0.9,
+            "min_p": 0,
+            "repeat_last_n": 64,
             "repeat_penalty": 1.0,
+            "presence_penalty": 0,
+            "frequency_penalty": 0,
             "num_ctx": 16_384,
             "num_thread": 1,
         }
@@ -125,3 +134,32 @@ def test_a_model_removed_during_a_case_stops_the_run(ollama, server, schema):
 
     with pytest.raises(ModelUnusable, match=f"ollama pull {plan.model}'"):
         extract_case(plan, schema, [REPORT], server, record=remove)
+
+
+def test_no_sampling_option_is_left_to_the_models_own_file(extract, ollama):
+    ollama.parameters = {"presence_penalty": 1.5, "top_k": 20, "typical_p": 0.5}
+    extract(REPORT, fields=["sex"])
+    sent = ollama.requests[0]["options"]
+    assert [sent[name] for name in ollama.parameters] == [0, 40, 1]
+
+
+def test_a_refusal_of_a_short_text_is_not_taken_for_length(extract, ollama, calls):
+    ollama.script = [stand_in.status(400)]
+    value = extract(Report("note", "One sentence. And another."), fields=["sex"])["sex"]
+    assert value.detail == Cause.REFUSED.message
+    assert "scripted" in calls[0].reply
+    assert len(ollama.requests) == 1
+
+
+@pytest.mark.parametrize("misbehaviour", [stand_in.stall, stand_in.trickle])
+def test_cancelling_ends_a_call_that_is_under_way(extract, ollama, calls, misbehaviour):
+    cancellation = Cancellation()
+
+    def cancel_meanwhile(exchange):
+        threading.Timer(0.05, cancellation.cancel).start()
+        misbehaviour(exchange)
+
+    ollama.behaviour = cancel_meanwhile
+    with pytest.raises(Cancelled):
+        extract(REPORT, server=Server(ollama.host, cancellation=cancellation))
+    assert (len(ollama.requests), calls) == (1, [])

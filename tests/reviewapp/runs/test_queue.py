@@ -7,8 +7,8 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
-from extraction.llm.calls import Cause
 from extraction.schema import built_in_source
+from extraction.servers.calls import Cause
 from reviewapp import leases
 from reviewapp.access.actors import SYSTEM
 from reviewapp.errors import Refused
@@ -92,10 +92,10 @@ def test_invariant_7_a_crash_on_one_case_fails_it_alone_and_logs_no_text(monkeyp
     factories.reports(study, "Odd", pathology="SECRET wording")
     read_case = work.read_case
 
-    def fragile(schema, reports):
+    def fragile(schema, reports, cancellation):
         if len(reports) == 1:
             raise ValueError(reports[0].text)
-        return read_case(schema, reports)
+        return read_case(schema, reports, cancellation)
 
     monkeypatch.setattr(work, "read_case", fragile)
     with caplog.at_level(logging.ERROR):

@@ -1,62 +1,50 @@
-"""HTTP to one Ollama server, such that report text goes nowhere else.
-
-Ollama's Python client is not used: it cannot send `truncate` or `shift`, hides which models are
-remote, and hands OLLAMA_API_KEY to any host.
-"""
+"""HTTP to one model server, such that report text goes nowhere else."""
 
 import re
+import socket
 import ssl
 import time
+from contextlib import closing, suppress
 from functools import cache
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
-import pydantic
 
-from extraction.llm.errors import Dropped, ModelUnusable, Unreachable
+from extraction.cancelling import Cancellation
+from extraction.servers.errors import Dropped, ModelUnusable, Unreachable
 
 _DEFAULT_PORT = 11434
 _CONNECT_SECONDS = 5.0
 _TRY_LATER = {HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE}
 
-_Body = TypeVar("_Body", bound=pydantic.BaseModel)
-
 
 class Connection:
     """Deadlines are on the clock of `time.monotonic`."""
 
-    def __init__(self, host: str) -> None:
+    def __init__(self, host: str, cancellation: Cancellation) -> None:
+        self._cancellation = cancellation
         self._base = _parse_host(host)
         # For people to read, so without any password.
         self.url = str(self._base.copy_with(userinfo=b"")).rstrip("/")
 
-    def look_up(
-        self, form: type[_Body], path: str, deadline: float, request: dict[str, Any] | None = None
-    ) -> _Body:
-        try:
-            status, body = self.send(path, deadline, request)
-            if status == HTTPStatus.OK:
-                return form.model_validate_json(body)
-        except TimeoutError:
-            raise self.unreachable() from None
-        except pydantic.ValidationError:
-            status = HTTPStatus.OK
-        raise ModelUnusable(
-            f"{self.url}/api/{path} did not answer as Ollama does (HTTP {status}). Check "
-            "OLLAMA_HOST, and that server's log."
-        )
-
     def send(self, path: str, deadline: float, request: dict[str, Any] | None) -> tuple[int, str]:
         """The status and body of the reply. Raises TimeoutError once the deadline has passed."""
+        with closing(_Line()) as line, self._cancellation.ending(line.cut):
+            return self._exchange(line, path, deadline, request)
+
+    def _exchange(
+        self, line: "_Line", path: str, deadline: float, request: dict[str, Any] | None
+    ) -> tuple[int, str]:
         allowed = max(deadline - time.monotonic(), 0.001)
         body = bytearray()
         try:
             with _client().stream(
                 "POST" if request else "GET",
-                f"{str(self._base).rstrip('/')}/api/{path}",
+                f"{str(self._base).rstrip('/')}/{path}",
                 json=request,
                 timeout=httpx.Timeout(allowed, connect=min(allowed, _CONNECT_SECONDS)),
+                extensions={"trace": line.follow},
             ) as response:
                 self._check_status(response)
                 # httpx limits only each wait, which a reply that trickles in would never reach.
@@ -70,7 +58,8 @@ class Connection:
             raise Dropped(str(self.unreachable())) from None
         except httpx.RequestError:
             raise self.unreachable() from None
-        return response.status_code, body.decode(errors="replace")
+        # PostgreSQL cannot store a NUL.
+        return response.status_code, body.decode(errors="replace").replace("\0", "\ufffd")
 
     def _check_status(self, response: httpx.Response) -> None:
         if response.status_code in _TRY_LATER:
@@ -90,6 +79,31 @@ class Connection:
             f"Ollama is not answering at {self.url}. Start it with 'ollama serve', or set "
             "OLLAMA_HOST to where it runs."
         )
+
+
+class _Line:
+    """One request's socket, which another thread can cut. The server then stops its work too."""
+
+    def __init__(self) -> None:
+        self._socket: socket.socket | None = None
+        self._is_cut = False
+
+    def follow(self, event: str, info: dict[str, Any]) -> None:
+        if event == "connection.connect_tcp.complete":
+            # A copy, since TLS takes the original over.
+            self._socket = info["return_value"].get_extra_info("socket").dup()
+            if self._is_cut:
+                self.cut()
+
+    def cut(self) -> None:
+        self._is_cut = True
+        if self._socket:
+            with suppress(OSError):  # the server hung up first
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        if self._socket:
+            self._socket.close()
 
 
 @cache

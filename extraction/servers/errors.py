@@ -1,11 +1,11 @@
-"""Why work with an Ollama server cannot go on. A call that merely fails has a `Cause`."""
+"""Why work with a model server cannot go on. A call that merely fails has a `Cause`."""
 
 
-class OllamaError(Exception):
+class ServerError(Exception):
     """The message says what to do, and never holds report text."""
 
 
-class Unreachable(OllamaError):
+class Unreachable(ServerError):
     """The work should wait, and be tried again."""
 
 
@@ -13,5 +13,5 @@ class Dropped(Unreachable):
     """The server took the request and then hung up. The request itself may be the cause."""
 
 
-class ModelUnusable(OllamaError):
+class ModelUnusable(ServerError):
     """The run should stop: trying again will not help."""

@@ -1,0 +1,66 @@
+"""All that the rest of the product knows of a model server."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from extraction.servers.calls import Call
+
+# A request as it is sent, in the server's own terms. Others store and compare it, and no more.
+Request = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    name: str
+    digest: str
+    context_length: int
+    # Among "completion", "embedding" and "thinking".
+    capabilities: tuple[str, ...] = ("completion",)
+    family: str = ""
+    # The names of the options for which the model brings values of its own.
+    own_options: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Question:
+    model: str
+    system: str
+    user: str
+    # The JSON schema that the reply is held to.
+    form: dict[str, Any]
+    context: int
+    reply_tokens: int
+    temperature: float
+    seed: int
+    # The other sampling options, by their usual names, such as "top_p".
+    sampling: Mapping[str, float]
+    threads: int | None
+    # None for a model that cannot think.
+    think: bool | Literal["low"] | None
+
+
+class ModelServer(Protocol):
+    """Safe to share between threads. It raises Unreachable or ModelUnusable if work cannot go on.
+
+    It never shortens a text, and never lets one leave the site.
+    """
+
+    url: str
+
+    def models(self, capability: str) -> list[str]:
+        """The names of the local models that have the capability. Quick enough for a page."""
+
+    def describe(self, model: str) -> ModelInfo: ...
+
+    def digest(self, model: str) -> str:
+        """What tells this build of the model from any other."""
+
+    def request(self, question: Question) -> Request:
+        """The same question always gives the same request."""
+
+    def chat(self, label: str, request: Request) -> Call:
+        """The call has no failure if the model finished a reply."""
+
+    def embed(self, model: str, texts: Sequence[str]) -> list[list[float]] | None:
+        """A vector for each text, or None if they are refused, as one that is too long is."""

@@ -1,0 +1,79 @@
+"""Cancel frees the worker, whatever it is waiting for."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+
+from reviewapp import leases
+from reviewapp.access.actors import SYSTEM
+from reviewapp.runs import operations, queue
+from reviewapp.runs.models import RunCase, Value
+from reviewapp.runs.progress import failures_by_cause, progress_of
+from reviewapp.runs.work import work_on
+from tests import factories
+from tests.installation import PATIENCE, wait_for
+from tests.runaway import RUNAWAY_SCHEMA, RUNAWAY_TEXT
+from tests.stand_in import stall
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def start_work(monkeypatch):
+    """Give the one waiting case to a thread, as a worker does."""
+    monkeypatch.setattr(leases, "WATCH_SECONDS", 0.05)
+
+    def work(pk):
+        try:
+            work_on(pk)
+        finally:
+            connection.close()
+
+    def start():
+        queue.sweep((sent := []).append)
+        return pool.submit(work, *sent)
+
+    pool = ThreadPoolExecutor()
+    yield start
+    pool.shutdown(wait=False)
+
+
+def runaway_study(text):
+    study = factories.study(cases=0, schema_source=RUNAWAY_SCHEMA)
+    factories.reports(study, "C1", pathology=text)
+    return study
+
+
+def test_cancel_ends_a_model_call_that_is_under_way(stand_in, start_work):
+    stand_in.script = [None, stall]
+    run = factories.run(factories.study(cases=1), model=stand_in.model, finish=False)
+    task = start_work()
+    wait_for(lambda: len(stand_in.requests) == 2, "the call")
+
+    operations.cancel_run(actor=SYSTEM, run=run)
+
+    task.result(PATIENCE)
+    assert stand_in.hung_up.wait(PATIENCE)
+    assert not RunCase.objects.exclude(slot="").exists()
+    assert (progress_of(run).status, Value.objects.count()) == ("cancelled", 0)
+
+
+def test_cancel_ends_a_runaway_pattern_before_its_deadline(start_work):
+    run = factories.run(runaway_study(f"{RUNAWAY_TEXT}\n" * 5000), finish=False)
+    task = start_work()
+    wait_for(run.cases.filter(status="working").exists, "the case")
+
+    operations.cancel_run(actor=SYSTEM, run=run)
+
+    task.result(PATIENCE)
+    assert (progress_of(run).status, Value.objects.count()) == ("cancelled", 0)
+
+
+def test_a_runaway_pattern_fails_one_field_of_a_try_out_with_the_cause(start_work):
+    case = runaway_study(RUNAWAY_TEXT).cases.get()
+    run = operations.try_out(actor=SYSTEM, case=case, source=RUNAWAY_SCHEMA, model="patterns")
+    start_work().result(PATIENCE)
+    states = dict(Value.objects.values_list("field", "state"))
+    assert states == {"invasion": "failed", "size": "found"}
+    assert "A pattern of “Invasion” took too long" in failures_by_cause(run)[0][0]
