@@ -86,6 +86,7 @@ INSTALLED_APPS = [
     "reviewapp.cohorts",
     "reviewapp.analyses",
     "reviewapp.imports",
+    "reviewapp.privacy",
     "reviewapp.web",
     "reviewapp.commands",
     "django.contrib.admin",

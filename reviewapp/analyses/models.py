@@ -35,7 +35,7 @@ class Analysis(models.Model):
     methods = models.JSONField(default=list)
     cases = models.JSONField(default=list)
     runs = models.JSONField(default=list)
-    is_outdated = models.BooleanField(default=False)  # one of its cases has been erased
+    is_outdated = models.BooleanField(default=False)  # emptied, since a case of it was erased
     created_at = models.DateTimeField(auto_now_add=True)
 
     stage = models.CharField(max_length=20, choices=Stage, default=Stage.COMPUTING, db_index=True)

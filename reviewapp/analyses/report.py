@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import Count, Max, Min, Sum
+from django.db.models import Count, Max, Min, QuerySet, Sum
 from django.template.loader import render_to_string
 
 from extraction.llm.plan import Plan
@@ -12,6 +12,7 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.analyses.benchmark.operations import rank_benchmark
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.operations import retry_analysis
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
@@ -29,14 +30,15 @@ def analyses_to_report(*, actor: Actor, study: Study) -> list[Analysis]:
     rounds = study.rounds.filter(is_practice=False).exclude(closed_at=None).order_by("pk")
     chosen = [analyze_round(actor=actor, round_=each) for each in rounds]
     chosen += [
-        rank_benchmark(actor=actor, benchmark=each)
-        for each in study.benchmarks.order_by("pk")
-        if not any(progress_of(run).is_running for run in each.runs.all())
+        rank_benchmark(actor=actor, benchmark=benchmark)
+        for benchmark in study.benchmarks.filter(reference__withdrawn_at=None).order_by("pk")
+        if not any(progress_of(run).is_running for run in benchmark.runs.all())
     ]
-    others = study.analyses.filter(as_published=False).exclude(stage=Analysis.Stage.FAILED)
-    others = others.exclude(title__in=[each.title for each in chosen])
-    latest = others.order_by().values("title").annotate(latest=Max("pk")).values("latest")
-    return list(dict.fromkeys([*chosen, *study.analyses.filter(pk__in=latest).order_by("pk")]))
+    others = list(_latest_of_each_title(study).exclude(title__in=[one.title for one in chosen]))
+    for analysis in others:
+        if analysis.is_outdated:
+            retry_analysis(actor=actor, analysis=analysis)
+    return list(dict.fromkeys([*chosen, *others]))
 
 
 def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) -> str:
@@ -62,6 +64,16 @@ def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) ->
         "versions": sorted({each for one in analyses for each in one.versions.items()}),
     }
     return render_to_string("report/document.html", context)
+
+
+def _latest_of_each_title(study: Study) -> QuerySet[Analysis]:
+    """One that an erasure emptied counts, unless it ranked runs on a version that is withdrawn."""
+    withdrawn = list(study.references.exclude(withdrawn_at=None).values_list("pk", flat=True))
+    unranked = study.analyses.filter(kind="benchmark", settings__reference__in=withdrawn)
+    usable = study.analyses.filter(as_published=False).exclude(pk__in=unranked)
+    usable = usable.exclude(stage=Analysis.Stage.FAILED, is_outdated=False)
+    latest = usable.order_by().values("title").annotate(latest=Max("pk")).values("latest")
+    return study.analyses.filter(pk__in=latest).order_by("pk")
 
 
 def _about(run: Run) -> dict[str, Any]:

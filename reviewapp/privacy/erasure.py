@@ -3,50 +3,46 @@
 import logging
 
 from django.db import OperationalError, connection, transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from reviewapp.access.actors import SYSTEM, Actor
 from reviewapp.access.roles import Permission
-from reviewapp.analyses.models import Analysis
 from reviewapp.audit.log import record_reading
 from reviewapp.cohorts.models import Remark
 from reviewapp.errors import Refused
 from reviewapp.experiments.splits import digest_of
+from reviewapp.privacy import traces
 from reviewapp.privacy.ledger import remember, remembered
+from reviewapp.privacy.results import empty_results
 from reviewapp.references.models import Answer, Reference
 from reviewapp.references.versions import add_version
 from reviewapp.reviews.models import SampledCase
 from reviewapp.studies.cases import fingerprint
-from reviewapp.studies.models import Case, Erasure, Upload
+from reviewapp.studies.models import Case, Erasure, Study, Upload
 from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
-
-OUTDATED = "A case that this used has since been erased. Compute it again before you report it."
 
 logger = logging.getLogger(__name__)
 
 
 def erase_case(*, actor: Actor, case: Case) -> None:
-    study = case.study
-    require(actor, Permission.MANAGE, study)
-    mark = fingerprint(study.name, case.identifier)
+    require(actor, Permission.MANAGE, case.study)
     # First, so that an erasure which is cut short is finished at the next start.
-    remember({mark})
-    with transaction.atomic():
-        lock(study)
-        if not study.cases.filter(pk=case.pk).exists():
-            return
-        references, analyses = _from_references(case), _from_analyses(case)
-        _from_the_rest(case)
-        Erasure.objects.update_or_create(fingerprint=mark, defaults={"case_id": case.pk})
-        record_reading(
-            actor, "case.erase", study.pk, [case.pk], references=references, analyses=analyses
-        )
-        case.delete()
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        with connection.cursor() as cursor:  # the journal still holds the old pages
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    remember({fingerprint(case.study.name, case.identifier)})
+    _erase(actor, case)
+    _clean_up()
+
+
+def erase_by_id(*, actor: Actor, study: Study, identifier: str) -> None:
+    """The id may also be one whose rows were all set aside, or one that is erased already."""
+    require(actor, Permission.MANAGE, study)
+    remarks = Remark.objects.filter(table__study=study).exclude(identifier="")
+    if Erasure.objects.filter(fingerprint=fingerprint(study.name, identifier)).exists():
+        _clean_up()
+    elif study.cases.filter(identifier=identifier) or remarks.filter(identifier=identifier):
+        erase_case(actor=actor, case=study.cases.get_or_create(identifier=identifier)[0])
+    else:
+        raise Refused("The study has no case with that id.")
 
 
 def erase_again() -> int:
@@ -56,7 +52,7 @@ def erase_again() -> int:
     if not owed:
         return 0
     try:
-        return _erase_all(owed)
+        erased = _erase_all(owed)
     except (OSError, OperationalError):  # a full disk or a locked database, which say so
         raise
     except Exception:
@@ -65,56 +61,64 @@ def erase_again() -> int:
             "An erasure that is owed could not be finished, so nothing else was done. "
             "ChartQuorum itself failed, and its log says where."
         ) from None
+    _clean_up()
+    return erased
 
 
 def _erase_all(owed: set[str]) -> int:
     cases = Case.objects.values_list("pk", "study__name", "identifier")
     found = [pk for pk, study, case_id in cases if fingerprint(study, case_id) in owed]
     for case in Case.objects.filter(pk__in=found):
-        erase_case(actor=SYSTEM, case=case)
+        _erase(SYSTEM, case)
     # A backup can be from when the case was still only an upload, or a row that was set aside.
     Upload.objects.all().delete()
-    for pk, study, case_id in Remark.objects.values_list("pk", "table__study__name", "identifier"):
-        if fingerprint(study, case_id) in owed:
-            Remark.objects.filter(pk=pk).delete()
-    Erasure.objects.bulk_create((Erasure(fingerprint=each) for each in owed), ignore_conflicts=True)
+    for study in Study.objects.all():
+        remarks = Remark.objects.filter(table__study=study)
+        named = set(remarks.values_list("identifier", flat=True))
+        traces.from_remarks(
+            study, [name for name in named if fingerprint(study.name, name) in owed]
+        )
+    Erasure.objects.bulk_create((Erasure(fingerprint=mark) for mark in owed), ignore_conflicts=True)
     return len(found)
 
 
-def _from_references(case: Case) -> int:
-    """Versions that held it are withdrawn, and each set goes on in a new one."""
-    holding = list(case.study.references.filter(answers__case=case).distinct())
-    Answer.objects.filter(reference__in=holding, case=case).delete()
-    Reference.objects.filter(pk__in=[each.pk for each in holding]).update(
-        withdrawn_at=timezone.now()
+@transaction.atomic
+def _erase(actor: Actor, case: Case) -> None:
+    study = case.study
+    lock(study)
+    if not study.cases.filter(pk=case.pk).exists():
+        return
+    analyses = empty_results(case, traces.from_filters(case))
+    traces.from_remarks(study, [case.identifier])
+    traces.from_strata(case)
+    traces.from_rewrites(case)
+    references = _from_references(case)
+    _from_the_rest(case)
+    mark = fingerprint(study.name, case.identifier)
+    Erasure.objects.update_or_create(fingerprint=mark, defaults={"case_id": case.pk})
+    record_reading(
+        actor, "case.erase", study.pk, [case.pk], references=references, analyses=analyses
     )
-    latest = [each for each in holding if each == case.study.references.filter(name=each.name)[0]]
-    for old in latest:
-        if answers := list(old.answers.select_related("case")):
+    case.delete()
+
+
+def _from_references(case: Case) -> int:
+    """Versions that held it are withdrawn. Each set, and its benchmarks, go on in the latest."""
+    references = case.study.references
+    holding = list(references.filter(answers__case=case).distinct())
+    Answer.objects.filter(reference__in=holding, case=case).delete()
+    standing = references.filter(pk__in=[version.pk for version in holding], withdrawn_at=None)
+    standing.update(withdrawn_at=timezone.now())
+    for name in sorted({version.name for version in holding}):
+        latest = references.filter(name=name).latest("version")
+        if latest.withdrawn_at and (answers := list(latest.answers.select_related("case"))):
             for answer in answers:
                 answer.pk = None
             kept = ("study", "name", "kind", "schema_version", "round", "is_copy", "origin")
-            new = add_version(Reference(**{name: getattr(old, name) for name in kept}), answers)
-            old.benchmarks.update(reference=new)
+            latest = add_version(Reference(**{key: getattr(latest, key) for key in kept}), answers)
+        benchmarks = case.study.benchmarks.filter(reference__name=name)
+        benchmarks.exclude(reference__withdrawn_at=None).update(reference=latest)
     return len(holding)
-
-
-def _from_analyses(case: Case) -> int:
-    """Their rows on the case go. Their totals stay, marked, and are never taken as current."""
-    analyses = case.study.analyses
-    analyses.filter(stage=Analysis.Stage.COMPUTING).update(claim=None, lease_until=None)
-    used = [pk for pk, cases in analyses.values_list("pk", "cases").iterator() if case.pk in cases]
-    for analysis in analyses.filter(pk__in=used):
-        for table in analysis.tables.all():
-            if "case" in table.columns:
-                at = table.columns.index("case")
-                table.rows = [row for row in table.rows if row[at] != case.pk]
-                table.save(update_fields=["rows"])
-        analysis.cases.remove(case.pk)
-        analysis.notes = list(dict.fromkeys([OUTDATED, *analysis.notes]))
-        analysis.digest, analysis.is_outdated = f"outdated {analysis.pk}", True
-        analysis.save(update_fields=["cases", "notes", "digest", "is_outdated"])
-    return len(used)
 
 
 def _from_the_rest(case: Case) -> None:
@@ -125,8 +129,28 @@ def _from_the_rest(case: Case) -> None:
             split.cases.exclude(pk=case.pk).values_list("identifier", flat=True)
         )
         split.save(update_fields=["digest"])
-    named = Q(identifier=case.identifier) | Q(text__endswith=f"is it {case.identifier}?")
-    Remark.objects.filter(named, table__study=study).delete()
     # Neither says which cases it came from.
     study.uploads.all().delete()
     study.embeddings.all().delete()
+
+
+def _clean_up() -> None:
+    try:
+        _rewrite_file()
+    except OperationalError as error:
+        raise Refused(
+            f"The case is erased, but pieces of it may remain in the database's file: {error}. "
+            "Whoever runs this server can remove them by giving its id to 'chartquorum erase'."
+        ) from None
+
+
+def _rewrite_file() -> None:
+    """SQLite zeroes a deleted row, but not the copies that it left when it moved the row before."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM")
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the journal still holds the old pages
+        is_busy, _, _ = cursor.fetchone()
+    if is_busy:
+        raise OperationalError("another program is still reading it")

@@ -11,7 +11,7 @@ from reviewapp.access.roles import Permission
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.privacy.trail import Trail, export_events
 from reviewapp.studies.models import Study
-from reviewapp.web.pages import PAGE_SIZE, Request, posted, study_page
+from reviewapp.web.pages import PAGE_SIZE, Request, posted, refusals_as_messages, study_page
 
 
 class SearchForm(forms.Form):
@@ -46,7 +46,8 @@ def erase(request: Request, study: Study, case_id: int) -> HttpResponse:
     case = get_object_or_404(study.cases, pk=case_id)
     typed = (posted(request) or {}).get("confirmation")
     if typed and typed.strip() == case.identifier:
-        erase_case(actor=request.user, case=case)
-        messages.success(request, "The case is erased.")
+        with refusals_as_messages(request):
+            erase_case(actor=request.user, case=case)
+            messages.success(request, "The case is erased.")
         return redirect("cases", study.pk)
     return TemplateResponse(request, "privacy/erase.html", {"case": case, "typed": typed})

@@ -4,8 +4,7 @@ from typing import Any
 from reviewapp.access.actors import SYSTEM
 from reviewapp.commands.arguments import named
 from reviewapp.commands.base import ProductCommand
-from reviewapp.errors import Refused
-from reviewapp.privacy.erasure import erase_case
+from reviewapp.privacy.erasure import erase_by_id
 from reviewapp.studies.models import Study
 
 
@@ -18,8 +17,5 @@ class Command(ProductCommand):
         parser.add_argument("--for-good", action="store_true", required=True)
 
     def handle(self, *, study: str, case_id: str, **options: Any) -> None:
-        case = named(Study.objects.all(), study).cases.filter(identifier=case_id).first()
-        if case is None:
-            raise Refused("The study has no case with that id.")
-        erase_case(actor=SYSTEM, case=case)
+        erase_by_id(actor=SYSTEM, study=named(Study.objects.all(), study), identifier=case_id)
         self.say("The case is erased.")

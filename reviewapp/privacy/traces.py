@@ -1,0 +1,113 @@
+"""What repeats a case's data without pointing at the case, so that no cascade removes it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from django.db.models import Q, QuerySet
+
+from extraction.text.words import fold
+from reviewapp.cohorts.filters import Condition, conditions_of
+from reviewapp.cohorts.models import Outcome, Remark
+from reviewapp.experiments.models import Rewrite
+from reviewapp.references.models import Answer
+from reviewapp.runs.models import Correction, Value
+from reviewapp.studies.models import Case, Report, Study
+
+ERASED = "(erased)"
+
+
+def from_remarks(study: Study, identifiers: Collection[str]) -> None:
+    """A remark on a similar id suggests theirs, and one with no id can quote any row."""
+    if not identifiers:
+        return
+    bare = "|".join(re.escape(identifier.lstrip("0")) or "0" for identifier in identifiers)
+    alike = re.compile(rf"(?<!\S)0*(?:{bare})(?!\S)", re.IGNORECASE)
+    remarks = Remark.objects.filter(table__study=study)
+    listed = remarks.values_list("pk", "identifier").iterator()
+    theirs = remarks.filter(pk__in=[pk for pk, written in listed if alike.search(written)])
+    rows = Outcome.objects.filter(case__study=study, case__identifier__in=identifiers)
+    tables = Q(table__in=theirs.values("table")) | Q(table__in=rows.values("table"))
+    remarks.filter(tables, identifier="").delete()
+    theirs.delete()
+
+
+def from_filters(case: Case) -> list[int]:
+    """Levels and words that only they had. It gives the filters that lost any.
+
+    Each still lets the same other cases through. One that is left with none goes, and so do its
+    results.
+    """
+    changed = []
+    for filter_ in case.study.filters.all():
+        before = conditions_of(filter_)
+        after = [_without(case, condition) for condition in before]
+        if after == before:
+            continue
+        changed.append(filter_.pk)
+        if all(after):
+            filter_.conditions = [kept.model_dump(mode="json") for kept in after if kept]
+            filter_.save(update_fields=["conditions"])
+        else:
+            case.study.analyses.filter(settings__sources__filter=filter_.pk).delete()
+            filter_.delete()
+    return changed
+
+
+def from_strata(case: Case) -> None:
+    """Samples and splits name their strata after kinds of report, and one may be theirs alone."""
+    others = Report.objects.filter(case__study=case.study).exclude(case=case)
+    own = set(case.reports.values_list("kind", flat=True))
+    if not (kinds := [kind for kind in own if not others.filter(kind=kind).exists()]):
+        return
+    named = re.compile(rf"(?:^|(?<= \+ ))(?:{'|'.join(map(re.escape, kinds))})(?=$|, | \+ )")
+    for round_ in case.study.rounds.exclude(coverage=None):
+        for stratum in round_.coverage["strata"]:
+            stratum["label"] = named.sub(ERASED, stratum["label"])
+        cutoffs = round_.sampling["cutoffs"].items()
+        round_.sampling["cutoffs"] = {named.sub(ERASED, label): most for label, most in cutoffs}
+        round_.save(update_fields=["coverage", "sampling"])
+    for split in case.splits.all():
+        labels = Counter(split.strata).elements()
+        split.strata = dict(Counter(named.sub(ERASED, label) for label in labels))
+        split.save(update_fields=["strata"])
+
+
+def from_rewrites(case: Case) -> None:
+    """The difference that a rewrite is for quotes two answers."""
+    rewrites = Rewrite.objects.filter(based_on__cases__case=case)
+    for field in set(rewrites.values_list("field", flat=True)):
+        if set(_answers(case, field, own=True)) - set(_answers(case, field, own=False)):
+            rewrites.filter(field=field).update(
+                difference=f"On {field} it answers otherwise than the other wordings."
+            )
+
+
+def _without(case: Case, condition: Condition) -> Condition | None:
+    """None if nobody else can meet it."""
+    if condition.contains:
+        theirs, others = (_answers(case, condition.on, own=own) for own in (True, False))
+        is_theirs = any(map(condition.admits, theirs)) and not any(map(condition.admits, others))
+        return None if is_theirs else condition
+    heading = condition.on.removeprefix("column:")
+    theirs = _cells(case.outcomes.all(), heading) & set(map(fold, condition.levels))
+    if not theirs:
+        return condition
+    theirs -= _cells(Outcome.objects.filter(case__study=case.study).exclude(case=case), heading)
+    levels = tuple(level for level in condition.levels if fold(level) not in theirs)
+    is_met = levels or condition.low is not None or condition.high is not None
+    return condition.model_copy(update={"levels": levels}) if is_met else None
+
+
+def _cells(rows: QuerySet[Outcome], heading: str) -> set[str]:
+    covariates = rows.values_list("covariates", flat=True).iterator()
+    return {fold(str(cells[heading])) for cells in covariates if heading in cells}
+
+
+def _answers(case: Case, field: str, *, own: bool) -> Iterator[str]:
+    """Every answer on record to the field: the case's own, or else those of the study's others."""
+    cases = case.study.cases.filter(Q(pk=case.pk) if own else ~Q(pk=case.pk))
+    values = Value.objects.filter(run_case__case__in=cases, field=field)
+    yield from values.values_list("text", flat=True)
+    yield from Correction.objects.filter(value__in=values).values_list("text", flat=True)
+    yield from Answer.objects.filter(case__in=cases, field=field).values_list("value", flat=True)
