@@ -5,6 +5,7 @@ from reviewapp.files.rows import Row
 from reviewapp.references.adjudication import disputes_of, exclude
 from reviewapp.references.extracts import import_extract
 from reviewapp.references.operations import freeze_reference
+from reviewapp.references.releases import decide_texts, free_texts
 
 
 def extract_rows(values):
@@ -27,3 +28,9 @@ def frozen(round_, name=""):
         if dispute.is_unsettled:
             exclude(actor=SYSTEM, item=dispute.item, reason="Unclear.", revision=0)
     return freeze_reference(actor=SYSTEM, round_=round_, name=name)
+
+
+def release(reference, *wordings):
+    texts = free_texts(actor=SYSTEM, reference=reference)
+    keys = [text.key for text in texts if text.text in wordings]
+    decide_texts(actor=SYSTEM, reference=reference, release=keys)

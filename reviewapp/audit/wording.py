@@ -95,6 +95,7 @@ PAGES = {
     "reference": "a reference's answers",
     "reference_changes": "what changed in a reference",
     "reference_texts": "a reference's free text",
+    "repairs": "the answers on which wordings differ",
     "results_disagreements": "a round's disagreements",
     "review": "the reports and values, to review them",
     "run_case": "a run's values, with the reports",
@@ -109,7 +110,12 @@ _UNSPOKEN = {
     *("adjudication", "analysis", "assignment", "digest", "filter", "output", "page", "repair"),
     *("rewrite", "rules", "seat", "successor", "table", "token", "upload", "verdict"),
 }
-_LABELS = {"case_ids": "real case ids", "cleared": "free texts", "size": "bytes"}
+_LABELS = {
+    "case_ids": "real case ids",
+    "cleared": "free texts",
+    "size": "bytes",
+    "unreleased": "unreleased text too",
+}
 
 
 def action_in_words(event: Event) -> str:

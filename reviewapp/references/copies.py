@@ -13,6 +13,7 @@ from reviewapp.errors import Refused
 from reviewapp.files.content import ZIP_ERRORS, open_zip
 from reviewapp.files.rows import Changes
 from reviewapp.files.sources import File
+from reviewapp.names import free_name
 from reviewapp.references import manifest
 from reviewapp.references.digest import digest_of, sha256
 from reviewapp.references.extracts import ReferenceImport
@@ -62,8 +63,13 @@ def import_copy(*, actor: Actor, study: Study, copy: Copy, name: str = "") -> Re
     require_off_panel(actor, Permission.MANAGE, study)
     lock(study)
     said = copy.manifest
-    if not name and (same := study.references.filter(digest=said.sha256).first()):
-        return ReferenceImport(same, False, [], Changes(0, len(copy.lines), 0))
+    same = study.references.filter(digest=said.sha256)
+    if name:
+        same = same.filter(name=" ".join(name.split()))
+    if whole := next((here for here in same if not _adds_text(copy, here)), None):
+        return ReferenceImport(whole, False, [], Changes(0, len(copy.lines), 0))
+    if same:  # and a version never changes
+        name = free_name(f"{name or said.name}, with more text", among=study.references.all())
     # A schema that the study has not published gets no number, so new runs do not use it.
     schemas = study.schema_versions.filter(source=copy.schema_source)
     reference = Reference(
@@ -76,8 +82,6 @@ def import_copy(*, actor: Actor, study: Study, copy: Copy, name: str = "") -> Re
         origin=said.origin.model_dump(mode="json"),
     )
     if taken := name_set(reference, name or said.name).filter(version=said.version).first():
-        if taken.digest == said.sha256:
-            return ReferenceImport(taken, False, [], Changes(0, len(copy.lines), 0))
         raise Refused(f"“{taken}” is here already, with other answers. Choose another name.")
 
     own = Answer.objects.filter(reference__study=study).order_by()
@@ -89,6 +93,13 @@ def import_copy(*, actor: Actor, study: Study, copy: Copy, name: str = "") -> Re
     store(reference, answers)
     record(actor, "reference.import", study.pk, reference=reference.pk, digest=reference.digest)
     return ReferenceImport(reference, True, [], Changes(len(answers), 0, 0))
+
+
+def _adds_text(copy: Copy, here: Reference) -> bool:
+    """Whether it has a text that was withheld when the same version came before."""
+    given = {(line.pseudonym, line.field): line.salts for line in copy.lines}
+    lacking = here.answers.exclude(withheld={}).values_list("pseudonym", "field", "withheld")
+    return any(given[pseudonym, field].keys() & withheld for pseudonym, field, withheld in lacking)
 
 
 def _unpack(archive: zipfile.ZipFile) -> Copy:

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -11,11 +10,10 @@ from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record_reading
 from reviewapp.files.writing import Table, csv_lines
 from reviewapp.references import manifest
-from reviewapp.references.answers import refuse_if_withdrawn
 from reviewapp.references.digest import seal_of, sha256
-from reviewapp.references.identifiers import Doubt, doubts_of
 from reviewapp.references.manifest import Line, Manifest, Origin
 from reviewapp.references.models import Answer, Reference
+from reviewapp.references.releases import free_texts
 from reviewapp.reviews.visibility import require_off_panel
 
 COLUMNS = ["case_id", "field", "value", "status", "reviewed_value", "agree", "disagree", "missing"]
@@ -28,12 +26,16 @@ class Export:
     lines: list[Line]
 
     @property
+    def withheld(self) -> int:
+        return sum(bool(line.withheld) for line in self.lines)
+
+    @property
     def table(self) -> Table:
         def row(line: Line) -> dict[str, str | int | None]:
             named = {"case_id": line.case_id or line.pseudonym, "status": line.status.value}
             return line.model_dump() | named | dict.fromkeys(line.withheld, WITHHELD)
 
-        return Table(COLUMNS, [[each[name] for name in COLUMNS] for each in map(row, self.lines)])
+        return Table(COLUMNS, [[cells[name] for name in COLUMNS] for cells in map(row, self.lines)])
 
     def zipped(self) -> bytes:
         lines = (line.model_dump_json(exclude_defaults=True) + "\n" for line in self.lines)
@@ -62,34 +64,22 @@ class Export:
             origin=origin.model_copy(update={"frozen_at": origin.frozen_at or reference.frozen_at}),
             cases=len({line.pseudonym for line in self.lines}),
             answers=len(self.lines),
-            withheld=sum(bool(line.withheld) for line in self.lines),
+            withheld=self.withheld,
             has_case_ids=any(line.case_id for line in self.lines),
             files={name: sha256(data) for name, data in files.items()},
         )
 
 
-def doubts_to_decide(*, actor: Actor, reference: Reference) -> list[Doubt]:
-    require_off_panel(actor, Permission.READ, reference.study)
-    refuse_if_withdrawn(reference)
-    doubts = list(doubts_of(reference))
-    if doubts:
-        cases = [each.answer.case_id for each in doubts]
-        record_reading(actor, "case.read", reference.study_id, cases, page="export_reference")
-    return doubts
-
-
 def export_reference(
-    *, actor: Actor, reference: Reference, cleared: Collection[str] = (), case_ids: bool = False
+    *, actor: Actor, reference: Reference, case_ids: bool = False, unreleased: bool = False
 ) -> Export:
-    """Every doubtful text is withheld, unless `cleared` has its doubt's key."""
-    doubts = doubts_to_decide(actor=actor, reference=reference)
-    withheld: dict[int, set[str]] = defaultdict(set)
-    cleared = set(cleared)
-    for doubt in doubts:
-        if doubt.key not in cleared:
-            withheld[doubt.answer.pk].add(doubt.text)
+    """Free text that nobody has released is withheld, unless a coordinator asks for that too."""
+    require_off_panel(actor, Permission.MANAGE if unreleased else Permission.READ, reference.study)
+    texts = free_texts(actor=actor, reference=reference)
+    going = [text for text in texts if text.is_released or unreleased]
+    seals = {use.seal for text in going for use in text.uses}
     answers = reference.answers.select_related("case").iterator()
-    lines = [_line(each, withheld.get(each.pk, ()), case_ids) for each in answers]
+    lines = [_line(answer, seals, case_ids) for answer in answers]
     # Their order in the study follows the case ids, and would give those away.
     lines.sort(key=lambda line: line.case_id or line.pseudonym)
     record_reading(
@@ -99,7 +89,8 @@ def export_reference(
         reference.answers.values_list("case", flat=True),
         reference=reference.pk,
         case_ids=case_ids,
-        cleared=sum(doubt.key in cleared for doubt in doubts),
+        cleared=len(going),
+        unreleased=unreleased,
     )
     return Export(reference, lines)
 
@@ -113,11 +104,12 @@ def export_key(*, actor: Actor, reference: Reference) -> Table:
     return Table(["pseudonym", "case_id"], list(pairs.distinct()))
 
 
-def _line(answer: Answer, withheld: Collection[str], case_ids: bool) -> Line:
+def _line(answer: Answer, released: Collection[str], case_ids: bool) -> Line:
     columns = {name: getattr(answer, name) for name in Line.model_fields}
     line = Line(**columns | {"case_id": answer.case.identifier if case_ids else None})
-    for column in [each for each in line.salts if getattr(answer, each) in withheld]:
-        line.withheld[column] = seal_of(answer, column)
-        del line.salts[column]
-        setattr(line, column, "")
+    for column in list(line.salts):
+        if (seal := seal_of(answer, column)) not in released:
+            line.withheld[column] = seal
+            del line.salts[column]
+            setattr(line, column, "")
     return line

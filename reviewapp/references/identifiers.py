@@ -1,15 +1,15 @@
-"""Free text that may say who a patient is. It leaves in an export only by someone's decision."""
+"""Signs that a free text says who a patient is. They guide its reader, and decide nothing."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Sequence
 
 from extraction.text.words import passages
-from reviewapp.references.digest import TEXT_COLUMNS
-from reviewapp.references.models import Answer, Reference
-from reviewapp.studies.models import Report
+from reviewapp.references.releases import FreeText
+from reviewapp.studies.models import Report, Study
 
+# A shorter id, such as 12, is also a dose or a size.
+SHORTEST_ID = 3
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])\.?"
@@ -26,8 +26,10 @@ _SIGNS = {
     "a name": re.compile(
         r"\b(?i:dre?|drs|mrs|miss|mme|prof|professor)\b\.?\s*\w|\b(?:Mr|Ms|Doctor)\b\.?\s*\w"
         r"|\bM[RS]\.?\s+[A-Z]|\bm[rs]\.\s*\w|\w,?\s+(?:M\.?D|R\.?N|PhD|FRC[A-Z]+)\b"
+        r"|(?<=[a-z,:] )[A-Z][a-z]+ [A-Z][a-z]+"
     ),
     "a long number": re.compile(r"\d(?:[ -]?\d){5}|\bMRN"),
+    "a specimen number": re.compile(r"\b[A-Z]{1,4}[- ]?\d\d(?:\d\d)?[-:/]\d{3,}"),
     "an address": re.compile(
         r"\w@\w|https?://"
         r"|\b\d+,? (?:\w+ ){1,3}(?:street|st|road|rd|avenue|ave|boulevard|lane|drive)\b",
@@ -36,34 +38,42 @@ _SIGNS = {
 }
 
 
-@dataclass(frozen=True)
-class Doubt:
-    """One text of one answer, which its value and its reviewed value may share."""
+def signs_in(texts: Sequence[FreeText], study: Study) -> list[list[str]]:
+    """What each of them may hold."""
+    ids = {_tokens(identifier) for identifier in study.cases.values_list("identifier", flat=True)}
+    ids = {tokens for tokens in ids if _is_telling("".join(tokens))}
+    lengths, quoting = set(map(len, ids)), _quoting(texts)
+    signs = []
+    for text in texts:
+        found = [name for name, sign in _SIGNS.items() if sign.search(text.text)]
+        said = _tokens(text.text)
+        if any(said[at : at + length] in ids for length in lengths for at in range(len(said))):
+            found.append("a case's id")
+        if text.key in quoting:
+            found.append("a quote from a report")
+        signs.append(found)
+    return signs
 
-    answer: Answer
-    column: str
-    reasons: list[str]
 
-    @property
-    def key(self) -> str:
-        return f"{self.answer.pk}-{self.column}"
-
-    @property
-    def text(self) -> str:
-        return str(getattr(self.answer, self.column))
+def _tokens(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", text.casefold()))
 
 
-def doubts_of(reference: Reference) -> Iterator[Doubt]:
-    free = reference.answers.exclude(salts={}).select_related("case")
-    for case, answers in groupby(free.iterator(), key=lambda answer: answer.case):
-        texts = Report.objects.filter(case=case).values_list("text", flat=True)
-        quotable = {each for text in texts for each in passages(text)}
-        own_id = re.compile(rf"(?<![^\W_]){re.escape(case.identifier)}(?![^\W_])", re.IGNORECASE)
-        for answer in answers:
-            columns = {getattr(answer, each): each for each in TEXT_COLUMNS if each in answer.salts}
-            for text, column in columns.items():
-                reasons = [name for name, sign in _SIGNS.items() if sign.search(text)]
-                reasons += ["the case's id"] * bool(own_id.search(text))
-                reasons += ["a quote from a report"] * (not quotable.isdisjoint(passages(text)))
-                if reasons:
-                    yield Doubt(answer, column, reasons)
+def _is_telling(identifier: str) -> bool:
+    is_mixed = identifier and not (identifier.isdigit() or identifier.isalpha())
+    return len(identifier) >= SHORTEST_ID or bool(is_mixed)
+
+
+def _quoting(texts: Sequence[FreeText]) -> set[str]:
+    """The keys of those that repeat a passage of their own case's reports."""
+    by_case = defaultdict(list)
+    for text in texts:
+        if its_passages := set(passages(text.text)):
+            for case in text.case_ids:
+                by_case[case].append((text.key, its_passages))
+    keys: set[str] = set()
+    for case, own in by_case.items():
+        reports = Report.objects.filter(case=case).values_list("text", flat=True)
+        written = {passage for report in reports for passage in passages(report)}
+        keys.update(key for key, its_passages in own if not written.isdisjoint(its_passages))
+    return keys

@@ -78,6 +78,11 @@ class Reference(models.Model):
         return str(self.origin.get("model", ""))
 
     @property
+    def withheld_answers(self) -> "models.QuerySet[Answer]":
+        """Those of a copy that came without their text."""
+        return self.answers.filter(withheld__has_key="value")
+
+    @property
     def cases(self) -> "models.QuerySet[Case]":
         return self.study.cases.filter(pk__in=self.answers.values("case"))
 
@@ -122,3 +127,17 @@ class Answer(models.Model):
 
     def __str__(self) -> str:
         return f"{self.field} of case {self.case_id}"
+
+
+class Release(models.Model):
+    """A coordinator's leave for one free text of one case to go into exports."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+", db_index=False)
+    # See digest.py. A text keeps its seal from one version of its set to the next.
+    seal = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["case", "seal"], name="released_once")]
+
+    def __str__(self) -> str:
+        return f"a text of case {self.case_id}"

@@ -24,6 +24,7 @@ from reviewapp.web.pages import (
     posted,
     refusals_as_messages,
     refusals_on,
+    shows,
     study_page,
 )
 
@@ -55,6 +56,11 @@ def repairs(request: Request, study: Study, experiment_id: int) -> HttpResponse:
                 actor=request.user, experiment=experiment, model=model, **form.cleaned_data
             )
             return redirect("repair", study.pk, experiment.pk, begun.pk)
+    shows(
+        request,
+        study,
+        (case for one in clusters[:LISTED_CLUSTERS] for case in one.cases[:EXAMPLES]),
+    )
     fields = experiment.schema_version.schema.by_key
     context = about(experiment) | {
         "form": form,

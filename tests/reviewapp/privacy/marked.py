@@ -62,6 +62,7 @@ def marked_study(stand_in):
     round_ = _review(run)
     references.reference(study, {(CASE, TEXT): f"{MARKER}registry", ("C1", "sex"): "female"})
     reference = references.frozen(round_)
+    references.release(reference, f"{MARKER}decision")
     scoring = choose_scoring(EMBEDDING_MODEL)
     benchmark = start_benchmark(
         actor=SYSTEM, reference=reference, name="B", runs=[run, other], scoring=scoring

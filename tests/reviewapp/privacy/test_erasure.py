@@ -32,6 +32,7 @@ from reviewapp.privacy.erasure import erase_again, erase_case
 from reviewapp.privacy.ledger import ledger_file, remember
 from reviewapp.references.copies import read_copy
 from reviewapp.references.exporting import export_reference
+from reviewapp.references.models import Release
 from reviewapp.studies.cases import ensure_cases, fingerprint
 from reviewapp.studies.uploads import keep_upload
 from tests import factories, references
@@ -76,11 +77,12 @@ def test_a_marker_in_every_input_is_gone_from_the_database_file_and_the_study_go
         *("Analysis", "StoredTable", "StoredFigure"),
     }
     assert study.embeddings.exists()
+    assert Release.objects.exists()
 
     command("erase", "s", CASE, "--for-good")
     assert tables_holding(*TRACES) == set()
     assert re.findall(rf"(?i)(?:{'|'.join(TRACES)})\w*".encode(), database_files()) == []
-    assert not study.embeddings.exists()
+    assert (study.embeddings.count(), Release.objects.count()) == (0, 0)
 
     second, first = marked.round.references.all()
     with pytest.raises(Refused, match="withdrawn"):

@@ -6,21 +6,22 @@ import json
 import zipfile
 
 import pytest
-from django.core.management import CommandError
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.errors import Refused
 from reviewapp.files.sources import File
 from reviewapp.references import copies
 from reviewapp.references.copies import import_copy
-from reviewapp.references.exporting import doubts_to_decide, export_key, export_reference
+from reviewapp.references.exporting import export_key, export_reference
 from reviewapp.references.models import Reference
 from tests import factories, needs, references
 from tests.commands import command
+from tests.references import release
 from tests.reviewapp.reviews.panels import agree_with_all, vote
 
 pytestmark = pytest.mark.django_db
 DATED = "Back on 12 March 2021 to see Dr. Okafor"
+IMAGING = "=Imaging in three months"
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def frozen():
     study = factories.study(cases=0)
     written = {
         "MRN-0071": {"sex": "female", "follow_up_plans": DATED},
-        "MRN-0072": {"sex": "female", "follow_up_plans": "=Imaging in three months"},
+        "MRN-0072": {"sex": "female", "follow_up_plans": IMAGING},
     }
     for case_id in written:
         factories.reports(study, case_id, consultation=factories.CONSULTATION)
@@ -66,7 +67,7 @@ def test_by_default_nothing_in_an_export_says_who_anyone_is(frozen):
     table = files["answers.csv"].decode()
     assert f"{key['MRN-0072']},sex,male,proposed,female,1,2,0" in table
     assert f"{key['MRN-0071']},follow_up_plans,[withheld],accepted,[withheld],3,0,0" in table
-    assert ",'=Imaging" in table
+    assert IMAGING not in everything
 
 
 def test_invariant_8_the_hash_can_be_recomputed_from_an_export_as_the_manual_says(frozen):
@@ -78,7 +79,9 @@ def test_invariant_8_the_hash_can_be_recomputed_from_an_export_as_the_manual_say
             return [hashlib.sha256(compact([salt, line[column]])).hexdigest()]
         return [line["withheld"][column]] if column in line["withheld"] else line[column]
 
+    release(frozen, IMAGING)
     files = unzipped(frozen)
+    assert f",'{IMAGING}" in files["answers.csv"].decode()
     lines = [
         compact(
             [
@@ -96,8 +99,7 @@ def test_invariant_8_the_hash_can_be_recomputed_from_an_export_as_the_manual_say
 
 @pytest.mark.parametrize("whole", [False, True])
 def test_a_copy_has_the_same_hash_whatever_was_withheld_and_can_be_passed_on(frozen, whole):
-    cleared = [each.key for each in doubts_to_decide(actor=SYSTEM, reference=frozen) if whole]
-    files = unzipped(frozen, cleared=cleared, case_ids=whole)
+    files = unzipped(frozen, unreleased=whole, case_ids=whole)
     elsewhere = factories.study(cases=0)
     copy = import_copy(actor=SYSTEM, study=elsewhere, copy=read_copy(zipped(files, "folder/")))
     assert (str(copy.reference), copy.reference.digest) == ("Panel, version 1", frozen.digest)
@@ -105,6 +107,20 @@ def test_a_copy_has_the_same_hash_whatever_was_withheld_and_can_be_passed_on(fro
     again = read_copy(zipped(unzipped(copy.reference)))
     assert again.manifest.sha256 == frozen.digest
     assert not import_copy(actor=SYSTEM, study=elsewhere, copy=again).is_new
+
+
+def test_a_second_export_with_more_text_is_not_taken_for_the_first(frozen):
+    def sent():
+        return import_copy(actor=SYSTEM, study=elsewhere, copy=read_copy(zipped(unzipped(frozen))))
+
+    elsewhere = factories.study(cases=0)
+    first = sent().reference
+    release(frozen, IMAGING)
+    second = sent().reference
+    assert (first.withheld_answers.count(), second.withheld_answers.count()) == (2, 1)
+    assert (second.name, second.digest) == ("Panel, with more text", first.digest)
+    assert set(second.cases) == set(first.cases)
+    assert not sent().is_new
 
 
 def test_back_in_its_own_study_a_copy_finds_its_cases(frozen):
@@ -132,42 +148,13 @@ def test_a_changed_damaged_or_newer_export_is_refused(frozen):
         read_copy(b"case_id,field,value")
 
 
-@pytest.mark.parametrize(
-    ("text", "reasons"),
-    [
-        ("surgery on 03/04/2019", ["a date"]),
-        ("scan of 2019/04", ["a date"]),
-        ("since Jan. 2020", ["a date"]),
-        ("referred to Mrs Jones", ["a name"]),
-        *((each, ["a date"]) for each in ["20Mar2020", "March of 2020", "surgery on 3/14"]),
-        *((each, ["a name"]) for each in ["dr smith", "J. Okafor, MD"]),
-        ("lives at 12 Elm Street", ["an address"]),
-        ("call 514 555 0199", ["a long number"]),
-        ("see chart C1", ["the case's id"]),
-        ("This 61-year-old woman has a carcinoma of the oral tongue", ["a quote from a report"]),
-        ("70 Gy in 35 fractions; MR imaging may follow in 3/12", []),
-    ],
-)
-def test_what_looks_like_an_identifier_is_held_for_a_decision(text, reasons):
-    made = references.reference(factories.study(cases=1), {("C1", "follow_up_plans"): text})
-    doubts = doubts_to_decide(actor=SYSTEM, reference=made)
-    assert [reason for doubt in doubts for reason in doubt.reasons] == reasons
-
-
-def test_the_command_asks_for_that_decision_and_its_zip_starts_a_study(frozen, tmp_path):
-    export = [
-        "export",
-        frozen.study,
-        "reference",
-        "--reference",
-        "Panel",
-        "--zip",
-        tmp_path / "a.zip",
-    ]
-    with pytest.raises(CommandError, match="may identify someone: 1"):
-        command(*export)
-    assert not (tmp_path / "a.zip").exists()
-    command(*export, "--doubtful", "withhold")
+def test_the_command_withholds_all_free_text_and_its_zip_starts_a_study(frozen, tmp_path):
+    export = ["export", frozen.study, "reference", "--reference", "Panel"]
+    rows, said = command(*export, "--zip", tmp_path / "a.zip")
+    assert {row["value"] for row in rows} == {"female", "male", "[withheld]"}
+    assert "free text is withheld: 2" in said
+    assert command(*export, "--doubtful", "withhold")[0] == rows
+    assert DATED in {row["value"] for row in command(*export, "--doubtful", "keep")[0]}
     (summary,), _ = command("import_reference", "New", tmp_path / "a.zip")
     assert list(summary.values())[4:] == ["Panel", "1", "2", "4", frozen.digest]
 

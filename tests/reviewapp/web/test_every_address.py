@@ -16,7 +16,8 @@ from extraction.schema import built_in_source
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.models import User
 from reviewapp.access.tokens import create_token
-from reviewapp.audit.models import Subject
+from reviewapp.audit.models import Event, Subject
+from reviewapp.audit.wording import PAGES
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.reviews.models import Item, Verdict
 from reviewapp.runs.operations import try_out
@@ -74,10 +75,8 @@ ONLY_IDS = {
     "round",
     "queue",
     "try_draft",
-    "tryout",
     "import",
     "split_manifest",
-    "outcomes",
 }
 
 
@@ -273,6 +272,9 @@ def test_whatever_shows_a_case_puts_that_on_record(world):
                 unrecorded.add(name)
     assert unrecorded <= ONLY_IDS
     assert recorded >= {"case", "review", "calls", "run_values", "api_values", "adjudicate"}
+    assert {event.detail["page"] for event in Event.objects.filter(action="case.read")} <= set(
+        PAGES
+    )
 
 
 def test_no_page_breaks_once_a_studys_only_case_is_erased(world):

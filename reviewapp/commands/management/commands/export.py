@@ -16,7 +16,7 @@ from reviewapp.errors import Refused
 from reviewapp.exports.dataset import Dataset, of_cohort, of_run
 from reviewapp.exports.formats import FORMATS, written
 from reviewapp.exports.spreadsheets import wide_table
-from reviewapp.references.exporting import doubts_to_decide, export_reference
+from reviewapp.references.exporting import export_reference
 from reviewapp.runs.progress import progress_of
 from reviewapp.studies.models import Study
 
@@ -44,7 +44,9 @@ class Command(ProductCommand):
         reference.add_argument("--zip", type=Path, metavar="FILE", help="for another installation")
         reference.add_argument("--case-ids", action="store_true", help="in place of pseudonyms")
         reference.add_argument(
-            "--doubtful", choices=["withhold", "keep"], help="free text that may identify someone"
+            "--doubtful",
+            choices=["withhold", "keep"],
+            help="free text that nobody has released; default: withhold",
         )
 
     def handle(self, **options: Any) -> None:
@@ -76,20 +78,18 @@ class Command(ProductCommand):
             round_ = named(study.rounds.all(), options["round"])
             options["reference"] = freeze_reference(actor=SYSTEM, round_=round_).name
         reference = reference_named(study, options)
-        doubts = doubts_to_decide(actor=SYSTEM, reference=reference)
-        if doubts and not options["doubtful"]:
-            for doubt in doubts:
-                where = f"{doubt.answer.field} of {doubt.answer.case}"
-                self.say(f"{where} may hold {' and '.join(doubt.reasons)}: {doubt.text}")
-            raise Refused(
-                f"Texts that may identify someone: {len(doubts)}. Add --doubtful withhold or "
-                "--doubtful keep, or decide on each on the reference's page."
-            )
-        cleared = [doubt.key for doubt in doubts if options["doubtful"] == "keep"]
         export = export_reference(
-            actor=SYSTEM, reference=reference, cleared=cleared, case_ids=options["case_ids"]
+            actor=SYSTEM,
+            reference=reference,
+            case_ids=options["case_ids"],
+            unreleased=options["doubtful"] == "keep",
         )
         self.say(f"{reference}, SHA-256 {reference.digest}")
+        if export.withheld:
+            self.say(
+                f"Answers whose free text is withheld: {export.withheld:,}. Read and release it "
+                "with 'chartquorum release_texts', or on the reference's page."
+            )
         if options["zip"]:
             options["zip"].write_bytes(export.zipped())
         self.print_table(export.table)

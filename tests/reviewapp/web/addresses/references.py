@@ -5,7 +5,7 @@ from tests.reviewapp.web.addresses import READERS
 
 AUDIENCES = [
     (READERS, "references reference reference_changes export_reference"),
-    ({"coordinator"}, "import_reference freeze_reference reference_key"),
+    ({"coordinator"}, "import_reference freeze_reference reference_key reference_texts"),
     (READERS, "benchmarks benchmark benchmark_mistakes"),
     ({"coordinator"}, "new_benchmark benchmark_scoring"),
 ]
