@@ -62,7 +62,7 @@ def reports(study, case_id, **text_by_kind):
 
 
 def rows_of(data, name="reports.csv", **choices):
-    with unpacked(File.of(name, data)) as source:
+    with unpacked(File.of(name, data), choices.get("encoding")) as source:
         return list(read_reports(source, Choices(**choices)))
 
 

@@ -11,8 +11,8 @@ from extraction.schema import built_in_names, built_in_source
 from reviewapp.access.actors import SYSTEM
 from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
+from reviewapp.files.accents import accent_caution
 from reviewapp.files.dates import DateOrder
-from reviewapp.files.grids import accent_caution
 from reviewapp.files.sources import File, Folder, Source, open_path, unpacked
 from reviewapp.files.spool import Spool
 from reviewapp.files.writing import Table
@@ -37,6 +37,7 @@ class ImportCommand(ProductCommand):
             help="where the heading does not say, as in case_id='Pat no'",
         )
         parser.add_argument("--date-order", choices=list(map(str, DateOrder)))
+        add_encoding(parser)
         parser.add_argument("--dry-run", action="store_true", help="count, and store nothing")
 
     def handle(self, *, path: Path, dry_run: bool, **given: Any) -> None:
@@ -60,14 +61,10 @@ class ImportCommand(ProductCommand):
         with transaction.atomic():
             reader = self.kind(SYSTEM, self.study(given), options)
             transaction.set_rollback(True)
-        with unpacked(source) as inner:
+        with unpacked(source, options.encoding) as inner:
             total = len(inner.members) if isinstance(inner, Folder) else None
             rows = Spool.of(tqdm(reader.read(inner), total=total, unit=" rows", disable=None))
-            if (
-                isinstance(inner, File)
-                and reader.is_table(inner)
-                and (said := accent_caution(inner))
-            ):
+            if said := accent_caution(inner):
                 self.say(said)
         with rows.stream, transaction.atomic():
             kind = self.kind(SYSTEM, self.study(given), options)
@@ -84,6 +81,10 @@ def add_study_and_schema(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--schema", help="a built-in schema's name, a TOML file or a REDCap dictionary"
     )
+
+
+def add_encoding(parser: ArgumentParser) -> None:
+    parser.add_argument("--encoding", help="of text that is not Unicode, such as cp1251 or cp850")
 
 
 def study_for_import(name: str, schema: str | None, *, if_new: str | None = None) -> Study:

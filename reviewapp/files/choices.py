@@ -19,6 +19,7 @@ class Choices(BaseModel):
     columns: dict[str, str] = {}
     date_order: DateOrder | None = None
     case_from: CaseFrom | None = None
+    encoding: str | None = None  # of text that is not Unicode
 
 
 AS_PROPOSED = Choices()

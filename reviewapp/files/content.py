@@ -1,26 +1,18 @@
 """From a file to its bytes and its text, within the limits."""
 
 import io
-import re
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import IO
-
-from bs4.dammit import UnicodeDammit
+from functools import partial
+from typing import IO, Any
 
 from reviewapp.errors import Refused
-from reviewapp.files.limits import MAX_FILE_BYTES, MAX_FILES, MAX_WHOLE_BYTES, MEGABYTE
+from reviewapp.files import encodings
+from reviewapp.files.limits import MAX_FILE_BYTES, MAX_FILES, MAX_ROWS, MAX_WHOLE_BYTES, MEGABYTE
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError)
-_ENCODINGS = ["utf-8", "windows-1252"]
-# The accents and units of Excel's MS-DOS and Macintosh CSV, where Windows-1252 makes nonsense.
-_OTHER_CODE_PAGE = re.compile(
-    rb"[\x81\x8d\x8f\x90\x9d]|[A-Za-z][\x82-\x84\x87-\x8b\x8e\x9a\x9f\xa4]|[a-z]\xd5"
-    rb"|[A-Za-z][\x93\x94\x99\xa1\xa2][a-z\xe1]|\d ?(?:[\xf8\xa1][CF]\b|\xe6[glm]\b|\x9e ?\d)"
-    rb"|[ (][\xb2\xb3\xf2\xf3] ?\d"
-)
 
 
 def read_whole(stream: IO[bytes]) -> bytes:
@@ -31,22 +23,22 @@ def read_whole(stream: IO[bytes]) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    return UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
+    """A settings file, or the name of a file."""
+    return encodings.decode(data, encodings.WESTERN).text
 
 
-def encoding_of(stream: IO[bytes]) -> str:
+def encoding_of(stream: IO[bytes], named: str) -> str:
     """Of a file too large to decode at once, going by its first lines that are not ASCII."""
     stream.seek(0)
     blocks = iter(lambda: stream.read(MEGABYTE) + stream.readline(MAX_WHOLE_BYTES), b"")
-    sample = next((each for each in blocks if not each.isascii()), b" ")
-    found = UnicodeDammit(sample, user_encodings=_ENCODINGS)
-    encoding = found.detector.sniffed_encoding or found.original_encoding or "utf-8"
-    if not encoding.startswith("utf") and _OTHER_CODE_PAGE.search(sample):
-        raise Refused(
-            "Its accents and symbols could be read in more than one way; it may be an MS-DOS or "
-            "Macintosh CSV. Save it again as UTF-8, which Excel calls CSV UTF-8."
-        )
-    return encoding
+    sample = next((block for block in blocks if not block.isascii()), b"  ")
+    return encodings.decode(sample, named).encoding
+
+
+def line_ends(stream: IO[bytes]) -> int:
+    stream.seek(0)
+    blocks = iter(partial(stream.read, MEGABYTE), b"")
+    return sum(max(block.count(b"\n"), block.count(b"\r")) for block in blocks)
 
 
 def lines_of(stream: IO[bytes], encoding: str) -> Iterator[str]:
@@ -78,6 +70,19 @@ def open_zip(stream: IO[bytes], *, whole: bool = False) -> zipfile.ZipFile:
     if whole:
         check_whole(size)
     return archive
+
+
+def parse_xml(data: bytes) -> Any:
+    from lxml import etree
+
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    return etree.fromstring(data, parser)
+
+
+def check_rows(rows: int) -> None:
+    """Of a table with its header."""
+    if rows > MAX_ROWS + 1:
+        raise Refused(f"It is over the limit of {MAX_ROWS:,} rows. Split it.")
 
 
 def check_size(size: int, files: int = 1) -> None:

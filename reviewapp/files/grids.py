@@ -1,77 +1,66 @@
 """Each way to read a file as lines of cells: by each separator, or sheet by sheet."""
 
-import datetime
-import json
-import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+import csv
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
-from typing import Any
 
 from reviewapp.errors import Refused
-from reviewapp.files.content import open_zip, read_whole
+from reviewapp.files import excel, opendocument
+from reviewapp.files.content import check_rows, check_size, line_ends
 from reviewapp.files.delimited import SEPARATORS, split
-from reviewapp.files.opendocument import sheets_of
+from reviewapp.files.limits import MAX_ROWS
+from reviewapp.files.objects import JSON, JSON_LINES, objects_of
 from reviewapp.files.sources import File
+from reviewapp.files.webpages import Page
 
-JSON_LINES = (".jsonl", ".ndjson")
 # Taken for text, these would be refused for their encoding or their columns.
 _NO_TABLES = (
-    *(".xlsb", ".xltx", ".xml", ".ots", ".fods", ".numbers"),
+    *(".xlsb", ".xltx", ".xml", ".ots", ".fods", ".numbers", ".tar", ".tgz", ".7z", ".mht"),
     *(".doc", ".docx", ".odt", ".rtf", ".pdf", ".png", ".jpg", ".jpeg", ".tif", ".tiff"),
 )
+Lines = Callable[[], Iterable[list[str]]]
 
 
 @dataclass(frozen=True)
 class Grid:
-    lines: Callable[[], Iterable[list[str]]]
+    lines: Lines
     sheet: str = ""
     first_number: int = 1
+    # A quick count, never too high, so that a file over the limit is not read to the end first.
+    rows_at_least: Callable[[], int] = lambda: 0
 
 
 def grids_of(file: File) -> list[Grid]:
-    if file.suffix in JSON_LINES:
+    if file.suffix in JSON:
         return [_objects(file)]
     if file.suffix in _NO_TABLES:
         raise Refused(
             f"A {file.suffix} file cannot be read here. Save a table as .xlsx or CSV, and a report "
             "as .docx or PDF."
         )
-    if read := _WORKBOOKS.get(file.suffix):
+    if read := _web_page if file.is_web_page else _WORKBOOKS.get(file.suffix):
         with _refusing_damage():
-            return read(file)
-    return [Grid(partial(split, file, separator)) for separator in SEPARATORS]
+            return [Grid(partial(_guarded, lines), name) for name, lines in read(file).items()]
+    return [
+        Grid(partial(split, file, separator), rows_at_least=partial(_records, file, separator))
+        for separator in SEPARATORS
+    ]
 
 
-def accent_caution(table: File) -> str:
-    """Text that is not Unicode does not say what it is, so a person must see how it was read."""
-    if table.suffix in _WORKBOOKS or table.encoding.startswith("utf"):
-        return ""
-    words = (word[:30] for line in table.lines() for word in re.findall(r'[^\s,;|"]+', line))
-    accented = dict.fromkeys(islice((word for word in words if not word.isascii()), 5))
-    return (
-        f"{table.name} does not say how its accents and symbols are written. They were read as "
-        f"Western European, which gives: {', '.join(accented)}. If that is wrong, save it again "
-        "as UTF-8, which Excel calls CSV UTF-8."
-    )
-
-
-def json_lines(file: File) -> Iterator[dict[str, Any]]:
-    """An object for each line, empty if that is blank. Numbers stay as they are written."""
-    for number, line in enumerate(file.lines(), start=1):
-        try:
-            found = json.loads(line.strip() or "{}", parse_int=str, parse_float=str)
-        except (ValueError, RecursionError):
-            found = None
-        if not isinstance(found, dict):
-            raise Refused(f"Line {number} of {file.name} is not one whole JSON object.")
-        yield found
+def _records(file: File, separator: str) -> int:
+    if line_ends(file.stream) > MAX_ROWS:
+        with suppress(csv.Error):  # reading it tells where
+            records = csv.reader(file.lines(), delimiter=separator, skipinitialspace=True)
+            return sum(map(any, records))
+    return 0
 
 
 def _objects(file: File) -> Grid:
-    keys = list(dict.fromkeys(key for each in json_lines(file) for key in each))
+    if file.suffix in JSON_LINES and line_ends(file.stream) >= MAX_ROWS:
+        check_rows(1 + sum(not line.isspace() for line in file.lines()))
+    keys = list(dict.fromkeys(key for found in objects_of(file) for key in found))
 
     def as_text(value: object) -> str:
         if isinstance(value, list):
@@ -80,48 +69,41 @@ def _objects(file: File) -> Grid:
 
     def lines() -> Iterator[list[str]]:
         yield keys
-        yield from ([as_text(each.get(key)) for key in keys] for each in json_lines(file))
+        yield from ([as_text(found.get(key)) for key in keys] for found in objects_of(file))
 
     return Grid(lines, first_number=0)
 
 
-def _xlsx(file: File) -> list[Grid]:
-    import openpyxl  # slow to import, and most files are CSV
-    from openpyxl.utils.escape import unescape
-
-    def lines(sheet: Any) -> Iterator[list[str]]:
-        sheet.reset_dimensions()  # some writers understate them
-        with _refusing_damage():  # a sheet is unpacked and parsed only as it is read
-            for row in sheet.iter_rows():
-                yield [unescape(_as_shown(cell.value, cell.number_format)) for cell in row]
-
-    open_zip(file.stream)
-    book = openpyxl.load_workbook(file.stream, read_only=True, data_only=True)
-    return [Grid(partial(lines, sheet), sheet.title) for sheet in book.worksheets]
+def _ods(file: File) -> dict[str, Lines]:
+    return {name: rows.__iter__ for name, rows in opendocument.sheets_of(file).items()}
 
 
-def _xls(file: File) -> list[Grid]:
-    import xlrd
-
-    book = xlrd.open_workbook(file_contents=read_whole(file.stream), formatting_info=True)
-
-    def shown(cell: Any) -> str:
-        value = cell.value
-        if cell.ctype == xlrd.XL_CELL_DATE:
-            value = xlrd.xldate_as_datetime(value, book.datemode)
-        elif cell.ctype == xlrd.XL_CELL_ERROR:
-            value = xlrd.error_text_from_code[value]
-        return _as_shown(value, book.format_map[book.xf_list[cell.xf_index].format_key].format_str)
-
-    sheets = {each.name: [list(map(shown, row)) for row in each] for each in book.sheets()}
-    return [Grid(rows.__iter__, name) for name, rows in sheets.items()]
+def _web_page(file: File) -> dict[str, Lines]:
+    page = Page(file.text())
+    if not (tables := page.tables()):
+        raise Refused(
+            f"{file.name} is a web page with no table in it. Excel keeps the sheets of such a "
+            "page in other files; save the workbook as .xlsx."
+        )
+    return {name: rows.__iter__ for name, rows in tables.items()}
 
 
-def _ods(file: File) -> list[Grid]:
-    return [Grid(rows.__iter__, name) for name, rows in sheets_of(file).items()]
+_WORKBOOKS: dict[str, Callable[[File], Mapping[str, Lines]]] = {
+    ".xlsx": excel.xlsx_sheets,
+    ".xlsm": excel.xlsx_sheets,
+    ".xls": excel.xls_sheets,
+    ".ods": _ods,
+}
 
 
-_WORKBOOKS = {".xlsx": _xlsx, ".xlsm": _xlsx, ".xls": _xls, ".ods": _ods}
+def _guarded(lines: Lines) -> Iterator[list[str]]:
+    """A sheet is parsed only as it is read, and can use one long text any number of times."""
+    size = 0
+    with _refusing_damage():
+        for line in lines():
+            size += sum(map(len, line))
+            check_size(size)
+            yield line
 
 
 @contextmanager
@@ -134,17 +116,3 @@ def _refusing_damage() -> Iterator[None]:
         raise Refused(
             "That workbook cannot be opened. Save it again as .xlsx, without a password."
         ) from None
-
-
-def _as_shown(value: object, number_format: str | None) -> str:
-    match value:
-        case None:
-            return ""
-        case datetime.datetime():
-            return value.date().isoformat()
-        case int() | float() if value == int(value) and not isinstance(value, bool):
-            # An id can be shown with leading zeros.
-            zeros = re.fullmatch("0+", number_format or "")
-            return f"{int(value):0{zeros.end() if zeros else 1}}"
-        case _:
-            return str(value)

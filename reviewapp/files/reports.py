@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 from reviewapp.errors import Refused
 from reviewapp.files import documents
 from reviewapp.files.choices import AS_PROPOSED, Choices
-from reviewapp.files.fhir import is_fhir, read_fhir
+from reviewapp.files.feeds import is_feed, latest_editions, read_feed
 from reviewapp.files.report_names import UNKNOWN_KIND, known_kind, name_parts
 from reviewapp.files.rows import Row, RowProblem
-from reviewapp.files.sources import File, Folder, Source
+from reviewapp.files.sources import WEB_PAGES, File, Folder, Source
 from reviewapp.files.tables import CASE_ID, Column, open_table
 
 COLUMNS = [
@@ -29,19 +29,23 @@ EXCEL_CELL_LENGTH = 32_767
 
 
 def is_table(file: File) -> bool:
+    if is_feed(file):
+        return False
+    if file.suffix in WEB_PAGES:
+        return documents.is_saved_sheet(file)
     if file.suffix != ".txt":
-        return file.suffix not in documents.SUFFIXES and not is_fhir(file)
+        return file.suffix not in documents.SUFFIXES
     is_named = name_parts([f"case/{file.name}"], "", None).popitem()[1]["kind"] != UNKNOWN_KIND
     return not (is_named and open_table(file, COLUMNS).problem)
 
 
 def read_reports(source: Source, choices: Choices = AS_PROPOSED) -> Iterator[Row]:
     if isinstance(source, Folder):
-        yield from _from_folder(source, choices)
+        yield from latest_editions(_from_folder(source, choices))
     elif choices.columns or is_table(source):
         yield from map(_from_table, open_table(source, COLUMNS, choices.columns))
-    elif is_fhir(source):
-        yield from read_fhir(source)
+    elif is_feed(source):
+        yield from latest_editions(read_feed(source))
     else:
         yield _from_document(source, name_parts([source.name], "", None)[source.name])
 
@@ -62,14 +66,14 @@ def _from_folder(folder: Folder, choices: Choices) -> Iterator[Row]:
     found = bool(named)
     for path in folder.members:
         with folder.open(path) as file:
-            if is_fhir(file):
+            if is_feed(file):
                 found = True
-                yield from read_fhir(file, f"{path}, ")
+                yield from read_feed(file, f"{path}, ")
             else:
                 yield _from_document(file, named.get(path, {}))
     if not found:
         raise Refused(
-            f"{folder.name} holds no {', '.join(documents.SUFFIXES)} or FHIR files. Import "
+            f"{folder.name} holds no {', '.join(documents.SUFFIXES)}, HL7 or FHIR files. Import "
             "tables one at a time."
         )
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from reviewapp.errors import Refused
-from reviewapp.files.content import tidy
+from reviewapp.files.content import check_rows, tidy
 from reviewapp.files.delimited import SPILLS, ProseTable
 from reviewapp.files.grids import Grid, grids_of
 from reviewapp.files.limits import MAX_ROWS
@@ -67,6 +67,7 @@ class Sheet:
     def __iter__(self) -> Iterator[Row]:
         if self.problem:
             raise Refused(self.problem)
+        check_rows(self.grid.rows_at_least() - self.header_row + 1)
         count = 0
         for count, row in enumerate(self._all_rows(), start=1):
             if count > MAX_ROWS:

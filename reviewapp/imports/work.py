@@ -8,8 +8,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F
 
+from reviewapp.files.accents import accent_caution
 from reviewapp.files.content import tidy
-from reviewapp.files.grids import accent_caution
 from reviewapp.files.rows import Row
 from reviewapp.files.sources import File, Folder, unpacked
 from reviewapp.files.spool import Spool
@@ -42,14 +42,17 @@ def _advance(begun: Import, claim: Claim) -> None:
     kind = KINDS[begun.kind](begun.actor, begun.upload.study, Options.model_validate(begun.options))
     is_preview = begun.stage == Stage.PREVIEWING
     file = (begun.spool or begun.upload).open()
+    caution = ""
     with file.stream:
         if isinstance(kind, Answers) and not begun.spool and is_export(file):
             carry_out = partial(kind.store_export, file, dry_run=is_preview)
         else:
-            rows = Spool(file.stream) if begun.spool else _read(begun, kind, file, claim)
+            rows, caution = (
+                (Spool(file.stream), "") if begun.spool else _read(begun, kind, file, claim)
+            )
             carry_out = partial(kind.preview if is_preview else kind.store, rows)
         if is_preview:
-            claim.release(stage=Stage.PREVIEWED, summary=_as_json(carry_out()))
+            claim.release(stage=Stage.PREVIEWED, summary=_as_json(carry_out(), caution))
             return
         with transaction.atomic():
             claim.release(stage=Stage.DONE, summary=_as_json(carry_out()), table=None)
@@ -58,8 +61,9 @@ def _advance(begun: Import, claim: Claim) -> None:
         begun.spool.delete()
 
 
-def _read(begun: Import, kind: Kind, file: File, claim: Claim) -> Spool:
-    with unpacked(file) as source:
+def _read(begun: Import, kind: Kind, file: File, claim: Claim) -> tuple[Spool, str]:
+    """Its rows, and a caution about how its accents were read."""
+    with unpacked(file, kind.options.encoding) as source:
         is_table = isinstance(source, File) and kind.is_table(source)
         if isinstance(source, File) and is_table:
             kind.propose(source)
@@ -67,10 +71,11 @@ def _read(begun: Import, kind: Kind, file: File, claim: Claim) -> Spool:
         elif isinstance(source, Folder) and begun.kind == "reports":
             claim.update(rows_in_all=len(source.members))
         rows = Spool.of(_counted(kind.read(source), claim))
+        caution = accent_caution(source)
     if not is_table:
         kept = keep_upload(actor=begun.actor, study=kind.study, file=File("rows", rows.stream))
         claim.update(spool=kept)
-    return rows
+    return rows, caution
 
 
 def _counted(rows: Iterable[Row], claim: Claim) -> Iterator[Row]:
@@ -89,16 +94,16 @@ def _described(file: File, kind: Kind) -> dict[str, Any]:
         "sheet": sheet.grid.sheet,
         "headings": sheet.headings,
         "mapping": sheet.mapping,
-        "caution": accent_caution(file),
         "sample": [
             [tidy(cell)[:SAMPLE_LENGTH] for cell in row] for row in sheet.sample(SAMPLE_ROWS)
         ],
     }
 
 
-def _as_json(summary: Summary) -> dict[str, Any]:
+def _as_json(summary: Summary, caution: str = "") -> dict[str, Any]:
     return summary.changes._asdict() | {
         "figures": list(summary.figures.items()),
+        "caution": caution,
         "made": summary.made,
         "details": summary.details,
         "set_aside": len(summary.set_aside),

@@ -16,6 +16,7 @@ from reviewapp.files.values import WIDE, is_wide
 from reviewapp.imports.kinds import Options
 from reviewapp.imports.models import Import
 from reviewapp.names import NAME_LENGTH
+from reviewapp.web.imports.encoding import encoding_field
 
 NAMED = ("values", "verdicts", "reference")
 
@@ -81,6 +82,7 @@ class ChoicesForm(forms.Form):
         ],
         required=False,
     )
+    encoding = encoding_field()
 
     def __init__(self, data: Any, begun: Import, columns: list[Column]) -> None:
         table = begun.table or {"headings": [], "mapping": {}}
@@ -111,6 +113,8 @@ class ChoicesForm(forms.Form):
     def options(self) -> Options:
         given = self.cleaned_data
         columns = {each.name: given[f"column-{each.name}"] for each in self.columns}
+        if "encoding" in self.changed_data:  # and with it the headings
+            columns = {}
         # A column that is needed and was not chosen stays missing, and is named as such.
         needed = {each.name for each in self.columns if each.required}
         return Options(
@@ -118,4 +122,5 @@ class ChoicesForm(forms.Form):
             columns={name: each for name, each in columns.items() if each or name not in needed},
             date_order=given.get("date_order") or None,
             case_from=given.get("case_from") or None,
+            encoding=given["encoding"] or None,
         )

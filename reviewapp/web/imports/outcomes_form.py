@@ -8,6 +8,7 @@ from reviewapp.files.dates import DateOrder
 from reviewapp.imports.kinds import Options
 from reviewapp.imports.models import Import
 from reviewapp.web.forms import offer
+from reviewapp.web.imports.encoding import encoding_field
 
 SPARE_ROWS = 2
 OTHER_EVENTS = {"other": "Another event", "further": "A further event"}
@@ -36,6 +37,7 @@ class OutcomesForm(forms.Form):
         ],
         required=False,
     )
+    encoding = encoding_field()
     replace = forms.BooleanField(
         label="Drop the outcomes that were imported before",
         required=False,
@@ -45,7 +47,11 @@ class OutcomesForm(forms.Form):
     def __init__(self, data: Any, begun: Import) -> None:
         options = Options.model_validate(begun.options)
         proposed, headings = options.outcomes, begun.table["headings"] if begun.table else []
-        super().__init__(data, initial=_flat(proposed) | {"replace": options.replace})
+        super().__init__(
+            data,
+            initial=_flat(proposed) | {"replace": options.replace, "encoding": options.encoding},
+        )
+        self.fields["id"].required = self.fields["form"].required = bool(headings)
         self._columns = [("", "–"), *zip(headings, headings, strict=True)]
         offer(self, id=self._columns, origin=self._columns, last_seen=self._columns)
         self.time_rows = [
@@ -62,7 +68,13 @@ class OutcomesForm(forms.Form):
         ]
 
     def options(self) -> Options:
-        return Options(outcomes=self._mapping(), replace=self.cleaned_data["replace"])
+        # Under another encoding the headings are others, so the mapping is proposed afresh.
+        is_afresh = "encoding" in self.changed_data or not self.cleaned_data["id"]
+        return Options(
+            outcomes={} if is_afresh else self._mapping(),
+            replace=self.cleaned_data["replace"],
+            encoding=self.cleaned_data["encoding"] or None,
+        )
 
     def _mapping(self) -> dict[str, Any]:
         data = self.cleaned_data

@@ -127,14 +127,3 @@ def test_further_words_in_names_neither_split_a_patient_nor_merge_two():
         zipped(
             {"12/2020-01-05 biopsy pathology.txt": "a", "13/2020-02-07 biopsy pathology.txt": "b"}
         )
-
-
-def test_deleted_words_are_not_read_as_part_of_a_report():
-    html, rtf = zipped(
-        {
-            "1.html": "<p>Is <del>not </del>involved, 10<sup>3</sup>",
-            "2.rtf": r"{\rtf1 {\deleted not}}",
-        }
-    )
-    assert html["text"] == "Is involved, 10^3"
-    assert "tracked changes" in rtf.problem

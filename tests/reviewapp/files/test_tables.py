@@ -171,7 +171,7 @@ def test_json_lines_keep_numbers_as_written_and_keys_that_come_late():
 @pytest.mark.parametrize("encoding", ["cp850", "cp437", "mac-roman"])
 @pytest.mark.parametrize("text", ["Hôpital", "Müller", "opéré", "größer", "at 38 °C"])
 def test_an_ms_dos_or_macintosh_csv_is_named_and_not_misread(encoding, text):
-    with pytest.raises(Refused, match="MS-DOS or Macintosh CSV"):
+    with pytest.raises(Refused, match="Name its encoding"):
         read(saved([["case_id", "text"], ["1", text]], encoding=encoding))
 
 
@@ -189,5 +189,5 @@ def test_ordinary_windows_text_is_not_taken_for_another_code_page():
 
 @pytest.mark.parametrize("encoding", ["cp437", "mac-roman"])
 def test_a_bound_in_another_code_page_does_not_become_another_sign(encoding):
-    with pytest.raises(Refused, match="MS-DOS or Macintosh CSV"):
+    with pytest.raises(Refused, match="Name its encoding"):
         read(saved([["case_id", "text"], ["1", "margin ≤ 1 mm"]], encoding=encoding))

@@ -193,7 +193,7 @@ def test_a_file_that_cannot_be_read_is_named_and_discarding_it_asks_for_another(
     begun = begin(study, "id,text\n1,Hôpital".encode("cp850"), "ward.csv", kind)
     client.force_login(begun.actor)
     page = client.get(address := f"/studies/{study.pk}/import/{begun.pk}/")
-    assert "ward.csv: Its accents" in page.text
+    assert "ward.csv: Read as Western European" in page.text
     assert "case_from" not in page.text
     assert client.post(address, {"discard": ""}).url == f"/studies/{study.pk}/import/{kind}/"
 
@@ -203,7 +203,7 @@ def test_a_file_that_cannot_be_read_is_named_and_discarding_it_asks_for_another(
     [
         ("windows-1252", "Hôpital", "Hôpital"),
         ("mac-roman", "niño", "ni–o"),
-        ("windows-1250", "węzły", "wêz³y"),
+        ("windows-1250", "język", "jêzyk"),
         ("utf-8", "węzły", None),
         ("utf-16", "węzły", None),
         ("windows-1252", "plain", None),

@@ -13,10 +13,10 @@ from reviewapp.cohorts.outcomes.mapping import Unit, make_mapping, parse_mapping
 from reviewapp.cohorts.outcomes.proposing import propose
 from reviewapp.cohorts.outcomes.reading import Tally, open_outcomes
 from reviewapp.commands.base import ProductCommand
-from reviewapp.commands.importing import add_study_and_schema, study_for_import
+from reviewapp.commands.importing import add_encoding, add_study_and_schema, study_for_import
+from reviewapp.files.accents import accent_caution
 from reviewapp.files.content import decode
 from reviewapp.files.dates import DateOrder
-from reviewapp.files.grids import accent_caution
 from reviewapp.files.sources import File, only_file, open_path, unpacked
 from reviewapp.files.writing import Table
 
@@ -34,11 +34,12 @@ class Command(ProductCommand):
         parser.add_argument("--unit", choices=list(map(str, Unit)), help="of the times")
         parser.add_argument("--mapping", type=Path, metavar="FILE", help="TOML, for dates")
         parser.add_argument("--date-order", choices=list(map(str, DateOrder)))
+        add_encoding(parser)
         parser.add_argument("--replace", action="store_true", help="drop the earlier outcomes")
         parser.add_argument("--dry-run", action="store_true", help="count, and store nothing")
 
     def handle(self, *, file: Path, **options: Any) -> None:
-        with open_path(file) as whole, unpacked(whole) as source:
+        with open_path(file) as whole, unpacked(whole, options["encoding"]) as source:
             self._take_in(only_file(source), options)
 
     @transaction.atomic

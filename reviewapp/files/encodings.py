@@ -1,0 +1,83 @@
+"""From bytes to text, where a file may not say how it is written."""
+
+import codecs
+import re
+from typing import NamedTuple
+
+from bs4.dammit import UnicodeDammit
+
+from reviewapp.errors import Refused
+
+WESTERN = "cp1252"
+# Those that the page offers. A command takes any that Python knows.
+ENCODINGS = {
+    WESTERN: "Western European (Windows-1252)",
+    "cp850": "Western European (MS-DOS)",
+    "cp437": "United States (MS-DOS)",
+    "mac-roman": "Western European (Macintosh)",
+    "cp1250": "Central European (Windows-1250)",
+    "iso8859-2": "Central European (ISO 8859-2)",
+    "cp1257": "Baltic (Windows-1257)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "koi8-r": "Cyrillic (KOI8-R)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp874": "Thai (Windows-874)",
+    "cp1258": "Vietnamese (Windows-1258)",
+    "gb18030": "Simplified Chinese (GB 18030)",
+    "cp950": "Traditional Chinese (Big5)",
+    "cp932": "Japanese (Shift JIS)",
+    "cp949": "Korean (Windows-949)",
+}
+REMEDY = (
+    "Name its encoding (--encoding, for a command), or save it again as UTF-8, which Excel "
+    "calls CSV UTF-8."
+)
+# What no Western text holds. It does not tell which encoding is right, only that this one is not.
+_NO_WORD = re.compile(
+    r"[À-ÖØ-öø-ÿ]{4}"  # another alphabet
+    r"|[^\W\d](?:[‚ƒ„†‡ˆ‰‹ŠšŽŸ]|[“”™¡¢£¤¥¦§¨©ª¬¯³¶¸¹¾¿][a-zß-ÿ])"  # a sign for a letter
+    r"|[a-z]Õ"  # a letter for an apostrophe
+    r"|\d ?(?:[ø¡][CF]|æ[glm])\b| [²³òó] ?\d"  # a letter for °, µ, ≤ or ≥
+)
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+
+def decode(data: bytes, named: str = "") -> Decoded:
+    """A byte-order mark is believed, and UTF-8 comes first since it seldom fits by chance."""
+    tried = [named] if named.startswith("utf") else ["utf-8", named or WESTERN]
+    found = UnicodeDammit(data, user_encodings=tried)
+    encoding = found.detector.sniffed_encoding or found.original_encoding or ""
+    if encoding not in (*tried, found.detector.sniffed_encoding):
+        raise Refused(f"It is not text in {' or '.join(map(title, tried))}. {REMEDY}")
+    text = found.unicode_markup or ""
+    if encoding == WESTERN and not named and (nonsense := _NO_WORD.search(text)):
+        raise Refused(f"Read as Western European, it holds “{nonsense[0]}”. {REMEDY}")
+    return Decoded(text, encoding)
+
+
+def known_encoding(name: str) -> str:
+    try:
+        b" ".decode(name, "ignore")  # which turns away such codecs as base64
+        return codecs.lookup(name).name
+    except (LookupError, ValueError):
+        raise Refused(f"No encoding is named {name}. Try {', '.join(ENCODINGS)}.") from None
+
+
+def declared(name: str) -> str:
+    """Programs say ASCII, Latin-1 or UTF-8 whatever they write, so those tell nothing."""
+    try:
+        encoding = known_encoding(name)
+    except Refused:
+        return ""
+    return "" if encoding.startswith(("ascii", "utf")) or encoding == "iso8859-1" else encoding
+
+
+def title(encoding: str) -> str:
+    return ENCODINGS.get(encoding, encoding.upper()).partition(" (")[0]
