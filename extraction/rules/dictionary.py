@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from extraction.parsing.words import Phrases, words
+from extraction.rules.compounds import Compounds
 
 
 class Cue(Enum):
@@ -120,6 +121,8 @@ class Dictionary:
         neutral: Iterable[str],
         endings: tuple[str, ...],
     ) -> None:
+        terms = list(terms)
+        self.compounds = Compounds(name for name, _ in terms)
         self._endings = endings
         self._phrases = Phrases[Term | Cue](
             [

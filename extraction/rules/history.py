@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from extraction.parsing.layout import stretches
 from extraction.parsing.lists import QUALIFIER
+from extraction.rules.compounds import SEPARATOR
 from extraction.rules.dictionary import Cue, Dictionary, Phrase, Term
 from extraction.text.words import fold
 
@@ -16,10 +17,6 @@ _POINTS = re.compile(
       | (?<![\w.])(?P<bare>\d)\ for\b
       | ^(?P<alone>\d)$""",
     re.VERBOSE | re.IGNORECASE,
-)
-# The sign that stood before a phrase is kept, since it says how the phrase belongs.
-_SEPARATOR = re.compile(
-    r"([;\n|]|\.(?= [A-Z]|\d{1,2}\. )|,|:|=| [-–—] |->|→| \+ |&|(?<![Hh]ead) (?:and|et|plus) )"
 )
 _ENDS_SENTENCE = (";", "\n", "|", ".", "")
 _SETS_OFF = (":", "=", "-", "–", "—", "->", "→", "(")
@@ -116,7 +113,8 @@ class _Reader:
     def _read_list(self, text: str, sign: str, *, remark: bool) -> None:
         # "COPD = 1" becomes "COPD 1 point", so that its sign does not part the two.
         text = _POINTS.sub(lambda m: f" {m['after']} point" if m["after"] else m[0], text)
-        pieces = [piece.strip() for piece in (sign, *_SEPARATOR.split(text))]
+        # The sign that stood before a phrase is kept, since it says how the phrase belongs.
+        pieces = [piece.strip() for piece in (sign, *SEPARATOR.split(text))]
         pairs = list(zip(pieces[::2], pieces[1::2], strict=True))
         for (sign, piece), (has_or, has_and) in zip(pairs, _list_endings(pairs), strict=True):
             if sign in _ENDS_SENTENCE or _gives_points(piece):
@@ -162,7 +160,7 @@ class _Reader:
 
 def read_entries(dictionary: Dictionary, text: str) -> list[Entry]:
     reader = _Reader(dictionary)
-    reader.read(text)
+    reader.read(dictionary.compounds.joined(text))
     return [entry for entry in reader.entries if entry.phrases]
 
 

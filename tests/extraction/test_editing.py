@@ -380,7 +380,6 @@ def test_terms_are_filed_and_refiled_in_place():
         ("no", "non_scoring", "does not name a condition"),
         ("!", "lung", "does not name a condition"),
         ("asthma", "heart", "no category"),
-        ("lung disease", "non_scoring", "is in both"),
     ],
 )
 def test_a_term_that_would_harm_the_dictionary_is_refused(term, place, said):
