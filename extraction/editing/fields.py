@@ -12,6 +12,7 @@ from extraction.editing.dependents import follow
 from extraction.editing.drafts import Draft, Edited, read_draft, suggest_key, write
 from extraction.editing.field_change import FieldChange
 from extraction.editing.layout import Data
+from extraction.editing.publishing import check_fields
 from extraction.fields import Field, FieldType
 from extraction.mistakes import Mistake, Mistakes, explain_field
 from extraction.values import LIST_SEPARATOR, NOT_INFERRED
@@ -85,6 +86,7 @@ def save_field(source: str, key: str | None, edit: FieldEdit) -> Edited:
             entry[name] = value
     entry = {name: value for name, value in entry.items() if value not in (None, [], "")}
     new = Field.model_validate(entry)
+    check_fields([new])
     if old is None or old.group != new.group:
         groups = [field.group for field in draft.fields if field is not old]
         at = _after_last(groups, new.group) or (old and _after_last(groups, old.group)) or at

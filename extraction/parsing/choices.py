@@ -10,6 +10,7 @@ from functools import lru_cache
 from extraction.fields import Field
 from extraction.parsing.layout import Clause, Parsed, clauses, one_of, remainder
 from extraction.parsing.quantities import NUMBER, UNITS, in_digits
+from extraction.parsing.synonyms import unclear_words
 from extraction.parsing.words import Phrases
 from extraction.text.words import words
 from extraction.values import LIST_SEPARATOR
@@ -59,7 +60,7 @@ def exact_option(field: Field, text: str) -> str | None:
     said = words(text)
     hit = next(_phrases(field).find(said), None)
     if hit and hit.end - hit.start == len(said) and isinstance(hit.meaning, _Mention):
-        return hit.meaning.option
+        return None if hit.meaning.hedged else hit.meaning.option
     return None
 
 
@@ -217,6 +218,8 @@ def _phrases(field: Field) -> Phrases[_Mention | _Other]:
             *((aside, _Other.ASIDE) for aside in field.asides),
             *((hint, _Mention(each.value, hint)) for each in options for hint in each.hints),
             *((word, _Mention(each.value)) for each in options for word in each.synonyms),
+            # A schema may have been published with a word that two options share.
+            *((word, _Mention(options[0].value, hedged=True)) for word in unclear_words(field)),
             *((each.value, _Mention(each.value)) for each in options),
         ]
     )

@@ -9,6 +9,7 @@ from functools import lru_cache
 from extraction.fields import Field, FieldType
 from extraction.parsing.choices import usual_hints
 from extraction.parsing.quantities import UNIT, rival_units
+from extraction.parsing.synonyms import shared_words
 from extraction.patterns.spec import FieldPatterns, Mention, Reading
 from extraction.text.cues import cue_regex
 
@@ -165,5 +166,11 @@ def _choices(field: Field, cue: str) -> tuple[Mention, ...]:
 
 def _names(field: Field, others: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """Words with their options. Longest first, so that "grade II-III" comes before "grade II"."""
-    names = [(name, each.value) for each in field.options for name in (each.value, *each.synonyms)]
+    shared = shared_words(field)
+    names = [
+        (name, option.value)
+        for option in field.options
+        for name in (option.value, *option.synonyms)
+        if name == option.value or name not in shared
+    ]
     return sorted([*names, *others], key=lambda each: -len(each[0]))

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
+from extraction.editing.publishing import check_fields
 from extraction.mistakes import SchemaError
 from extraction.schema import Schema, built_in_source, parse_schema
 from reviewapp.access.actors import Actor
@@ -52,10 +53,16 @@ def publish_schema(*, actor: Actor, study: Study, source: str) -> SchemaVersion:
     """Make `source` the schema of new runs. Publishing the current one again changes nothing."""
     require(actor, Permission.MANAGE, study)
     lock(study)
-    check_schema(source)
+    schema = check_schema(source)
     current = study.schema_versions.exclude(number=None).order_by("number").last()
     if current and current.source == source:
         return current
+    # Filing a term, say, is not held up by fields that an earlier release let through.
+    if not current or current.schema.fields != schema.fields:
+        try:
+            check_fields(schema.fields)
+        except SchemaError as error:
+            raise Refused(str(error)) from None
     number = study.schema_versions.exclude(number=None).count() + 1
     version = study.schema_versions.create(number=number, source=source)
     record(actor, "schema.publish", study.pk, version=number)
