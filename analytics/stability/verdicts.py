@@ -46,13 +46,17 @@ def verdict_table(
         is_thin = any(_mostly_failed(one) for each in compared.values() for one in each)
         if np.isnan(list(kappas.values())).all() or (is_thin and not weak):
             verdict = Verdict.UNTESTED
+        if positives < fewest_positives:
+            # Answers that failed say nothing of how rare a thing is.
+            is_mostly_missing = is_thin or counts.sum() < answers.codes.size / 2
+            verdict, weak = Verdict.UNTESTED if is_mostly_missing else Verdict.RARE, []
         rows.append(
             {
                 "field": answers.field,
                 "items": int((counts.sum(axis=1) >= 2).sum()),
                 "fleiss_kappa": answers.kappa(),
-                "verdict": str(Verdict.RARE if positives < fewest_positives else verdict),
-                "also": " ".join(axis for _, axis in weak[1:]) * (positives >= fewest_positives),
+                "verdict": str(verdict),
+                "also": " ".join(axis for _, axis in weak[1:]),
                 "positive_votes": positives,
                 **{f"kappa_{axis}": kappa for axis, kappa in kappas.items()},
                 "failed": int(answers.codes.size - counts.sum()),

@@ -15,11 +15,10 @@ READINGS = {
     ),
     Verdict.RARE: ("Too rare to say", "Try more cases, or ones likelier to have it."),
     Verdict.STABLE: ("Stable", "Ready for a panel to check."),
-    Verdict.UNTESTED: (
-        "Not judged",
-        "Free text, or a field on which most answers failed. Only a panel can check it.",
-    ),
+    Verdict.UNTESTED: ("Not judged", "Nothing could be compared. Only a panel can check it."),
 }
+FREE_TEXT = "Free text seldom comes out twice alike. Only a panel can check it."
+MISSING_ANSWERS = "Too many of its answers failed or were not read. Retry or finish those cases."
 
 _FIELD = ("Field", "{label}")
 _PAIR = [("Across", "{across}s|under {within}"), ("Between", "{one} and {other}")]

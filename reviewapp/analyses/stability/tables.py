@@ -8,7 +8,7 @@ from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.labels import labelled
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.run_grid import RunGrid
-from reviewapp.analyses.stability.layouts import READINGS, TABLES
+from reviewapp.analyses.stability.layouts import FREE_TEXT, MISSING_ANSWERS, READINGS, TABLES
 
 NOT_RIGHT = "Stable does not mean right: a model can give the same wrong answer every time."
 AS_PUBLISHED = (
@@ -53,6 +53,9 @@ def _verdicts(analysis: Analysis, runs: RunGrid) -> pd.DataFrame:
     table = pd.DataFrame(table.to_dict("records") + free).astype(counts)
     for at, column in enumerate(["reading", "advice"]):
         table[column] = [READINGS[Verdict(each)][at] for each in table["verdict"]]
+    untested = table["verdict"] == Verdict.UNTESTED
+    table.loc[untested & (table["failed"].fillna(0) > 0), "advice"] = MISSING_ANSWERS
+    table.loc[table["field"].isin([row["field"] for row in free]), "advice"] = FREE_TEXT
     if not (runs.grid["temperature"] > 0).any():
         unsteady = table["verdict"] == Verdict.TEMPERATURE
         table.loc[unsteady, ["reading", "advice"]] = [

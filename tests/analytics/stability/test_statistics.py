@@ -257,3 +257,11 @@ def test_splits_are_disjoint_proportional_and_the_same_in_any_order(counts, seed
         assert abs(drawn - sizes[name] * count / len(strata)) < 1 + len(counts) * count / len(
             strata
         )
+
+
+@pytest.mark.parametrize("runs", [grid("mn", "ab"), grid("m", "a")])
+@pytest.mark.parametrize("answered", [0, 2])
+def test_a_field_whose_calls_failed_is_not_called_rare(runs, answered):
+    answers = simulated(runs, lambda run: (0, None))
+    answers.codes[:, answered:] = MISSING
+    assert verdict_table([answers], runs, **LIMITS)["verdict"].tolist() == ["untested"]
