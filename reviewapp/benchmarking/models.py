@@ -13,6 +13,8 @@ class Benchmark(models.Model):
     name = models.CharField(max_length=NAME_LENGTH)
     reference = models.ForeignKey(Reference, models.PROTECT, related_name="benchmarks")
     runs = models.ManyToManyField(Run, related_name="benchmarks")
+    # The primary keys of the cases that were drawn, if only some are scored.
+    drawn_cases = models.JSONField(null=True)
     # How free text is compared, as a reviewapp.benchmarking.embeddings.Scoring.
     scoring = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)

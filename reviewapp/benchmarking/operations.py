@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import Q
 
 from extraction.patterns.reader import readable_fields
 from reviewapp.access.actors import Actor
@@ -37,7 +38,10 @@ def start_benchmark(
     scoring: Scoring = Scoring(),
     limit: int | None = None,
 ) -> Benchmark:
-    """Each of `models` gets a new run with the same prompts. `runs` are there already."""
+    """Each of `models` gets a new run with the same prompts. `runs` are there already.
+
+    With a `limit`, so many cases are drawn, and all the runs are scored on those alone.
+    """
     study = reference.study
     require_off_panel(actor, Permission.MANAGE, study)
     if not 0 < len(models) + len(runs) <= MAX_RUNS:
@@ -52,13 +56,17 @@ def start_benchmark(
         selection = Selection.model_validate(seed.selection if seed else {})
         cases = _cases(reference, runs)
         reports = reports_to_read(study, selection, cases) if new else {}
-        drawn = random.Random(reference.digest).sample(sorted(reports), len(reports))[:limit]
+        pool = sorted(reports or cases)
+        drawn = sorted(random.Random(reference.digest).sample(pool, len(pool))[:limit])
         for run in new:
             run.name = free_name(f"{name}: {run.model}", among=study.runs.all())
             run.has_fixed_cases = True
-            launch(actor, run, selection, {case: reports[case] for case in sorted(drawn)})
+            launch(actor, run, selection, {case: reports[case] for case in drawn})
         benchmark = study.benchmarks.create(
-            name=name, reference=reference, scoring=scoring.model_dump()
+            name=name,
+            reference=reference,
+            drawn_cases=drawn if drawn != pool else None,
+            scoring=scoring.model_dump(),
         )
         benchmark.runs.set([*runs, *new])
         record(actor, "benchmark.start", study.pk, benchmark=benchmark.pk)
@@ -85,7 +93,8 @@ def _cases(reference: Reference, runs: Sequence[Run]) -> set[int]:
     """Those that can be scored: a new run need not read what an old one lacks."""
     cases = set(right_answers(reference).values_list("case", flat=True))
     for run in runs:
-        cases &= set(RunCase.objects.filter(run=run).values_list("case", flat=True))
+        never_read = Q(run__state=Run.State.CANCELLED, status__in=RunCase.OWED)
+        cases &= set(run.current_cases.exclude(never_read).values_list("case", flat=True))
         if not cases:
             raise Refused(f"“{run}” has no case in common with “{reference}” and the other runs.")
     return cases

@@ -1,6 +1,6 @@
 """The questions that every run was asked, with the reference's answer and each run's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -38,10 +38,15 @@ class Items:
 
 
 def common_items(
-    reference: Reference, answers: Sequence[Answer], runs: Sequence[Run], fields: Sequence[Field]
+    reference: Reference,
+    answers: Sequence[Answer],
+    runs: Sequence[Run],
+    fields: Sequence[Field],
+    drawn_cases: Collection[int] | None = None,
 ) -> Items:
     """Only the cases and fields that all the runs have, or the ranking would be unfair."""
-    cases = asked = {answer.case_id for answer in answers}
+    asked = {answer.case_id for answer in answers}
+    cases = asked.intersection(drawn_cases or asked)
     for run in runs:
         finished = run.current_cases.filter(status__in=RunCase.FINISHED)
         cases = cases & set(finished.values_list("case", flat=True))
@@ -54,9 +59,10 @@ def common_items(
         )
     notes = []
     if cases != asked:
+        which = "were drawn at random, and that " if drawn_cases else ""
         notes.append(
-            f"Scored on the {len(cases):,} of the reference's {len(asked):,} cases that every run "
-            "has read."
+            f"Scored on the {len(cases):,} of the reference's {len(asked):,} cases that {which}"
+            "every run has read."
         )
     if unread := [field.label for field in fields if field.key not in shared]:
         notes.append(f"Not scored, since a run lacks the field: {', '.join(unread)}.")

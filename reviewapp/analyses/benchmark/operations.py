@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from reviewapp.access.actors import Actor
 from reviewapp.analyses.models import Analysis
@@ -18,6 +18,7 @@ def rank_runs(
     reference: Reference,
     runs: Iterable[Run],
     scoring: Scoring,
+    drawn_cases: Sequence[int] | None = None,
     as_published: bool = False,
 ) -> Analysis:
     refuse_if_withdrawn(reference)
@@ -35,6 +36,7 @@ def rank_runs(
             "reference": reference.pk,
             "runs": [pin_answers(run) for run in sorted(set(runs), key=lambda run: run.pk)],
             "scoring": scoring.model_dump(),
+            **({"drawn_cases": list(drawn_cases)} if drawn_cases else {}),
         },
         as_published=as_published,
     )
@@ -46,6 +48,7 @@ def rank_benchmark(*, actor: Actor, benchmark: Benchmark, as_published: bool = F
         reference=benchmark.reference,
         runs=benchmark.runs.all(),
         scoring=Scoring.model_validate(benchmark.scoring),
+        drawn_cases=benchmark.drawn_cases,
         as_published=as_published,
     )
 

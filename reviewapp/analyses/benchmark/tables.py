@@ -73,16 +73,17 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     if not fields:
         raise Refused(f"“{reference}” holds only free text. Choose an embedding model to score it.")
 
+    drawn = settings.get("drawn_cases")
     if analysis.as_published:
         answers = [each for each in reference.answers.all() if matching.reviewed(each)]
-        items = common_items(reference, answers, runs, fields)
+        items = common_items(reference, answers, runs, fields, drawn)
         cosines = matching.cosine_table(items.pairs, cosines_of, partial=reference.is_partial)
         scores = similarity.judge(cosines, scoring.threshold)
         scores["why"] = scores["scenario"]
         more = list(_threshold_tables(reference, runs, scores))
         notes = [AS_PUBLISHED.format(threshold=scoring.threshold)]
     else:
-        items = common_items(reference, list(right_answers(reference)), runs, fields)
+        items = common_items(reference, list(right_answers(reference)), runs, fields, drawn)
         scores = matching.typed_scores(
             items.pairs, cosines_of, threshold=scoring.threshold, partial=reference.is_partial
         )

@@ -60,7 +60,7 @@ class BenchmarkForm(ModelOptionsForm):
         min_value=1,
         max_value=1_000_000,
         required=False,
-        help_text="Drawn at random. Empty means all.",
+        help_text="Drawn at random. Every run is scored on those alone. Empty means all.",
     )
 
     def __init__(self, data: Any, *, study: Study, models: list[str], reference: str) -> None:

@@ -186,3 +186,22 @@ def test_the_study_report_is_filled_from_the_records_and_names_no_patient(stand_
         assert fact in page
     for secret in ["MRN-", "61-year-old", round_.panel[0].name, "://", "<b>"]:
         assert secret not in page
+
+
+def test_a_benchmark_of_existing_runs_scores_only_so_many_cases():
+    study = factories.study(cases=5)
+    reference = references.reference(study, {(f"C{n}", "sex"): "female" for n in range(1, 6)})
+    run = factories.run(study, fields=["sex"])
+
+    def rank(name, **options):
+        made = start_benchmark(actor=SYSTEM, reference=reference, name=name, runs=[run], **options)
+        factories.work()
+        return finish(rank_benchmark(actor=SYSTEM, benchmark=made))
+
+    some = rank("Some", limit=2)
+    assert some.table("ranking").records[0]["n"] == 2
+    assert "2 of the reference's 5 cases that were drawn at random" in str(some.notes)
+    assert rank("All").table("ranking").records[0]["n"] == 5
+    assert rank("More than there are", limit=9).table("ranking").records[0]["n"] == 5
+    mixed = rank("With a new run", models=["patterns"], limit=3)
+    assert [row["n"] for row in mixed.table("ranking").records] == [3, 3]
