@@ -33,6 +33,11 @@ class Progress:
         return self.left > 0 and self.run.state == Run.State.ACTIVE
 
     @property
+    def is_moving(self) -> bool:
+        """A paused run still finishes the cases that were under way."""
+        return self.is_running or self.under_way_since is not None
+
+    @property
     def status(self) -> str:
         if not self.left:
             return "finished"

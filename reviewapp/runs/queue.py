@@ -7,11 +7,12 @@ row has a lease, and goes back to waiting when that lapses.
 import random
 import socket
 import threading
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from reviewapp.leases import LEASE, Claim, new_lease
@@ -38,17 +39,25 @@ def take_back(rows: QuerySet[RunCase]) -> None:
 
 
 def dispatch(send: Send, only: Run | None = None) -> None:
-    """Fill the free slots: try-outs first, then one run after another, so models stay loaded."""
+    """Fill the free slots, for try-outs first.
+
+    Language models get one run after another, so that they stay loaded. Runs of `patterns` share
+    their slots, so that one with a slow pattern does not hold up the rest.
+    """
     active = Run.objects.filter(state=Run.State.ACTIVE)
     waiting = RunCase.objects.filter(status=Status.WAITING)
-    runs = (
-        active.filter(Exists(waiting.filter(run=OuterRef("pk"))))
-        .alias(published=Q(schema_version__number__isnull=False))
-        .order_by("published", "pk")
-    )
+    runs = active.filter(Exists(waiting.filter(run=OuterRef("pk"))))
     with _dispatching:
-        taken = set(RunCase.objects.exclude(slot="").values_list("slot", flat=True))
-        for run, source in (runs.filter(pk=only.pk) if only else runs).values_list("pk", "source"):
+        holders = dict(RunCase.objects.exclude(slot="").values_list("slot", "run"))
+        shares = Counter(holders.get(slot) for slot in slots_for(Run.Source.PATTERNS))
+        in_turn = sorted(
+            (version is not None, shares[run], run, source)
+            for run, source, version in (runs.filter(pk=only.pk) if only else runs).values_list(
+                "pk", "source", "schema_version__number"
+            )
+        )
+        taken = set(holders)
+        for _, _, run, source in in_turn:
             free = [slot for slot in slots_for(source) if slot not in taken]
             # In a fixed order, a case could go back to the same dead server for ever.
             random.shuffle(free)

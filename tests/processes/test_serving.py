@@ -1,9 +1,13 @@
 import socket
 import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
 
 import httpx
+import pytest
 
-from tests.installation import Installation
+from tests.installation import Installation, wait_for
 
 
 def test_serve_is_private_by_default(tmp_path):
@@ -27,3 +31,37 @@ def test_serve_refuses_the_open_network_and_a_port_in_use(tmp_path):
     assert refused.returncode == 1
     assert refused.stderr.count("\n") == 1
     assert "another --port" in refused.stderr
+
+
+def parents():
+    """Of each process that is running."""
+    found = {}
+    for stats in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):  # it has just ended
+            state, parent, *_ = stats.read_text().rpartition(")")[2].split()
+            if state != "Z":
+                found[int(stats.parent.name)] = int(parent)
+    return found
+
+
+def descendants(pid):
+    children = [child for child, parent in parents().items() if parent == pid]
+    return children + [later for child in children for later in descendants(child)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_nothing_outlives_a_server_that_is_killed_while_a_pattern_runs_away(tmp_path):
+    with Installation(tmp_path) as site:
+        site.serve()
+        site.run("""
+            from tests.runaway import RUNAWAY_SCHEMA, RUNAWAY_TEXT
+            made = study(cases=0, schema_source=RUNAWAY_SCHEMA)
+            reports(made, "C1", pathology=RUNAWAY_TEXT)
+            reports(made, "C2", pathology=RUNAWAY_TEXT)
+            run(made, finish=False)
+        """)
+        server = site.processes[-1]
+        wait_for(lambda: len(descendants(server.pid)) == 3, "the worker and its two readers")
+        family = descendants(server.pid)
+        server.kill()
+        wait_for(lambda: parents().keys().isdisjoint(family), "them to end")

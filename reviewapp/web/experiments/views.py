@@ -32,7 +32,10 @@ from reviewapp.web.pages import (
 STEERING: Buttons = {
     "pause": (operations.pause_experiment, "Paused. Cases under way will still finish."),
     "resume": (operations.resume_experiment, "Resumed."),
-    "retry": (operations.retry_experiment, "The failed cases are being read again."),
+    "retry": (
+        operations.retry_experiment,
+        "The failed cases will be read again, in each run that is not paused.",
+    ),
 }
 
 

@@ -34,6 +34,11 @@ STEERING: Buttons = {
     "retry": (operations.retry_failed, "The failed cases are being read again."),
     "extend": (operations.add_new_cases, "The other cases are being read."),
 }
+STEERING_WHILE_PAUSED: Buttons = {
+    **STEERING,
+    "retry": (operations.retry_failed, "The failed cases will be read again once you resume."),
+    "extend": (operations.add_new_cases, "The other cases will be read once you resume."),
+}
 
 
 @study_page(Permission.READ)
@@ -64,24 +69,30 @@ def run(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
     show = request.GET.get("show", "")
     page = page_of(request, finished_cases(run, show).order_by("case__identifier"))
-    steerable = run.source != Run.Source.IMPORT and run.state != Run.State.CANCELLED
-    context = _progress(run) | {
-        "plan": run.plan and Plan.model_validate(run.plan),
-        "selection": Selection.model_validate(run.selection),
-        "steerable": steerable,
-        "other_cases": len(cases_to_add(run)) if steerable and not run.is_tryout else 0,
-        "show": show,
-        "page": page,
-        "cases": with_counts(run, [each.pk for each in page]),
-    }
+    context = (
+        _progress(run)
+        | _steering(run)
+        | {
+            "plan": run.plan and Plan.model_validate(run.plan),
+            "selection": Selection.model_validate(run.selection),
+            "show": show,
+            "page": page,
+            "cases": with_counts(run, [each.pk for each in page]),
+        }
+    )
     return TemplateResponse(request, "runs/run.html", context)
 
 
 @study_page(Permission.READ)
 def progress(request: Request, study: Study, run_id: int) -> HttpResponse:
-    context = _progress(get_object_or_404(study.runs, pk=run_id))
-    if not context["progress"].is_running:
+    """The query says what the page shows, so that only what has changed is replaced."""
+    run = get_object_or_404(study.runs, pk=run_id)
+    context = _progress(run)
+    now = context["progress"]
+    if not now.is_moving or request.GET.get("status", now.status) != now.status:
         return HttpResponseClientRefresh()
+    if now.failed and "failed" not in request.GET:
+        context |= _steering(run) | {"has_new_failures": True}
     return TemplateResponse(request, "runs/progress.html", context)
 
 
@@ -89,8 +100,15 @@ def progress(request: Request, study: Study, run_id: int) -> HttpResponse:
 @study_page(Permission.MANAGE)
 def steer(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
-    do_as_pressed(request, STEERING, run=run)
+    is_paused = run.state == Run.State.PAUSED
+    do_as_pressed(request, STEERING_WHILE_PAUSED if is_paused else STEERING, run=run)
     return redirect("run", study.pk, run.pk)
+
+
+def _steering(run: Run) -> dict[str, Any]:
+    steerable = run.source != Run.Source.IMPORT and run.state != Run.State.CANCELLED
+    other_cases = len(cases_to_add(run)) if steerable and not run.is_tryout else 0
+    return {"steerable": steerable, "other_cases": other_cases}
 
 
 def _progress(run: Run) -> dict[str, Any]:

@@ -224,3 +224,24 @@ def test_a_command_gives_up_when_no_server_answers(stand_in):
         list(finish_run(run, print))
     # Or the same command, repeated, would first wait for the lease to lapse.
     assert run.cases.get().status == "waiting"
+
+
+def test_a_run_that_0_1_0_began_resumes_as_it_began_and_repeats_no_call(stand_in):
+    run = factories.run(factories.study(cases=1), model=stand_in.model, finish=False)
+    del run.plan["sampling"]
+    run.save()
+    stand_in.script = [None, None, drop]  # the trial, P1, then P2
+    factories.work()
+    let_leases_lapse()
+    factories.work()
+    assert (progress_of(run).status, len(stand_in.requests)) == ("finished", 4)
+    options = {"temperature", "seed", "repeat_penalty", "num_ctx", "num_predict"}
+    assert all(request["options"].keys() == options for request in stand_in.requests)
+
+
+def test_a_slow_run_of_patterns_leaves_a_slot_to_another_study():
+    factories.run(factories.study(cases=4), finish=False)
+    _, quick_one = sweep()
+    other = factories.run(factories.study(cases=1), finish=False)
+    work_on(quick_one)
+    assert sweep() == [other.cases.get().pk]

@@ -1,0 +1,39 @@
+"""The run's page keeps up with the run, with no reload."""
+
+import pytest
+
+from reviewapp.runs import queue
+from reviewapp.runs.work import work_on
+from tests import factories
+from tests.stand_in import empty
+
+expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
+
+
+def test_a_paused_run_goes_on_counting_and_says_what_it_will_do(page_of, stand_in, settings, shoot):
+    settings.OLLAMA_NUM_PARALLEL = 3
+    study = factories.study(cases=5)
+    run = factories.run(study, model=stand_in.model, fields=["sex"], limit=4, finish=False)
+    queue.sweep((under_way := []).append)
+    page = page_of(factories.member(study, "coordinator"))
+    page.goto(f"/studies/{study.pk}/runs/{run.pk}/")
+    retry = page.get_by_role("button", name="Retry the failed")
+    expect(retry).to_have_count(0)
+
+    stand_in.script = [None, empty]
+    work_on(under_way.pop())
+    expect(retry).to_be_visible()
+
+    page.get_by_role("button", name="Pause").click()
+    expect(page.get_by_text("Finishing the cases under way")).to_be_visible()
+    work_on(under_way.pop())
+    expect(page.get_by_text("2 of 4 cases read")).to_be_visible()
+    shoot(page, "run-paused")
+    work_on(under_way.pop())
+    expect(page.get_by_text("3 of 4 cases read")).to_be_visible()
+    expect(page.get_by_text("Finishing the cases under way")).to_have_count(0)
+
+    retry.click()
+    expect(page.get_by_text("will be read again once you resume")).to_be_visible()
+    page.get_by_role("button", name="Read the 1 other case").click()
+    expect(page.get_by_text("will be read once you resume")).to_be_visible()
