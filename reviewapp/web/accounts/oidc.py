@@ -2,33 +2,48 @@
 
 from typing import Any
 
-import requests
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import SuspiciousOperation
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 from mozilla_django_oidc import views
 
-from reviewapp.access.oidc import provider
+from reviewapp.access.oidc import provider, redirect_address
+from reviewapp.access.outage import DirectoryUnavailable
+
+
+def _back_to_sign_in(request: HttpRequest, why: str) -> HttpResponse:
+    messages.error(request, why)
+    return redirect("sign_in")
 
 
 class Leave(views.OIDCAuthenticationRequestView):  # type: ignore[misc]
     def get(self, request: HttpRequest) -> Any:
         try:
-            self.OIDC_OP_AUTH_ENDPOINT = provider()["authorization_endpoint"]
-        except requests.RequestException:
-            messages.error(request, "The hospital's sign-in service cannot be reached.")
-            return redirect("sign_in")
+            self.OIDC_OP_AUTH_ENDPOINT = provider().authorization_endpoint
+        except DirectoryUnavailable as outage:
+            return _back_to_sign_in(request, outage.message)
         return super().get(request)
+
+    def get_extra_params(self, request: HttpRequest) -> dict[str, str]:
+        return {**super().get_extra_params(request), "redirect_uri": redirect_address(request)}
 
 
 class Return(views.OIDCAuthenticationCallbackView):  # type: ignore[misc]
+    def get(self, request: HttpRequest) -> Any:
+        try:
+            return super().get(request)
+        except DirectoryUnavailable as outage:
+            return _back_to_sign_in(request, outage.message)
+        except SuspiciousOperation:  # an answer that was used already, as after Back
+            return _back_to_sign_in(request, "That sign-in has lapsed. Please sign in again.")
+
     def login_failure(self) -> HttpResponse:
-        messages.error(
+        return _back_to_sign_in(
             self.request, "That did not open an account here. A study's coordinator can add you."
         )
-        return redirect("sign_in")
 
 
 urlpatterns = [
