@@ -26,12 +26,12 @@ class Finding(NamedTuple):
     detail: str
 
 
-def examine() -> list[Finding]:
+def examine(*, name_models: bool = True) -> list[Finding]:
     try:
         stored = [_database(), _worker(), _backup()]
     except DatabaseError as error:
         stored = [Finding("Database", "bad", f"It cannot be used: {error}")]
-    return [*stored, *_broker(), *_ollama(), _disk(), _ocr()]
+    return [*stored, *_broker(), *_ollama(name_models), _disk(), _ocr()]
 
 
 def _database() -> Finding:
@@ -66,11 +66,12 @@ def _broker() -> Iterator[Finding]:
         yield Finding("Broker", "bad", "It does not answer. Check CELERY_BROKER_URL.")
 
 
-def _ollama() -> Iterator[Finding]:
+def _ollama(name_models: bool) -> Iterator[Finding]:
     for host in settings.OLLAMA_HOSTS:
         try:
             models = server_at(host).models("completion")
-            detail = f"{host} has {', '.join(models) or 'no model; pull one'}."
+            installed = ", ".join(models) if name_models else "models, hidden while you review"
+            detail = f"{host} has {installed if models else 'no model; pull one'}."
             yield Finding("Ollama", "good" if models else "caution", detail)
         except ServerError as error:
             yield Finding("Ollama", "bad", str(error))

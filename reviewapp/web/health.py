@@ -4,7 +4,9 @@ from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
+from reviewapp.reviews.visibility import is_blinded
 from reviewapp.runs.queue import a_worker_is_running
+from reviewapp.studies.models import Study
 from reviewapp.upkeep.health import examine
 from reviewapp.web.pages import Request
 
@@ -12,7 +14,9 @@ from reviewapp.web.pages import Request
 def health(request: Request) -> HttpResponse:
     if not request.user.is_superuser:
         raise PermissionDenied("Administrators see the installation's health.")
-    return render(request, "health.html", {"findings": examine()})
+    # With few models installed, their names would tell a panel whose values it is judging.
+    on_a_panel = any(is_blinded(request.user, study) for study in Study.objects.all())
+    return render(request, "health.html", {"findings": examine(name_models=not on_a_panel)})
 
 
 @login_not_required
