@@ -89,7 +89,8 @@ INSTALLED_APPS = [
     "reviewapp.privacy",
     "reviewapp.web",
     "reviewapp.commands",
-    "django.contrib.admin",
+    # It serves no page. Its log is a table in the databases and backups of 0.1.0.
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -208,7 +209,6 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign_in"
 LOGIN_REDIRECT_URL = "home"
-PASSWORD_RESET_TIMEOUT = 7 * 24 * 60 * 60  # how long an invitation link lasts
 SESSION_COOKIE_AGE = 12 * 60 * 60
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 

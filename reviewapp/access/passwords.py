@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib.auth.backends import ModelBackend
 from django.utils.crypto import salted_hmac
 
+from reviewapp.access.locks import lock_name
 from reviewapp.access.models import User
 
 BACKEND = f"{__name__}.Backend"
@@ -24,4 +25,4 @@ def account_tried(request: Any, credentials: dict[str, Any] | None) -> str:
         return secrets.token_hex()
     user = User.objects.filter(username__iexact=typed.replace("\0", "").strip()).first()
     # An unknown name locks like a real one, or the lock would tell them apart.
-    return user.username.casefold() if user else salted_hmac("tried", typed.casefold()).hexdigest()
+    return lock_name(user) if user else salted_hmac("tried", typed.casefold()).hexdigest()

@@ -19,7 +19,7 @@ def create_token(*, actor: User, name: str) -> str:
     secret = f"cq_{secrets.token_urlsafe(32)}"
     token = actor.tokens.create(
         name=new_name(name, among=actor.tokens.all()),
-        digest=_digest(secret),
+        digest=digest_of(secret),
         expires_at=timezone.now() + LIFETIME,
     )
     record(actor, "token.create", token=token.pk)
@@ -34,13 +34,13 @@ def revoke_token(*, actor: User, token_id: int) -> None:
 
 def holder_of(secret: str) -> User | None:
     now = timezone.now()
-    live = Token.objects.filter(digest=_digest(secret), expires_at__gt=now, user__is_active=True)
+    live = Token.objects.filter(digest=digest_of(secret), expires_at__gt=now, user__is_active=True)
     token = live.select_related("user").first()
     if token and token.used_on != now.date():
         live.update(used_on=now.date())
     return token.user if token else None
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     """A token is random, so it needs neither a salt nor a slow hash."""
     return hashlib.sha256(secret.encode()).hexdigest()

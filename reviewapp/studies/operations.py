@@ -9,14 +9,16 @@ from extraction.editing.publishing import check_fields
 from extraction.mistakes import SchemaError
 from extraction.schema import Schema, built_in_source, parse_schema
 from reviewapp.access.actors import Actor
-from reviewapp.access.models import User
-from reviewapp.access.operations import create_invited_account
+from reviewapp.access.models import User, WaitingRole
+from reviewapp.access.operations import create_invited_account, lock_accounts
 from reviewapp.access.roles import Permission, Role
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.names import new_name
+from reviewapp.studies.invitations import cancel_links_beyond
 from reviewapp.studies.models import Membership, SchemaVersion, Study
 from reviewapp.studies.permissions import may_create_study, require
+from reviewapp.studies.vouching import may_be_given_roles, roles_of, waiting_roles_of
 
 
 def lock(study: Study) -> None:
@@ -80,6 +82,7 @@ def add_member(
     uses_directory: bool = False,
 ) -> User:
     """Give roles to the account with this username. With a name, a new account is invited."""
+    lock_accounts()
     require(actor, Permission.STAFF, study)
     user = User.objects.filter(username__iexact=username).first()
     if user is None and not name:
@@ -94,23 +97,40 @@ def add_member(
             f"The username {username} belongs to {user}. To add that person, leave the name "
             "empty; for someone else, choose another username."
         )
-    held = study.memberships.filter(user=user).values_list("role", flat=True)
-    set_roles(actor=actor, study=study, user=user, roles={*roles, *map(Role, held)})
+    so_far = roles_of(user, study) | waiting_roles_of(user, study)
+    set_roles(actor=actor, study=study, user=user, roles={*roles, *so_far})
     return user
 
 
 @transaction.atomic
 def set_roles(*, actor: Actor, study: Study, user: User, roles: Collection[Role]) -> None:
-    """Give a person exactly these roles. With none, they leave the study."""
+    """Give a person exactly these roles. With none, they leave the study.
+
+    A new role waits for an administrator if it would be more than the person's inviter could give.
+    """
+    lock_accounts(user)
     require(actor, Permission.STAFF, study)
     lock(study)
-    coordinators = study.memberships.filter(role=Role.COORDINATOR).values_list("user", flat=True)
-    if Role.COORDINATOR not in roles and list(coordinators) == [user.pk]:
+    wanted, held = set(roles), roles_of(user, study)
+    if wanted - held and not user.is_active:
+        raise Refused(f"The account of {user} is deactivated. An administrator can reactivate it.")
+    coordinators = study.memberships.filter(role=Role.COORDINATOR, user__is_active=True)
+    if Role.COORDINATOR not in wanted and [row.user_id for row in coordinators] == [user.pk]:
         raise Refused(f"{user} is the only coordinator. Make someone else a coordinator first.")
+
+    waiting = set() if may_be_given_roles(user, study.pk) else wanted - held
     study.memberships.filter(user=user).delete()
     Membership.objects.bulk_create(
-        Membership(study=study, user=user, role=role) for role in sorted(set(roles))
+        Membership(study=study, user=user, role=role) for role in sorted(wanted - waiting)
     )
-    record(
-        actor, "member.set_roles", study.pk, account=user.username, roles=",".join(sorted(roles))
+    user.waiting_roles.filter(study_id=study.pk).delete()
+    given_by = actor if isinstance(actor, User) else None
+    WaitingRole.objects.bulk_create(
+        WaitingRole(study_id=study.pk, user=user, role=role, given_by=given_by) for role in waiting
     )
+    if held - wanted:
+        cancel_links_beyond(user)
+    detail = {"roles": ",".join(sorted(wanted - waiting))}
+    if waiting:
+        detail["waiting"] = ",".join(sorted(waiting))
+    record(actor, "member.set_roles", study.pk, account=user.username, **detail)

@@ -1,4 +1,3 @@
-from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 
 from reviewapp.web import health
@@ -35,5 +34,4 @@ urlpatterns = [
     path("health/", health.health, name="health"),
     path("health/alive/", health.alive, name="alive"),
     path("api/", include("reviewapp.api.urls")),
-    path("admin/", admin.site.urls),
 ]

@@ -1,15 +1,13 @@
-"""Signing in against a real OpenLDAP, and a local OpenID Connect provider."""
+"""A served site, set up from the environment, signs people in through a directory over TLS."""
 
-import socket
-import subprocess
+from urllib.parse import urlsplit
 
 import httpx
-import pytest
 
-from tests import needs
-from tests.installation import Installation, free_port, sign_in, wait_for
+from tests.certificates import private_ca
+from tests.directories import BASE, openid_provider, openldap, register
+from tests.installation import PATIENCE, Installation, sign_in
 
-BASE = "dc=hospital,dc=test"
 PEOPLE = """
     from django.core.management import call_command
     call_command("migrate", verbosity=0)
@@ -20,71 +18,58 @@ PEOPLE = """
             uses_directory=uses_directory,
         )
 """
+# Only an address that is not this machine's calls for StartTLS.
+WITH_STARTTLS = """
+    from django.conf import settings
+    from django.contrib.auth import get_backends
+    settings.LOOPBACK, settings.LDAP["URL"] = (), {url!r}
+    user = get_backends()[-1].authenticate(None, username="ada", password="secret of ada")
+    print(user, user.ldap_user.connection.get_option(__import__("ldap").OPT_X_TLS_VERSION))
+"""
 
 
-@pytest.fixture
-def directory(tmp_path):
-    pytest.importorskip("django_auth_ldap", reason="needs the ldap extra")
-    slapd, slapadd = (needs.program(each, f"/usr/sbin/{each}") for each in ("slapd", "slapadd"))
-    (config := tmp_path / "slapd.conf").write_text(
-        "include /etc/ldap/schema/core.schema\ninclude /etc/ldap/schema/cosine.schema\n"
-        f'moduleload back_mdb\ndatabase mdb\nsuffix "{BASE}"\ndirectory {tmp_path}\n'
-    )
-    entries = [f"dn: {BASE}\nobjectClass: domain\ndc: hospital\n"] + [
-        f"dn: uid={each},{BASE}\nobjectClass: account\nobjectClass: simpleSecurityObject\n"
-        f"uid: {each}\nuserPassword: secret of {each}\n"
-        for each in ("ada", "local", "stranger")
-    ]
-    subprocess.run([slapadd, "-f", config], input="\n".join(entries), text=True, check=True)
-    port = free_port()
-    with subprocess.Popen(
-        [slapd, "-d", "0", "-f", config, "-h", f"ldap://127.0.0.1:{port}"]
-    ) as server:
-
-        def listens():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", port)) == 0
-
-        wait_for(listens, "OpenLDAP")
-        yield {"CHARTQUORUM_LDAP_URL": f"ldap://127.0.0.1:{port}", "CHARTQUORUM_LDAP_BASE": BASE}
-        server.terminate()
-
-
-def test_ldap_opens_only_the_accounts_that_were_made_for_it(tmp_path, directory):
-    with Installation(tmp_path, **directory) as site:
-        site.run(PEOPLE)
-        url, _ = site.serve()
-
-        def gets_in(username, password):
-            return sign_in(url, username, password).get("/studies/1/").status_code == 200
-
-        assert gets_in("Ada", "secret of ada")
-        assert not gets_in("local", "secret of local")
-        assert not gets_in("stranger", "secret of stranger")
-        assert not any(gets_in("ada", each) for each in ["", *"12345"])
-        assert not gets_in("ada", "secret of ada")  # locked out
-
-
-def test_openid_connect_opens_an_account_to_the_subject_that_first_used_it(tmp_path, monkeypatch):
-    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")  # the provider has no TLS
-    pytest.importorskip("mozilla_django_oidc", reason="needs the oidc extra")
-    mock = pytest.importorskip("oidc_provider_mock", reason="needs oidc-provider-mock")
-    names = {"1": "ada", "2": "ada", "3": "local", "4": "stranger"}
-    users = [mock.User(sub=sub, claims={"preferred_username": name}) for sub, name in names.items()]
-    with mock.run_server_in_thread(user_claims=users) as provider:
-        variables = {"ISSUER": f"http://localhost:{provider.server_port}"}
-        variables |= {"CLIENT_ID": "chartquorum", "CLIENT_SECRET": "secret"}
-        own = {f"CHARTQUORUM_OIDC_{name}": each for name, each in variables.items()}
-        with Installation(tmp_path, no_proxy="*", **own) as site:
-            site.run(PEOPLE)
+def test_ldap_opens_only_the_accounts_that_were_made_for_it(tmp_path):
+    tls = private_ca(tmp_path)
+    with openldap(tmp_path, tls) as directory:
+        variables = {"CHARTQUORUM_LDAP_URL": directory.secure, "CHARTQUORUM_LDAP_BASE": BASE}
+        with Installation(tmp_path, LDAPTLS_CACERT=tls.ca, **variables) as site:
+            assert site.run(PEOPLE + WITH_STARTTLS.format(url=directory.plain)).startswith(
+                "ada TLS"
+            )
             url, _ = site.serve()
 
-            def ends_at(subject):
-                with httpx.Client(base_url=url, trust_env=False, follow_redirects=True) as client:
-                    assert "hospital account" in client.get("/sign-in/").text
-                    asked = client.get("/sign-in/hospital/", params={"next": "/studies/1/"})
-                    return client.post(asked.url, data={"sub": subject}).url.path
+            def gets_in(username, password):
+                return sign_in(url, username, password).get("/studies/1/").status_code == 200
 
-            assert [ends_at(each) for each in "12341"] == [
-                *["/studies/1/", "/sign-in/", "/sign-in/", "/sign-in/", "/studies/1/"]
-            ], site.log
+            assert gets_in("Ada", "secret of ada")
+            assert not gets_in("local", "secret of local")
+            assert not gets_in("stranger", "secret of stranger")
+            assert not any(gets_in("ada", wrong) for wrong in ["", *"12345"])
+            assert not gets_in("ada", "secret of ada")  # locked out
+
+
+def test_openid_connect_works_behind_a_proxy_with_a_private_ca(tmp_path):
+    tls, public = private_ca(tmp_path), "https://chartquorum.hospital.test"
+    with openid_provider(tls, {"1": {"login": "ada"}}) as provider:
+        client_id, secret = register(provider, public)
+        variables = {
+            "CHARTQUORUM_URL": public,
+            "CHARTQUORUM_OIDC_ISSUER": str(provider.base_url),
+            "CHARTQUORUM_OIDC_CLIENT_ID": client_id,
+            "CHARTQUORUM_OIDC_CLIENT_SECRET": secret,
+            "CHARTQUORUM_OIDC_CA_FILE": tls.ca,
+            "CHARTQUORUM_OIDC_USERNAME_CLAIM": "login",
+        }
+        with Installation(tmp_path, no_proxy="*", **variables) as site:
+            site.run(PEOPLE)
+            url, _ = site.serve()
+            with httpx.Client(base_url=url, trust_env=False, timeout=PATIENCE) as proxy:
+                assert "hospital account" in proxy.get("/sign-in/").text
+                left = proxy.get("/sign-in/hospital/", params={"next": "/studies/1/"})
+                back = provider.post(left.headers["Location"], data={"sub": "1"}).headers[
+                    "Location"
+                ]
+                assert back.startswith(public)
+                cookie = {"Cookie": f"sessionid={left.cookies['sessionid']}"}
+                ended = proxy.get(f"{urlsplit(back).path}?{urlsplit(back).query}", headers=cookie)
+                assert ended.headers["Location"] == "/studies/1/", site.log

@@ -1,1 +1,1 @@
-"""Signing in, invitations and the first administrator."""
+"""Signing in, invitations and the administration of accounts."""

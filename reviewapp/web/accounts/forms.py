@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth import forms as auth_forms
 
 from reviewapp.access.models import User
@@ -32,10 +33,41 @@ class ChoosePasswordForm(auth_forms.SetPasswordForm):  # type: ignore[type-arg]
         again = self.fields["new_password2"]
         again.label, again.help_text = "New password again", ""
 
+
+class ChangePasswordForm(ChoosePasswordForm, auth_forms.PasswordChangeForm):
     def save(self, commit: bool = True) -> Any:
         set_password(actor=self.user, user=self.user, password=self.cleaned_data["new_password1"])
         return self.user
 
 
-class ChangePasswordForm(ChoosePasswordForm, auth_forms.PasswordChangeForm):
-    pass
+def has_directory() -> bool:
+    return bool(settings.LDAP["URL"] or settings.OIDC_ISSUER)
+
+
+class LinkForm(forms.Form):
+    email = forms.EmailField(label="E-mail the link to", max_length=254, required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not settings.EMAIL_HOST:
+            del self.fields["email"]
+
+
+class RenameForm(forms.Form):
+    username = auth_forms.UsernameField(max_length=150)
+    name = forms.CharField(label="Full name", max_length=150)
+
+
+class NewcomerForm(LinkForm):
+    uses_directory = forms.BooleanField(
+        label="Someone new signs in with their hospital account", initial=True, required=False
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not has_directory():
+            del self.fields["uses_directory"]
+
+
+class AdministratorForm(NewcomerForm, RenameForm):
+    field_order = ["username", "name", "uses_directory"]

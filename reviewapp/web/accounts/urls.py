@@ -2,14 +2,16 @@ from django.conf import settings
 from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path
 
-from reviewapp.web.accounts import idle, tokens, views
+from reviewapp.web.accounts import administration, idle, tokens, views
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("setup/", views.setup, name="setup"),
     path("sign-in/", views.SignIn.as_view(), name="sign_in"),
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
-    path("invitation/<uidb64>/<token>/", views.AcceptInvitation.as_view(), name="invitation"),
+    path("invitation/<path:secret>/", views.invitation, name="invitation"),
     path("password/", views.ChangePassword.as_view(), name="password"),
+    path("accounts/", administration.accounts, name="accounts"),
+    path("accounts/<int:user_id>/", administration.account, name="account"),
     path("tokens/", tokens.tokens, name="tokens"),
     path("still-here/", idle.still_here, name="still_here"),
 ]

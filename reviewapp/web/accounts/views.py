@@ -10,6 +10,7 @@ from django.urls import reverse_lazy
 
 from reviewapp.access import passwords
 from reviewapp.access.operations import create_first_administrator, needs_first_administrator
+from reviewapp.studies.invitations import LIFETIME, accept_invitation, invited_by_link
 from reviewapp.web.accounts.forms import ChangePasswordForm, ChoosePasswordForm, SetupForm
 from reviewapp.web.pages import posted, refusals_on
 
@@ -41,11 +42,16 @@ class SignIn(auth_views.LoginView):
         return super().get(request, *args, **kwargs)
 
 
-class AcceptInvitation(auth_views.PasswordResetConfirmView):
-    template_name = "accounts/invitation.html"
-    form_class = ChoosePasswordForm
-    post_reset_login, post_reset_login_backend = True, passwords.BACKEND
-    success_url = reverse_lazy("home")
+@login_not_required
+def invitation(request: HttpRequest, secret: str) -> HttpResponse:
+    invited = invited_by_link(secret)
+    form = ChoosePasswordForm(invited, posted(request)) if invited else None
+    if form and form.is_valid():
+        with refusals_on(form):
+            user = accept_invitation(secret=secret, password=form.cleaned_data["new_password1"])
+            login(request, user, passwords.BACKEND)
+            return redirect("home")
+    return render(request, "accounts/invitation.html", {"form": form, "days": LIFETIME.days})
 
 
 class ChangePassword(SuccessMessageMixin, auth_views.PasswordChangeView):  # type: ignore[type-arg]

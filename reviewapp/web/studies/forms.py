@@ -1,12 +1,10 @@
-from typing import Any
-
 from django import forms
-from django.conf import settings
 from django.contrib.auth.forms import UsernameField
 
 from extraction.schema import DEFAULT_SCHEMA, built_in_names, built_in_schema
 from reviewapp.access.roles import Role
 from reviewapp.names import NAME_LENGTH
+from reviewapp.web.accounts.forms import NewcomerForm
 
 ROLE_CHOICES = [
     (Role.REVIEWER, "Reviewer: gives verdicts on the cases in their own queue"),
@@ -41,7 +39,7 @@ class RolesForm(forms.Form):
     )
 
 
-class MemberForm(forms.Form):
+class MemberForm(NewcomerForm):
     username = UsernameField(max_length=150, help_text="Such as their hospital username.")
     name = forms.CharField(
         label="Full name",
@@ -56,11 +54,4 @@ class MemberForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one role."},
     )
-    uses_directory = forms.BooleanField(
-        label="Someone new signs in with their hospital account", initial=True, required=False
-    )
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if not (settings.LDAP["URL"] or settings.OIDC_ISSUER):
-            del self.fields["uses_directory"]
+    field_order = ["username", "name", "roles", "uses_directory"]

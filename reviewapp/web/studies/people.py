@@ -1,18 +1,19 @@
 from dataclasses import dataclass
 
-from django.conf import settings
 from django.contrib import messages
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import reverse
-from django.utils.http import urlsafe_base64_encode
 
 from reviewapp.access.models import User
-from reviewapp.access.operations import invitation_token
 from reviewapp.access.roles import Permission, Role
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import add_member, set_roles
+from reviewapp.studies.permissions import reviewers_of
+from reviewapp.studies.vouching import may_invite, roles_of, waiting_roles_of
+from reviewapp.web.accounts import links
+from reviewapp.web.accounts.forms import LinkForm
 from reviewapp.web.pages import Request, posted, refusals_on, study_page
 from reviewapp.web.studies.forms import MemberForm, RolesForm
 
@@ -21,7 +22,8 @@ from reviewapp.web.studies.forms import MemberForm, RolesForm
 class Member:
     user: User
     roles: list[Role]
-    invitation: str
+    waiting_roles: list[Role]
+    link_form: LinkForm | None
 
 
 @study_page(Permission.STAFF, open_to_panel=True)
@@ -29,38 +31,66 @@ def people(request: Request, study: Study) -> HttpResponse:
     form = MemberForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
+            email = form.cleaned_data.pop("email", "")
             user = add_member(actor=request.user, study=study, **form.cleaned_data)
-            todo = " Send them their invitation link." if _invitation(request, user) else ""
-            messages.success(request, f"{user} is in the study.{todo}")
+            _announce(request, study, user, f"{user} is in the study.")
+            if _offers_link(request, user) and not user.live_invitation:
+                links.make_link(request, user, email)
             return redirect("people", study.pk)
 
-    roles: dict[User, list[Role]] = {}
-    for each in study.memberships.select_related("user").order_by("user__name", "role"):
-        roles.setdefault(each.user, []).append(Role(each.role))
-    members = [Member(user, held, _invitation(request, user)) for user, held in roles.items()]
+    members = [
+        Member(
+            user,
+            sorted(roles_of(user, study)),
+            sorted(waiting_roles_of(user, study)),
+            links.link_form(request, user) if _offers_link(request, user) else None,
+        )
+        for user in _people_of(study).select_related("invitation", "invited_by")
+    ]
     context = {
         "form": form,
         "members": members,
-        "reviewers": sum(Role.REVIEWER in each.roles for each in members),
+        "reviewers": reviewers_of(study).count(),
+        "new_link": links.take_new_link(request),
     }
     return TemplateResponse(request, "studies/people.html", context)
 
 
 @study_page(Permission.STAFF, open_to_panel=True)
 def person(request: Request, study: Study, user_id: int) -> HttpResponse:
-    user = get_object_or_404(User.objects.filter(memberships__study=study).distinct(), pk=user_id)
-    held = study.memberships.filter(user=user).values_list("role", flat=True)
-    form = RolesForm(posted(request), initial={"roles": list(held)})
+    user = get_object_or_404(_people_of(study), pk=user_id)
+    if request.POST.get("do") in links.LINK_BUTTONS:
+        if user.is_invited:
+            links.press_link_button(request, user)
+        else:  # from a page that was opened earlier; a new link would end their password
+            messages.info(request, f"{user} has accepted their invitation already.")
+        return redirect("people", study.pk)
+
+    so_far = roles_of(user, study) | waiting_roles_of(user, study)
+    form = RolesForm(posted(request), initial={"roles": list(so_far)})
     if form.is_valid():
         with refusals_on(form):
             set_roles(actor=request.user, study=study, user=user, **form.cleaned_data)
-            messages.success(request, f"The roles of {user} are saved.")
+            _announce(request, study, user, f"The roles of {user} are saved.")
             return redirect("home") if user == request.user else redirect("people", study.pk)
     return TemplateResponse(request, "studies/person.html", {"form": form, "person": user})
 
 
-def _invitation(request: Request, user: User) -> str:
-    if not (token := invitation_token(actor=request.user, user=user)):
-        return ""
-    path = reverse("invitation", args=[urlsafe_base64_encode(str(user.pk).encode()), token])
-    return request.build_absolute_uri(settings.PUBLIC_URL + path)
+def _people_of(study: Study) -> QuerySet[User]:
+    within = Q(memberships__study=study) | Q(waiting_roles__study_id=study.pk)
+    return User.objects.filter(within).distinct()
+
+
+def _offers_link(request: Request, user: User) -> bool:
+    return user.is_active and user.is_invited and may_invite(request.user, user)
+
+
+def _announce(request: Request, study: Study, user: User, if_done: str) -> None:
+    if waiting_roles_of(user, study):
+        messages.warning(
+            request,
+            f"{user} gets the new role once an administrator has confirmed them under Accounts. "
+            "Whoever invited them does not run this study, and could have used their link.",
+        )
+    else:
+        messages.success(request, if_done)

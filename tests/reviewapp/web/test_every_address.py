@@ -36,7 +36,7 @@ AUDIENCES = [
     (ROLES, "setup sign_in invitation"),
     (SIGNED_IN, "home password sign_out review_token"),
     ({"administrator", "coordinator", "insider", "outsider"}, "new_study"),
-    ({"administrator", "insider"}, "admin:index admin:access_user_changelist"),
+    ({"administrator", "insider"}, "accounts account"),
     (
         MEMBERS | {"administrator"},
         "study schema schema_version schema_prompts export_schema dictionary",
@@ -81,13 +81,11 @@ ONLY_IDS = {
 
 
 def routes(patterns=None, parameters=()):
-    """The name and parameters of each address, except within Django's own admin."""
+    """The name and parameters of each address."""
     for each in get_resolver().url_patterns if patterns is None else patterns:
         own = (*parameters, *each.pattern.regex.groupindex)
         if not isinstance(each, URLResolver):
             yield each.name, own
-        elif each.namespace == "admin":
-            yield from [("admin:index", ()), ("admin:access_user_changelist", ())]
         else:
             yield from routes(each.url_patterns, own)
 
@@ -137,7 +135,7 @@ def world(stand_in):
         "assignment_id": assignment.pk,
         "verdict_id": assignment.verdicts.first().pk,
         **{"number": 1, "key": "sex"},
-        **{"uidb64": "MQ", "token": "spent"},
+        "secret": "spent",
     }
     particular = {
         "tryout": {"run_id": tryout.pk},
@@ -186,7 +184,7 @@ def test_each_role_reaches_exactly_what_it_is_granted(world):
         for name, address in each_address(world):
             replies = [fetch(client, method, address) for method in ("GET", "POST")]
             admitted = any(
-                status not in (401, 403, 404, 405) and not re.match("/sign-in/.+|/admin/login/", to)
+                status not in (401, 403, 404, 405) and not re.match("/sign-in/.+", to)
                 for status, to, _ in replies
             )
             if admitted != (role in AUDIENCE[name]):

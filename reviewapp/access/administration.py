@@ -1,0 +1,120 @@
+"""What an administrator does to an account. None of it can leave the site without one."""
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+
+from reviewapp.access.actors import Actor
+from reviewapp.access.locks import lift_lock
+from reviewapp.access.models import Invitation, User, WaitingRole
+from reviewapp.access.operations import end_access, lock_accounts, save_valid
+from reviewapp.audit.log import record
+from reviewapp.errors import Refused
+
+
+def require_administrator(actor: Actor) -> None:
+    if isinstance(actor, User) and not User.objects.administrators().contains(actor):
+        raise PermissionDenied("Administrators manage accounts.")
+
+
+def require_another_administrator(user: User) -> None:
+    others = User.objects.administrators().exclude(pk=user.pk)
+    if user.is_administrator and not any(other.has_a_way_in for other in others):
+        raise Refused(
+            f"{user} is the only administrator who can sign in. Make someone else one first."
+        )
+
+
+@transaction.atomic
+def deactivate(*, actor: Actor, user: User) -> None:
+    lock_accounts(user)
+    require_administrator(actor)
+    require_another_administrator(user)
+    user.is_active = False
+    user.save(update_fields=["is_active"])
+    end_access(user)
+    user.waiting_roles.all().delete()
+    WaitingRole.objects.filter(given_by=user).delete()
+    record(actor, "account.deactivate", account=user.username)
+
+
+@transaction.atomic
+def reactivate(*, actor: Actor, user: User) -> None:
+    lock_accounts(user)
+    require_administrator(actor)
+    if user.is_active:
+        return
+    user.is_active = True
+    user.save(update_fields=["is_active"])
+    end_access(user)  # a restored backup can hold sessions and tokens of a deactivated account
+    lift_lock(user)
+    record(actor, "account.reactivate", account=user.username)
+
+
+@transaction.atomic
+def unlock(*, actor: Actor, user: User) -> None:
+    require_administrator(actor)
+    lift_lock(user)
+    record(actor, "account.unlock", account=user.username)
+
+
+@transaction.atomic
+def sign_out_everywhere(*, actor: Actor, user: User) -> None:
+    lock_accounts(user)
+    require_administrator(actor)
+    end_access(user)
+    record(actor, "account.end_access", account=user.username)
+
+
+@transaction.atomic
+def make_administrator(*, actor: Actor, user: User) -> None:
+    lock_accounts(user)
+    require_administrator(actor)
+    if not user.is_active:
+        raise Refused(f"The account of {user} is deactivated. Reactivate it first.")
+    if not user.is_vouched_for:
+        raise Refused(
+            f"Someone else may have the link or the password of {user}. Confirm them first, or "
+            "give them a new link yourself."
+        )
+    user.is_superuser = True
+    user.save(update_fields=["is_superuser"])
+    record(actor, "account.make_administrator", account=user.username)
+
+
+@transaction.atomic
+def remove_administrator(*, actor: Actor, user: User) -> None:
+    lock_accounts(user)
+    require_administrator(actor)
+    require_another_administrator(user)
+    if not user.is_superuser:
+        return
+    user.is_superuser = False
+    user.save(update_fields=["is_superuser"])
+    Invitation.objects.filter(user__invited_by=user).delete()
+    WaitingRole.objects.filter(given_by=user).delete()
+    record(actor, "account.remove_administrator", account=user.username)
+
+
+@transaction.atomic
+def rename(*, actor: Actor, user: User, username: str, name: str) -> None:
+    lock_accounts(user)
+    require_administrator(actor)
+    earlier = user.username
+    if user.uses_directory and username.casefold() != earlier.casefold():
+        # To the directory, another username can be another person, or nobody.
+        require_another_administrator(user)
+        end_access(user)
+    user.username, user.name = username, name
+    save_valid(user)
+    record(actor, "account.rename", account=user.username, earlier=earlier)
+
+
+@transaction.atomic
+def forget_subject(*, actor: Actor, user: User) -> None:
+    """The next hospital account to sign in under this username becomes the account's own."""
+    lock_accounts(user)
+    require_administrator(actor)
+    user.subject = ""
+    user.save(update_fields=["subject"])
+    end_access(user)
+    record(actor, "account.forget_subject", account=user.username)
