@@ -97,6 +97,12 @@ class Trail:
             )
         return events.order_by("-pk")
 
+    @cached_property
+    def gaps(self) -> list[tuple[datetime, datetime]]:
+        """From each restored backup to its restore. The entries of that time were replaced."""
+        restores = Event.objects.filter(action="backup.restore").order_by("pk")
+        return [(datetime.fromisoformat(event.detail["made_at"]), event.at) for event in restores]
+
     def entries(self, events: Sequence[Event]) -> list[Entry]:
         people = User.objects.in_bulk({event.account_id for event in events})
         studies = {study.pk: study.name for study in self.studies}

@@ -5,7 +5,9 @@ import json
 import pytest
 from django.urls import reverse
 
+from reviewapp.access.actors import SYSTEM
 from reviewapp.access.models import User
+from reviewapp.audit.log import record
 from reviewapp.privacy.trail import Trail
 from tests import factories
 from tests.commands import command
@@ -118,6 +120,14 @@ def test_an_id_that_no_study_has_is_told_from_a_case_that_nobody_saw(client):
     assert "No case has that id in Larynx" in client.post("/audit/", {"case_id": "c01"}).text
     assert "Created the study" not in client.post("/audit/", {"case_id": "C1\0"}).text
     assert "No study has a case with that id" in command("audit", "--case", "c01")[1]
+
+
+def test_the_time_that_a_restore_took_off_the_record_is_named(client):
+    client.force_login(factories.member(factories.study(cases=0), "coordinator"))
+    assert "was restored" not in client.get("/audit/").text
+    record(SYSTEM, "backup.restore", made_at="2026-03-04T10:30:00+00:00")
+    assert "what was done from 4 Mar 2026, 10:30 to" in client.get("/audit/").text
+    assert "from 2026-03-04 10:30 UTC to" in command("audit")[1]
 
 
 def test_a_coordinators_home_links_to_it(client):

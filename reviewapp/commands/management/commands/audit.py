@@ -5,6 +5,8 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.commands.base import ProductCommand
 from reviewapp.privacy.trail import Trail, export_events
 
+TIME = "%Y-%m-%d %H:%M %Z"
+
 
 class Command(ProductCommand):
     help = "Print the audit record as JSON lines."
@@ -17,5 +19,7 @@ class Command(ProductCommand):
         trail = Trail(SYSTEM, case_id=case, username=username)
         if trail.case_id and not trail.cases:
             self.say("No study has a case with that id. Write it exactly as its study has it.")
+        for start, end in trail.gaps:
+            self.say(f"A restore replaced the entries from {start:{TIME}} to {end:{TIME}}.")
         for line in export_events(trail):
             self.stdout.write(line, ending="")
