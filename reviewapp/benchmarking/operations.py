@@ -14,7 +14,7 @@ from reviewapp.benchmarking.embeddings import Scoring
 from reviewapp.benchmarking.models import Benchmark
 from reviewapp.errors import Refused
 from reviewapp.names import free_name, new_name
-from reviewapp.references.answers import right_answers
+from reviewapp.references.answers import refuse_if_withdrawn, right_answers
 from reviewapp.references.models import Reference
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import PATTERNS, Run, RunCase
@@ -44,6 +44,7 @@ def start_benchmark(
     """
     study = reference.study
     require_off_panel(actor, Permission.MANAGE, study)
+    refuse_if_withdrawn(reference)
     if not 0 < len(models) + len(runs) <= MAX_RUNS:
         raise Refused(f"Choose from one to {MAX_RUNS} models and runs to compare.")
     version = study.schema_version

@@ -17,7 +17,7 @@ from reviewapp.analyses.layout import estimate
 from reviewapp.analyses.models import Analysis
 from reviewapp.benchmarking.embeddings import Scoring, vectors_of
 from reviewapp.errors import Refused
-from reviewapp.references.answers import right_answers
+from reviewapp.references.answers import mostly_withheld, right_answers
 from reviewapp.references.models import Reference
 from reviewapp.runs.models import Call, Run
 
@@ -72,6 +72,9 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     fields = [field for field in reference.fields if field not in unscored]
     if not fields:
         raise Refused(f"“{reference}” holds only free text. Choose an embedding model to score it.")
+    gutted = mostly_withheld(reference)
+    if not (fields := [field for field in fields if field.key not in gutted]):
+        raise Refused(f"“{reference}” came without most of its texts. Ask its sender for them.")
 
     drawn = settings.get("drawn_cases")
     if analysis.as_published:
@@ -92,7 +95,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
         labels = ", ".join(field.label for field in unscored)
         notes.append(f"Not scored, since free text needs an embedding model: {labels}.")
     tables = [*_rankings(reference, runs, items.fields, unscored, scores), *more]
-    notes += [*items.notes, *_caveats(reference, runs)]
+    notes += [*items.notes, *_withholding(reference, gutted), *_caveats(reference, runs)]
     cases = scores["case"].unique().tolist()
     methods = list(_methods(reference, scoring, len(cases)))
     return Findings(tables, cases, notes, methods, [run.pk for run in runs])
@@ -176,6 +179,13 @@ def _about(run: Run, reference: Reference, cases: Collection[int]) -> dict[str, 
         f"{name}_per_case": sum(each[at] for each in spent) / len(cases) if spent else float("nan")
         for at, name in enumerate(costs)
     }
+
+
+def _withholding(reference: Reference, gutted: Collection[str]) -> Iterator[str]:
+    if withheld := reference.withheld_answers.count():
+        yield f"Answers that the reference's sender withheld, which are not scored: {withheld:,}."
+    if labels := [field.label for field in reference.fields if field.key in gutted]:
+        yield f"Not scored, since most of their texts were withheld: {', '.join(labels)}."
 
 
 def _caveats(reference: Reference, runs: Sequence[Run]) -> Iterator[str]:

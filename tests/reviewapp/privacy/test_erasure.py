@@ -205,6 +205,9 @@ def test_a_benchmark_on_an_older_version_goes_on_in_the_latest(client, is_in_the
 
     benchmark.refresh_from_db()
     assert benchmark.reference == study.references.first()
+    first.refresh_from_db()
+    with pytest.raises(Refused, match="withdrawn"):
+        start_benchmark(actor=SYSTEM, reference=first, name="Again", runs=[run])
     (reported,) = analyses_to_report(actor=SYSTEM, study=study)
     assert reported.title == f"Benchmark against {benchmark.reference}"
     client.force_login(factories.member(study, "coordinator"))

@@ -8,6 +8,8 @@ import zipfile
 import pytest
 
 from reviewapp.access.actors import SYSTEM
+from reviewapp.analyses.benchmark.operations import rank_runs
+from reviewapp.benchmarking.embeddings import choose_scoring
 from reviewapp.errors import Refused
 from reviewapp.files.sources import File
 from reviewapp.references import copies
@@ -18,6 +20,7 @@ from tests import factories, needs, references
 from tests.commands import command
 from tests.references import release
 from tests.reviewapp.reviews.panels import agree_with_all, vote
+from tests.stand_in import EMBEDDING_MODEL
 
 pytestmark = pytest.mark.django_db
 DATED = "Back on 12 March 2021 to see Dr. Okafor"
@@ -123,6 +126,29 @@ def test_a_second_export_with_more_text_is_not_taken_for_the_first(frozen):
     assert not sent().is_new
 
 
+@pytest.mark.parametrize(("released", "scored"), [((), 1), (("Scan",), 3)])
+def test_a_copy_is_not_scored_on_what_is_left_of_a_field_that_was_withheld(
+    stand_in, client, released, scored
+):
+    written = {"C1": "Scan", "C2": "Surgery", "C3": "Not inferred"}
+    answers = {(case, "follow_up_plans"): text for case, text in written.items()}
+    original = references.reference(factories.study(0), answers | {("C1", "sex"): "female"})
+    release(original, *released)
+    elsewhere = factories.study(cases=0)
+    sent = read_copy(zipped(unzipped(original, case_ids=True)))
+    copy = import_copy(actor=SYSTEM, study=elsewhere, copy=sent).reference
+    silent = {"follow_up_plans": "Not inferred", "sex": "female"}
+    run = factories.values(elsewhere, dict.fromkeys(written, silent))
+    scoring = choose_scoring(EMBEDDING_MODEL)
+    ranked = rank_runs(actor=SYSTEM, reference=copy, runs=[run], scoring=scoring)
+    assert factories.analyses.finish(ranked).tables.first().records[0]["n"] == scored
+    assert f"withheld, which are not scored: {2 - len(released)}." in ranked.notes[0]
+    client.force_login(factories.member(elsewhere, "analyst"))
+    assert (
+        "the sender withheld" in client.get(f"/studies/{elsewhere.pk}/references/{copy.pk}/").text
+    )
+
+
 def test_back_in_its_own_study_a_copy_finds_its_cases(frozen):
     copy = read_copy(zipped(unzipped(frozen)))
     back = import_copy(actor=SYSTEM, study=frozen.study, copy=copy, name="Back").reference
@@ -155,7 +181,8 @@ def test_the_command_withholds_all_free_text_and_its_zip_starts_a_study(frozen, 
     assert "free text is withheld: 2" in said
     assert command(*export, "--doubtful", "withhold")[0] == rows
     assert DATED in {row["value"] for row in command(*export, "--doubtful", "keep")[0]}
-    (summary,), _ = command("import_reference", "New", tmp_path / "a.zip")
+    (summary,), said = command("import_reference", "New", tmp_path / "a.zip")
+    assert "the sender withheld: 2" in said
     assert list(summary.values())[4:] == ["Panel", "1", "2", "4", frozen.digest]
 
 

@@ -27,8 +27,10 @@ class Command(ImportCommand):
             return super().carry_out(source, options, dry_run, given)
         file = only_file(source)
         with transaction.atomic():
-            own = read_copy(file).schema_source
-            study = study_for_import(given["study"], given["schema"], if_new=own)
+            copy = read_copy(file)
+            study = study_for_import(given["study"], given["schema"], if_new=copy.schema_source)
             summary = Answers(SYSTEM, study, options).store_export(file, dry_run=dry_run)
             transaction.set_rollback(dry_run)
+        if withheld := sum("value" in line.withheld for line in copy.lines):
+            self.say(f"Answers whose free text the sender withheld: {withheld:,}.")
         return summary
