@@ -17,7 +17,9 @@ def require_administrator(actor: Actor) -> None:
 
 
 def require_another_administrator(user: User) -> None:
+    # Until it has been used, a hospital username may be mistyped.
     others = User.objects.administrators().exclude(pk=user.pk)
+    others = others.exclude(uses_directory=True, last_login=None)
     if user.is_administrator and not any(other.has_a_way_in for other in others):
         raise Refused(
             f"{user} is the only administrator who can sign in. Make someone else one first."

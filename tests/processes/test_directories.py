@@ -20,11 +20,12 @@ PEOPLE = """
 """
 # Only an address that is not this machine's calls for StartTLS.
 WITH_STARTTLS = """
+    import ldap
     from django.conf import settings
     from django.contrib.auth import get_backends
     settings.LOOPBACK, settings.LDAP["URL"] = (), {url!r}
     user = get_backends()[-1].authenticate(None, username="ada", password="secret of ada")
-    print(user, user.ldap_user.connection.get_option(__import__("ldap").OPT_X_TLS_VERSION))
+    print(user, user.ldap_user.connection.get_option(ldap.OPT_X_TLS_VERSION))
 """
 
 

@@ -57,8 +57,8 @@ def _mail(request: Request, user: User, address: str, to: str) -> None:
     text = render_to_string("accounts/invitation.txt", context)
     try:
         send_mail("Your ChartQuorum account", text, settings.DEFAULT_FROM_EMAIL, [to])
-    except OSError:
-        logger.exception("An invitation could not be e-mailed")
+    except (OSError, ValueError) as error:
+        logger.error("An invitation could not be e-mailed: %r", error)
         Invitation.objects.filter(user=user).update(sent_to="")
         messages.warning(
             request, f"The e-mail to {to} could not be sent. Pass the link on yourself."

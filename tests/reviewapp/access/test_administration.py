@@ -99,6 +99,8 @@ def test_ending_sessions_and_tokens_keeps_the_password(root, user):
 
 @pytest.mark.parametrize("button", ["deactivate", "remove_administrator", "use_directory"])
 def test_the_last_administrator_who_can_sign_in_stays(root, button, with_directory):
+    browser_of(root).post("/accounts/", {"username": "typo", "name": "T", "uses_directory": "on"})
+    assert User.objects.get(username="typo").is_superuser
     form = {"username": "second", "name": "Second"}
     link = link_in(browser_of(root).post("/accounts/", form, follow=True))
     assert "only administrator" in press(root, root, button).text

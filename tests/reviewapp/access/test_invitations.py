@@ -204,6 +204,13 @@ def test_a_waiting_role_can_end_before_it_is_given(site, how):
     assert not reads(person, site.second)
 
 
+def test_a_waiting_role_can_still_be_given_once_the_inviter_is_an_administrator(site):
+    use(site.link)
+    add(site.bob, site.second)
+    assert 'value="confirm"' not in press(site.root, site.ann, "make_administrator").text
+    assert 'value="confirm"' in browser_of(site.root).get(f"/accounts/{site.x.pk}/").text
+
+
 @pytest.mark.parametrize("used_first", [True, False])
 def test_moving_to_the_directory_and_back_leaves_the_holder_nothing(site, settings, used_first):
     settings.LDAP = settings.LDAP | {"URL": "ldap://127.0.0.1"}

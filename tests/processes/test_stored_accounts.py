@@ -1,4 +1,4 @@
-"""Accounts as 0.1.0 stored them, when a link could open more than its maker could give."""
+"""Accounts that come from 0.1.0's database, or from a backup."""
 
 from tests.installation import Installation
 
@@ -32,3 +32,22 @@ def test_whoever_accepted_a_coordinators_link_is_unconfirmed_after_the_upgrade(t
         "unused True False True",
         "hospital True False False",
     ]
+
+
+RESTORED = """
+    from pathlib import Path
+    from django.core.management import call_command
+    from reviewapp.studies.invitations import cancel_invitation, invite, invited_by_link
+    from reviewapp.upkeep.backups import back_up, restore
+    call_command("migrate", verbosity=0)
+    secret = invite(actor=SYSTEM, user=(user := member(study(0), "analyst", name="Ada")))
+    print(invited_by_link(secret))
+    back_up(Path("backup.zip"))
+    cancel_invitation(actor=SYSTEM, user=user)
+    restore(Path("backup.zip"))
+    print(invited_by_link(secret))
+"""
+
+
+def test_a_restore_brings_back_no_link(tmp_path):
+    assert Installation(tmp_path).run(RESTORED).splitlines() == ["Ada", "None"]
