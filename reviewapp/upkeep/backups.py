@@ -16,7 +16,7 @@ from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 
 from reviewapp.access.actors import SYSTEM
-from reviewapp.access.models import Token, User
+from reviewapp.access.models import Invitation, Token, User
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.files.content import ZIP_ERRORS
@@ -85,6 +85,7 @@ def restore(backup: Path) -> tuple[Path | None, int]:
     with transaction.atomic():
         # Nobody gets back an access that was taken away since.
         Token.objects.all().delete()
+        Invitation.objects.all().delete()
         User.objects.filter(username__in=deactivated).update(is_active=False)
         record(SYSTEM, "backup.restore", made_at=manifest.made_at.isoformat())
     return kept, erase_again()
