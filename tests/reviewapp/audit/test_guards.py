@@ -26,7 +26,7 @@ def assert_guarded():
         refused = pytest.raises(IntegrityError, match="only ever added to")
         with refused, transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(change)
-    assert Subject.objects.get(event__actor="(system)").case_id == 7
+    assert Subject.objects.get(event__action="case.read").case_id == 7
 
 
 @pytest.mark.django_db(transaction=True)
@@ -47,14 +47,27 @@ def test_an_upgrade_finds_the_accounts_of_old_entries_and_leaves_the_rebuilt_tab
     call_command("migrate", "audit", "0001", verbosity=0, backup=False)
     state = MigrationExecutor(connection).loader.project_state(("audit", "0001_initial"))
     old = state.apps.get_model("audit", "Event").objects
-    kept, heir = User.objects.create_user("kept"), User.objects.create_user("passed.on")
-    old.create(actor="kept", action="case.read")
-    old.create(actor="passed.on", action="case.read")  # by whoever had the name before
-    renaming = {"account": "passed.on", "fields": "Username"}
-    old.create(actor="kept", action="account.change", detail=renaming)
-    old.create(actor="passed.on", action="case.read")
+
+    def joined(first_name, name_now):
+        user = User.objects.create_user(name_now)
+        old.create(actor="(system)", action="account.invite", detail={"account": first_name})
+        return user.pk
+
+    def read_as(username):
+        old.create(actor=username, action="case.read")
+
+    def renamed_to(username):
+        detail = {"account": username, "fields": "Username"}
+        old.create(actor="(system)", action="account.change", detail=detail)
+
+    married, heir = joined("smith", "jones"), joined("smith2", "smith")
+    for username in ("smith", "smith2"):
+        read_as(username)
+    for username in ("between", "jones", "smith"):
+        renamed_to(username)
+        read_as(username)
 
     call_command("migrate", verbosity=0, backup=False)
-    accounts = Event.objects.order_by("pk").values_list("account_id", flat=True)
-    assert list(accounts) == [kept.pk, None, kept.pk, heir.pk]
+    readings = Event.objects.filter(action="case.read").order_by("pk")
+    assert [event.account_id for event in readings] == [married, heir, None, married, heir]
     assert_guarded()
