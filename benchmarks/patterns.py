@@ -8,7 +8,7 @@ from benchmarks.noise import NOISES
 from benchmarks.registry import held_out_hospitals, hospital, load_registry, load_reports, matches
 from extraction.patterns.reader import read_case
 from extraction.schema import Schema, built_in_schema
-from extraction.values import Report, State, Value
+from extraction.values import Report, Text, Value
 
 # Runs that make a careless regex go back over the text again and again.
 HOSTILE = {
@@ -51,7 +51,7 @@ def print_accuracy(values: dict[str, dict[str, Value]]) -> None:
             labels[key][case_id] = label
     results = defaultdict(list)
     for key, by_case in labels.items():
-        commonest = Value(State.FOUND, Counter(by_case.values()).most_common(1)[0][0])
+        commonest = Value(Text(Counter(by_case.values()).most_common(1)[0][0]))
         for case_id, label in by_case.items():
             group = "held out" if hospital(case_id) in held_out else "tuning"
             right = matches(key, label, values[case_id][key])

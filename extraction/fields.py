@@ -43,6 +43,8 @@ class Mcode(StrEnum):
 
 class Option(Frozen):
     value: Words
+    # Its value when it was first published, if it has been renamed since.
+    id: str = ""
     synonyms: tuple[Words, ...] = ()
     # Weaker words, which count only where no value or synonym is written.
     hints: tuple[Words, ...] = ()
@@ -55,9 +57,15 @@ class Option(Frozen):
     # Beginnings of the ICD-10 codes that speak for this option.
     codes: tuple[Annotated[str, StringConstraints(pattern=r"^[A-Z][0-9][0-9A-Z.]*$")], ...] = ()
 
+    @property
+    def identity(self) -> str:
+        return self.id or self.value
+
 
 class Field(Frozen):
     key: Key
+    # Its key when it was first published, if it has been renamed since.
+    id: str = ""
     label: Words
     # Other names for the field, as other tools and people write them.
     aliases: tuple[Words, ...] = ()
@@ -79,6 +87,10 @@ class Field(Frozen):
     of_range: Literal["lower", "middle", "higher"] | None = None
     of_several: Literal["greatest", "sum"] | None = None
     mcode: Mcode | None = None
+
+    @property
+    def identity(self) -> str:
+        return self.id or self.key
 
     @property
     def option_values(self) -> tuple[str, ...]:

@@ -10,10 +10,10 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, PositiveInt, ValidationError, model_validator
 
 from extraction.fields import Field, Frozen, Key, Words
-from extraction.llm.spec import MergeSpec
 from extraction.llm.variants import Variant, check_variants
 from extraction.mistakes import SchemaError, explain
 from extraction.patterns.spec import PatternSpec
+from extraction.resolve.spec import RULES, MergeRule, MergeSpec, Policy
 from extraction.rules.spec import RuleSpec
 from extraction.variables.spec import CohortSpec
 
@@ -51,6 +51,16 @@ class Schema(Frozen):
     @cached_property
     def by_key(self) -> Mapping[str, Field]:
         return {field.key: field for field in self.fields}
+
+    def policy(self, field: Field) -> Policy:
+        """How the field's candidates become one value, for a model and for `patterns` alike."""
+        merging, patterns = self.merging.of(field), self.patterns.fields.get(field.key)
+        rule, order = self.merging.rule(field), merging.order
+        # What settles the mentions in one report also settles the reports, unless merging says.
+        if patterns and not merging.rule and MergeRule.UNION not in RULES[field.type]:
+            rule, order = MergeRule(patterns.pick or rule), patterns.prefer
+        by_kind = rule is not MergeRule.UNION and (patterns is None or patterns.by_kind)
+        return Policy(rule, order, merging.prefer, by_kind, merging.pool_details)
 
     def worded(self, variant: Variant | None) -> "Schema":
         """With the variant's guidance and definitions, as its model and its reviewers see them."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from extraction.fields import Field
+from extraction.lineage import same_fields, same_options
 from extraction.rules.spec import RuleSpec
 from extraction.schema import Schema
 from extraction.variables.spec import CohortSpec
@@ -21,7 +22,7 @@ class Change:
 def changes(old: Schema, new: Schema) -> list[Change]:
     whole = {"name", "title", "guidance", "silence", "sampling"}
     found = [*_compare("Schema", old.model_dump(include=whole), new.model_dump(include=whole))]
-    earlier = _earlier_selves(old, new)
+    earlier = {after.key: before for before, after in same_fields(old, new)}
     for field in new.fields:
         if field.key in earlier:
             found += _field_changes(old, earlier[field.key], new, field)
@@ -78,23 +79,11 @@ def _cohort_changes(old: CohortSpec, new: CohortSpec) -> Iterator[Change]:
             yield Change(subject, "Added" if after else "Removed")
 
 
-def _earlier_selves(old: Schema, new: Schema) -> dict[str, Field]:
-    """Old fields by their new keys. One whose key changed is known by its label."""
-    gone = {field.label: field for field in old.fields if field.key not in new.by_key}
-    return {
-        field.key: before
-        for field in new.fields
-        if (before := old.by_key.get(field.key) or gone.pop(field.label, None))
-    }
-
-
 def _field_changes(old: Schema, before: Field, new: Schema, after: Field) -> Iterator[Change]:
     yield from _compare(after.label, _settings(old, before), _settings(new, after))
-    shared = {option.value: option for option in before.options}
-    for option in after.options:
-        if option.value in shared:
-            was = shared[option.value].model_dump()
-            yield from _compare(after.label, was, option.model_dump(), option.value)
+    for options in same_options(before, after):
+        was, now = (option.model_dump(exclude={"id", "value"}) for option in options)
+        yield from _compare(after.label, was, now, options[1].value)
     was_read, is_read = old.patterns.fields.get(before.key), new.patterns.fields.get(after.key)
     if was_read != is_read:
         how = "changed" if was_read and is_read else "added" if is_read else "removed"
@@ -103,7 +92,7 @@ def _field_changes(old: Schema, before: Field, new: Schema, after: Field) -> Ite
 
 def _settings(schema: Schema, field: Field) -> dict[str, Any]:
     merging = schema.merging.of(field).model_dump()
-    return field.model_dump() | {"options": field.option_values, "merging": merging}
+    return field.model_dump(exclude={"id"}) | {"options": field.option_values, "merging": merging}
 
 
 def _compare(subject: str, old: Any, new: Any, *path: str) -> Iterator[Change]:

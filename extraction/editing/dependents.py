@@ -9,8 +9,8 @@ from extraction.editing.field_change import FieldChange
 from extraction.editing.layout import Data
 from extraction.editing.variables import follow_variables
 from extraction.fields import Field
-from extraction.llm.spec import MergeSpec
 from extraction.patterns.spec import PatternSpec
+from extraction.resolve.spec import MergeSpec
 from extraction.rules.spec import Need, Rule, RuleSpec
 from extraction.schema import Schema
 

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import chain, count, groupby
 from typing import Any
 
 from pydantic import ValidationError
@@ -85,6 +85,8 @@ def save_field(source: str, key: str | None, edit: FieldEdit) -> Edited:
         if value != before.get(name, Field.model_fields[name].default):
             entry[name] = value
     entry = {name: value for name, value in entry.items() if value not in (None, [], "")}
+    others = {field.identity for field in draft.fields if field is not old}
+    _identify(entry, entry["key"], old and old.identity, others)
     new = Field.model_validate(entry)
     check_fields([new])
     if old is None or old.group != new.group:
@@ -94,7 +96,7 @@ def save_field(source: str, key: str | None, edit: FieldEdit) -> Edited:
     if old is None:
         return write(source, data)
     notes = []
-    if lost := [name for name in before if name not in shown and name not in hidden]:
+    if lost := [name for name in before if name not in (*shown, *hidden)]:
         settings = ", ".join(f"“{name}”" for name in lost)
         notes.append(f"Dropped {settings} of “{old.label}”, which its new type does not have.")
     notes += follow(FieldChange(old, new, renamed), draft, data)
@@ -161,6 +163,7 @@ def _options(
 ) -> list[Data]:
     left = {renamed[was]: each for each in before if (was := each["value"].strip()) in renamed}
     answers = {hint: hint for each in left.values() for hint in each.get("hints", ())} | renamed
+    identities = {option.get("id") or option["value"].strip() for option in left.values()}
     options = []
     for edit in edits:
         old = left.get(edit.value, {})
@@ -170,8 +173,21 @@ def _options(
             "overrides": [answers[each] for each in old.get("overrides", ()) if each in answers],
             "if_hedged": renamed.get(old.get("if_hedged", ""), ""),
         }
+        was = old.get("id") or old.get("value", "").strip()
+        _identify(option, edit.value, was, identities - {was})
         options.append({name: value for name, value in option.items() if value not in ([], "")})
     return options
+
+
+def _identify(entry: Data, name: str, identity: str | None, others: set[str]) -> None:
+    """What is renamed stays itself, and something new is not taken for what once had its name."""
+    if not identity:
+        names = chain([name], (f"{name}_{number}" for number in count(2)))
+        identity = next(unused for unused in names if unused not in others)
+    if identity == name:
+        entry.pop("id", None)
+    else:
+        entry["id"] = identity
 
 
 def _check(draft: Draft, key: str | None, entry: Data) -> None:

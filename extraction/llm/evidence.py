@@ -6,11 +6,12 @@ from decimal import Decimal
 
 from extraction.fields import Field, FieldType
 from extraction.llm.passages import Passage
-from extraction.llm.readings import joined
 from extraction.llm.replies import Answer
 from extraction.parsing import parse_value
+from extraction.parsing.bounds import with_bound
 from extraction.parsing.lists import NONE
 from extraction.parsing.quantities import in_digits
+from extraction.resolve.pooling import joined
 from extraction.text.cues import mentions
 from extraction.values import LIST_SEPARATOR, Basis, Flag, State, Value
 
@@ -32,6 +33,8 @@ def to_value(field: Field, answer: Answer, passage: Passage) -> Value:
     cited = [passage[number - 1] for number in numbers]
     value = replace(
         value,
+        # A number without a unit is a number in JSON, so its bound can only be in the detail.
+        content=with_bound(field, value.content, answer.detail),
         detail=joined((value.detail, answer.detail)),
         evidence=tuple(sentence.span for sentence in cited),
     )

@@ -6,23 +6,23 @@ from itertools import groupby
 
 from extraction.fields import Field, FieldType
 from extraction.llm.evidence import to_value
-from extraction.llm.merging import merge
 from extraction.llm.passages import Passage, halve, render, split_to_fit
 from extraction.llm.plan import Plan
 from extraction.llm.prompts import Prompt
-from extraction.llm.readings import Reading
 from extraction.llm.replies import ReplyForm
 from extraction.llm.rereading import excerpt, is_unsettled, noting_the_parts
 from extraction.llm.second_opinion import with_second_opinion
 from extraction.llm.sentences import split_sentences
 from extraction.llm.server import History, Server
 from extraction.llm.voting import vote
+from extraction.patterns.reader import recognise
+from extraction.resolve.resolving import resolve
 from extraction.schema import Schema
 from extraction.servers.calls import Call, Cause
 from extraction.servers.errors import ModelUnusable
-from extraction.values import Flag, Report, State, Value
+from extraction.values import FAILED, NO_ANSWER, Basis, Candidate, Flag, Report, Source, Value
 
-Readings = dict[str, list[Reading]]
+Candidates = dict[str, list[Candidate]]
 
 _NOTHING_TO_READ = Flag("evidence", "The case has no report text, so the model was not asked.")
 _TRIAL_REPORT = Report("note", "This is a test note about an invented patient. She is well.")
@@ -58,18 +58,24 @@ def ask_model(
     """The part of `extract_case` that needs the server."""
     sentences = split_sentences(reports)
     if not sentences:
-        return dict.fromkeys(plan.fields, Value(State.NOT_INFERRED, flags=(_NOTHING_TO_READ,)))
+        return dict.fromkeys(plan.fields, Value(NO_ANSWER, flags=(_NOTHING_TO_READ,)))
     server.check_digest(plan.model, plan.digest)
+    sources = recognise(schema, reports)
 
     def ask(number: int) -> dict[str, Value]:
         seeded = plan.model_copy(update={"seed": plan.seed + number})
-        reader = _CaseReader(seeded, schema, server, History(earlier, record), len(sentences))
-        readings: Readings = {key: [] for key in plan.fields}
+        history = History(earlier, record)
+        reader = _CaseReader(seeded, schema, server, history, len(sentences), sources)
+        candidates: Candidates = {key: [] for key in plan.fields}
         for name, group in _groups(plan, sentences):
             label = f", vote {number + 1}{name}" if plan.votes > 1 else name
-            for key, each in reader.read(group, label).items():
-                readings[key] += each
-        return {key: merge(schema.by_key[key], schema.merging, readings[key]) for key in readings}
+            for key, given in reader.read(group, label).items():
+                candidates[key] += given
+        fields = [schema.by_key[key] for key in plan.fields]
+        return {
+            field.key: resolve(field, schema.policy(field), candidates[field.key])
+            for field in fields
+        }
 
     ballots = [ask(number) for number in range(plan.votes)]
     if plan.votes == 1:
@@ -105,28 +111,29 @@ class _CaseReader:
         server: Server,
         history: History,
         sentences: int,
+        sources: Sequence[Source],
     ) -> None:
         self._plan, self._schema, self._server = plan, schema, server
         self._history = history
-        self._sentences = sentences
+        self._sentences, self._sources = sentences, sources
         self._failed: set[str] = set()
 
-    def read(self, group: Passage, name: str) -> Readings:
+    def read(self, group: Passage, name: str) -> Candidates:
         """Reports that belong together, in as many parts as the window needs."""
-        readings: Readings = {key: [] for key in self._plan.fields}
+        candidates: Candidates = {key: [] for key in self._plan.fields}
         parts = split_to_fit(group, self._plan.room)
         for number, part in enumerate(parts, 1):
             label = f"{name}, part {number} of {len(parts)}" if parts[1:] else name
-            self._read_part(part, self._plan.prompts, label, readings)
+            self._read_part(part, self._plan.prompts, label, candidates)
         for prompt in self._plan.prompts:
             for key in prompt.fields:
                 field = self._schema.by_key[key]
-                if is_unsettled(field, self._schema.merging, readings[key]):
-                    readings[key] = self._reread(field, prompt, group, name, readings[key])
-        return readings
+                if is_unsettled(field, self._schema.merging, candidates[key]):
+                    candidates[key] = self._reread(field, prompt, group, name, candidates[key])
+        return candidates
 
     def _read_part(
-        self, passage: Passage, prompts: Sequence[Prompt], name: str, into: Readings
+        self, passage: Passage, prompts: Sequence[Prompt], name: str, into: Candidates
     ) -> None:
         """All prompts for one passage, back to back, so that the server reads it only once."""
         for index, prompt in enumerate(prompts):
@@ -140,34 +147,43 @@ class _CaseReader:
                 return
             if call.failure:
                 self._failed.add(prompt.name)
-            for key, reading in self._readings(call, form, prompt.fields, passage).items():
-                into[key].append(reading)
+            for key, candidate in self._candidates(call, form, prompt.fields, passage).items():
+                into[key].append(candidate)
 
     def _reread(
-        self, field: Field, prompt: Prompt, group: Passage, name: str, parts: list[Reading]
-    ) -> list[Reading]:
+        self, field: Field, prompt: Prompt, group: Passage, name: str, parts: list[Candidate]
+    ) -> list[Candidate]:
         """The answer from the excerpt, or else the parts' own, for the field's rule to merge."""
         passage = excerpt(field, group, parts)
         form = ReplyForm(self._schema, [field.key])
         call = self._call(prompt, passage, form, f"{name}, {field.key} again")
         if call.failure == Cause.TOO_LONG:
             return parts
-        reading = self._readings(call, form, [field.key], passage)[field.key]
-        if reading.value.found:
-            return [replace(reading, value=noting_the_parts(reading.value, parts))]
-        return [reading] if call.failure else parts
+        candidate = self._candidates(call, form, [field.key], passage)[field.key]
+        if candidate.value.found:
+            return [replace(candidate, value=noting_the_parts(candidate.value, parts))]
+        return [candidate] if call.failure else parts
 
-    def _readings(
+    def _candidates(
         self, call: Call, form: ReplyForm, keys: Sequence[str], passage: Passage
-    ) -> dict[str, Reading]:
+    ) -> dict[str, Candidate]:
         if call.failure:
-            failed = Value(State.FAILED, detail=Cause(call.failure).message)
-            return dict.fromkeys(keys, Reading(failed))
-        readings = {}
+            failed = Value(FAILED, detail=Cause(call.failure).message)
+            return dict.fromkeys(keys, Candidate(failed, self._sources[passage[0].span.report]))
+        candidates = {}
         for key, answer in form.read(call.reply).items():
-            value = to_value(self._schema.by_key[key], answer, passage)
-            readings[key] = Reading(value, _kinds(value, passage), answer.specimens)
-        return readings
+            field = self._schema.by_key[key]
+            value = to_value(field, answer, passage)
+            # Of several reports that it rests on, the one that counts for most.
+            spans = value.evidence or [sentence.span for sentence in passage]
+            sources = [self._sources[span.report] for span in spans]
+            candidates[key] = Candidate(
+                value,
+                min(sources, key=self._schema.policy(field).rank),
+                is_total=value.basis is Basis.STATED,
+                specimens=answer.specimens,
+            )
+        return candidates
 
     def _call(self, prompt: Prompt, passage: Passage, form: ReplyForm, name: str) -> Call:
         partial = len(passage) < self._sentences
@@ -182,8 +198,3 @@ def _groups(plan: Plan, sentences: Passage) -> list[tuple[str, Passage]]:
         return [("", sentences)]
     by_report = groupby(sentences, key=lambda sentence: sentence.span.report)
     return [(f", report {index + 1}", list(group)) for index, group in by_report]
-
-
-def _kinds(value: Value, passage: Passage) -> frozenset[str]:
-    cited = [sentence for sentence in passage if sentence.span in value.evidence]
-    return frozenset(sentence.kind for sentence in cited or passage)

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from extraction.fields import Field, FieldType, Frozen
 from extraction.llm.modes import Mode
 from extraction.llm.replies import MOST_CITED
-from extraction.llm.spec import MergeRule
 from extraction.llm.variants import Variant
+from extraction.resolve.spec import MergeRule
 from extraction.schema import Schema
 
 _ROLE = """\

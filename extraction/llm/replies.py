@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Union
 import pydantic
 
 from extraction.fields import Field, FieldType
-from extraction.llm.spec import MergeRule
+from extraction.resolve.spec import MergeRule
 from extraction.schema import Schema
 from extraction.values import LIST_SEPARATOR, Basis
 

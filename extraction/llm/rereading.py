@@ -9,24 +9,24 @@ from collections.abc import Sequence
 from extraction.fields import Field
 from extraction.llm.evidence import holds_cue
 from extraction.llm.passages import Passage
-from extraction.llm.readings import Reading, flagged
 from extraction.llm.sentences import Boundary
-from extraction.llm.spec import MergeRule, MergeSpec
-from extraction.values import State, Value
+from extraction.resolve.pooling import doubted
+from extraction.resolve.spec import MergeRule, MergeSpec
+from extraction.values import Candidate, State, Value
 
 
-def is_unsettled(field: Field, spec: MergeSpec, readings: Sequence[Reading]) -> bool:
-    if not spec.of(field).reread or any(each.value.state is State.FAILED for each in readings):
+def is_unsettled(field: Field, spec: MergeSpec, candidates: Sequence[Candidate]) -> bool:
+    if not spec.of(field).reread or any(one.value.state is State.FAILED for one in candidates):
         return False
-    answers = _answers(readings)
+    answers = _answers(candidates)
     if spec.rule(field) is MergeRule.SUM:  # two equal counts may be one restated, or two sides
         return sum(answer != "0" for answer in answers) > 1
     return len(set(answers)) > 1
 
 
-def excerpt(field: Field, passage: Passage, readings: Sequence[Reading]) -> Passage:
+def excerpt(field: Field, passage: Passage, candidates: Sequence[Candidate]) -> Passage:
     """The cited sentences and those with a cue, each with its heading and its neighbours."""
-    cited = {span for reading in readings for span in reading.value.evidence}
+    cited = {span for candidate in candidates for span in candidate.value.evidence}
     kept, heading = set(), 0
     for at, sentence in enumerate(passage):
         if sentence.boundary >= Boundary.SECTION:
@@ -36,10 +36,10 @@ def excerpt(field: Field, passage: Passage, readings: Sequence[Reading]) -> Pass
     return [sentence for at, sentence in enumerate(passage) if at in kept]
 
 
-def noting_the_parts(value: Value, readings: Sequence[Reading]) -> Value:
-    answers = ", ".join(_answers(readings))
-    return flagged(value, f"Parts of the case gave {answers}, so they were read again together.")
+def noting_the_parts(value: Value, candidates: Sequence[Candidate]) -> Value:
+    answers = ", ".join(_answers(candidates))
+    return doubted(value, f"Parts of the case gave {answers}, so they were read again together.")
 
 
-def _answers(readings: Sequence[Reading]) -> list[str]:
-    return [reading.value.text for reading in readings if reading.value.found]
+def _answers(candidates: Sequence[Candidate]) -> list[str]:
+    return [candidate.value.text for candidate in candidates if candidate.value.found]

@@ -1,14 +1,12 @@
 """A second opinion on a model's values, from the built-in `patterns`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from extraction.cancelling import Cancellation
 from extraction.fields import Field, FieldType
-from extraction.parsing.compare import same_value
 from extraction.patterns.reader import read_case
 from extraction.schema import Schema
-from extraction.values import Flag, Report, State, Value
+from extraction.values import Content, Flag, Report, State, Value
 
 _COMPARED = (FieldType.CHOICE, FieldType.MULTIPLE_CHOICE, FieldType.NUMBER, FieldType.TNM)
 
@@ -24,7 +22,7 @@ def with_second_opinion(
     for key, opinion in read_case(schema, reports, cancellation).items():
         value = values.get(key)
         if value and (doubt := _doubt(schema.by_key[key], opinion, value)):
-            checked[key] = replace(value, flags=(*value.flags, Flag("patterns", doubt)))
+            checked[key] = value.flagged(Flag("patterns", doubt))
     return checked
 
 
@@ -33,13 +31,11 @@ def _doubt(field: Field, opinion: Value, value: Value) -> str:
         return ""
     if opinion.state is State.FAILED:
         return f"There is no second opinion. {opinion.detail}"
-    if opinion.found and _contradicts(field, opinion, value):
-        return f"The built-in patterns read this as {opinion.text}."
+    if opinion.found and _contradict(opinion.content, value.content):
+        return f"The built-in patterns read this as {opinion.content.stored}."
     return ""
 
 
-def _contradicts(field: Field, opinion: Value, value: Value) -> bool:
+def _contradict(one: Content, other: Content) -> bool:
     # Both ways round, so that a stage with a part missing does not contradict the whole.
-    return not (
-        same_value(field, opinion.text, value.text) or same_value(field, value.text, opinion.text)
-    )
+    return not (one.matches(other, in_part=True) or other.matches(one, in_part=True))

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from extraction.fields import Field
-from extraction.text.words import fold
-from extraction.values import NOT_INFERRED, Flag, State, Value
+from extraction.values import Flag, State, Value
 
 
 def vote(field: Field, values: Sequence[Value]) -> Value:
@@ -17,13 +16,11 @@ def vote(field: Field, values: Sequence[Value]) -> Value:
     alike = defaultdict(list)
     for value in values:
         if value.state is not State.FAILED:
-            alike[value.state, fold(value.text)].append(value)
+            alike[value.content.identity].append(value)
     most = max(alike.values(), key=len)
     chosen = replace(most[0], vote_share=len(most) / len(values))
     # Free text seldom comes out twice in the same words, so there a split says little.
     if 2 * len(most) > len(values) or field.is_free_text:
         return chosen
-    tally = ", ".join(f"{each[0].text or NOT_INFERRED} ({len(each)})" for each in alike.values())
-    return replace(
-        chosen, flags=(*chosen.flags, Flag("votes", f"No answer had a majority: {tally}."))
-    )
+    tally = ", ".join(f"{same[0].content.answer} ({len(same)})" for same in alike.values())
+    return chosen.flagged(Flag("votes", f"No answer had a majority: {tally}."))

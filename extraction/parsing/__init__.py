@@ -1,6 +1,7 @@
 """Words as a model, another tool or a person wrote them, to a field's canonical value."""
 
 from extraction.fields import Field, FieldType
+from extraction.parsing.bounds import with_bound
 from extraction.parsing.choices import exact_option, read_choice, read_choices
 from extraction.parsing.dates import read_date
 from extraction.parsing.layout import Parsed, bare, clauses, remainder
@@ -9,20 +10,29 @@ from extraction.parsing.numbers import read_number
 from extraction.parsing.silence import is_only_silence, words_before_silence
 from extraction.parsing.tnm import read_tnm
 from extraction.text.words import fold
-from extraction.values import LIST_SEPARATOR, NOT_INFERRED, Basis, State, Value
+from extraction.values import (
+    LIST_SEPARATOR,
+    NO_ANSWER,
+    NOT_INFERRED,
+    Basis,
+    Unreadable,
+    Value,
+    load,
+)
 
 
 def parse_value(field: Field, written: str) -> Value:
     """Found, not inferred, or unreadable and kept as written. Never a guess."""
     text = written.strip()
     if canonical := _canonical_options(field, text):
-        return Value(State.FOUND, canonical, basis=Basis.STATED, written=written)
+        return Value(load(field, canonical), basis=Basis.STATED, written=written)
     answer = bare(field, text)
     if (reason := _why_not_inferred(field, answer)) is not None:
-        return Value(State.NOT_INFERRED, detail=reason, written=written)
+        return Value(NO_ANSWER, detail=reason, written=written)
     if parsed := _read(field, text if field.is_free_text else answer):
-        return Value(State.FOUND, parsed.text, parsed.detail, Basis.STATED, written=written)
-    return Value(State.UNREADABLE, text, written=written)
+        content = with_bound(field, load(field, parsed.text), parsed.detail)
+        return Value(content, parsed.detail, Basis.STATED, written=written)
+    return Value(Unreadable(text), written=written)
 
 
 def _canonical_options(field: Field, text: str) -> str:
@@ -64,7 +74,7 @@ def _read(field: Field, answer: str) -> Parsed | None:
         case FieldType.NUMBER:
             return read_number(field, answer)
         case FieldType.TNM:
-            return read_tnm(answer)
+            return read_tnm(field, answer)
         case FieldType.DATE:
             return read_date(answer)
         case FieldType.LIST:

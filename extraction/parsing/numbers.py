@@ -15,12 +15,12 @@ from extraction.parsing.quantities import (
     UNIT,
     UNITS,
     in_digits,
-    number_text,
     rival_units,
 )
 from extraction.parsing.words import Phrases
 from extraction.text.cues import cue_regex
 from extraction.text.words import fold, words
+from extraction.values.quantities import number_text
 
 _Role = Literal["name", "aside", "zero"]
 

@@ -81,8 +81,3 @@ def in_digits(text: str) -> str:
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     return text
-
-
-def number_text(number: Decimal | int) -> str:
-    """Without an exponent or a needless `.0`."""
-    return f"{Decimal(number).normalize() + 0:f}"

@@ -2,8 +2,10 @@
 
 import re
 
+from extraction.fields import Field
 from extraction.parsing.layout import Parsed, clauses, one_of, remainder
 from extraction.text.words import fold
+from extraction.values import Stage, StagePart
 
 # "m" (multiple tumours) and "sn" (sentinel node) are dropped, as they are in brackets.
 _PREFIX = "(?:m(?=[ycp]))?(?:yr|ry|y|r)?(?:sn)?[cp]?(?:sn)?"
@@ -29,14 +31,12 @@ _UNDECIDED = re.compile(
     r"|\?|\b(?:not|possibly|maybe) [yrcp]{0,3}[TNM]\d",
     re.IGNORECASE,
 )
-_CANONICAL = re.compile(r"(?P<prefix>y?r?)(?:T(?P<T>[^NM]+))?(?:N(?P<N>[^M]+))?(?:M(?P<M>.+))?")
-_BELOW_ONE = ("X", "0", "a", "is")
 _EDITION = re.compile(
     r"\b(?:ajcc|uicc|tnm)[\s,]*(?:v\.? ?)?([5-9])(?:th)?\b|\b([5-9])(?:th|e) ed", re.IGNORECASE
 )
 
 
-def read_tnm(text: str) -> Parsed | None:
+def read_tnm(field: Field, text: str) -> Parsed | None:
     parts = clauses(text)
     outside = " ; ".join(part.text for part in parts if not part.bracketed)
     stated = _stated(outside)
@@ -44,12 +44,13 @@ def read_tnm(text: str) -> Parsed | None:
         stated = _stated(text)
     if not stated:
         return None
-    stage = "".join(letter for letter in "yr" if any(letter in prefix for prefix, *_ in stated))
-    for part in _CATEGORIES:
-        if categories := [category for _, each, category in stated if each == part]:
-            if not (category := one_of(categories)):
+    stage_parts = []
+    for letter in _CATEGORIES:
+        if given := [part for part in stated if part.letter == letter]:
+            if not one_of(part.category for part in given):
                 return None
-            stage += part + category
+            stage_parts.append(max(given, key=lambda part: len(str(part))))
+    stage = Stage.of(field, stage_parts).stored
     end = 0
     for word in re.finditer(r"[^\s,;/-]+", text):
         if not _STAGE.fullmatch(word[0]):
@@ -58,32 +59,19 @@ def read_tnm(text: str) -> Parsed | None:
     return Parsed(stage, remainder(text, text[:end]) if end else text)
 
 
-def tnm_parts(canonical: str) -> dict[str, str]:
-    """`yT2N0` as {"prefix": "y", "T": "2", "N": "0"}; empty if the text is no stage."""
-    match = _CANONICAL.fullmatch(canonical)
-    return {part: text for part, text in match.groupdict().items() if text} if match else {}
-
-
-def category_order(category: str) -> tuple[int, str]:
-    """A key that sorts the categories of one part upwards: X, 0, a, is, 1, 1mi, 1a, 1b, 2."""
-    if category in _BELOW_ONE:
-        return _BELOW_ONE.index(category), ""
-    return len(_BELOW_ONE), category.replace("mi", "0")
-
-
 def staging_edition(text: str) -> int | None:
     """The edition of the staging manual that a text names."""
     named = _EDITION.search(fold(text))
     return int(named[1] or named[2]) if named else None
 
 
-def _stated(text: str) -> list[tuple[str, str, str]] | None:
-    """Each (prefix, part, category) in the text; None if one is undecided or impossible."""
+def _stated(text: str) -> list[StagePart] | None:
+    """Each part in the text; None if one is undecided or impossible."""
     if _UNDECIDED.search(text):
         return None
     text = _EACH_PART_CLINICAL.sub(r"\1 \2 \3", _SPACED.sub(r"\1", text))
     said = re.findall(r"\w+|;", text)
-    stated: list[tuple[str, str, str]] = []
+    stated: list[StagePart] = []
     for word, following in zip(said, [*said[1:], ";"], strict=False):
         if not (match := _STAGE.fullmatch(word)):
             if _LOOKS_LIKE_STAGE.match(word):
@@ -94,12 +82,20 @@ def _stated(text: str) -> list[tuple[str, str, str]] | None:
             stated and word[0].isupper() and (following == ";" or _STAGE.fullmatch(following))
         ):
             continue
-        stated += [
-            (match[f"{part}_prefix"].lower(), part, _category(match[part]))
-            for part in _CATEGORIES
-            if match[part]
-        ]
+        for letter in filter(match.group, _CATEGORIES):
+            prefix = match[f"{letter}_prefix"].lower()
+            stated.append(_part(letter, match[letter], prefix, stated[-1] if stated else None))
     return stated
+
+
+def _part(letter: str, category: str, prefix: str, before: StagePart | None) -> StagePart:
+    """The c of "cT2 N0" holds for both. The p of "pT2 N0 M0" stops before the M."""
+    method = "".join(sign for sign in "cp" if sign in prefix)
+    timing = "".join(sign for sign in "yr" if sign in prefix)
+    if before and not prefix:
+        method, timing = before.method, before.timing
+        method = "" if (method, letter) == ("p", "M") else method
+    return StagePart(letter, _category(category), method, timing)
 
 
 def _category(written: str) -> str:

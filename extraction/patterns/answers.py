@@ -9,7 +9,7 @@ from extraction.parsing import parse_value
 from extraction.patterns.findings import Finding
 from extraction.patterns.passages import quotation
 from extraction.patterns.spec import FieldPatterns, PatternSpec
-from extraction.values import State, Value
+from extraction.values import NO_ANSWER, Value, load
 
 # Reports say the same few things many times over.
 parsed = lru_cache(maxsize=4096)(parse_value)
@@ -50,10 +50,10 @@ def answers(
 
     for finding in findings:
         if finding.mention.quote:
-            yield Answer(finding, Value(State.NOT_INFERRED, written=finding.wording))
+            yield Answer(finding, Value(NO_ANSWER, written=finding.wording))
         elif field.is_free_text:
             if text := finding.fixed_value or _own_words(field, finding.wording):
-                yield Answer(finding, Value(State.FOUND, text, written=text))
+                yield Answer(finding, Value(load(field, text), written=text))
         elif (value := parse(finding.fixed_value or finding.text(finding.value_range))).found:
             where = finding.group("of")
             total = parse(finding.text(where)) if where else None

@@ -9,7 +9,7 @@ from extraction.patterns.regexes import BODY
 from extraction.patterns.spec import OPENING, PatternSpec
 from extraction.patterns.spelling import speller
 from extraction.patterns.text import Rewritten, plain
-from extraction.values import Report, Span
+from extraction.values import Report, Source, Span
 
 _UNKNOWN_HEADING = re.compile(
     r"(?<!\d)[.\n] ?(?P<words>[a-z-]{2,20}(?: [a-z&/-]{1,20}){1,6})(?::| ?1\.)"
@@ -37,7 +37,8 @@ class Document:
             ignored = spec.regexes.plain(source).finditer(text)
             self._steps.append(Rewritten(text, ((*each.span(), "") for each in ignored)))
         self.text = self._steps[-1].text
-        self.standing, self.kind = self._kind(spec)
+        place, self.kind = self._kind(spec)
+        self.source = Source(number, report.kind, report.date, self.kind, place)
         self.sections = [part for each in self._sections(spec) for part in self._cut(spec, each)]
 
     def span(self, start: int, end: int) -> Span:
@@ -62,8 +63,8 @@ class Document:
             if spec.regexes.plain(kind.called).search(called) and (
                 spec.regexes.word(kind.contains).search(self.text)
             ):
-                return -place, kind.name
-        return -len(spec.kinds), ""
+                return place, kind.name
+        return len(spec.kinds), ""
 
     def _sections(self, spec: PatternSpec) -> Iterator[Section]:
         headings = [

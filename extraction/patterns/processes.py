@@ -14,20 +14,21 @@ import threading
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import IO, Any, cast
+from typing import IO, Any, TypeVar, cast
 
 from extraction.cancelling import Cancellation
 from extraction.schema import Schema
-from extraction.values import Report, Value
+from extraction.values import Report
 
-Read = Callable[[Schema, Sequence[Report]], dict[str, Value]]
+T = TypeVar("T")
+Read = Callable[[Schema, Sequence[Report]], T]
 
 _idle: queue.LifoQueue["_Child"] = queue.LifoQueue()
 
 
 def read_in_child(
-    read: Read, schema: Schema, reports: Sequence[Report], cancellation: Cancellation
-) -> dict[str, Value]:
+    read: Read[T], schema: Schema, reports: Sequence[Report], cancellation: Cancellation
+) -> T:
     """What `read(schema, reports)` gives on a child's main thread."""
     child = _take_idle() or _Child()
     try:
@@ -51,12 +52,12 @@ class _Child:
         )
         self._schema: Schema | None = None
 
-    def ask(self, read: Read, schema: Schema, reports: Sequence[Report]) -> dict[str, Value]:
+    def ask(self, read: Read[T], schema: Schema, reports: Sequence[Report]) -> T:
         # The child keeps the last schema, with its patterns compiled.
         new_schema = None if schema is self._schema else schema
         _send((read, new_schema, list(reports)), cast(IO[bytes], self.process.stdin))
         self._schema = schema
-        values: dict[str, Value] = pickle.load(cast(IO[bytes], self.process.stdout))
+        values: T = pickle.load(cast(IO[bytes], self.process.stdout))
         return values
 
     def close(self) -> None:

@@ -7,15 +7,16 @@ from dataclasses import replace
 from extraction.cancelling import Cancellation
 from extraction.fields import Field
 from extraction.patterns.answers import answers
-from extraction.patterns.choosing import choose
+from extraction.patterns.candidates import candidates_of
 from extraction.patterns.deadline import TooSlow, deadline
 from extraction.patterns.defaults import default_patterns
 from extraction.patterns.document import Document
 from extraction.patterns.findings import MOST_MENTIONS, Finding, find
 from extraction.patterns.processes import read_in_child
 from extraction.patterns.spec import OPENING, FieldPatterns, PatternSpec, Subject
+from extraction.resolve.resolving import resolve
 from extraction.schema import Schema
-from extraction.values import Flag, Report, State, Value
+from extraction.values import FAILED, NO_ANSWER, Flag, Report, Source, Value
 
 _CUT_SHORT = Flag("patterns", f"Only the first {MOST_MENTIONS:,} mentions in a report were read.")
 
@@ -34,21 +35,40 @@ def read_case(
     """
     if threading.current_thread() is not threading.main_thread():
         return read_in_child(read_case, schema, reports, cancellation or Cancellation())
-    spec, readable = schema.patterns, _patterns(schema)
+    readable = _patterns(schema)
     try:
-        with deadline(reports, blaming="A pattern under 'ignore', 'kinds' or 'sections'"):
-            documents = [Document(spec, number, report) for number, report in enumerate(reports)]
+        documents = _documents(schema, reports)
     except TooSlow as cause:
-        return dict.fromkeys(readable, Value(State.FAILED, detail=str(cause)))
+        return dict.fromkeys(readable, Value(FAILED, detail=str(cause)))
     values = {}
     for key, patterns in readable.items():
         field = schema.by_key[key]
         try:
             with deadline(reports, blaming=f"A pattern of “{field.label}”"):
-                values[key] = _read_field(spec, field, patterns, documents)
+                values[key] = _read_field(schema, field, patterns, documents)
         except TooSlow as cause:
-            values[key] = Value(State.FAILED, detail=str(cause))
+            values[key] = Value(FAILED, detail=str(cause))
     return values
+
+
+def recognise(
+    schema: Schema, reports: Sequence[Report], cancellation: Cancellation | None = None
+) -> list[Source]:
+    """Each report with the schema's kind that it is of, so that a model's answers rank alike."""
+    unranked = [Source(number, report.kind, report.date) for number, report in enumerate(reports)]
+    if len(reports) == 1 or not schema.patterns.kinds:
+        return unranked
+    if threading.current_thread() is not threading.main_thread():
+        return read_in_child(recognise, schema, reports, cancellation or Cancellation())
+    try:
+        return [document.source for document in _documents(schema, reports)]
+    except TooSlow:  # which the second opinion reports
+        return unranked
+
+
+def _documents(schema: Schema, reports: Sequence[Report]) -> list[Document]:
+    with deadline(reports, blaming="A pattern under 'ignore', 'kinds' or 'sections'"):
+        return [Document(schema.patterns, number, report) for number, report in enumerate(reports)]
 
 
 def _patterns(schema: Schema) -> dict[str, FieldPatterns]:
@@ -60,10 +80,11 @@ def _patterns(schema: Schema) -> dict[str, FieldPatterns]:
 
 
 def _read_field(
-    spec: PatternSpec, field: Field, patterns: FieldPatterns, documents: Sequence[Document]
+    schema: Schema, field: Field, patterns: FieldPatterns, documents: Sequence[Document]
 ) -> Value:
+    spec, policy = schema.patterns, schema.policy(field)
     usual = {OPENING, *spec.sections} - {*patterns.skip_sections, *patterns.last_resort}
-    value, is_partial = Value(State.NOT_INFERRED), False
+    value, is_partial = Value(NO_ANSWER), False
     for sections in (usual, patterns.last_resort):
         findings, cut_short = find(spec, patterns.mentions, documents, sections, patterns.needs)
         is_partial |= cut_short
@@ -74,11 +95,11 @@ def _read_field(
         overruled = {value for finding in findings for value in finding.reading.overrules}
         said = [a for a in answers(spec, field, patterns, findings) if a.text not in overruled]
         if said:
-            value = choose(field, patterns, said)
-            value = _with_source(value, documents) if patterns.by_kind else value
+            value = resolve(field, policy, candidates_of(field, patterns, policy, said))
+            value = _with_source(value, documents) if policy.by_kind else value
         if said or overruled:
             break
-    return replace(value, flags=(*value.flags, _CUT_SHORT)) if is_partial else value
+    return value.flagged(_CUT_SHORT) if is_partial else value
 
 
 def _apart_from(

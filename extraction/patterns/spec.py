@@ -81,7 +81,8 @@ class Subject(Frozen):
 
 class FieldPatterns(Frozen):
     mentions: tuple[Mention, ...]
-    pick: Literal["first", "last", "highest", "lowest", "sum", "vote"] = "first"
+    # Among the mentions in one report. With neither, the field's merging rule chooses.
+    pick: Literal["first", "last", "highest", "lowest", "sum", "vote"] | None = None
     prefer: tuple[str, ...] = ()
     by_kind: bool = True
     # Ask for a look where findings of the same rank give different values.

@@ -13,7 +13,7 @@ from extraction.schema import Schema
 from extraction.values import Value
 
 # Raise it whenever the same values and schema would give another outcome.
-RULES_VERSION: int = 1
+RULES_VERSION: int = 2
 
 
 def apply_rules(

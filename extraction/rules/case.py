@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from extraction.fields import Field
-from extraction.values import Basis, Flag, State, Value
+from extraction.values import NO_ANSWER, Basis, Flag, Quantity, Stage, State, Value, load
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +48,16 @@ class Case:
         return value.text if value and value.found else ""
 
     def number(self, key: str | None) -> Decimal | None:
-        text = self.text(key)
-        return Decimal(text) if text else None
+        quantity = self.quantity(key)
+        return quantity.number if quantity else None
+
+    def quantity(self, key: str | None) -> Quantity | None:
+        value = self.value(key)
+        return value.content if value and isinstance(value.content, Quantity) else None
+
+    def stage(self, key: str | None) -> Stage | None:
+        value = self.value(key)
+        return value.content if value and isinstance(value.content, Stage) else None
 
     def basis(self, key: str | None) -> Basis | None:
         value = self.value(key)
@@ -75,11 +83,13 @@ class Case:
     ) -> None:
         """Change a value to `text`, or to Not inferred if that is empty."""
         old = self.values.get(key)
-        state = State.FOUND if text else State.NOT_INFERRED
-        if old is None or old.state is State.FAILED or (old.state, old.text) == (state, text):
+        if old is None or old.state is State.FAILED:
+            return
+        content = load(self.fields[key], text) if text else NO_ANSWER
+        if content == old.content:
             return
         spans = {span for each in map(self.value, sources) if each for span in each.evidence}
-        new = Value(state, text, detail, Basis.COMPUTED, tuple(sorted(spans)), written=old.written)
+        new = Value(content, detail, Basis.COMPUTED, tuple(sorted(spans)), written=old.written)
         self.corrections[key] = Correction(rule, new, reason)
 
     def flag(self, rule: str, key: str | None, message: str) -> None:

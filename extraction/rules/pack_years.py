@@ -43,8 +43,11 @@ def _compute(case: Case, key: str, periods: list[Period]) -> None:
         )
         for end in ("low", "middle", "high")
     )
+    quantity = case.quantity(key)
+    if total >= 10**6 or (quantity and quantity.allows(total)):
+        return
     given = case.number(key)
-    if total >= 10**6 or (given is not None and low - _ROUNDING <= given <= high + _ROUNDING):
+    if given is not None and low - _ROUNDING <= given <= high + _ROUNDING:
         return
     working = " + ".join(f"{each.packs_a_day} packs a day × {each.years} years" for each in periods)
     working = (

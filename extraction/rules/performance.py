@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from extraction.rules.case import Case
 from extraction.rules.spec import PerformanceRule
-from extraction.values import Basis, State
+from extraction.values import Basis, Bound, State
 
 RULE = "performance"
 
@@ -20,9 +20,9 @@ def convert_performance(rule: PerformanceRule, case: Case) -> None:
     if karnofsky is not None and grade is None:
         case.flag(RULE, rule.karnofsky, f"{karnofsky} is not on the Karnofsky scale.")
     elif grade is not None and grade != ecog and _gives_way(case, rule.ecog, to=rule.karnofsky):
-        _convert(case, rule.karnofsky, f"Karnofsky {karnofsky}", rule.ecog, "ECOG", grade)
+        _to_ecog(rule, case)
     elif ecog is not None and grade != ecog and _gives_way(case, rule.karnofsky, to=rule.ecog):
-        _convert(case, rule.ecog, f"ECOG {ecog}", rule.karnofsky, "Karnofsky", _BANDS[int(ecog)][1])
+        _to_karnofsky(rule, case)
     elif ecog is not None and grade is not None and abs(grade - ecog) > 1:
         message = f"ECOG is given as {ecog}, but Karnofsky {karnofsky} is ECOG {grade}."
         case.flag(RULE, rule.ecog, message)
@@ -43,6 +43,26 @@ def _gives_way(case: Case, key: str, *, to: str) -> bool:
     )
 
 
-def _convert(case: Case, source: str, given: str, key: str, scale: str, number: int) -> None:
-    reason, detail = f"{given} converts to {scale} {number}.", f"converted from {given}"
-    case.correct(RULE, key, str(number), reason, detail=detail, sources=(source,))
+def _to_ecog(rule: PerformanceRule, case: Case) -> None:
+    """The scales run opposite ways, so "Karnofsky at least 70" is "ECOG at most 1"."""
+    if karnofsky := case.quantity(rule.karnofsky):
+        ecog = f"{_opposite(karnofsky.bound)}{_grade(karnofsky.number)}"
+        _convert(case, rule.karnofsky, f"Karnofsky {karnofsky.stored}", rule.ecog, "ECOG", ecog)
+
+
+def _to_karnofsky(rule: PerformanceRule, case: Case) -> None:
+    if ecog := case.quantity(rule.ecog):
+        lowest, highest = _BANDS[int(ecog.number)]
+        karnofsky = f"{_opposite(ecog.bound)}{lowest if ecog.bound.is_upper else highest}"
+        _convert(case, rule.ecog, f"ECOG {ecog.stored}", rule.karnofsky, "Karnofsky", karnofsky)
+
+
+def _opposite(bound: Bound) -> Bound:
+    if bound.is_lower:
+        return Bound.AT_MOST
+    return Bound.AT_LEAST if bound.is_upper else Bound.EXACT
+
+
+def _convert(case: Case, source: str, given: str, key: str, scale: str, answer: str) -> None:
+    reason, detail = f"{given} converts to {scale} {answer}.", f"converted from {given}"
+    case.correct(RULE, key, answer, reason, detail=detail, sources=(source,))

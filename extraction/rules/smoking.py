@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
 
-from extraction.parsing.quantities import NUMBER, in_digits, number_text
+from extraction.parsing.quantities import NUMBER, in_digits
+from extraction.values.quantities import number_text
 
 CIGARETTES_IN_A_PACK = 20
 

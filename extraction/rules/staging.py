@@ -2,7 +2,6 @@
 
 import re
 
-from extraction.parsing.tnm import tnm_parts
 from extraction.rules.case import Case
 from extraction.rules.spec import NodesRule, SecondPrimaryRule, StageRule
 from extraction.text.cues import mentions
@@ -16,7 +15,10 @@ _DENIAL = re.compile(r"\b(?:no|not|without)\b[^;,.()]*")
 
 
 def check_nodes(rule: NodesRule, case: Case) -> None:
-    category = tnm_parts(case.text(rule.pathological_stage)).get("N", "")
+    stage = case.stage(rule.pathological_stage)
+    nodes = stage.part("N") if stage else None
+    # A cN in a pathological stage says nothing of what pathology found.
+    category = nodes.category if nodes and nodes.method != "c" else ""
     status = case.text(rule.status)
     if case.text(rule.count):
         _drop_unconfirmed_count(rule, case, category)
@@ -57,17 +59,19 @@ def _drop_unconfirmed_count(rule: NodesRule, case: Case, category: str) -> None:
 
 
 def check_stage(rule: StageRule, case: Case) -> None:
-    size = case.number(rule.size)
-    if size is None or case.text(rule.site) not in rule.sites:
+    size = case.quantity(rule.size)
+    if size is None or size.bound.is_upper or case.text(rule.site) not in rule.sites:
         return
     unit = case.fields[rule.size].unit
     for key in rule.stages:
-        parts = tnm_parts(case.text(key))
-        category = "T" + parts.get("T", "")[:1]
-        largest = rule.largest.get(category)
+        stage = case.stage(key)
         # A stage after treatment or at recurrence is not that of the tumour that was measured.
-        if largest is not None and float(size) > largest and "prefix" not in parts:
-            message = f"{category} is at most {largest:g} {unit}, but the tumour is {size} {unit}."
+        if stage is None or stage.timing:
+            continue
+        category = "T" + stage.category("T")[:1]
+        largest = rule.largest.get(category)
+        if largest is not None and size.position > largest:
+            message = f"{category} is at most {largest:g} {unit}, but the tumour is {size.shown}."
             case.flag(STAGE, key, message)
 
 

@@ -2,11 +2,9 @@
 
 import re
 
-from extraction.fields import Field, FieldType
-from extraction.parsing.tnm import tnm_parts
 from extraction.text.cues import mentions
 from extraction.text.words import fold
-from extraction.values import LIST_SEPARATOR
+from extraction.values import Choice, Choices, Content, Quantity, Stage
 from extraction.variables.spec import Level, Variable
 
 _CLAUSE_END = re.compile(r"[;,()\n]|\.(?!\d)|\bbut\b|(?=\b(?:without|rather than|instead of)\b)")
@@ -17,28 +15,22 @@ _DENIAL = re.compile(
 )
 
 
-def level_of(variable: Variable, field: Field, text: str) -> Level | None:
-    """`text` is canonical. None if it is in no level, as TX and a stage without an N are."""
-    if field.type is FieldType.NUMBER:
-        number = float(text)
-        bands = (each for each in variable.levels if each.up_to is None or number <= each.up_to)
-        return next(bands, None)
-    if variable.part:
-        return _stage_level(variable, tnm_parts(text).get(variable.part, ""))
-    if field.type is FieldType.CHOICE:
-        return _listing(variable, text)
-    if field.type is FieldType.MULTIPLE_CHOICE:
-        return _first_with(variable, set(text.split(LIST_SEPARATOR)))
-    said = " . ".join(map(_affirmed, _CLAUSE_END.split(fold(text.replace("\n", ";")))))
+def level_of(variable: Variable, content: Content) -> Level | None:
+    """None if it is in no level, as TX and a stage without an N are."""
+    match content:
+        case Quantity(position=number):
+            bands = (band for band in variable.levels if band.up_to is None or number <= band.up_to)
+            return next(bands, None)
+        case Stage():
+            part = content.part(variable.part or "")
+            return _listing(variable, part.main_category) if part else None
+        case Choice(option):
+            return _listing(variable, option)
+        case Choices(options):
+            return _first_with(variable, set(options))
+    said = " . ".join(map(_affirmed, _CLAUSE_END.split(fold(content.text.replace("\n", ";")))))
     held = {name for name, phrases in variable.terms.items() if mentions(said, phrases)}
     return _first_with(variable, held)
-
-
-def _stage_level(variable: Variable, category: str) -> Level | None:
-    """`category` is as in a canonical stage, without its letter: "4a", "is" or "X"."""
-    if not category:
-        return None
-    return _listing(variable, category[0] if category[0].isdigit() else category)
 
 
 def _listing(variable: Variable, value: str) -> Level | None:

@@ -1,7 +1,7 @@
 """Runs as `analytics.stability` takes them."""
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Hashable
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,16 @@ import pandas as pd
 
 from analytics.stability.answers import MISSING, Answers, Truth
 from extraction.fields import Field, FieldType
-from extraction.parsing.compare import same_value
-from extraction.values import LIST_SEPARATOR, NOT_INFERRED, State
+from extraction.lineage import counterparts
+from extraction.values import NO_ANSWER, Choices, Content, State
 from reviewapp.analyses.findings import Progress
 from reviewapp.analyses.models import Analysis
 from reviewapp.errors import Refused
 from reviewapp.experiments.models import Cell
-from reviewapp.references.answers import right_answers
-from reviewapp.runs.answers import answers_of
+from reviewapp.references.answers import read_answers
+from reviewapp.references.models import Reference
 from reviewapp.runs.models import Run, RunCase
+from reviewapp.runs.values import read_values
 
 IMPORTED = "imported values"
 
@@ -28,7 +29,12 @@ class RunGrid:
         found = analysis.study.runs.in_bulk([each["id"] for each in analysis.settings["runs"]])
         self.runs = [found[each["id"]] for each in analysis.settings["runs"]]
         self.schema = self.runs[0].schema_version.schema
-        asked = {key for run in self.runs for key in run.field_keys}
+        asked = {
+            counterpart.field.key
+            for run in self.runs
+            for key, counterpart in counterparts(run.schema_version.schema, self.schema).items()
+            if key in run.field_keys
+        }
         self.fields = [field for field in self.schema.fields if field.key in asked]
         self.closed = [field for field in self.fields if not field.is_free_text]
         if not self.closed:
@@ -71,51 +77,66 @@ class RunGrid:
         place = {case: at for at, case in enumerate(self.cases)}
         shape = (len(self.runs), len(place))
         codes = {field.key: np.full(shape, MISSING, np.int32) for field in self.closed}
-        known = {key: {NOT_INFERRED: 0} for key in codes}
+        # A category for each set of answers that match, under the first of them to be met.
+        categories: dict[str, list[Content]] = {key: [NO_ANSWER] for key in codes}
+        known: dict[str, dict[Hashable, int]] = {key: {NO_ANSWER.identity: 0} for key in codes}
+
+        @cache
+        def code_of(key: str, content: Content) -> int:
+            if content.state is State.FAILED:
+                return MISSING
+            if content.identity not in known[key]:
+                known[key][content.identity] = len(categories[key])
+                categories[key].append(content)
+            return known[key][content.identity]
+
         for at, run in enumerate(self.runs):
-            for case, key, state, answer, _, _ in answers_of(run, list(codes)):
-                if state != State.FAILED and case in place:
-                    codes[key][at, place[case]] = known[key].setdefault(answer, len(known[key]))
+            for key, values in read_values(run, self.schema, fields=codes).items():
+                for case, value in values.items():
+                    if case in place:
+                        codes[key][at, place[case]] = code_of(key, value.content)
             self._progress(0.7 * at / len(self.runs))
         return [
-            self._answers(field, codes[field.key], list(known[field.key])) for field in self.closed
+            self._answers(field, codes[field.key], categories[field.key]) for field in self.closed
         ]
 
-    def _answers(self, field: Field, codes: Any, categories: list[str]) -> Answers:
+    def _answers(self, field: Field, codes: Any, categories: list[Content]) -> Answers:
         is_set = field.type is FieldType.MULTIPLE_CHOICE
-        tags = [frozenset(each.split(LIST_SEPARATOR)) - {NOT_INFERRED} for each in categories]
         return Answers(
             field.key,
             codes,
-            [self.schema.silence, *categories[1:]],
-            np.array([_is_positive(field, each) for each in categories]),
+            [self.schema.silence, *(category.stored for category in categories[1:])],
+            np.array([_is_positive(field, category) for category in categories]),
             is_flag=bool(field.positive),
             is_choice=field.type is FieldType.CHOICE,
-            tags=tags if is_set else (),
+            tags=list(map(_tags, categories)) if is_set else (),
             truth=self._truth(field, categories),
         )
 
-    def _truth(self, field: Field, categories: list[str]) -> Truth | None:
-        right = [self._reference.get((case, field.key)) for case in self.cases]
+    def _truth(self, field: Field, categories: list[Content]) -> Truth | None:
+        if self._reference is None:
+            return None
+        answers = read_answers(self._reference, self.schema, fields=[field.key])[field.key]
+        right = [answers.get(case) for case in self.cases]
         if not any(right):
             return None
+        in_part = self._reference.is_partial
         matches = {
-            each: [bool(each) and same_value(field, each or "", given) for given in categories]
-            for each in set(right)
+            answer: [
+                bool(answer and answer.matches(given, in_part=in_part)) for given in categories
+            ]
+            for answer in set(right)
         }
         return Truth(
-            known=np.array([each is not None for each in right]),
-            positive=np.array([bool(each and _is_positive(field, each)) for each in right]),
-            right=np.array([matches[each] for each in right]),
+            known=np.array([answer is not None for answer in right]),
+            positive=np.array([bool(answer and _is_positive(field, answer)) for answer in right]),
+            right=np.array([matches[answer] for answer in right]),
         )
 
     @cached_property
-    def _reference(self) -> Mapping[tuple[int, str], str]:
-        reference = self._analysis.study.references.filter(
-            pk=self._analysis.settings.get("reference")
-        ).first()
-        rows = right_answers(reference).values_list("case", "field", "value") if reference else ()
-        return {(case, field): value for case, field, value in rows}
+    def _reference(self) -> Reference | None:
+        references = self._analysis.study.references
+        return references.filter(pk=self._analysis.settings.get("reference")).first()
 
 
 def _model(run: Run) -> str:
@@ -123,5 +144,11 @@ def _model(run: Run) -> str:
     return f"{run.model}, majority of {votes}" if votes > 1 else run.model or IMPORTED
 
 
-def _is_positive(field: Field, answer: str) -> bool:
-    return answer == field.positive if field.positive else answer != NOT_INFERRED
+def _is_positive(field: Field, content: Content) -> bool:
+    return content.text == field.positive if field.positive else content != NO_ANSWER
+
+
+def _tags(content: Content) -> frozenset[str]:
+    if isinstance(content, Choices):
+        return frozenset(content.options)
+    return frozenset([content.text] if content.text else [])

@@ -98,9 +98,10 @@ class FlagShape(Shape):
 
 class ValueShape(Shape):
     field = Text(source="field.key")
-    value = Text(source="final.answer", allow_blank=True)
+    value = Text(source="final.content.plain_answer", allow_blank=True)
+    in_full = Text(source="final.content.answer", allow_blank=True)
     state = Text(source="final.state")
-    original = Text(source="value.answer", allow_blank=True)
+    original = Text(source="raw.content.plain_answer", allow_blank=True)
     detail = Text(source="final.detail", allow_blank=True)
     flags = FlagShape(many=True)
 

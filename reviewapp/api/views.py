@@ -23,7 +23,8 @@ from reviewapp.reviews.visibility import require_unblinded
 from reviewapp.runs.operations import start_run
 from reviewapp.runs.planning import ModelOptions
 from reviewapp.runs.progress import progress_of
-from reviewapp.runs.results import finished_cases, results_of
+from reviewapp.runs.results import finished_cases
+from reviewapp.runs.values import results_of
 from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import require, studies_of
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Q
 
+from extraction.lineage import counterparts
 from extraction.patterns.reader import readable_fields
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
@@ -85,7 +86,9 @@ def set_scoring(*, actor: Actor, benchmark: Benchmark, scoring: Scoring) -> None
 def _fields(reference: Reference, model: str) -> list[str]:
     schema = reference.study.schema_version.schema
     readable = readable_fields(schema) if model == PATTERNS else schema.by_key
-    if keys := [key for key in reference.field_keys if key in readable]:
+    renamed = counterparts(reference.schema_version.schema, schema)
+    present = [renamed[key].field.key for key in reference.field_keys if key in renamed]
+    if keys := [key for key in present if key in readable]:
         return keys
     raise Refused(f"With the study's present schema, {model} reads no field of “{reference}”.")
 

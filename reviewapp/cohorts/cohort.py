@@ -14,7 +14,7 @@ from reviewapp.cohorts.columns import Column, covariate_columns, extracted_colum
 from reviewapp.cohorts.filters import conditions_of
 from reviewapp.cohorts.models import Outcome
 from reviewapp.cohorts.sources import Sources
-from reviewapp.cohorts.values import Layers, load_values
+from reviewapp.cohorts.values import Held, load_values
 from reviewapp.errors import Refused
 from reviewapp.reviews.visibility import require_off_panel
 
@@ -44,11 +44,11 @@ class Cohort:
         cases = list(self.ids)
         for condition in conditions_of(self.sources.filter):
             if condition.contains:
-                values = load_values(self.sources, fields=[condition.on]).best[condition.on]
+                values = load_values(self.sources, fields=[condition.on])[condition.on]
                 cases = [
                     each
                     for each in cases
-                    if each in values and condition.admits(values[each].answer)
+                    if each in values and condition.admits(values[each].content.answer)
                 ]
             elif column := self.columns.get(condition.on):
                 cases = [each for each in cases if condition.admits(column.cell(each))]
@@ -57,7 +57,7 @@ class Cohort:
         return cases
 
     @cached_property
-    def values(self) -> Layers:
+    def values(self) -> dict[str, dict[int, Held]]:
         return load_values(self.sources)
 
     @cached_property
@@ -124,9 +124,11 @@ class Cohort:
 
     def _new_columns(self) -> dict[str, Column]:
         variables = variables_of(self.schema)
-        best = load_values(self.sources, fields={each.field for each in variables.values()}).best
+        best = load_values(self.sources, fields={each.field for each in variables.values()})
         extracted = [
-            extracted_column(self.schema, key, values)
+            extracted_column(
+                self.schema, key, {case: held.content for case, held in values.items()}
+            )
             for key, variable in variables.items()
             if (values := best[variable.field])
         ]

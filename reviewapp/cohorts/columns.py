@@ -1,6 +1,5 @@
 """A cohort's columns: the schema's variables, and the covariates that came with its outcomes."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -15,13 +14,11 @@ from extraction.fields import Field, FieldType
 from extraction.parsing import parse_value
 from extraction.parsing.names import squeeze
 from extraction.schema import Schema
-from extraction.values import NOT_INFERRED, State
+from extraction.values import NOT_INFERRED, Content, Quantity, State
 from extraction.variables.automatic import variables_of
 from extraction.variables.grouping import level_of
 from extraction.variables.spec import FAILED, GAPS, MISSING, UNGROUPED, UNREADABLE, Level, Variable
 from reviewapp.cohorts.outcomes.reading import MOSTLY
-from reviewapp.cohorts.values import Held
-from reviewapp.runs.bounds import bound_of
 
 Cell = str | float  # a level's label, one of GAPS, or a number
 MOST_LEVELS = 20
@@ -75,13 +72,10 @@ class Column:
         return pd.Series(list(map(in_models.get, cells)), cases, kind)
 
 
-def extracted_column(schema: Schema, key: str, values: Mapping[int, Held]) -> Column:
+def extracted_column(schema: Schema, key: str, values: Mapping[int, Content]) -> Column:
     variable = variables_of(schema)[key]
     field = schema.by_key[variable.field]
-    cell_of = {
-        held: _grouped(variable, field, State(held.state), held.answer, held.bound)
-        for held in set(values.values())
-    }
+    cell_of = {content: _grouped(variable, content) for content in set(values.values())}
     cells = dict(zip(values, map(cell_of.__getitem__, values.values()), strict=True))
     return Column(key, variable.label, cells, variable.levels, variable.reference, field, key)
 
@@ -116,14 +110,12 @@ def _may_identify(heading: str, cells: list[Cell]) -> bool:
     return is_long and len(set(cells)) > len(cells) / 2
 
 
-def _grouped(variable: Variable, field: Field, state: State, text: str, bound: str) -> Cell:
-    if state is not State.FOUND:
-        return _GAP_OF[state]
-    if not variable.levels:
-        return float(text)
-    if bound == ">":  # a band includes its upper limit, and "over 40" is in the next one
-        text = repr(math.nextafter(float(text), math.inf))
-    level = level_of(variable, field, text)
+def _grouped(variable: Variable, content: Content) -> Cell:
+    if content.state is not State.FOUND:
+        return _GAP_OF[content.state]
+    if isinstance(content, Quantity) and not variable.levels:
+        return float(content.number)
+    level = level_of(variable, content)
     return level.label if level else UNGROUPED
 
 
@@ -152,8 +144,7 @@ def _read(variable: Variable, field: Field, cell: Cell) -> Cell:
     value = parse_value(field, text)
     if value.state is State.NOT_INFERRED:
         return MISSING
-    bound = bound_of(field, value.text, value.detail)
-    return _grouped(variable, field, value.state, value.text, bound)
+    return _grouped(variable, value.content)
 
 
 def _as_written(key: str, heading: str, given: Mapping[int, Cell]) -> Iterator[Column]:

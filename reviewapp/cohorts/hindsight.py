@@ -3,11 +3,12 @@
 import datetime
 from collections.abc import Iterator
 
+from extraction.lineage import counterparts
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.models import Outcome
 from reviewapp.cohorts.outcomes.mapping import Unit
 from reviewapp.cohorts.values import Origin
-from reviewapp.runs.results import results_of
+from reviewapp.runs.values import results_of
 from reviewapp.studies.models import Report
 
 CASES_PER_QUERY = 5000
@@ -18,18 +19,26 @@ def late_values(cohort: Cohort) -> set[tuple[int, str]]:
     run, late = cohort.sources.run, _late_reports(cohort)
     if run is None:
         return set()
+    renamed = counterparts(run.schema_version.schema, cohort.schema)
     found, cases = set(), sorted(late)
     for start in range(0, len(cases), CASES_PER_QUERY):
         some = run.current_cases.filter(case__in=cases[start : start + CASES_PER_QUERY])
         for run_case, results in results_of(run, some.prefetch_related("reports")):
             case, read = run_case.case_id, {report.pk for report in run_case.reports.all()}
             for result in results:
-                best = cohort.values.best[result.field.key].get(case)
+                if (counterpart := renamed.get(result.field.key)) is None:
+                    continue
+                key = counterpart.field.key
+                best = cohort.values[key].get(case)
                 if best is None or best.origin is Origin.REGISTRY:
                     continue
-                spans = result.final.spans if best.answer == result.final.answer else ()
+                spans = (
+                    result.final.evidence
+                    if best.content == counterpart.carry(result.final.content)
+                    else ()
+                )
                 if not late[case].isdisjoint({span.report for span in spans} or read):
-                    found.add((case, result.field.key))
+                    found.add((case, key))
     return found
 
 

@@ -7,12 +7,13 @@ from typing import Any, Self
 from django.db.models import Count, Max, Q
 
 from extraction.fields import Field
+from extraction.lineage import counterparts
 from extraction.schema import Schema
 from reviewapp.cohorts.models import Filter, OutcomeTable
 from reviewapp.references.answers import latest_references
 from reviewapp.references.models import Reference
-from reviewapp.runs.answers import pin_answers
 from reviewapp.runs.models import Run, RunCase
+from reviewapp.runs.values import pin_values
 from reviewapp.studies.models import SchemaVersion, Study
 
 
@@ -52,7 +53,7 @@ class Sources:
         """For an analysis's settings. It changes whenever the cohort could."""
         return {
             "schema": self.schema_version.pk,
-            "run": self.run and pin_answers(self.run),
+            "run": self.run and pin_values(self.run),
             "references": [each.pk for each in self.references],
             "outcomes": self.outcomes and self.outcomes.pk,
             "filter": self.filter and self.filter.pk,
@@ -81,12 +82,12 @@ class Sources:
     def fields(self) -> list[Field]:
         """Those that the run or a reference gives."""
         given = {
-            key
-            for each in filter(None, (self.run, *self.references))
-            for key in self.alike_fields(each.schema_version)
-            if key in each.field_keys
+            counterpart.field.key
+            for source in filter(None, (self.run, *self.references))
+            for key, counterpart in counterparts(source.schema_version.schema, self.schema).items()
+            if key in source.field_keys
         }
-        return [each for each in self.schema.fields if each.key in given]
+        return [field for field in self.schema.fields if field.key in given]
 
     @property
     def schema(self) -> Schema:
@@ -95,13 +96,6 @@ class Sources:
     @property
     def endpoints(self) -> list[str]:
         return list(self.outcomes.endpoints) if self.outcomes else []
-
-    def alike_fields(self, version: SchemaVersion) -> list[str]:
-        """Those that an older schema's values still answer."""
-        older = {(each.key, each.type, each.unit) for each in version.schema.fields}
-        return [
-            each.key for each in self.schema.fields if (each.key, each.type, each.unit) in older
-        ]
 
 
 def _fullest_run(study: Study) -> Run | None:

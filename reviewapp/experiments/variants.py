@@ -1,7 +1,7 @@
 """What an experiment's variants answer, and the values on which they differ."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from django.db import transaction
 
@@ -12,8 +12,8 @@ from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.experiments.models import Experiment
 from reviewapp.reviews.visibility import require_off_panel
-from reviewapp.runs.answers import answers_of
 from reviewapp.runs.models import Flag, Run, Value
+from reviewapp.runs.values import read_values
 from reviewapp.studies.operations import lock
 
 FLAG_SOURCE = "variants"
@@ -29,16 +29,27 @@ def variant_runs(experiment: Experiment, model: str) -> dict[str, Run]:
     return runs
 
 
-def closed_answers(run: Run) -> dict[tuple[int, str], str]:
-    """By case and field. Without free text, which is seldom twice alike, and what failed."""
-    fields = [field.key for field in run.fields if not field.is_free_text]
-    return {each[:2]: each.answer for each in answers_of(run, fields) if each.state != State.FAILED}
+def closed_answers(runs: Mapping[str, Run]) -> dict[str, dict[tuple[int, str], str]]:
+    """Of each run, by case and field. Answers that match are spelt as the first of them.
+
+    Without free text, which is seldom twice alike, and what failed.
+    """
+    spellings: dict[tuple[str, Hashable], str] = {}
+
+    def answers(run: Run) -> Iterator[tuple[tuple[int, str], str]]:
+        fields = [field.key for field in run.fields if not field.is_free_text]
+        for key, values in read_values(run, run.schema, fields=fields).items():
+            for case, (content, _) in values.items():
+                if content.state is not State.FAILED:
+                    yield (case, key), spellings.setdefault((key, content.identity), content.answer)
+
+    return {name: dict(sorted(answers(run))) for name, run in runs.items()}
 
 
 def differing(runs: Iterable[Run]) -> set[tuple[int, str]]:
     answers = defaultdict(set)
-    for run in runs:
-        for item, answer in closed_answers(run).items():
+    for given in closed_answers({run.name: run for run in runs}).values():
+        for item, answer in given.items():
             answers[item].add(answer)
     return {item for item, given in answers.items() if len(given) > 1}
 

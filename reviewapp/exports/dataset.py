@@ -7,25 +7,35 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from extraction.fields import Field
-from extraction.values import State
+from extraction.values import Content, Quantity, State
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record_reading
 from reviewapp.cohorts.sources import Sources
 from reviewapp.files.writing import Table
 from reviewapp.reviews.visibility import require_off_panel
-from reviewapp.runs.bounds import bound_of
 from reviewapp.runs.exporting import long_table
 from reviewapp.runs.models import Run, RunCase
-from reviewapp.runs.results import Result, finished_cases, results_of
+from reviewapp.runs.results import finished_cases
+from reviewapp.runs.values import results_of
 from reviewapp.studies.models import Study
 
 
 class Entry(NamedTuple):
-    state: str
-    answer: str
+    content: Content
     is_reviewed: bool = False
-    bound: str = ""  # of a number that the report gives only as ">5"
+
+    @property
+    def state(self) -> State:
+        return self.content.state
+
+    @property
+    def answer(self) -> str:
+        return self.content.plain_answer
+
+    @property
+    def bound(self) -> str:
+        return self.content.bound if isinstance(self.content, Quantity) else ""
 
 
 class Record(NamedTuple):
@@ -65,13 +75,13 @@ def of_cohort(*, actor: Actor, sources: Sources) -> Dataset:
     from reviewapp.cohorts.values import Origin
 
     cohort = Cohort(actor, sources)
-    best = {key: each for key, each in cohort.values.best.items() if each}
+    best = {key: each for key, each in cohort.values.items() if each}
 
     def records() -> Iterator[Record]:
         for case in cohort.cases:
             held = {key: each[case] for key, each in best.items() if case in each}
             entries = {
-                key: Entry(each.state, each.answer, each.origin is Origin.REVIEWED, each.bound)
+                key: Entry(each.content, each.origin is Origin.REVIEWED)
                 for key, each in held.items()
             }
             yield Record(case, cohort.ids[case], entries)
@@ -83,12 +93,5 @@ def of_cohort(*, actor: Actor, sources: Sources) -> Dataset:
 
 def _records(run: Run, cases: QuerySet[RunCase]) -> Iterator[Record]:
     for run_case, results in results_of(run, cases):
-        entries = {each.field.key: _entry(each) for each in results}
+        entries = {each.field.key: Entry(each.final.content) for each in results}
         yield Record(run_case.case_id, run_case.case.identifier, entries)
-
-
-def _entry(result: Result) -> Entry:
-    final = result.final
-    is_found = final.state == State.FOUND
-    bound = bound_of(result.field, final.text, final.detail) if is_found else ""
-    return Entry(final.state, final.answer, bound=bound)

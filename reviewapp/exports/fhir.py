@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from extraction.fields import Field, FieldType, Mcode
-from extraction.parsing.tnm import tnm_parts
-from extraction.values import LIST_SEPARATOR, State
+from extraction.values import LIST_SEPARATOR, Stage, State
 from reviewapp.exports.dataset import Dataset, Entry, Record
 from reviewapp.exports.spreadsheets import number
 
@@ -93,10 +92,13 @@ def _observations(own: str, field: Field, entry: Entry) -> Iterator[Json]:
 def _profiled(field: Field, entry: Entry) -> Iterator[Json]:
     """Nothing, unless the field's type is one that its profile can hold."""
     is_number, role, answer = field.type is FieldType.NUMBER, field.mcode, entry.answer
-    if role in _STAGING and field.type is FieldType.TNM:
-        (basis, codes), parts = _STAGING[role], tnm_parts(answer)
-        for part in [each for each in codes if each in parts]:
-            stage = f"{parts.get('prefix', '')}{basis}{part}{parts[part]}"
+    if role in _STAGING and isinstance(entry.content, Stage):
+        basis, codes = _STAGING[role]
+        for given in entry.content.parts:
+            part, stage = (
+                given.letter,
+                f"{given.timing}{given.method or basis}{given.letter}{given.category}",
+            )
             yield _profile(f"tnm-{_CATEGORIES[part]}-category") | {
                 "code": _coded(LOINC, codes[part]),
                 "valueCodeableConcept": _coded(AJCC, stage) | {"text": stage},

@@ -1,10 +1,14 @@
 """What benchmarks and cohorts read of a reference."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from functools import cache
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from extraction.values import NOT_INFERRED
+from extraction.lineage import counterparts
+from extraction.schema import Schema
+from extraction.values import NOT_INFERRED, Content, load_answer
 from reviewapp.errors import Refused
 from reviewapp.references.models import Answer, Reference
 from reviewapp.studies.models import Study
@@ -25,6 +29,36 @@ def mostly_withheld(reference: Reference) -> set[str]:
     withheld = Counter(reference.withheld_answers.values_list("field", flat=True))
     texts = right_answers(reference).filter(field__in=withheld).exclude(value=NOT_INFERRED)
     return set(withheld - Counter(texts.values_list("field", flat=True)))
+
+
+def read_answers(
+    reference: Reference,
+    schema: Schema,
+    *,
+    fields: Collection[str] | None = None,
+    cases: Collection[int] | None = None,
+) -> defaultdict[str, dict[int, Content]]:
+    """By field and case, under the names that `schema` gives the fields and their options."""
+    own = reference.schema_version.schema
+    wanted = {
+        key: counterpart
+        for key, counterpart in counterparts(own, schema).items()
+        if fields is None or counterpart.field.key in fields
+    }
+
+    @cache
+    def content_of(key: str, value: str, status: str, bound: str) -> Content:
+        answer = Answer(value=value, status=status, reviewed_bound=bound).whole_value
+        return wanted[key].carry(load_answer(own.by_key[key], answer))
+
+    answers = right_answers(reference).filter(field__in=wanted).order_by()
+    answers = answers if cases is None else answers.filter(case__in=cases)
+    found: defaultdict[str, dict[int, Content]] = defaultdict(dict)
+    for case, key, *stored in answers.values_list(
+        "case", "field", "value", "status", "reviewed_bound"
+    ):
+        found[wanted[key].field.key][case] = content_of(key, *stored)
+    return found
 
 
 def refuse_if_withdrawn(reference: Reference) -> None:

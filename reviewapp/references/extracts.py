@@ -78,7 +78,7 @@ def _read(rows: Iterable[Row], schema: Schema) -> tuple[dict[tuple[str, str], st
             raise RowProblem(
                 f"“{written[:60]}” gives no answer; write “Not inferred” if the reports give none"
             )
-        return field.key, value.text or NOT_INFERRED
+        return field.key, value.content.answer
 
     def read(row: Row) -> tuple[str, tuple[str, str], str]:
         check_identifier(row["case_id"])

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BaseModel, Field, StringConstraints
 from reviewapp.references.models import Answer, Reference
 
 FORMAT = "ChartQuorum reference"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # from which a number may have a bound, and a stage a c or p
 MANIFEST, SCHEMA, LINES, TABLE = "manifest.json", "schema.toml", "answers.jsonl", "answers.csv"
 
 Words = Annotated[str, StringConstraints(max_length=300, pattern=r"^[^\x00]*$")]

@@ -112,6 +112,8 @@ class Answer(models.Model):
     reviewed_value = models.TextField(blank=True)
     # The reviewed value is kept as written, in a form that the field does not allow.
     is_unreadable = models.BooleanField(default=False)
+    # Format 1 left the bound off a reviewed number. The hash does not cover this.
+    reviewed_bound = models.CharField(max_length=2, blank=True)
     agree = models.PositiveSmallIntegerField(null=True)
     disagree = models.PositiveSmallIntegerField(null=True)
     missing = models.PositiveSmallIntegerField(null=True)
@@ -127,6 +129,21 @@ class Answer(models.Model):
 
     def __str__(self) -> str:
         return f"{self.field} of case {self.case_id}"
+
+    @property
+    def whole_value(self) -> str:
+        return (
+            self.reviewed_bound + self.value if self.status == self.Status.ACCEPTED else self.value
+        )
+
+    @property
+    def whole_reviewed_value(self) -> str:
+        return self.reviewed_bound + self.reviewed_value
+
+    @property
+    def as_reviewed(self) -> str:
+        """What the panel was shown, which the paper compares with. Of an extract, its answer."""
+        return self.value if self.status == self.Status.GIVEN else self.whole_reviewed_value
 
 
 class Release(models.Model):

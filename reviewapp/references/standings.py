@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from analytics.consensus import Outcome, majority
 from extraction.fields import Field
-from extraction.parsing.compare import same_answer
+from extraction.values import load_answer
 from reviewapp.access.actors import Actor
 from reviewapp.references.models import Adjudication, Answer
 from reviewapp.reviews.models import Item, Round
@@ -67,9 +67,10 @@ class Standing:
             return self.history[0].answer
         half = (self.agree + self.disagree + self.missing) / 2
         proposals = [each.proposed for each in self.objections if each.proposed]
-        for proposal in proposals:
-            if sum(same_answer(self.field, proposal, other) for other in proposals) > half:
-                return proposal
+        contents = [load_answer(self.field, proposal) for proposal in proposals]
+        for content in contents:
+            if sum(map(content.matches, contents)) > half:
+                return content.answer
         return ""
 
 

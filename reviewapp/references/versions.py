@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from operator import attrgetter
 
 from django.db.models import QuerySet
 
@@ -13,7 +14,7 @@ from reviewapp.references.digest import TEXT_COLUMNS, digest_of
 from reviewapp.references.models import Answer, Reference
 
 # What two versions are compared on.
-CONTENT = ("value", "status", "reviewed_value", "agree", "disagree", "missing")
+CONTENT = ("whole_value", "status", "whole_reviewed_value", "agree", "disagree", "missing")
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # no vowels and no digits, so neither a word nor a number
 
 
@@ -33,8 +34,9 @@ def name_set(reference: Reference, name: str) -> QuerySet[Reference]:
 def holds(reference: Reference, answers: Sequence[Answer]) -> bool:
     """Whether it has exactly these answers."""
     columns = ("case_id", "field", *CONTENT)
-    given = {tuple(getattr(answer, column) for column in columns) for answer in answers}
-    return given == set(reference.answers.values_list(*columns))
+    return set(map(attrgetter(*columns), answers)) == set(
+        map(attrgetter(*columns), reference.answers.iterator())
+    )
 
 
 def add_version(reference: Reference, answers: Sequence[Answer]) -> Reference:

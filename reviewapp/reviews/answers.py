@@ -18,7 +18,7 @@ def canonical_answer(field: Field, typed: str) -> str:
         raise Refused(
             f"“{text}” cannot be read as a value of {field.label}. It takes {form_of(field)}."
         )
-    return value.text if value.found else NOT_INFERRED
+    return value.content.answer
 
 
 def form_of(field: Field) -> str:

@@ -4,14 +4,14 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from django.db.models import Count, Max, QuerySet, Sum
 from django.db.models.functions import Length
 
 from extraction.values import State
-from reviewapp.runs.models import Call, Correction, Run, RunCase, Value
-from reviewapp.runs.results import current_flags
+from reviewapp.runs.models import Call, Run, RunCase, Value
+from reviewapp.runs.values import current_flags, current_values
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,11 +51,11 @@ def frame_of(run: Run, *, fields: Collection[str], flagged: bool, source: str = 
     for run_case, kind in run.current_cases.values_list("pk", "reports__kind").distinct():
         if kind is not None:
             kinds[run_case].add(kind)
-    values = Value.objects.filter(run_case__run=run, run_case__is_current=True)
+    values = current_values(run)
     flags = current_flags(run).filter(source=source) if source else current_flags(run)
     judged = Value.objects.filter(pk__in=flags.values("value")) if flagged else values
     to_judge = _per_case(judged.filter(field__in=fields))
-    abstentions = _abstentions(run, values)
+    abstentions = _per_case(values.filter(final_state=State.NOT_INFERRED))
 
     rows, left_out = [], defaultdict(list)
     cases = run.current_cases.order_by("pk").values_list("pk", "case__identifier", "status")
@@ -86,17 +86,5 @@ def tokens_of(run: Run) -> Tokens:
     return Tokens({pk: length // CHARACTERS_PER_TOKEN for pk, length in lengths}, estimated=True)
 
 
-def _abstentions(run: Run, values: QuerySet[Value]) -> defaultdict[int, int]:
-    """How many of each case's values are Not inferred, as the rules leave them."""
-    corrections = Correction.objects.filter(rules=run.rules_id)
-    counts = _per_case(
-        values.filter(state=State.NOT_INFERRED).exclude(pk__in=corrections.values("value"))
-    )
-    corrected = corrections.filter(state=State.NOT_INFERRED)
-    for run_case, count in _per_case(corrected, "value__run_case").items():
-        counts[run_case] += count
-    return counts
-
-
-def _per_case(rows: QuerySet[Any], run_case: str = "run_case") -> defaultdict[int, int]:
-    return defaultdict(int, rows.values_list(run_case).annotate(count=Count("pk")))
+def _per_case(values: QuerySet[Value]) -> defaultdict[int, int]:
+    return defaultdict(int, values.values_list("run_case").annotate(count=Count("pk")))

@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 
 from reviewapp.names import NAME_LENGTH
-from reviewapp.runs.models import Correction, Reading, Run, RunCase, Value
+from reviewapp.runs.models import Correction, Run, RunCase, StoredValue, Value
 from reviewapp.studies.models import Study
 
 
@@ -105,7 +105,7 @@ class Item(models.Model):
         return f"value {self.value_id} of sampled case {self.case_id}"
 
     @property
-    def shown(self) -> Reading:
+    def shown(self) -> StoredValue:
         return self.correction or self.value
 
 

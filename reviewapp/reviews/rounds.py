@@ -18,7 +18,7 @@ from reviewapp.reviews.models import Assignment, Item, Method, Round, SampledCas
 from reviewapp.reviews.sampling import Sampling, draw
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run, RunCase
-from reviewapp.runs.results import Result, results_of
+from reviewapp.runs.values import Result, results_of
 from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require, reviewers_of
 
@@ -133,10 +133,10 @@ def create_items(
         case: [
             Item(
                 case=case,
-                value=each.value,
-                correction=each.correction,
-                answer_first=each.value.pk in first,
-                answer_first_eligible=each.value.pk in eligible,
+                value_id=each.pk,
+                correction_id=each.correction.pk if each.correction else None,
+                answer_first=each.pk in first,
+                answer_first_eligible=each.pk in eligible,
             )
             for each in results
         ]

@@ -4,8 +4,8 @@ import pandas as pd
 from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 
-from extraction.parsing.compare import same_value
-from extraction.values import State
+from extraction.fields import Field
+from extraction.values import State, load_answer
 from reviewapp.access.actors import Actor
 from reviewapp.errors import Refused
 from reviewapp.reviews.models import Round, Verdict
@@ -69,9 +69,7 @@ def answer_first_table(*, actor: Actor, round_: Round) -> pd.DataFrame:
         (
             each.item.case_id,
             each.item.answer_first,
-            same_value(fields[each.item.value.field], each.own_answer, each.item.shown.answer)
-            if each.own_answer
-            else None,
+            _matched(fields[each.item.value.field], each) if each.own_answer else None,
             each.agrees,
         )
         for each in verdicts.order_by("pk")
@@ -79,3 +77,7 @@ def answer_first_table(*, actor: Actor, round_: Round) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["case_id", "answer_first", "matched", "agrees"]).astype(
         {"answer_first": bool, "matched": "boolean", "agrees": "boolean"}
     )
+
+
+def _matched(field: Field, verdict: Verdict) -> bool:
+    return load_answer(field, verdict.own_answer).matches(verdict.item.shown.content(field))

@@ -7,7 +7,7 @@ from extraction import values
 from extraction.fields import Field
 from extraction.llm.variants import STANDARD, Variant
 from extraction.schema import Schema
-from extraction.values import NOT_INFERRED, Basis, Span, State
+from extraction.values import NOT_INFERRED, Basis, Content, Span, State, load
 from reviewapp.names import NAME_LENGTH
 from reviewapp.studies.models import Case, Report, SchemaVersion, Study
 
@@ -178,11 +178,11 @@ class Call(models.Model):
         return f"{self.prompt} of {self.run_case}"
 
 
-class Reading(models.Model):
+class StoredValue(models.Model):
     """What a value and its correction both hold: an extraction.values.Value."""
 
     state = models.CharField(max_length=20, choices=[(each.value, each.value) for each in State])
-    text = models.TextField(blank=True)
+    text = models.TextField(blank=True)  # as its type stores it
     detail = models.TextField(blank=True)
     basis = models.CharField(max_length=20, blank=True)
     evidence = models.JSONField(default=list)  # of [report's primary key, start, end]
@@ -194,11 +194,14 @@ class Reading(models.Model):
     def columns(value: values.Value) -> dict[str, Any]:
         return {
             "state": value.state,
-            "text": value.text,
+            "text": value.content.stored,
             "detail": value.detail,
             "basis": value.basis or "",
             "evidence": [[span.report, span.start, span.end] for span in value.evidence],
         }
+
+    def content(self, field: Field) -> Content:
+        return load(field, self.text, self.state)
 
     @property
     def spans(self) -> tuple[Span, ...]:
@@ -206,15 +209,16 @@ class Reading(models.Model):
 
     @property
     def answer(self) -> str:
-        """As exports give it: blank if failed."""
+        """As a person's or a reference's answer is stored: blank if failed."""
         return NOT_INFERRED if self.state == State.NOT_INFERRED else self.text
 
 
-class Value(Reading):
+class Value(StoredValue):
     run_case = models.ForeignKey(RunCase, models.CASCADE, related_name="values", db_index=False)
     field = models.CharField(max_length=64)
     written = models.TextField(blank=True)
     vote_share = models.FloatField(null=True)
+    candidates = models.JSONField(default=list)  # see candidates.py
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run_case", "field"], name="one_value")]
@@ -222,10 +226,9 @@ class Value(Reading):
     def __str__(self) -> str:
         return f"{self.field} of case {self.run_case_id}"
 
-    def as_extracted(self) -> values.Value:
+    def as_extracted(self, field: Field) -> values.Value:
         return values.Value(
-            State(self.state),
-            self.text,
+            self.content(field),
             self.detail,
             Basis(self.basis) if self.basis else None,
             self.spans,
@@ -233,7 +236,7 @@ class Value(Reading):
         )
 
 
-class Correction(Reading):
+class Correction(StoredValue):
     value = models.ForeignKey(Value, models.CASCADE, related_name="corrections", db_index=False)
     rules = models.ForeignKey(RuleVersion, models.CASCADE, related_name="corrections")
     rule = models.CharField(max_length=50)

@@ -1,38 +1,14 @@
-"""Storing a case's values, and reading them back with their corrections and flags."""
+"""Storing a case's values, and listing a run's cases by what came of them."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
 
-from django.db.models import (
-    Exists,
-    FilteredRelation,
-    Func,
-    OuterRef,
-    Prefetch,
-    Q,
-    QuerySet,
-    Subquery,
-)
-from django.db.models.functions import Coalesce
+from django.db.models import Exists, Func, OuterRef, QuerySet, Subquery
 
 from extraction import values as extracted
-from extraction.fields import Field
-from reviewapp.runs.models import Correction, Flag, Reading, Run, RunCase, Value
+from reviewapp.runs.candidates import as_stored
+from reviewapp.runs.models import Flag, Run, RunCase, Value
 from reviewapp.runs.rules import correct
-
-
-@dataclass(frozen=True)
-class Result:
-    """A value as the run's current rules leave it."""
-
-    field: Field
-    value: Value
-    correction: Correction | None
-    flags: list[Flag]
-
-    @property
-    def final(self) -> Reading:
-        return self.correction or self.value
+from reviewapp.runs.values import current_flags, flags_under, values_under
 
 
 def store_values(run: Run, cases: Mapping[RunCase, Mapping[str, extracted.Value]]) -> None:
@@ -44,6 +20,7 @@ def store_values(run: Run, cases: Mapping[RunCase, Mapping[str, extracted.Value]
                 field=key,
                 written=value.written,
                 vote_share=value.vote_share,
+                candidates=list(map(as_stored, value.candidates)),
                 **Value.columns(value),
             )
             for key, value in values.items()
@@ -61,28 +38,6 @@ def store_values(run: Run, cases: Mapping[RunCase, Mapping[str, extracted.Value]
         correct(run.rules, rows.values())
 
 
-def results_of(run: Run, run_cases: QuerySet[RunCase]) -> Iterator[tuple[RunCase, list[Result]]]:
-    """Each case with its results in the schema's order, in a fixed number of queries per chunk."""
-    fields = run.fields
-    run_cases = run_cases.select_related("case").prefetch_related(
-        "values",
-        Prefetch("values__corrections", Correction.objects.filter(rules=run.rules_id)),
-        Prefetch("values__flags", _flags_under_rules_of(run)),
-    )
-    for run_case in run_cases.iterator(chunk_size=100):
-        values = {value.field: value for value in run_case.values.all()}
-        yield (
-            run_case,
-            [
-                Result(
-                    field, value, next(iter(value.corrections.all()), None), [*value.flags.all()]
-                )
-                for field in fields
-                if (value := values.get(field.key))
-            ],
-        )
-
-
 def finished_cases(run: Run, show: str = "") -> QuerySet[RunCase]:
     """All of them, or those that are "flagged" or "failed"."""
     cases = run.current_cases.filter(status__in=RunCase.FINISHED)
@@ -93,11 +48,8 @@ def finished_cases(run: Run, show: str = "") -> QuerySet[RunCase]:
 
 def with_counts(run: Run, run_case_ids: Collection[int]) -> QuerySet[RunCase]:
     """Each with how many values it has `found`, after the rules, and how many are `flagged`."""
-    values = Value.objects.filter(run_case=OuterRef("pk")).alias(
-        rule=FilteredRelation("corrections", condition=Q(corrections__rules=run.rules_id or 0)),
-        final=Coalesce("rule__state", "state"),
-    )
-    flags = _flags_under_rules_of(run).filter(value=OuterRef("pk"))
+    values = values_under(run.rules_id).filter(run_case=OuterRef("pk"))
+    flags = flags_under(run.rules_id).filter(value=OuterRef("pk"))
 
     def count(chosen: QuerySet[Value]) -> Subquery:
         return Subquery(chosen.annotate(count=Func("pk", function="COUNT")).values("count"))
@@ -106,18 +58,8 @@ def with_counts(run: Run, run_case_ids: Collection[int]) -> QuerySet[RunCase]:
         run.cases.filter(pk__in=run_case_ids)
         .select_related("case")
         .annotate(
-            found=count(values.filter(final=extracted.State.FOUND)),
+            found=count(values.filter(final_state=extracted.State.FOUND)),
             flagged=count(Value.objects.filter(Exists(flags), run_case=OuterRef("pk"))),
         )
         .order_by("case__identifier")
     )
-
-
-def current_flags(run: Run) -> QuerySet[Flag]:
-    return _flags_under_rules_of(run).filter(
-        value__run_case__run=run, value__run_case__is_current=True
-    )
-
-
-def _flags_under_rules_of(run: Run) -> QuerySet[Flag]:
-    return Flag.objects.filter(Q(rules=None) | Q(rules=run.rules_id)).order_by("pk")

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Prefetch, QuerySet, Subquery, TextField
-from django.db.models.functions import Coalesce
+from django.db.models import Count, Exists, F, OuterRef, Prefetch, QuerySet, Subquery
 
 from extraction.editing.changes import Change, rule_changes
+from extraction.lineage import counterparts
 from extraction.parsing.words import words
 from extraction.rules import charlson
 from extraction.rules.apply import RULES_VERSION
 from extraction.schema import Schema
 from reviewapp.runs.models import Correction, RuleVersion, Run, Value
-from reviewapp.runs.results import current_flags
+from reviewapp.runs.rules import as_rules_see_them
+from reviewapp.runs.values import current_flags, values_under
 
 
 @dataclass(frozen=True)
@@ -86,18 +87,20 @@ def unknown_terms(run: Run, schema: Schema) -> list[UnknownTerm]:
     if schema.rules.charlson is None:
         return []
     flagged = current_flags(run).filter(source=charlson.RULE).values("value__run_case")
-    keys = [need.key for need in schema.rules.charlson.needs()]
+    needed = {need.key for need in schema.rules.charlson.needs()}
+    forward = counterparts(run.schema_version.schema, schema)
+    keys = [key for key, counterpart in forward.items() if counterpart.field.key in needed]
     values = Value.objects.filter(run_case__in=flagged, field__in=keys)
     found: dict[tuple[str, ...], UnknownTerm] = {}
     in_order = values.select_related("run_case").order_by("run_case_id").iterator()
-    for run_case, rows in groupby(in_order, lambda value: value.run_case):
-        case = {row.field: row.as_extracted() for row in rows}
+    by_case = (rows for _, rows in groupby(in_order, lambda value: value.run_case_id))
+    for rows, case in as_rules_see_them(run, schema, by_case):
+        run_case = next(iter(rows.values())).run_case
         for term in charlson.unknown_terms(schema, case, imported=run.source == Run.Source.IMPORT):
             known = found.setdefault(words(term), UnknownTerm(term, set(), run_case.pk))
             known.case_ids.add(run_case.case_id)
     return sorted(found.values(), key=lambda term: (-term.cases, term.text.casefold()))
 
 
-def _text_under(rules: RuleVersion) -> Coalesce:
-    corrected = rules.corrections.filter(value=OuterRef("pk")).values("text")
-    return Coalesce(Subquery(corrected), "text", output_field=TextField())
+def _text_under(rules: RuleVersion) -> Subquery:
+    return Subquery(values_under(rules.pk).filter(pk=OuterRef("pk")).values_list(F("final_text")))

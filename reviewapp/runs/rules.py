@@ -1,11 +1,15 @@
 """Applying the clinical rules to stored values. The original stays beside its correction."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from django.db import transaction
 
+from extraction import values as extracted
+from extraction.lineage import counterparts
 from extraction.rules.apply import RULES_VERSION, apply_rules
+from extraction.schema import Schema
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
@@ -49,33 +53,28 @@ def adopt_rules(run: Run, version: SchemaVersion, *, as_published: bool = False)
 
 def correct(rules: RuleVersion, cases: Iterable[Sequence[Value]]) -> None:
     """Store what the rules make of each case's values."""
-    schema = rules.schema_version.schema
-    # A later schema may have dropped a field or changed what its values mean.
-    keys = {
-        field.key
-        for field in rules.run.fields
-        if (now := schema.by_key.get(field.key))
-        and (now.type, now.unit) == (field.type, field.unit)
-    }
+    own, schema = rules.run.schema_version.schema, rules.schema_version.schema
+    # A correction is stored in the run's own words, whatever the rules' schema calls things.
+    back = counterparts(schema, own)
     corrections, flags = [], []
-    for values in cases:
-        rows = {value.field: value for value in values if value.field in keys}
+    for rows, case in as_rules_see_them(rules.run, schema, cases):
         outcome = apply_rules(
             schema,
-            {key: row.as_extracted() for key, row in rows.items()},
+            case,
             imported=rules.run.source == Run.Source.IMPORT,
             as_published=rules.as_published,
         )
-        corrections += [
-            Correction(
-                value=rows[key],
-                rules=rules,
-                rule=each.rule,
-                reason=each.reason,
-                **Correction.columns(each.value),
+        for key, correction in outcome.corrections.items():
+            value = replace(correction.value, content=back[key].carry(correction.value.content))
+            corrections.append(
+                Correction(
+                    value=rows[key],
+                    rules=rules,
+                    rule=correction.rule,
+                    reason=correction.reason,
+                    **Correction.columns(value),
+                )
             )
-            for key, each in outcome.corrections.items()
-        ]
         flags += [
             Flag(value=rows[key], rules=rules, source=flag.source, message=flag.message)
             for key, raised in outcome.flags.items()
@@ -83,3 +82,20 @@ def correct(rules: RuleVersion, cases: Iterable[Sequence[Value]]) -> None:
         ]
     Correction.objects.bulk_create(corrections, batch_size=2000)
     Flag.objects.bulk_create(flags, batch_size=2000)
+
+
+def as_rules_see_them(
+    run: Run, schema: Schema, cases: Iterable[Iterable[Value]]
+) -> Iterator[tuple[dict[str, Value], dict[str, extracted.Value]]]:
+    """Each case's rows and values, under the names that `schema` gives fields and options."""
+    own = run.schema_version.schema
+    forward = counterparts(own, schema)
+    for stored in cases:
+        rows, values = {}, {}
+        for row in stored:
+            if counterpart := forward.get(row.field):
+                value = row.as_extracted(own.by_key[row.field])
+                rows[counterpart.field.key] = row
+                content = counterpart.carry(value.content)
+                values[counterpart.field.key] = replace(value, content=content)
+        yield rows, values

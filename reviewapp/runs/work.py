@@ -58,7 +58,7 @@ def work_on(run_case_id: int, on_free_slot: Callable[[], object] = lambda: None)
         except Exception:
             # One strange report must not hold up the rest by being sent again for ever.
             logger.exception("Extraction failed on run case %s", run_case.pk)
-            failure = extracted.Value(State.FAILED, detail=INTERNAL_ERROR)
+            failure = extracted.Value(extracted.FAILED, detail=INTERNAL_ERROR)
             _finish(claim, run_case, dict.fromkeys(run_case.run.field_keys, failure))
 
 
@@ -76,7 +76,7 @@ def _if_active(run_case: RunCase) -> QuerySet[Run]:
 
 def _extract(claim: Claim, run_case: RunCase, on_free_slot: Callable[[], object]) -> None:
     schema, stored = run_case.run.schema_version.schema, list(run_case.reports.all())
-    reports = [extracted.Report(report.kind, report.text) for report in stored]
+    reports = [extracted.Report(report.kind, report.text, report.date) for report in stored]
     if run_case.run.source == Run.Source.PATTERNS:
         _finish(
             claim, run_case, _pinned(run_case.run, stored, read_case(schema, reports, claim.lost))
@@ -91,16 +91,20 @@ def _extract(claim: Claim, run_case: RunCase, on_free_slot: Callable[[], object]
 
 
 def _pinned(run: Run, stored: list[Report], values: Values) -> Values:
-    """The run's fields, with their evidence naming reports by primary key."""
-    return {
-        key: replace(
-            values[key],
-            evidence=tuple(
-                replace(span, report=stored[span.report].pk) for span in values[key].evidence
-            ),
+    """The run's fields, with their evidence and candidates naming reports by primary key."""
+
+    def pinned(value: extracted.Value) -> extracted.Value:
+        return replace(
+            value,
+            evidence=tuple(replace(span, report=stored[span.report].pk) for span in value.evidence),
+            candidates=tuple(map(pinned_candidate, value.candidates)),
         )
-        for key in run.field_keys
-    }
+
+    def pinned_candidate(candidate: extracted.Candidate) -> extracted.Candidate:
+        source = replace(candidate.source, report=stored[candidate.source.report].pk)
+        return replace(candidate, value=pinned(candidate.value), source=source)
+
+    return {key: pinned(values[key]) for key in run.field_keys}
 
 
 def _ask_model(claim: Claim, run_case: RunCase, reports: list[extracted.Report]) -> Values:

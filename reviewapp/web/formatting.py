@@ -7,9 +7,9 @@ from django.conf import settings
 from django.forms.renderers import TemplatesSetting
 
 from extraction.fields import Field
-from extraction.values import State
+from extraction.values import Value
 from reviewapp.analyses.layout import NO_NUMBER
-from reviewapp.runs.models import Reading
+from reviewapp.runs.models import StoredValue
 
 register = template.Library()
 
@@ -20,15 +20,8 @@ class FormRenderer(TemplatesSetting):
 
 
 @register.filter
-def in_words(reading: Reading, field: Field) -> str:
-    if reading.state == State.FAILED:
-        return "Failed"
-    if reading.state != State.FOUND:
-        return reading.answer
-    if field.options:
-        text = reading.text.replace("_", " ")
-        return text[0].upper() + text[1:]
-    return f"{reading.text} {field.unit}".strip()
+def in_words(value: StoredValue | Value, field: Field) -> str:
+    return (value.content(field) if isinstance(value, StoredValue) else value.content).shown
 
 
 @register.filter

@@ -143,7 +143,10 @@ def test_cues_give_the_right_value_or_none(text, expected):
 
 def test_cues_that_give_two_values_flag_the_first():
     value = read_case(BREAST, [Report("pathology", "Nuclear grade 3. Overall grade 2.")])["grade"]
-    assert (value.text, value.flags[0].message) == ("3", "Also stated: 2.")
+    assert (value.text, value.flags[0].message) == (
+        "3",
+        "The case also gave 2; the first was kept.",
+    )
     assert not read_case(BREAST, [Report("pathology", "Grade 2. Grade: 2.")])["grade"].flags
 
 

@@ -8,8 +8,8 @@ from django.db import connection
 from reviewapp.access.actors import SYSTEM
 from reviewapp.runs import operations, queue
 from reviewapp.runs.models import Flag, RunCase, Value
-from reviewapp.runs.results import results_of
 from reviewapp.runs.selection import cases_to_add
+from reviewapp.runs.values import results_of
 from reviewapp.runs.work import work_on
 from tests import factories
 

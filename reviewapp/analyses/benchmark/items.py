@@ -5,28 +5,40 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from extraction.fields import Field
-from extraction.values import State
+from extraction.lineage import counterparts
+from extraction.schema import Schema
+from extraction.values import FAILED, Content, State, Unreadable, load_answer
 from reviewapp.errors import Refused
 from reviewapp.references.models import Answer, Reference
-from reviewapp.runs.answers import Given, answers_of
 from reviewapp.runs.models import Run, RunCase
+from reviewapp.runs.values import Extracted, read_values
 
 
 class Pair(NamedTuple):
     run: Run
     field: Field
     answer: Answer
-    given: Given
+    given: Extracted
+
+    @property
+    def right(self) -> Content:
+        return load_answer(self.field, self.answer.whole_value)
+
+    @property
+    def reviewed(self) -> Content:
+        if self.answer.is_unreadable:
+            return Unreadable(self.answer.as_reviewed)
+        return load_answer(self.field, self.answer.as_reviewed)
 
     @property
     def row(self) -> dict[str, object]:
         """Its columns in a score table."""
         return {
             "run": self.run.name,
-            "case": self.given.case,
+            "case": self.answer.case_id,
             "field": self.field.key,
-            "answered": self.given.state in (State.FOUND, State.UNREADABLE),
-            "failed": self.given.state == State.FAILED,
+            "answered": self.given.content.state in (State.FOUND, State.UNREADABLE),
+            "failed": self.given.content.state == State.FAILED,
         }
 
 
@@ -50,7 +62,9 @@ def common_items(
     for run in runs:
         finished = run.current_cases.filter(status__in=RunCase.FINISHED)
         cases = cases & set(finished.values_list("case", flat=True))
-    shared = {each.key: each for each in fields if all(_reads(run, each) for run in runs)}
+    schema = reference.schema_version.schema
+    read = [_fields_read(run, schema) for run in runs]
+    shared = {field.key: field for field in fields if all(field.key in keys for keys in read)}
     answers = [each for each in answers if each.case_id in cases and each.field in shared]
     if not answers:
         raise Refused(
@@ -66,22 +80,19 @@ def common_items(
         )
     if unread := [field.label for field in fields if field.key not in shared]:
         notes.append(f"Not scored, since a run lacks the field: {', '.join(unread)}.")
-    pairs = [pair for run in runs for pair in _pairs(run, answers, shared)]
+    pairs = [pair for run in runs for pair in _pairs(run, answers, schema)]
     return Items(list(shared.values()), pairs, notes)
 
 
-def _reads(run: Run, field: Field) -> bool:
-    """A field that has changed its type or unit is another question."""
-    return any(
-        (own.key, own.type, own.unit) == (field.key, field.type, field.unit) for own in run.fields
-    )
+def _fields_read(run: Run, schema: Schema) -> set[str]:
+    renamed = counterparts(run.schema_version.schema, schema)
+    return {renamed[key].field.key for key in run.field_keys if key in renamed}
 
 
-def _pairs(run: Run, answers: Sequence[Answer], fields: dict[str, Field]) -> Iterator[Pair]:
-    wanted = {(answer.case_id, answer.field) for answer in answers}
-    given = {each[:2]: each for each in answers_of(run, fields) if each[:2] in wanted}
+def _pairs(run: Run, answers: Sequence[Answer], schema: Schema) -> Iterator[Pair]:
+    given = read_values(run, schema, fields={answer.field for answer in answers})
+    # Another tool's file may lack a value. That counts against it, as a failure does.
+    lacking = Extracted(FAILED, FAILED)
     for answer in answers:
-        item = (answer.case_id, answer.field)
-        # Another tool's file may lack a value. That counts against it, as a failure does.
-        lacking = Given(*item, State.FAILED, "", State.FAILED, "")
-        yield Pair(run, fields[answer.field], answer, given.get(item, lacking))
+        value = given[answer.field].get(answer.case_id, lacking)
+        yield Pair(run, schema.by_key[answer.field], answer, value)

@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 import pandas as pd
 
-from extraction.fields import Field, FieldType
-from extraction.parsing.compare import same_value
+from extraction.fields import Field
 from extraction.parsing.contradiction import contradiction
-from extraction.parsing.tnm import tnm_parts
-from extraction.values import NOT_INFERRED, State
+from extraction.values import Choice, Choices, Content, Quantity, State
 from reviewapp.analyses.benchmark.items import Pair
 from reviewapp.references.models import Answer
 
@@ -21,53 +19,50 @@ def typed_scores(
 ) -> pd.DataFrame:
     """A score table, with `why` for each mistake and `correct_before_rules`."""
     cosines = cosines_of(
-        (pair.answer.value, text)
+        (pair.right.text, given.text)
         for pair in pairs
         if pair.field.is_free_text
-        for text in {pair.given.answer, pair.given.original}
-        if text and NOT_INFERRED not in (text, pair.answer.value)
+        for given in set(pair.given)
+        if pair.right.text and given.text
     )
 
-    def mistake(field: Field, right: str, state: str, given: str) -> str:
-        if state == State.FAILED:
+    def mistake(field: Field, right: Content, given: Content) -> str:
+        if given.state is State.FAILED:
             return "failed"
-        if NOT_INFERRED in (right, given):
-            return "" if right == given else "missed" if given == NOT_INFERRED else "unfounded"
-        if state == State.UNREADABLE:
-            return "unreadable"
-        if _same(field, right, given, partial=partial):
+        if right.matches(given, in_part=partial):
             return ""
+        if State.NOT_INFERRED in (right.state, given.state):
+            return "missed" if given.state is State.NOT_INFERRED else "unfounded"
+        if given.state is State.UNREADABLE:
+            return "unreadable"
         if not field.is_free_text:
             return "different"
-        return contradiction(right, given) or ("dissimilar" * (cosines[right, given] < threshold))
+        is_unlike = cosines[right.text, given.text] < threshold
+        return contradiction(right.text, given.text) or ("dissimilar" if is_unlike else "")
 
     rows = []
     for pair in pairs:
-        field, right, given = pair.field, pair.answer.value, pair.given
-        why = mistake(field, right, given.state, given.answer)
-        before = mistake(field, right, given.original_state, given.original)
+        right, given = pair.right, pair.given
+        why, before = (mistake(pair.field, right, content) for content in given)
         judged = {"correct": not why, "correct_before_rules": not before, "why": why}
-        rows.append(pair.row | judged | {"cosine": cosines.get((right, given.answer))})
+        rows.append(pair.row | judged | {"cosine": cosines.get((right.text, given.content.text))})
     return pd.DataFrame(rows)
 
 
 def cosine_table(pairs: Sequence[Pair], cosines_of: Cosines, *, partial: bool) -> pd.DataFrame:
     """What `analytics.similarity` takes. The paper compares with the value that was reviewed."""
-    texts = [
-        (_worded(each.field, reviewed(each.answer)), _worded(each.field, each.given.answer))
-        for each in pairs
-    ]
-    cosines = cosines_of(each for each in texts if all(each))
+    texts = [(_worded(pair.reviewed), _worded(pair.given.content)) for pair in pairs]
+    cosines = cosines_of(both for both in texts if all(both))
     rows = []
     for pair, both in zip(pairs, texts, strict=True):
-        shown = reviewed(pair.answer)
-        is_typed = pair.given.state == State.FOUND and not pair.field.is_free_text
-        same = _same(pair.field, shown, pair.given.answer, partial=partial) if is_typed else None
+        given = pair.given.content
+        is_typed = given.state is State.FOUND and not pair.field.is_free_text
+        same = pair.reviewed.matches(given, in_part=partial) if is_typed else None
         rows.append(
             pair.row
             | {
                 "cosine": cosines.get(both, 0.0),
-                "reference_answered": shown != NOT_INFERRED,
+                "reference_answered": pair.reviewed.state is not State.NOT_INFERRED,
                 "reference_right": pair.answer.status
                 in (Answer.Status.ACCEPTED, Answer.Status.GIVEN),
                 "same": same,
@@ -76,20 +71,8 @@ def cosine_table(pairs: Sequence[Pair], cosines_of: Cosines, *, partial: bool) -
     return pd.DataFrame(rows)
 
 
-def reviewed(answer: Answer) -> str:
-    return answer.value if answer.status == Answer.Status.GIVEN else answer.reviewed_value
-
-
-def _same(field: Field, right: str, given: str, *, partial: bool) -> bool:
-    if field.type is FieldType.TNM and not partial:
-        # A panel's stage is whole, so a further part is invented, unless it is an X.
-        added = tnm_parts(given).items() - tnm_parts(right).items()
-        if any(category != "X" for _, category in added):
-            return False
-    return same_value(field, right, given)
-
-
-def _worded(field: Field, answer: str) -> str:
-    if not answer or answer == NOT_INFERRED:
-        return answer
-    return answer.replace("_", " ") if field.options else f"{answer} {field.unit}".strip()
+def _worded(content: Content) -> str:
+    """As the paper's model would write it: an option in small letters, a number with its unit."""
+    if isinstance(content, Choice | Choices):
+        return content.stored.replace("_", " ")
+    return content.shown if isinstance(content, Quantity) else content.answer

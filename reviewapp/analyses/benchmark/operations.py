@@ -8,8 +8,8 @@ from reviewapp.benchmarking.models import Benchmark
 from reviewapp.errors import Refused
 from reviewapp.references.answers import refuse_if_withdrawn
 from reviewapp.references.models import Reference
-from reviewapp.runs.answers import pin_answers
 from reviewapp.runs.models import Run
+from reviewapp.runs.values import pin_values
 
 
 def rank_runs(
@@ -34,7 +34,7 @@ def rank_runs(
         title=f"Benchmark against {reference}",
         settings={
             "reference": reference.pk,
-            "runs": [pin_answers(run) for run in sorted(set(runs), key=lambda run: run.pk)],
+            "runs": [pin_values(run) for run in sorted(set(runs), key=lambda run: run.pk)],
             "scoring": scoring.model_dump(),
             **({"drawn_cases": list(drawn_cases)} if drawn_cases else {}),
         },

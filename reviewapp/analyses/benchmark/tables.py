@@ -78,7 +78,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
 
     drawn = settings.get("drawn_cases")
     if analysis.as_published:
-        answers = [each for each in reference.answers.all() if matching.reviewed(each)]
+        answers = [each for each in reference.answers.all() if each.as_reviewed]
         items = common_items(reference, answers, runs, fields, drawn)
         cosines = matching.cosine_table(items.pairs, cosines_of, partial=reference.is_partial)
         scores = similarity.judge(cosines, scoring.threshold)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analytics.consensus import Outcome
-from extraction.parsing.compare import same_answer
+from extraction.values import load_answer
 from reviewapp.access.actors import SYSTEM
 from reviewapp.references.standings import Standing, standings_of
 from reviewapp.reviews.models import Round
@@ -26,13 +26,13 @@ def correction_table(round_: Round, *, weighted: bool) -> pd.DataFrame:
 
 def _told(standing: Standing) -> dict[str, bool | None]:
     """The panel judged the corrected value, so the original is known only by the right answer."""
-    original, shown = standing.item.value.answer, standing.item.shown.answer
+    original, shown = (
+        value.content(standing.field) for value in (standing.item.value, standing.item.shown)
+    )
     right = {Outcome.ACCEPTED: True, Outcome.REJECTED: False}.get(standing.outcome)
     if original == shown:
         return {"changed": False, "before": right, "after": right}
     if not standing.answer or standing.field.is_free_text:
         return {"changed": True, "before": None, "after": right}
-    before, after = (
-        same_answer(standing.field, standing.answer, each) for each in (original, shown)
-    )
-    return {"changed": True, "before": before, "after": after}
+    settled = load_answer(standing.field, standing.answer)
+    return {"changed": True, "before": settled.matches(original), "after": settled.matches(shown)}

@@ -10,8 +10,8 @@ from reviewapp.analyses.operations import request_analysis
 from reviewapp.errors import Refused
 from reviewapp.experiments.models import Diagnosis
 from reviewapp.references.models import Reference
-from reviewapp.runs.answers import pin_answers
 from reviewapp.runs.models import Run
+from reviewapp.runs.values import pin_values
 
 LEAST_KAPPA, FEWEST_POSITIVES = 0.8, 10
 
@@ -78,6 +78,6 @@ def _request(
         study=runs[0].study,
         kind=kind,
         title=f"{kind.capitalize()} of {name or f'{len(runs):,} runs'}",
-        settings=settings | {"runs": list(map(pin_answers, runs))},
+        settings=settings | {"runs": list(map(pin_values, runs))},
         as_published=as_published,
     )

@@ -11,8 +11,10 @@ from analytics.intervals import TAIL
 from analytics.survival.added_value import Comparison, compare
 from analytics.survival.bias import Errors, corrected_ratios
 from analytics.survival.cox import CannotFit
+from extraction.values import Content
 from reviewapp.analyses.cohort_inputs import Inputs
 from reviewapp.cohorts.columns import Column, extracted_column
+from reviewapp.cohorts.values import Held
 
 LAYERS = {"raw": "As extracted", "corrected": "After the rules", "best": "With the reference"}
 
@@ -39,7 +41,7 @@ def measured_errors(inputs: Inputs) -> Iterator[tuple[Column, Errors]]:
     for column in inputs.columns:
         if column.field is None or len(column.model_levels) != 2:
             continue
-        values = inputs.cohort.values.best[column.field.key]
+        values = inputs.cohort.values[column.field.key]
         checked = [case for case, held in values.items() if held.is_from_reference]
         right, given = (
             each.predictor(checked) for each in (column, _in_layer(inputs, column, "corrected"))
@@ -61,7 +63,7 @@ def bias_row(
 ) -> dict[str, object]:
     model = comparison.full
     term = [each.variable for each in model.terms].index(column.label)
-    values = inputs.cohort.values.best[column.field.key] if column.field else {}
+    values = inputs.cohort.values[column.field.key] if column.field else {}
     certain = [values[case].is_from_reference for case in comparison.cases]
     own = model.hazard_ratios().loc[
         term, ["variable", "level", "against", "hr", "hr_low", "hr_high"]
@@ -81,9 +83,19 @@ def bias_row(
     )
 
 
+def _at_layer(held: Held, layer: str) -> Content | None:
+    if layer == "best":
+        return held.content
+    return held.extracted and (held.extracted.raw if layer == "raw" else held.extracted.content)
+
+
 def _in_layer(inputs: Inputs, column: Column, layer: str) -> Column:
     if column.field is None:
         return column
-    values = getattr(inputs.cohort.values, layer)[column.field.key]
+    values = {
+        case: content
+        for case, held in inputs.cohort.values[column.field.key].items()
+        if (content := _at_layer(held, layer))
+    }
     cells = extracted_column(inputs.cohort.schema, column.key, values).cells
     return inputs.in_time(replace(column, cells=cells))

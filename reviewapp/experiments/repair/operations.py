@@ -26,12 +26,11 @@ from reviewapp.studies.operations import lock, publish_schema
 from reviewapp.studies.schemas import draft_of, explaining
 
 FEWEST_VARIANTS = 3
+REWRITTEN = ""  # no variant has this name
 
 
 def clusters_of(experiment: Experiment, model: str) -> list[Cluster]:
-    return find_clusters(
-        {name: closed_answers(run) for name, run in variant_runs(experiment, model).items()}
-    )
+    return find_clusters(closed_answers(variant_runs(experiment, model)))
 
 
 def departures_of(
@@ -41,11 +40,8 @@ def departures_of(
 
     A value that it failed on counts as a departure, or breaking the prompt would look like a gain.
     """
-    given = {
-        name: closed_answers(each)
-        for name, each in variant_runs(experiment, original.model).items()
-    }
-    asked, own = given[original.variant], closed_answers(run)
+    given = closed_answers(variant_runs(experiment, original.model) | {REWRITTEN: run})
+    asked, own = given[original.variant], given.pop(REWRITTEN)
     given[original.variant] = {item: own[item] for item in asked if item in own}
     clusters = [each for each in find_clusters(given) if each.variant == original.variant]
     return clusters, sum(len(each.cases) for each in clusters) + len(asked.keys() - own), len(asked)

@@ -16,8 +16,8 @@ from reviewapp.experiments.repair.operations import departures_of
 from reviewapp.experiments.variants import variant_runs
 from reviewapp.leases import Claim, new_lease
 from reviewapp.runs.models import Run, RunCase
-from reviewapp.runs.results import results_of
 from reviewapp.runs.servers import on_any_server
+from reviewapp.runs.values import results_of
 
 State, Outcome = Repair.State, Rewrite.Outcome
 EXAMPLES, PASSAGE_LENGTH = 5, 400
@@ -108,7 +108,7 @@ def _passages(repair: Repair, run: Run, cluster: Cluster) -> Iterator[str]:
                 span
                 for one in results
                 if one.field.key == cluster.field
-                for span in one.final.spans
+                for span in one.final.evidence
             ]
             cited |= dict.fromkeys(
                 texts[at.report][at.start : at.end][:PASSAGE_LENGTH] for at in spans

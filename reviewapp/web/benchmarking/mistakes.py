@@ -9,11 +9,12 @@ from django.template.response import TemplateResponse
 
 from analytics.consensus import ALL_FIELDS
 from analytics.similarity import SCENARIOS
+from extraction.lineage import counterparts
 from reviewapp.access.roles import Permission
 from reviewapp.analyses.benchmark.operations import rank_benchmark
 from reviewapp.references.models import Reference
 from reviewapp.runs.models import Run
-from reviewapp.runs.results import results_of
+from reviewapp.runs.values import results_of
 from reviewapp.studies.models import Study
 from reviewapp.web.evidence import cue_spans, excerpts
 from reviewapp.web.pages import Request, page_of, shows, study_page
@@ -70,10 +71,12 @@ def _shown(
     }
     run_cases = run.current_cases.filter(case__in=cases).prefetch_related("reports")
     read = {run_case.case_id: (run_case, each) for run_case, each in results_of(run, run_cases)}
+    own = counterparts(reference.schema_version.schema, run.schema_version.schema)
+    own_keys = {key: counterpart.field.key for key, counterpart in own.items()}
     for row in rows:
         (run_case, results), field = read[row["case"]], fields[row["field"]]
-        result = next((each for each in results if each.field.key == field.key), None)
-        reports, evidence = run_case.reports.all(), result.final.spans if result else ()
+        result = next((each for each in results if each.field.key == own_keys.get(field.key)), None)
+        reports, evidence = run_case.reports.all(), result.final.evidence if result else ()
         yield row | {
             "why": WHY[row["why"]],
             "field": field,

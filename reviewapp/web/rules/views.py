@@ -10,8 +10,8 @@ from extraction.rules.spec import RULE_LABELS
 from reviewapp.access.roles import Permission
 from reviewapp.runs import rule_effects
 from reviewapp.runs.models import Run
-from reviewapp.runs.results import current_flags
 from reviewapp.runs.rules import reapply_rules
+from reviewapp.runs.values import current_flags
 from reviewapp.studies.models import Study
 from reviewapp.studies.schemas import file_terms
 from reviewapp.web.pages import (

@@ -5,10 +5,12 @@ from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 
 from extraction.servers.calls import Cause
+from extraction.values import Candidate
 from reviewapp.access.roles import Permission
 from reviewapp.exports.dataset import of_run
+from reviewapp.runs.candidates import candidates_of
 from reviewapp.runs.models import Call, RunCase
-from reviewapp.runs.results import results_of
+from reviewapp.runs.values import results_of
 from reviewapp.studies.models import Study
 from reviewapp.web.evidence import mark_reports
 from reviewapp.web.pages import Request, download_dataset, shows, study_page
@@ -19,12 +21,13 @@ def run_case(request: Request, study: Study, run_id: int, run_case_id: int) -> H
     run_case = _find(study, run_id, run_case_id)
     run = run_case.run
     ((_, results),) = results_of(run, run.cases.filter(pk=run_case.pk))
-    spans = {result.field.key: result.final.spans for result in results}
+    spans = {result.field.key: result.final.evidence for result in results}
+    candidates = candidates_of(run_case)
     finished = run.current_cases.filter(status__in=RunCase.FINISHED).order_by("case__identifier")
     context = {
         "run": run,
         "run_case": run_case,
-        "results": results,
+        "results": [(result, _rivals(candidates[result.field.key])) for result in results],
         "reports": mark_reports(run_case.reports.all(), spans),
         "previous": finished.filter(case__identifier__lt=run_case.case.identifier).last(),
         "next": finished.filter(case__identifier__gt=run_case.case.identifier).first(),
@@ -58,6 +61,12 @@ def download_values(request: Request, study: Study, run_id: int) -> HttpResponse
     run = get_object_or_404(study.runs, pk=run_id)
     dataset = of_run(actor=request.user, run=run, show=request.GET.get("show", ""))
     return download_dataset(request, dataset, study, run, "values")
+
+
+def _rivals(candidates: list[Candidate]) -> list[Candidate]:
+    """What each report gave, where they differ."""
+    answers = [candidate for candidate in candidates if candidate.value.text]
+    return answers if len({answer.value.content for answer in answers}) > 1 else []
 
 
 def _find(study: Study, run_id: int, run_case_id: int) -> RunCase:

@@ -30,7 +30,7 @@ def merged(extract, ollama):
     [
         ("sex", (NOTE, NOT_INFERRED), (NOTE, "male"), "male", None),
         ("sex", (NOTE, "male"), (NOTE, "male"), "male", None),
-        ("sex", (NOTE, "male"), (NOTE, "female"), "male", "also gave female; the first"),
+        ("sex", (NOTE, "male"), (NOTE, "female"), "male", "also gave female; the commonest"),
         ("resection_margins", (PATHOLOGY, "negative"), (PATHOLOGY, "close"), "close", "the worst"),
         ("resection_margins", (NOTE, "positive"), (PATHOLOGY, "close"), "close", "a pathology"),
         ("resection_margins", (PATHOLOGY, NOT_INFERRED), (NOTE, "close"), "close", None),

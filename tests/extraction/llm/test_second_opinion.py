@@ -1,7 +1,8 @@
 import pytest
 
 from extraction.llm.second_opinion import with_second_opinion
-from extraction.values import Report, State, Value
+from extraction.parsing import parse_value
+from extraction.values import Report, State, Value, load
 from tests.extraction.llm.answers import flags
 
 REPORT = Report("pathology", "Perineural invasion: not identified.\nPathologic stage: pT2 pN0.")
@@ -19,13 +20,15 @@ REPORT = Report("pathology", "Perineural invasion: not identified.\nPathologic s
     ],
 )
 def test_only_a_contradiction_is_flagged_and_no_value_changes(schema, key, text, contradicted):
-    [value] = with_second_opinion(schema, [REPORT], {key: Value(State.FOUND, text)}).values()
+    [value] = with_second_opinion(
+        schema, [REPORT], {key: parse_value(schema.by_key[key], text)}
+    ).values()
     assert (value.text, bool(value.flags)) == (text, contradicted)
 
 
 @pytest.mark.parametrize("state", [State.FAILED, State.NOT_INFERRED])
 def test_a_value_that_was_not_found_is_left_alone(schema, state):
-    values = {"perineural_invasion": Value(state)}
+    values = {"perineural_invasion": Value(load(schema.by_key["perineural_invasion"], "", state))}
     assert with_second_opinion(schema, [REPORT], values) == values
 
 

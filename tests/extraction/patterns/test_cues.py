@@ -58,7 +58,9 @@ def test_a_date_after_a_cue(text, expected):
 
 def test_two_dates_are_flagged():
     value = read("Resection 2018-02-21. Resection 2019-01-05.", type="date", cues=("resection",))
-    assert [flag.message for flag in value.flags] == ["Also stated: 2019-01-05."]
+    assert [flag.message for flag in value.flags] == [
+        "The case also gave 2019-01-05; the first was kept."
+    ]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
 import pytest
 
@@ -11,7 +12,7 @@ from extraction.mistakes import SchemaError
 from extraction.patterns import deadline
 from extraction.patterns.reader import read_case
 from extraction.schema import built_in_schema, parse_schema
-from extraction.values import Report, State, Value
+from extraction.values import Choice, Quantity, Report, State, Value
 from tests.runaway import RUNAWAY_PATTERN, RUNAWAY_SCHEMA, RUNAWAY_TEXT
 
 REPORTS = [Report("pathology", RUNAWAY_TEXT)]
@@ -41,7 +42,7 @@ def test_a_runaway_pattern_that_all_fields_share_is_named_as_such():
 
 
 def test_a_model_keeps_its_value_when_the_second_opinion_runs_away():
-    said = {"invasion": Value(State.FOUND, "present"), "size": Value(State.FOUND, "12")}
+    said = {"invasion": Value(Choice("present")), "size": Value(Quantity(Decimal(12)))}
     checked = with_second_opinion(parse_schema(RUNAWAY_SCHEMA), REPORTS, said)
     assert checked["invasion"].text == "present"
     assert "no second opinion. A pattern of “Invasion”" in checked["invasion"].flags[0].message

@@ -47,7 +47,9 @@ def test_spans_lie_in_the_text_and_move_with_it(schema, text, kind, padding):
         assert value.evidence or not value.found
         assert all(0 <= span.start < span.end <= len(text) for span in value.evidence)
         moved = [Span(0, s.start + len(padding), s.end + len(padding)) for s in value.evidence]
-        assert padded[key] == replace(value, evidence=tuple(moved))
+        assert replace(padded[key], candidates=()) == replace(
+            value, evidence=tuple(moved), candidates=()
+        )
 
 
 @pytest.mark.parametrize("before", ["", "🙂 İstanbul ﬁle.\r\n\r\n", "Page 1 of 2  Rene\u0301e.  "])

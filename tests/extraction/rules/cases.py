@@ -1,12 +1,13 @@
 from dataclasses import replace
 
+from extraction import values
 from extraction.parsing import parse_value
 from extraction.rules.apply import apply_rules
 from extraction.schema import built_in_schema
 from extraction.values import NOT_INFERRED, State, Value
 
 SCHEMA = built_in_schema()
-FAILED = Value(State.FAILED, detail="timed out")
+FAILED = Value(values.FAILED, detail="timed out")
 
 
 def value(key, written, **changes):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from extraction.values import NOT_INFERRED, Basis, State, Value
+from extraction.values import NO_ANSWER, NOT_INFERRED, Basis, State, Value
 from tests.extraction.rules.cases import FAILED, Ruled, value
 
 KEY = "pack_years"
@@ -75,7 +75,7 @@ def test_wording(written, expected):
 
 def test_the_reason_shows_the_arithmetic():
     rate = "10 cigarettes a day for 25 years"
-    case = Ruled(pack_years=Value(State.NOT_INFERRED, detail=rate, written=rate))
+    case = Ruled(pack_years=Value(NO_ANSWER, detail=rate, written=rate))
     assert case.corrections[KEY].reason.startswith("0.5 packs a day × 25 years = 12.5 pack-years")
 
 

@@ -8,8 +8,8 @@ from reviewapp.reviews.limits import limits_of
 from reviewapp.reviews.models import Item, Method
 from reviewapp.reviews.sampling import Sampling, draw
 from reviewapp.runs.importing import import_values
-from reviewapp.runs.results import results_of
 from reviewapp.runs.rules import reapply_rules
+from reviewapp.runs.values import results_of
 from tests import factories
 from tests.stand_in import cut_off
 
@@ -49,7 +49,7 @@ def test_invariant_8_every_case_can_be_drawn_and_the_draw_can_be_repeated(run):
 def test_not_inferred_is_counted_as_the_rules_leave_it(run):
     counted = draw(run, Sampling(size=1, seed=0)).cases.set_index("run_case")["not_inferred"]
     cases = dict(results_of(run, run.current_cases))
-    assert any(each.final.state != each.value.state for case in cases.values() for each in case)
+    assert any(each.final.state != each.raw.state for case in cases.values() for each in case)
     for run_case, results in cases.items():
         assert counted[run_case.pk] == sum(each.final.state == "not_inferred" for each in results)
 

@@ -178,7 +178,7 @@ def test_a_case_put_aside_waits_until_the_end_or_until_it_is_taken_up(desk):
     [
         ({"type": "number", "unit": "mm"}, " ", ""),
         ({"type": "number", "unit": "mm"}, "not inferred", "Not inferred"),
-        ({"type": "tnm"}, "pT2 pN1", "T2N1"),
+        ({"type": "tnm"}, "pT2pN1", "pT2 pN1"),
         ({"type": "date"}, "2020-01-31", "2020-01-31"),
         ({"type": "multiple_choice", "options": [{"value": "x"}, {"value": "y"}]}, "y; x", "x; y"),
     ],

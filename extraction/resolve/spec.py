@@ -1,31 +1,61 @@
 """The `[merging.<key>]` tables of a schema: how several answers for one field become one."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from enum import StrEnum
 
 from pydantic import ConfigDict, RootModel
 
 from extraction.fields import Field, FieldType, Frozen, Key, Words
+from extraction.values import Source
 
 
 class MergeRule(StrEnum):
     FIRST = "first"
+    LAST = "last"
+    VOTE = "vote"
     WORST = "worst"
     HIGHEST = "highest"
+    LOWEST = "lowest"
     SUM = "sum"
     UNION = "union"
 
 
+_FOR_ONE_ANSWER = (MergeRule.FIRST, MergeRule.LAST, MergeRule.VOTE)
 # The rules that suit each type. The first is its default.
-_RULES = {
-    FieldType.CHOICE: (MergeRule.FIRST, MergeRule.WORST),
+RULES = {
+    FieldType.CHOICE: (*_FOR_ONE_ANSWER, MergeRule.WORST),
     FieldType.MULTIPLE_CHOICE: (MergeRule.UNION, MergeRule.FIRST),
-    FieldType.NUMBER: (MergeRule.FIRST, MergeRule.HIGHEST, MergeRule.SUM),
-    FieldType.TNM: (MergeRule.HIGHEST, MergeRule.FIRST),
-    FieldType.DATE: (MergeRule.FIRST,),
+    FieldType.NUMBER: (*_FOR_ONE_ANSWER, MergeRule.HIGHEST, MergeRule.LOWEST, MergeRule.SUM),
+    FieldType.TNM: (MergeRule.HIGHEST, *_FOR_ONE_ANSWER),
+    FieldType.DATE: _FOR_ONE_ANSWER,
     FieldType.LIST: (MergeRule.UNION, MergeRule.FIRST),
     FieldType.TEXT: (MergeRule.UNION, MergeRule.FIRST),
 }
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """All that `resolve` needs to know of a field's merging, with the defaults filled in."""
+
+    rule: MergeRule
+    # Answers that go before any other, whatever the rule.
+    order: tuple[str, ...] = ()
+    prefer: tuple[str, ...] = ()
+    # After `prefer`, whether reports rank in the order of the schema's kinds.
+    by_kind: bool = False
+    pool_details: bool = False
+    stated_first: bool = True
+
+    def preference(self, source: Source) -> int:
+        """Its place in `prefer`, where 'pathology' also takes in 'Surgical pathology'."""
+        names = f"{source.kind} {source.known_as}".casefold()
+        places = (place for place, kind in enumerate(self.prefer) if kind.casefold() in names)
+        return next(places, len(self.prefer))
+
+    def rank(self, source: Source) -> tuple[int, int]:
+        """The lowest is the best."""
+        return self.preference(source), source.place if self.by_kind else 0
 
 
 class Merging(Frozen):
@@ -47,15 +77,15 @@ class MergeSpec(RootModel[dict[Key, Merging]]):
         return self.root.get(field.key, Merging())
 
     def rule(self, field: Field) -> MergeRule:
-        return self.of(field).rule or _RULES[field.type][0]
+        return self.of(field).rule or RULES[field.type][0]
 
     def check_against(self, fields: Mapping[str, Field]) -> None:
         for key, merging in self.root.items():
             if key not in fields:
                 raise ValueError(f"merging names '{key}', which is not a field")
             field = fields[key]
-            if self.rule(field) not in _RULES[field.type]:
-                rules = " or ".join(_RULES[field.type])
+            if self.rule(field) not in RULES[field.type]:
+                rules = " or ".join(RULES[field.type])
                 raise ValueError(f"field '{key}' is a {field.type}, which merges by {rules}")
             options = field.option_values if merging.rule is MergeRule.WORST else ()
             if sorted(merging.order) != sorted(options):

@@ -1,7 +1,6 @@
 import pytest
 
 from extraction.parsing import parse_value
-from reviewapp.runs.bounds import bound_of
 
 
 @pytest.mark.parametrize(
@@ -27,4 +26,4 @@ from reviewapp.runs.bounds import bound_of
 def test_only_a_bound_on_the_answer_itself_counts(schema, key, written, bound):
     value = parse_value(schema.by_key[key], written)
     assert value.found
-    assert bound_of(schema.by_key[key], value.text, value.detail) == bound
+    assert value.content.bound == bound

@@ -1,0 +1,166 @@
+"""A run's values as its rules leave them. Whatever reads one starts from `values_under`."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+from django.db import models
+from django.db.models import Count, F, FilteredRelation, Max, Q, QuerySet
+from django.db.models.functions import Coalesce
+
+from extraction import values as extracted
+from extraction.fields import Field
+from extraction.lineage import counterparts
+from extraction.schema import Schema
+from extraction.values import Basis, Content, Span, load
+from reviewapp.runs.models import Flag, Run, RunCase, Value
+
+CASES_AT_ONCE = 200
+
+
+class Extracted(NamedTuple):
+    content: Content
+    raw: Content  # before the rules
+
+    @property
+    def is_corrected(self) -> bool:
+        return self.content != self.raw
+
+
+class Corrected(NamedTuple):
+    pk: int
+    reason: str
+    value: extracted.Value  # as it was before
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """One value with all that explains it. Its spans name reports by primary key."""
+
+    pk: int
+    field: Field
+    raw: extracted.Value
+    final: extracted.Value
+    correction: Corrected | None
+    flags: tuple[extracted.Flag, ...]
+
+
+class _Joined(models.Aggregate):
+    """Numbers as one text, with commas between them."""
+
+    function, output_field = "GROUP_CONCAT", models.TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="STRING_AGG(%(expressions)s::text, ',')")
+
+
+def values_under(rules_id: int | None) -> QuerySet[Value]:
+    """Each with its correction as `rule`, and its `final_state` and `final_text`."""
+    return Value.objects.alias(
+        rule=FilteredRelation("corrections", condition=Q(corrections__rules=rules_id or 0)),
+        final_state=Coalesce("rule__state", "state"),
+        final_text=Coalesce("rule__text", "text"),
+    )
+
+
+def current_values(run: Run) -> QuerySet[Value]:
+    return values_under(run.rules_id).filter(run_case__run=run, run_case__is_current=True)
+
+
+def flags_under(rules_id: int | None) -> QuerySet[Flag]:
+    return Flag.objects.filter(Q(rules=None) | Q(rules=rules_id)).order_by("pk")
+
+
+def current_flags(run: Run) -> QuerySet[Flag]:
+    flags = flags_under(run.rules_id)
+    return flags.filter(value__run_case__run=run, value__run_case__is_current=True)
+
+
+def read_values(
+    run: Run,
+    schema: Schema,
+    *,
+    fields: Collection[str] | None = None,
+    cases: Collection[int] | None = None,
+) -> defaultdict[str, dict[int, Extracted]]:
+    """By field and case, under the names that `schema` gives the fields and their options.
+
+    The database groups them, since a large run has millions of values and few distinct ones.
+    """
+    own = run.schema_version.schema
+    wanted = {
+        key: counterpart
+        for key, counterpart in counterparts(own, schema).items()
+        if fields is None or counterpart.field.key in fields
+    }
+    values = current_values(run).filter(field__in=wanted)
+    if cases is not None:
+        values = values.filter(run_case__case__in=cases)
+    groups = values.values_list("field", "text", "state", F("final_text"), F("final_state"))
+    found: defaultdict[str, dict[int, Extracted]] = defaultdict(dict)
+    for key, text, state, final_text, final_state, sharing in groups.annotate(
+        sharing=_Joined("run_case__case")
+    ):
+        field, counterpart = own.by_key[key], wanted[key]
+        value = Extracted(
+            counterpart.carry(load(field, final_text, final_state)),
+            counterpart.carry(load(field, text, state)),
+        )
+        found[counterpart.field.key].update(dict.fromkeys(map(int, sharing.split(",")), value))
+    return found
+
+
+def results_of(run: Run, run_cases: QuerySet[RunCase]) -> Iterator[tuple[RunCase, list[Result]]]:
+    """Each case with its results in the schema's order, in a fixed number of queries per chunk."""
+    fields = {field.key: field for field in run.fields}
+    pending = run_cases.select_related("case").iterator(chunk_size=CASES_AT_ONCE)
+    while chunk := list(islice(pending, CASES_AT_ONCE)):
+        results = _results(run, fields, [run_case.pk for run_case in chunk])
+        for run_case in chunk:
+            by_key = results[run_case.pk]
+            yield run_case, [by_key[key] for key in fields if key in by_key]
+
+
+def pin_values(run: Run) -> dict[str, int | None]:
+    """Changes whenever the run's values do, so it stands for them in an analysis's settings."""
+    finished = run.current_cases.filter(status__in=RunCase.FINISHED)
+    counts = finished.aggregate(cases=Count("pk"), last=Max("pk"))
+    return {"id": run.pk, "rules": run.rules_id} | counts
+
+
+_PARTS = ("text", "state", "detail", "basis", "evidence")
+
+
+def _results(
+    run: Run, fields: dict[str, Field], run_case_ids: list[int]
+) -> defaultdict[int, dict[str, Result]]:
+    flags = defaultdict(list)
+    raised = flags_under(run.rules_id).filter(value__run_case__in=run_case_ids)
+    for value_id, source, message in raised.values_list("value", "source", "message"):
+        flags[value_id].append(extracted.Flag(source, message))
+
+    @cache
+    def content_of(key: str, text: str, state: str) -> Content:
+        return load(fields[key], text, state)
+
+    def value_of(key: str, parts: list[Any], **more: Any) -> extracted.Value:
+        text, state, detail, basis, evidence = parts
+        spans = tuple(Span(*span) for span in evidence)
+        basis = Basis(basis) if basis else None
+        return extracted.Value(content_of(key, text, state), detail, basis, spans, **more)
+
+    rows = values_under(run.rules_id).filter(run_case__in=run_case_ids)
+    results: defaultdict[int, dict[str, Result]] = defaultdict(dict)
+    for pk, run_case, key, written, vote_share, correction, reason, *parts in rows.values_list(
+        *("pk", "run_case", "field", "written", "vote_share", "rule__pk", "rule__reason"),
+        *_PARTS,
+        *(f"rule__{part}" for part in _PARTS),
+    ):
+        raw = value_of(key, parts[: len(_PARTS)], written=written, vote_share=vote_share)
+        final = value_of(key, parts[len(_PARTS) :]) if correction else raw
+        corrected = Corrected(correction, reason, raw) if correction else None
+        results[run_case][key] = Result(pk, fields[key], raw, final, corrected, tuple(flags[pk]))
+    return results
