@@ -165,7 +165,7 @@ def test_a_changed_damaged_or_newer_export_is_refused(frozen):
     for edits, words in [
         ({"answers.jsonl": changed}, "has been changed"),
         ({"answers.jsonl": changed, "manifest.json": json.dumps(covered_up)}, "has been changed"),
-        ({"manifest.json": json.dumps(said | {"format_version": 2})}, "newer release"),
+        ({"manifest.json": json.dumps(said | {"format_version": 99})}, "newer release"),
         ({"manifest.json": "{"}, "damaged"),
     ]:
         with pytest.raises(Refused, match=words):
