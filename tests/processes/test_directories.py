@@ -6,7 +6,7 @@ import httpx
 
 from tests.certificates import private_ca
 from tests.directories import BASE, openid_provider, openldap, register
-from tests.installation import PATIENCE, Installation, sign_in
+from tests.installation import PATIENCE, Installation, free_port, sign_in, wait_for
 
 PEOPLE = """
     from django.core.management import call_command
@@ -63,7 +63,9 @@ def test_openid_connect_works_behind_a_proxy_with_a_private_ca(tmp_path):
         }
         with Installation(tmp_path, no_proxy="*", **variables) as site:
             site.run(PEOPLE)
-            url, _ = site.serve()
+            site.start("serve", "--port", port := free_port())
+            wait_for(lambda: "Ctrl-C" in site.log, "serve")
+            url = f"http://127.0.0.1:{port}"
             with httpx.Client(base_url=url, trust_env=False, timeout=PATIENCE) as proxy:
                 assert "hospital account" in proxy.get("/sign-in/").text
                 left = proxy.get("/sign-in/hospital/", params={"next": "/studies/1/"})
