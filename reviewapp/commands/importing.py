@@ -68,9 +68,16 @@ class ImportCommand(ProductCommand):
                 self.say(said)
         with rows.stream, transaction.atomic():
             kind = self.kind(SYSTEM, self.study(given), options)
-            summary = kind.preview(rows) if dry_run else kind.store(rows)
+            summary = kind.preview(rows) if dry_run else self.store(kind, rows)
             transaction.set_rollback(dry_run)
+        self.explain(kind, summary.details)
         return summary
+
+    def store(self, kind: Kind, rows: Spool) -> Summary:
+        return kind.store(rows)
+
+    def explain(self, kind: Kind, details: dict[str, Any]) -> None:
+        """Say what the page of its kind shows beside the counts."""
 
     def study(self, given: dict[str, Any]) -> Study:
         return study_for_import(given["study"], given["schema"])

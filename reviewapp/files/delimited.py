@@ -31,7 +31,19 @@ class Record(list[str]):
 
     def __init__(self, cells: list[str], written: str, separator: str) -> None:
         super().__init__(cells)
-        self.written, self.separator = written, separator
+        self.written, self.separator, self._whole = written.strip(), separator, written
+
+    def untrimmed(self, at: int) -> str:
+        """The cell with the spaces that it starts with, but for one that pads every cell."""
+        if f" {self[at][:20]}" not in self._whole:
+            return self[at]
+        try:
+            cells = next(csv.reader([self._whole], delimiter=self.separator))
+        except csv.Error:  # a space stands before a quote
+            return self[at]
+        if len(cells) != len(self) or cells[at].lstrip(" ") != self[at]:
+            return self[at]
+        return cells[at][at > 0 and all(cell.startswith(" ") for cell in cells[1:]) :]
 
 
 def split(file: File, separator: str) -> Iterator[Record]:
@@ -44,7 +56,7 @@ def split(file: File, separator: str) -> Iterator[Record]:
 
     # Strict, or one unclosed quote would swallow every later row.
     for cells in csv.reader(taking(), delimiter=separator, strict=True, skipinitialspace=True):
-        yield Record(cells, "".join(taken).strip(), separator)
+        yield Record(cells, "".join(taken), separator)
         taken.clear()
 
 

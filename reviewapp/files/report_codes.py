@@ -1,6 +1,6 @@
 """A report's kind, from the codes that hospital systems give it."""
 
-from reviewapp.files.report_names import known_kind
+from reviewapp.files.report_kinds import known_kind
 
 # LOINC's types of document, and HL7's diagnostic service sections.
 _CODES = {

@@ -9,7 +9,16 @@ from reviewapp.errors import Refused
 
 T = TypeVar("T")
 # What databases and spreadsheets write where they have nothing.
-PLACEHOLDER = re.compile(r"NULL|null|\\N|N/A|#N/A|#(?:REF|VALUE|NULL|NUM|DIV/0)!|#NAME\?|")
+PLACEHOLDER = re.compile(
+    r"(?i:null|<null>|\(null\)|\[null\]|#?n/a)|\\N|None|nan|NaN|<NA>|NaT"
+    r"|#(?:REF|VALUE|NULL|NUM|DIV/0)!|#NAME\?|"
+)
+# What people write there too. Some of these could be a patient's id, or an answer.
+_NOTHING = re.compile(
+    r"[\W_]*(?:n\.?a|nil|none|null|nan|nat|unk|unknown|missing|blank|empty|pending|tb[acd]"
+    r"|undefined|not (?:available|applicable|known|recorded|given))?[\W_]*",
+    re.IGNORECASE,
+)
 # What they write under the last row, in the place of an id.
 FOOTER = re.compile(
     r"(?:grand |sub)?totals?\b[\W\d]*(?:rows|records|patients|cases)?|```"
@@ -25,6 +34,7 @@ class Row:
     problem: str = ""
     others: Mapping[str, str] = field(default_factory=dict)  # unmapped cells, by heading
     sheet: str = ""
+    untrimmed: str = ""  # a table's prose, with the spaces at its ends
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -35,6 +45,10 @@ class SetAside:
     place: str
     case_id: str
     cause: str
+
+    @classmethod
+    def of(cls, row: Row, problem: "RowProblem") -> Self:
+        return cls(row.place, row["case_id"][:100], str(problem))
 
 
 class Changes(NamedTuple):
@@ -53,6 +67,12 @@ class RowProblem(Exception):
     """Why a row cannot be used, worded to follow "set aside because"."""
 
 
+def given(cell: str) -> str:
+    """The cell, or "" if it only says that there is nothing to say."""
+    says_nothing = len(cell) < 30 and (PLACEHOLDER.fullmatch(cell) or _NOTHING.fullmatch(cell))
+    return "" if says_nothing else cell
+
+
 def read_each(rows: Iterable[Row], read: Callable[[Row], T]) -> tuple[list[T], list[SetAside]]:
     usable, set_aside = [], []
     for row in rows:
@@ -61,7 +81,7 @@ def read_each(rows: Iterable[Row], read: Callable[[Row], T]) -> tuple[list[T], l
                 raise RowProblem(row.problem)
             usable.append(read(row))
         except RowProblem as problem:
-            set_aside.append(SetAside(row.place, row["case_id"][:100], str(problem)))
+            set_aside.append(SetAside.of(row, problem))
     return usable, set_aside
 
 

@@ -16,7 +16,7 @@ from itertools import islice
 
 from reviewapp.errors import Refused
 from reviewapp.files.content import check_rows, tidy
-from reviewapp.files.delimited import SPILLS, ProseTable
+from reviewapp.files.delimited import SPILLS, ProseTable, Record
 from reviewapp.files.grids import Grid, grids_of
 from reviewapp.files.limits import MAX_ROWS
 from reviewapp.files.rows import Row
@@ -38,7 +38,7 @@ CASE_ID = Column(
     "case_id",
     (
         *("case", "patient_id", "record_id", "mrn", "medical_record_number", "subject_id"),
-        *("bcr_patient_barcode", "patient", "id"),
+        *("pat_mrn_id", "pat_id", "bcr_patient_barcode", "patient", "id"),
     ),
 )
 
@@ -102,7 +102,13 @@ class Sheet:
                 problem or SPILLS * any(cells[width:]),
                 {name: cells[at] for name, at in others.items()},
                 self.grid.sheet,
+                self._untrimmed_prose(line),
             )
+
+    def _untrimmed_prose(self, line: list[str]) -> str:
+        if not self.prose or (at := self.headings.index(self.prose)) >= len(line):
+            return ""
+        return line.untrimmed(at) if isinstance(line, Record) else line[at]
 
     def _lines(self) -> Iterator[tuple[int, list[str]]]:
         """Those under the header that hold something else, with their numbers."""

@@ -21,6 +21,7 @@ from reviewapp.files.choices import Choices
 from reviewapp.files.rows import Changes, Row, SetAside
 from reviewapp.files.sources import File, Source, only_file
 from reviewapp.files.tables import CASE_ID, Column, open_table
+from reviewapp.imports.report_preview import outcome_of, preview_of
 from reviewapp.references.copies import import_copy, read_copy
 from reviewapp.references.extracts import ReferenceImport, import_extract
 from reviewapp.reviews.importing import import_verdicts
@@ -35,6 +36,9 @@ class Options(Choices):
     as_published: bool = False
     outcomes: dict[str, Any] = {}  # the parts of a reviewapp.cohorts.outcomes.mapping.Mapping
     replace: bool = False  # the outcomes that were imported before
+    # Which reports are replaced, as reviewapp.studies.decisions.decide takes it.
+    answers: dict[str, str] = {}
+    if_unsure: str = ""
 
 
 @dataclass(frozen=True)
@@ -100,10 +104,13 @@ class Reports(Kind):
             study=self.study,
             rows=WithoutErased(self.study, rows),
             date_order=self.options.date_order,
+            answers=self.options.answers,
+            if_unsure=self.options.if_unsure,
             dry_run=dry_run,
         )
         changes = Changes(done.new, done.unchanged, done.changed)
-        return Summary(changes, done.set_aside, {"by_ocr": done.by_ocr})
+        details = preview_of(done, rows) if dry_run else outcome_of(done)
+        return Summary(changes, done.set_aside, {"by_ocr": done.by_ocr}, details=details)
 
 
 class Values(Kind):

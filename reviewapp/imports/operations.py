@@ -16,6 +16,8 @@ from reviewapp.studies.uploads import keep_upload
 
 Stage = Import.Stage
 QUICK_BYTES = MEGABYTE // 2
+# A change to these leaves the rows as they were read, which can have taken hours of OCR.
+_AFTER_READING = {"date_order", "answers", "if_unsure"}
 
 
 def begin_import(*, actor: User, study: Study, kind: str, file: File, options: Options) -> Import:
@@ -32,16 +34,19 @@ def revise_import(*, actor: User, begun: Import, options: Options) -> Import:
     require_importer(actor, begun.upload.study, begun.kind)
     with transaction.atomic():
         _move(begun, Stage.PREVIEWING, actor=actor, options=options.model_dump(), summary=None)
-        if begun.spool:
+        before = Options.model_validate(begun.options).model_dump(exclude=_AFTER_READING)
+        if begun.spool and before != options.model_dump(exclude=_AFTER_READING):
             begun.spool.delete()
     return _hurried(begun)
 
 
-def confirm_import(*, actor: User, begun: Import) -> Import:
+def confirm_import(*, actor: User, begun: Import, answers: dict[str, str] | None = None) -> Import:
+    """`answers` are to the questions that its preview asked."""
     require_importer(actor, begun.upload.study, begun.kind)
     if not begun.summary:
         raise Refused("Mend what the preview names first.")
-    _move(begun, Stage.STORING, actor=actor)
+    options = begun.options | ({"answers": answers} if answers else {})
+    _move(begun, Stage.STORING, actor=actor, options=options)
     return _hurried(begun)
 
 

@@ -3,6 +3,7 @@
 import logging
 
 from django.db import OperationalError, connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewapp.access.actors import SYSTEM, Actor
@@ -11,14 +12,14 @@ from reviewapp.audit.log import record_reading
 from reviewapp.cohorts.models import Remark
 from reviewapp.errors import Refused
 from reviewapp.experiments.splits import digest_of
-from reviewapp.privacy import traces
+from reviewapp.privacy import copies, traces
 from reviewapp.privacy.ledger import remember, remembered
 from reviewapp.privacy.results import empty_results
 from reviewapp.references.models import Answer, Reference
 from reviewapp.references.versions import add_version
 from reviewapp.reviews.models import SampledCase
 from reviewapp.studies.cases import fingerprint
-from reviewapp.studies.models import Case, Erasure, Study, Upload
+from reviewapp.studies.models import Case, Erasure, Report, Study, Upload
 from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
@@ -28,7 +29,7 @@ logger = logging.getLogger(__name__)
 def erase_case(*, actor: Actor, case: Case) -> None:
     require(actor, Permission.MANAGE, case.study)
     # First, so that an erasure which is cut short is finished at the next start.
-    remember({fingerprint(case.study.name, case.identifier)})
+    remember({fingerprint(case.study.name, case.identifier), *copies.marks_of_misfiled(case)})
     _erase(actor, case)
     _clean_up()
 
@@ -70,6 +71,7 @@ def _erase_all(owed: set[str]) -> int:
     found = [pk for pk, study, case_id in cases if fingerprint(study, case_id) in owed]
     for case in Case.objects.filter(pk__in=found):
         _erase(SYSTEM, case)
+    _erase_reports(copies.marked(owed))
     # A backup can be from when the case was still only an upload, or a row that was set aside.
     Upload.objects.all().delete()
     for study in Study.objects.all():
@@ -92,7 +94,10 @@ def _erase(actor: Actor, case: Case) -> None:
     traces.from_remarks(study, [case.identifier])
     traces.from_strata(case)
     traces.from_rewrites(case)
-    references = _from_references(case)
+    references = _from_references(study, Answer.objects.filter(case=case))
+    misfiled = (Erasure(fingerprint=mark) for mark in copies.marks_of_misfiled(case))
+    Erasure.objects.bulk_create(misfiled, ignore_conflicts=True)
+    _erase_reports(case.copies_elsewhere)
     _from_the_rest(case)
     mark = fingerprint(study.name, case.identifier)
     Erasure.objects.update_or_create(fingerprint=mark, defaults={"case_id": case.pk})
@@ -102,11 +107,28 @@ def _erase(actor: Actor, case: Case) -> None:
     case.delete()
 
 
-def _from_references(case: Case) -> int:
-    """Versions that held it are withdrawn. Each set, and its benchmarks, go on in the latest."""
-    references = case.study.references
-    holding = list(references.filter(answers__case=case).distinct())
-    Answer.objects.filter(reference__in=holding, case=case).delete()
+@transaction.atomic
+def _erase_reports(reports: QuerySet[Report]) -> None:
+    """From cases that stay, with all that was made by reading them."""
+    erased = list(reports.values_list("pk", flat=True))
+    readings = copies.readings_of(erased)
+    for case in Case.objects.filter(pk__in=readings.values("case")):
+        empty_results(case, [])
+        traces.from_rewrites(case)
+        sampled = SampledCase.objects.filter(run_case__in=readings.filter(case=case))
+        reviewed = Answer.objects.filter(case=case, reference__round__in=sampled.values("round"))
+        _from_references(case.study, reviewed)
+        sampled.delete()
+        case.study.embeddings.all().delete()
+    readings.delete()
+    Report.objects.filter(pk__in=erased).delete()
+
+
+def _from_references(study: Study, erased: QuerySet[Answer]) -> int:
+    """Versions that held them are withdrawn. Each set, and its benchmarks, go on in the latest."""
+    references = study.references
+    holding = list(references.filter(pk__in=erased.values("reference")))
+    erased.delete()
     standing = references.filter(pk__in=[version.pk for version in holding], withdrawn_at=None)
     standing.update(withdrawn_at=timezone.now())
     for name in sorted({version.name for version in holding}):
@@ -116,7 +138,7 @@ def _from_references(case: Case) -> int:
                 answer.pk = None
             kept = ("study", "name", "kind", "schema_version", "round", "is_copy", "origin")
             latest = add_version(Reference(**{key: getattr(latest, key) for key in kept}), answers)
-        benchmarks = case.study.benchmarks.filter(reference__name=name)
+        benchmarks = study.benchmarks.filter(reference__name=name)
         benchmarks.exclude(reference__withdrawn_at=None).update(reference=latest)
     return len(holding)
 

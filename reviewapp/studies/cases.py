@@ -27,7 +27,7 @@ def ensure_cases(study: Study, identifiers: Iterable[str]) -> dict[str, Case]:
     """The study's cases by id. A case is created by the first import that names it."""
     cases = {case.identifier: case for case in study.cases.all()}
     unknown = [each for each in dict.fromkeys(identifiers) if each not in cases]
-    marks = _erased()
+    marks = erased_marks()
     for each in unknown if marks else ():
         if fingerprint(study.name, each) in marks:
             raise Refused(f"Case {each} was erased from this study. Take it out of the file.")
@@ -51,12 +51,17 @@ class WithoutErased:
 
     @cached_property
     def _marks(self) -> set[str]:
-        return _erased()
+        return erased_marks()
 
 
 def fingerprint(study_name: str, identifier: str) -> str:
     return hashlib.sha256(f"{study_name}\n{identifier}".encode()).hexdigest()
 
 
-def _erased() -> set[str]:
+def text_fingerprint(study_name: str, identifier: str, digest: str) -> str:
+    """Of an erased patient's report that was misfiled under this id."""
+    return fingerprint(study_name, f"{identifier}\n{digest}")
+
+
+def erased_marks() -> set[str]:
     return set(Erasure.objects.values_list("fingerprint", flat=True))

@@ -2,13 +2,16 @@
 
 import datetime
 import hashlib
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import count, islice
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
+from uuid import uuid4
 
 from django.db import transaction
+from django.utils import timezone
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
@@ -16,47 +19,58 @@ from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.files.dates import DateOrder, DateReader
 from reviewapp.files.limits import MAX_REPORT_CHARACTERS
-from reviewapp.files.report_names import canonical_kind
-from reviewapp.files.rows import PLACEHOLDER, Row, RowProblem, SetAside, nothing_usable, read_each
-from reviewapp.studies.cases import check_identifier, ensure_cases
+from reviewapp.files.report_kinds import UNKNOWN_KIND, canonical_kind
+from reviewapp.files.rows import PLACEHOLDER, Row, RowProblem, SetAside, given, nothing_usable
+from reviewapp.studies.cases import check_identifier, ensure_cases, erased_marks, text_fingerprint
+from reviewapp.studies.decisions import Decision, check_answers, decide
+from reviewapp.studies.matching import Choice, Incoming, Matching, Stored, match
 from reviewapp.studies.models import KIND_LENGTH, Case, Report, Study
 from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
 BATCH = 200
+# What databases write for no date: zeros, the start of their calendar, or its end.
+_NO_DATE = re.compile(r"[0\W]+|.*\b(?:0001|1753|1840|1899|1900|9999)\b.*")
+# Zeros, or a number that a spreadsheet has shortened, so that many reports share it.
+_NO_ID = re.compile(r"[0\W]+|\d(?:[.,]\d+)?E\+\d+")
+
+
+class NewIndexDate(NamedTuple):
+    case_id: str
+    old: datetime.date | None
+    new: datetime.date
 
 
 @dataclass(frozen=True)
 class ReportImport:
+    """A row that waits for an answer is in none of the counts."""
+
     new: int
     unchanged: int
     changed: int
-    by_ocr: int
     set_aside: list[SetAside]
+    rows: list[Incoming]
+    decisions: list[Decision]
+    index_dates: list[NewIndexDate]
+
+    @property
+    def by_ocr(self) -> int:
+        return sum(row.is_ocr for row in self.rows)
+
+    @property
+    def questions(self) -> list[Decision]:
+        return [decision for decision in self.decisions if not decision.choice]
 
 
-class _Incoming(NamedTuple):
-    """All but the text, so that 100,000 of them fit in memory."""
-
-    position: int
-    case_id: str
-    kind: str
-    date: datetime.date | None
-    label: str
-    digest: str
-    index_date: datetime.date | None
-    is_ocr: bool
-
-
-class _Stored(NamedTuple):
-    pk: int
-    date: datetime.date | None
-    label: str
-    digest: str
-    version: int
-
-
-_Added = dict[int, tuple[_Incoming, _Stored | None]]  # by position, with the one that it replaces
+class Unsure(Refused):
+    def __init__(self, found: ReportImport) -> None:
+        self.found = found
+        first, *others = found.questions
+        more = f" So do {len(others):,} more." * bool(others)
+        super().__init__(
+            f"Nothing was imported, because {first.row.place} (case {first.row.case_id}) needs "
+            f"an answer.{more} {first.why}"
+        )
 
 
 def import_reports(
@@ -65,92 +79,210 @@ def import_reports(
     study: Study,
     rows: Iterable[Row],
     date_order: DateOrder | None = None,
+    answers: Mapping[str, str] | None = None,
+    if_unsure: str = "",
     dry_run: bool = False,
 ) -> ReportImport:
-    """It goes over the rows three times, so give it a list or a spool."""
+    """It goes over the rows several times, so give it a list or a spool.
+
+    `answers` and `if_unsure` are as `decide` takes them. A question that they leave refuses it all.
+    """
     require(actor, Permission.MANAGE, study)
-    dates = DateReader(rows, columns=["date", "index_date"], order=date_order)
-    positions = count()
-    usable = (row for row in rows if not row.problem)
-    incoming, set_aside = read_each(rows, lambda row: _read(next(positions), row, dates))
-    if not incoming:
-        raise nothing_usable(set_aside)
+    incoming, set_aside = _read_all(study, rows, date_order)
+    check_answers(answers or {}, incoming)
     index_dates = _index_dates(incoming)
 
+    def plan() -> tuple[list[Stored], Matching, ReportImport]:
+        stored = _stored(study)
+        found = match(incoming, stored)
+        decisions = decide(found.matches, rows, answers or {}, if_unsure)
+        changes = _new_index_dates(study, index_dates)
+        return stored, found, _tally(incoming, found, decisions, changes, set_aside)
+
     if dry_run:
-        return _tally(incoming, _to_add(study, incoming), set_aside)
+        return plan()[-1]
     with transaction.atomic():
         lock(study)
-        added = _to_add(study, incoming)
-        cases = ensure_cases(study, (each.case_id for each in incoming))
+        stored, found, result = plan()
+        if result.questions:
+            raise Unsure(result)
+        added = dict(_versions(found, result.decisions, stored))
+        cases = ensure_cases(study, (version.row.case_id for version in added.values()))
         _set_index_dates(cases, index_dates)
-        replaced = [Report(pk=old.pk, is_current=False) for _, old in added.values() if old]
-        Report.objects.bulk_update(replaced, ["is_current"], batch_size=BATCH)
-        reports = _reports(usable, added, cases)
+        _retire(result.decisions)
+        reports = (
+            added[position].report(cases, row["text"])
+            for position, row in enumerate(rows)
+            if position in added
+        )
         while batch := list(islice(reports, BATCH)):
             Report.objects.bulk_create(batch)
-        result = _tally(incoming, added, set_aside)
         record(actor, "reports.import", study.pk, new=result.new, changed=result.changed)
     return result
 
 
-def _read(position: int, row: Row, dates: DateReader) -> _Incoming:
+def _read_all(
+    study: Study, rows: Iterable[Row], order: DateOrder | None
+) -> tuple[list[Incoming], list[SetAside]]:
+    dated = (Row("", {name: _date(row[name]) for name in ("date", "index_date")}) for row in rows)
+    dates = DateReader(dated, columns=["date", "index_date"], order=order)
+    incoming, set_aside, erased = [], [], erased_marks()
+    for position, row in enumerate(rows):
+        try:
+            read = _read(position, row, dates)
+            if erased and text_fingerprint(study.name, read.case_id, read.digest) in erased:
+                raise RowProblem("it was moved to a case that has been erased")
+            incoming.append(read)
+        except RowProblem as problem:
+            set_aside.append(SetAside.of(row, problem))
+    if not incoming:
+        raise nothing_usable(set_aside)
+    return incoming, set_aside
+
+
+def _read(position: int, row: Row, dates: DateReader) -> Incoming:
+    if row.problem:
+        raise RowProblem(row.problem)
     check_identifier(row["case_id"])
-    text, kind = row["text"], canonical_kind(row["kind"])
+    text, kind, report_id = row["text"], _kind(row["kind"]), _id(row["report_id"])
     if PLACEHOLDER.fullmatch(text):
         raise RowProblem("the report is blank")
     if len(text) > MAX_REPORT_CHARACTERS:
         raise RowProblem(f"the report is over the limit of {MAX_REPORT_CHARACTERS:,} characters")
     if len(kind) > KIND_LENGTH:
         raise RowProblem(f"the kind is over {KIND_LENGTH} characters long")
-    return _Incoming(
+    return Incoming(
         position=position,
+        place=row.place,
         case_id=row["case_id"],
         kind=kind,
-        date=dates.read(row["date"]),
-        label=row["report_id"],
+        date=dates.read(_date(row["date"])),
+        label=report_id or row["name"],
         digest=hashlib.sha256(text.encode()).hexdigest(),
-        index_date=dates.read(row["index_date"]),
+        index_date=dates.read(_date(row["index_date"])),
         is_ocr=bool(row["ocr"]),
+        has_id=bool(report_id),
     )
 
 
-def _tally(incoming: list[_Incoming], added: _Added, set_aside: list[SetAside]) -> ReportImport:
-    changed = sum(old is not None for _, old in added.values())
-    by_ocr = sum(each.is_ocr for each in incoming)
+@lru_cache(maxsize=1000)
+def _kind(written: str) -> str:
+    kind = canonical_kind(given(written))
+    return "" if kind == UNKNOWN_KIND else kind
+
+
+def _id(written: str) -> str:
+    return "" if _NO_ID.fullmatch(written) else given(written)
+
+
+def _date(written: str) -> str:
+    return written and ("" if _NO_DATE.fullmatch(written) else given(written))
+
+
+def _stored(study: Study) -> list[Stored]:
+    reports = Report.objects.filter(case__study=study).order_by("pk")
+    columns = reports.values_list("pk", "case__identifier", *Stored._fields[2:])
+    return [
+        Stored(pk, case_id, _kind(kind), date, _id(label), *rest)
+        for pk, case_id, kind, date, label, *rest in columns.iterator()
+    ]
+
+
+def _tally(
+    incoming: list[Incoming],
+    found: Matching,
+    decisions: list[Decision],
+    index_dates: list[NewIndexDate],
+    set_aside: list[SetAside],
+) -> ReportImport:
+    chosen: dict[Choice | None, list[Incoming]] = {choice: [] for choice in (*Choice, None)}
+    for decision in decisions:
+        chosen[decision.choice].append(decision.row)
+    new, replacing = found.new + chosen[Choice.ADD], chosen[Choice.REPLACE]
+    # A case's new index date makes a change of one of its rows, if none is one already.
+    redated = {change.case_id for change in index_dates} & {row.case_id for row in found.unchanged}
+    redated -= {row.case_id for row in replacing}
+    left_out = found.overruled + [(row, "you chose to leave it out") for row in chosen[Choice.SKIP]]
     return ReportImport(
-        len(added) - changed, len(incoming) - len(added), changed, by_ocr, set_aside
+        new=len(new),
+        unchanged=len(found.unchanged) - len(redated),
+        changed=len(replacing) + len(redated),
+        set_aside=set_aside + [SetAside(row.place, row.case_id, why) for row, why in left_out],
+        rows=incoming,
+        decisions=decisions,
+        index_dates=index_dates,
     )
 
 
-def _reports(rows: Iterable[Row], added: _Added, cases: dict[str, Case]) -> Iterator[Report]:
-    for position, row in enumerate(rows):
-        if position in added:
-            new, old = added[position]
-            yield Report(
-                case_id=cases[new.case_id].pk,
-                text=row["text"],
-                version=old.version + 1 if old else 1,
-                **{
-                    name: getattr(new, name)
-                    for name in ("kind", "date", "label", "digest", "is_ocr")
-                },
-            )
+class _Version(NamedTuple):
+    row: Incoming
+    replaced: Stored | None
+    number: int
+
+    def report(self, cases: Mapping[str, Case], text: str) -> Report:
+        """What the row leaves blank stays as it was."""
+        row, old = self.row, self.replaced or self.row
+        return Report(
+            case_id=cases[row.case_id].pk,
+            kind=row.kind or old.kind or UNKNOWN_KIND,
+            date=row.date or old.date,
+            label=row.label if row.has_id else old.label or row.label,
+            text=text,
+            digest=row.digest,
+            is_ocr=row.is_ocr,
+            lineage=self.replaced.lineage if self.replaced else uuid4(),
+            version=self.number,
+        )
 
 
-def _index_dates(incoming: list[_Incoming]) -> dict[str, datetime.date]:
-    given: dict[str, datetime.date] = {}
-    for each in incoming:
-        if each.index_date and given.setdefault(each.case_id, each.index_date) != each.index_date:
-            raise Refused(f"Case {each.case_id} has two different index dates. Give it one.")
-    return given
+def _versions(
+    found: Matching, decisions: list[Decision], stored: list[Stored]
+) -> Iterator[tuple[int, _Version]]:
+    """Those to add, by the position of their rows."""
+    latest = {old.lineage: old.version for old in sorted(stored, key=lambda old: old.version)}
+    for row in found.new:
+        yield row.position, _Version(row, None, 1)
+    for decision in decisions:
+        if decision.choice is not Choice.SKIP:
+            row, old = decision.row, decision.replaced
+            yield row.position, _Version(row, old, latest[old.lineage] + 1 if old else 1)
 
 
-def _set_index_dates(cases: dict[str, Case], dates: dict[str, datetime.date]) -> None:
+def _retire(decisions: list[Decision]) -> None:
+    """A report that is replaced from another case is withdrawn from its own, as in any move."""
+    for is_moved in (False, True):
+        retired = (
+            old.pk
+            for decision in decisions
+            if (old := decision.replaced) and (old.case_id != decision.row.case_id) == is_moved
+        )
+        while batch := list(islice(retired, BATCH)):
+            when = timezone.now() if is_moved else None
+            Report.objects.filter(pk__in=batch).update(is_current=False, withdrawn_at=when)
+
+
+def _index_dates(incoming: list[Incoming]) -> dict[str, datetime.date]:
+    dates: dict[str, datetime.date] = {}
+    for row in incoming:
+        if row.index_date and dates.setdefault(row.case_id, row.index_date) != row.index_date:
+            raise Refused(f"Case {row.case_id} has two different index dates. Give it one.")
+    return dates
+
+
+def _new_index_dates(study: Study, dates: Mapping[str, datetime.date]) -> list[NewIndexDate]:
+    stored = study.cases.order_by("identifier").values_list("identifier", "index_date")
+    return [
+        NewIndexDate(case_id, old, dates[case_id])
+        for case_id, old in (stored if dates else ())
+        if dates.get(case_id, old) != old
+    ]
+
+
+def _set_index_dates(cases: Mapping[str, Case], dates: Mapping[str, datetime.date]) -> None:
     changed = [
-        Case(study_id=cases[each].study_id, identifier=each, index_date=date)
-        for each, date in dates.items()
-        if cases[each].index_date != date
+        Case(study_id=case.study_id, identifier=case_id, index_date=date)
+        for case_id, date in dates.items()
+        if (case := cases.get(case_id)) and case.index_date != date
     ]
     Case.objects.bulk_create(  # many times quicker than bulk_update
         changed,
@@ -159,51 +291,3 @@ def _set_index_dates(cases: dict[str, Case], dates: dict[str, datetime.date]) ->
         unique_fields=["study", "identifier"],
         update_fields=["index_date"],
     )
-
-
-def _to_add(study: Study, incoming: list[_Incoming]) -> _Added:
-    stored, arriving = defaultdict(list), defaultdict(list)
-    current = Report.objects.filter(case__study=study, is_current=True)
-    for case_id, kind, *rest in current.values_list(
-        "case__identifier", "kind", *_Stored._fields
-    ).iterator():
-        stored[case_id, kind].append(_Stored(*rest))
-    for each in incoming:
-        arriving[each.case_id, each.kind].append(each)
-    return {
-        new.position: (new, old)
-        for key, reports in arriving.items()
-        for new, old in _match(reports, stored.get(key, []))
-    }
-
-
-def _match(
-    arriving: list[_Incoming], stored: list[_Stored]
-) -> Iterator[tuple[_Incoming, _Stored | None]]:
-    """Of one case and kind, the reports to add, each with the stored one that it replaces."""
-    distinct = {(each.digest, each.date): each for each in arriving}
-    # A file without dates says nothing about them, so it does not undo a stored date.
-    known = {(old.digest, date) for old in stored for date in (old.date, None)}
-    free = {
-        old for old in stored if not distinct.keys() & {(old.digest, old.date), (old.digest, None)}
-    }
-    candidates: dict[object, deque[_Stored]] = defaultdict(deque)
-    for old in sorted(free, key=lambda each: each.pk):
-        for mark in _marks(old):
-            candidates[mark].append(old)
-
-    def take(mark: object) -> _Stored | None:
-        while candidates[mark]:
-            if (old := candidates[mark].popleft()) in free:
-                free.remove(old)
-                return old
-        return None
-
-    for key, new in distinct.items():
-        if key not in known:
-            yield new, next(filter(None, map(take, _marks(new))), None)
-
-
-def _marks(report: _Incoming | _Stored) -> list[object]:
-    """What another version of it shares: the text if it was redated, else its id or its date."""
-    return [report.digest, (report.label, None if report.label else report.date)]

@@ -1,4 +1,5 @@
 import tempfile
+import uuid
 
 from django.conf import settings
 from django.db import models
@@ -91,9 +92,18 @@ class Case(models.Model):
     def __str__(self) -> str:
         return self.identifier
 
+    @property
+    def copies_elsewhere(self) -> "models.QuerySet[Report]":
+        """Other cases' versions of the reports that were moved to or from this one."""
+        return Report.objects.filter(lineage__in=self.reports.values("lineage")).exclude(case=self)
+
+    @property
+    def cases_with_copies(self) -> "models.QuerySet[Case]":
+        return Case.objects.filter(pk__in=self.copies_elsewhere.values("case"))
+
 
 class Report(models.Model):
-    """Its text never changes: a changed report is a new row, which becomes the current one."""
+    """It never changes, but for whether it counts: a correction is a new row of its lineage."""
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="reports")
     kind = models.CharField(max_length=KIND_LENGTH)
@@ -103,8 +113,12 @@ class Report(models.Model):
     text = models.TextField()
     digest = models.CharField(max_length=64)
     is_ocr = models.BooleanField(default=False)
+    # What all its versions share, in whichever case. At most one of them is current.
+    lineage = models.UUIDField(default=uuid.uuid4, db_index=True)
     version = models.PositiveIntegerField(default=1)
     is_current = models.BooleanField(default=True)
+    # It was taken out of its case, for good or for another, and not replaced within it.
+    withdrawn_at = models.DateTimeField(null=True)
     imported_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -112,6 +126,12 @@ class Report(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} report {self.pk}"
+
+    @property
+    def state(self) -> str:
+        if self.is_current:
+            return "current"
+        return "withdrawn" if self.withdrawn_at else "replaced"
 
 
 class Erasure(models.Model):

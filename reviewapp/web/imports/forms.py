@@ -7,10 +7,9 @@ from django import forms
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
-from reviewapp.files.choices import CaseFrom
 from reviewapp.files.dates import DateOrder
 from reviewapp.files.limits import MAX_FILE_BYTES
-from reviewapp.files.sources import TABLES, File
+from reviewapp.files.sources import File
 from reviewapp.files.tables import Column
 from reviewapp.files.values import WIDE, is_wide
 from reviewapp.imports.kinds import Options
@@ -73,15 +72,6 @@ class ChoicesForm(forms.Form):
         ],
         required=False,
     )
-    case_from = forms.ChoiceField(
-        label="A file's case is",
-        choices=[
-            ("", "what its name or folder plainly says"),
-            (CaseFrom.FILE, "in its own name"),
-            (CaseFrom.FOLDER, "the name of its folder"),
-        ],
-        required=False,
-    )
     encoding = encoding_field()
 
     def __init__(self, data: Any, begun: Import, columns: list[Column]) -> None:
@@ -92,9 +82,7 @@ class ChoicesForm(forms.Form):
         self.columns = columns if begun.table else []
         if begun.kind in NAMED:
             self.fields = {"name": name_field(begun.kind), **self.fields}
-        if begun.table or begun.kind != "reports" or begun.upload.name.lower().endswith(TABLES):
-            del self.fields["case_from"]
-        if not begun.table or begun.kind in ("verdicts", "codes"):
+        if not (begun.table or begun.kind == "reports") or begun.kind in ("verdicts", "codes"):
             del self.fields["date_order"]
         self.others = [self[name] for name in self.fields]
         for column in self.columns:
@@ -121,6 +109,5 @@ class ChoicesForm(forms.Form):
             name=given.get("name", ""),
             columns={name: each for name, each in columns.items() if each or name not in needed},
             date_order=given.get("date_order") or None,
-            case_from=given.get("case_from") or None,
             encoding=given["encoding"] or None,
         )

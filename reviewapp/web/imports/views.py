@@ -13,7 +13,8 @@ from reviewapp.names import suggest_name
 from reviewapp.studies.models import Study
 from reviewapp.web.imports.forms import ChoicesForm, UploadForm
 from reviewapp.web.imports.outcomes_form import OutcomesForm
-from reviewapp.web.pages import Request, posted, refusals_on, study_page
+from reviewapp.web.imports.reports_form import ReportsForm
+from reviewapp.web.pages import Request, posted, refusals_on, shows, study_page
 
 TABS = {
     "reports": "Cases",
@@ -69,14 +70,23 @@ def preview(request: Request, study: Study, import_id: int) -> HttpResponse:
         form = OutcomesForm(posted(request), begun)
     else:
         columns = KINDS[begun.kind](request.user, study, Options()).columns
-        form = ChoicesForm(posted(request), begun, columns)
+        form_class = ReportsForm if begun.kind == "reports" else ChoicesForm
+        form = form_class(posted(request), begun, columns)
     if form.is_valid():
         with refusals_on(form):
-            # Nothing is imported under choices whose preview has not been seen.
-            if "import" in request.POST and not form.has_changed():
-                operations.confirm_import(actor=request.user, begun=begun)
-            else:
-                operations.revise_import(actor=request.user, begun=begun, options=form.options())
+            _go_on(request, begun, form)
             return redirect("import", study.pk, begun.pk)
+    shows(request, study, begun.summary["details"].get("cases_shown", []) if begun.summary else [])
     context = {"begun": begun, "summary": begun.summary, "form": form, "tab": TABS[begun.kind]}
     return TemplateResponse(request, f"imports/{begun.kind}.html", context)
+
+
+def _go_on(request: Request, begun: Import, form: ChoicesForm | OutcomesForm) -> None:
+    """Nothing is imported under choices whose preview has not been seen."""
+    is_reports = isinstance(form, ReportsForm)
+    is_seen = form.is_as_previewed() if isinstance(form, ReportsForm) else not form.has_changed()
+    if "import" in request.POST and is_seen:
+        answers = form.options().answers if is_reports else None
+        operations.confirm_import(actor=request.user, begun=begun, answers=answers)
+    else:
+        operations.revise_import(actor=request.user, begun=begun, options=form.options())

@@ -31,6 +31,7 @@ def case(request: Request, study: Study, case_id: int) -> HttpResponse:
     context = {
         "case": case,
         "reports": case.reports.filter(is_current=True),
+        "others": case.reports.filter(is_current=False).defer("text").order_by("-pk"),
         "run_cases": case.run_cases.filter(is_current=True).select_related("run").order_by("-pk"),
     }
     shows(request, study, [case.pk])

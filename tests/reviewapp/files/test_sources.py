@@ -50,8 +50,8 @@ def test_other_files_are_named_and_system_files_are_passed_over():
     assert [(row.place, bool(row.problem)) for row in rows] == [("1.txt", False), ("2.pdf", True)]
 
 
-@pytest.mark.parametrize("names", [["1/note.txt", "2/note.txt"], ["notes/consult_2.txt"]])
-def test_names_that_could_mix_up_patients_are_refused(names):
+@pytest.mark.parametrize("names", [["1_path.txt", "1_path.html"], ["notes/consult_2.txt"]])
+def test_names_that_could_double_a_report_or_mix_up_patients_are_refused(names):
     with pytest.raises(Refused, match="Name each file for its case"):
         zipped(dict.fromkeys(names, "text"))
 
@@ -123,7 +123,5 @@ def test_a_zip_of_one_table_is_that_table():
 def test_further_words_in_names_neither_split_a_patient_nor_merge_two():
     names = ["12_pathology", "12_pathology_addendum", "12_final_pathology", "12_op_note"]
     assert {row["case_id"] for row in zipped({f"{each}.txt": each for each in names})} == {"12"}
-    with pytest.raises(Refused, match="could be “biopsy” or"):
-        zipped(
-            {"12/2020-01-05 biopsy pathology.txt": "a", "13/2020-02-07 biopsy pathology.txt": "b"}
-        )
+    names = ["12/2020-01-05 biopsy pathology.txt", "13/2020-02-07 biopsy pathology.txt"]
+    assert [row["case_id"] for row in zipped(dict.fromkeys(names, "text"))] == ["12", "13"]

@@ -117,7 +117,7 @@ def test_documents_are_previewed_by_a_worker_read_once_and_then_forgotten(monkey
 
     monkeypatch.setattr(reading, "read_document", None)
     operations.confirm_import(actor=begun.actor, begun=begun)
-    assert finished(begun).summary == summary
+    assert finished(begun).summary | {"details": None} == summary | {"details": None}
     assert study.cases.get().reports.get().date == datetime.date(2019, 4, 3)
     assert not UploadPiece.objects.exists()
     with pytest.raises(Refused, match="moved on"):

@@ -30,7 +30,7 @@ def current(field="text"):
 def test_a_file_uploaded_twice_and_then_changed_doubles_nothing(study):
     assert counts(upload(study, FILE)) == (3, 0, 0)
     assert counts(upload(study, FILE)) == (0, 3, 0)
-    assert counts(upload(study, FILE.replace("third", "amended"))) == (0, 2, 1)
+    assert counts(upload(study, FILE.replace("third", "amended"), if_unsure="replace")) == (0, 2, 1)
     assert study.cases.count() == 2
     assert current() == ["amended", "first", "second"]
     assert current("kind") == ["consultation", "pathology", "pathology"]
@@ -39,7 +39,7 @@ def test_a_file_uploaded_twice_and_then_changed_doubles_nothing(study):
 def test_invariant_3_a_changed_report_is_a_new_version_and_a_run_keeps_the_old(study):
     upload(study, "case_id,text\n1,Perineural invasion: present.")
     run = factories.run(study, finish=False)
-    upload(study, "case_id,text\n1,Perineural invasion: absent.")
+    upload(study, "case_id,text\n1,Perineural invasion: absent.", if_unsure="replace")
     factories.work()
     run_case = run.cases.get()
     assert run_case.values.get(field="perineural_invasion").text == "present"

@@ -9,7 +9,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.commands.arguments import at_least_one, commas, named
 from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
-from reviewapp.files.report_names import canonical_kind
+from reviewapp.files.report_kinds import canonical_kind
 from reviewapp.files.writing import Table
 from reviewapp.runs import operations, servers
 from reviewapp.runs.foreground import finish_run

@@ -1,0 +1,94 @@
+import pytest
+from django.urls import reverse
+
+from reviewapp.access.actors import SYSTEM
+from reviewapp.privacy.erasure import erase_again, erase_case
+from reviewapp.privacy.ledger import ledger_file
+from reviewapp.references.operations import freeze_reference
+from reviewapp.studies.corrections import move_report, restore_report
+from reviewapp.studies.models import Erasure, Report
+from tests import factories
+from tests.reviewapp.privacy.marked import MARKER, tables_holding
+
+pytestmark = pytest.mark.django_db
+MISFILED = f"id,kind,report_id,text\nC1,radiology,R1,A {MARKER} tumour."
+
+
+@pytest.fixture
+def study():
+    return factories.study(cases=3)
+
+
+def move(study):
+    report = Report.objects.get(label="R1", is_current=True)
+    return move_report(actor=SYSTEM, report=report, case_id="C2")
+
+
+def erase(study, case_id):
+    erase_case(actor=SYSTEM, case=study.cases.get(identifier=case_id))
+
+
+@pytest.mark.parametrize(("erased", "other"), [("C1", "C2"), ("C2", "C1")])
+def test_erasing_either_patient_of_a_move_removes_every_copy(
+    study, stand_in, client, erased, other
+):
+    stand_in.answers["pathology_details"] = lambda text: [MARKER if MARKER in text else "a", [1]]
+
+    def read_and_review():
+        run = factories.run(study, model=stand_in.model, fields=["pathology_details"])
+        round_ = factories.open_round(run)
+        for reviewer in factories.panel(round_):
+            factories.review(round_, reviewer)
+        freeze_reference(actor=SYSTEM, round_=factories.close(round_))
+
+    factories.upload(study, MISFILED)
+    read_and_review()
+    move(study)
+    factories.upload(study, MISFILED.replace("C1", "C2").replace("tumour", "mass"))
+    read_and_review()
+    imported = factories.values(study, {other: {"sex": "F"}})
+    assert tables_holding(MARKER) >= {"Report", "Call", "Value", "Answer"}
+    client.force_login(factories.member(study, "coordinator"))
+    address = reverse("erase_case", args=[study.pk, study.cases.get(identifier=erased).pk])
+    assert f"case {other}" in client.get(address).text
+
+    erase(study, erased)
+    assert tables_holding(MARKER) == set()
+    kept = study.cases.get(identifier=other)
+    assert kept.reports.count() == 2
+    assert [read.run == imported for read in kept.run_cases.order_by("pk")] == [False, True]
+    answered = study.references.filter(withdrawn_at=None, answers__case=kept)
+    assert answered.count() == 1
+
+
+def test_no_old_file_or_backup_brings_a_misfiled_text_back(study):
+    factories.upload(study, MISFILED)
+    misfiled = Report.objects.get(label="R1")
+    move(study)
+    erase(study, "C2")
+    done = factories.upload(study, f"{MISFILED}\nC4,,,Another.")
+    assert (done.new, "erased" in done.set_aside[0].cause) == (1, True)
+
+    # As a backup from before the move has it.
+    misfiled.save()
+    Erasure.objects.all().delete()
+    assert ledger_file().exists()
+    erase_again()
+    assert tables_holding(MARKER) == set()
+
+
+def test_a_report_that_went_with_the_wrong_patient_can_be_imported_again(study):
+    factories.upload(study, MISFILED)
+    move(study)
+    erase(study, "C1")
+    assert factories.upload(study, MISFILED.replace("C1", "C2")).new == 1
+
+
+def test_a_restored_report_that_the_misfiled_one_displaced_stays(study):
+    factories.upload(study, MISFILED.replace(MARKER, "small"))
+    own = Report.objects.get(label="R1")
+    factories.upload(study, MISFILED)
+    move(study)
+    restore_report(actor=SYSTEM, report=own)
+    erase(study, "C2")
+    assert list(Report.objects.filter(label="R1")) == [own]
