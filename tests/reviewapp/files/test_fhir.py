@@ -1,6 +1,10 @@
+import gzip
+import json
+
 import pytest
 
 from reviewapp.errors import Refused
+from reviewapp.files import content
 from tests.documents import attachment, json_lines, resource, zipped
 from tests.factories import rows_of
 
@@ -62,3 +66,70 @@ def test_contained_patients_stay_apart_and_a_cover_note_is_not_the_report():
     assert [(row["case_id"], row["text"]) for row in rows] == [
         (each, "Invasive carcinoma.") for each in "12"
     ]
+
+
+def bundle(*resources):
+    entries = [{"fullUrl": f"urn:uuid:u{at}", "resource": own} for at, own in enumerate(resources)]
+    return {"resourceType": "Bundle", "entry": entries}
+
+
+NOTES = [resource(KIND, case_id, attachment(b"Words.")) for case_id in "12"]
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.json", json.dumps(bundle(*NOTES), indent=2).encode()),
+        ("a.json", json.dumps(bundle(bundle(NOTES[0]), NOTES[1])).encode()),
+        ("a.json", json.dumps(NOTES).encode()),
+        ("a.json", json_lines(NOTES)),
+        ("a.ndjson", json_lines(map(bundle, NOTES))),
+        ("a.ndjson.gz", gzip.compress(json_lines(NOTES))),
+        ("a.zip", zipped({"a.ndjson.gz": gzip.compress(json_lines(NOTES))})),
+        (
+            "a.zip",
+            zipped(
+                {
+                    "a.json": json.dumps(bundle(NOTES[0])),
+                    "b.ndjson.gz": gzip.compress(json_lines(NOTES[1:])),
+                }
+            ),
+        ),
+    ],
+    ids=["bundle", "nested", "list", "lines", "bundles", "gz", "zipped gz", "mixed"],
+)
+def test_resources_are_read_in_bundles_and_gzipped(name, data):
+    assert [(row["case_id"], row["text"], row.problem) for row in rows_of(data, name)] == [
+        (case_id, "Words.", "") for case_id in "12"
+    ]
+
+
+def test_references_are_followed_within_a_bundle():
+    patient = {"resourceType": "Patient", "id": "007"}
+    binary = {"resourceType": "Binary", "id": "b"} | attachment(b"Words.")
+    note = resource(KIND, "", {"url": "Binary/b"}, subject={"reference": "urn:uuid:u0"})
+    (row,) = read(bundle(patient, binary, note))
+    assert (row["case_id"], row["text"]) == ("007", "Words.")
+
+
+def test_an_export_in_which_every_document_is_superseded_says_so():
+    with pytest.raises(Refused, match=r"marked superseded \(2 of them\).*DiagnosticReport"):
+        read(*(note | {"status": "superseded"} for note in NOTES))
+
+
+def test_a_note_that_comes_in_both_forms_or_two_versions_is_taken_once():
+    def version(text, day):
+        return resource(KIND, "2", attachment(text), id="a", meta={"lastUpdated": day})
+
+    twin = resource("DiagnosticReport", "1", attachment(b"Words."))
+    rows = read(NOTES[0], twin, version(b"New.", "2021-03-09"), version(b"Old.", "2021-03-05"))
+    assert [row["text"] for row in rows if not row.problem] == ["Words.", "New."]
+
+
+def test_a_gzipped_file_that_is_cut_off_or_too_large_is_refused(monkeypatch):
+    data = gzip.compress(json_lines(NOTES * 100))
+    with pytest.raises(Refused, match="cut off"):
+        rows_of(data[:-20], "a.ndjson.gz")
+    monkeypatch.setattr(content, "MAX_FILE_BYTES", 10_000)
+    with pytest.raises(Refused, match="over the limit"):
+        rows_of(data, "a.ndjson.gz")

@@ -15,11 +15,6 @@ from tests.documents import attachment, json_lines, resource
 pytestmark = pytest.mark.django_db
 
 
-@pytest.fixture(scope="module")
-def profile(tmp_path_factory):
-    return tmp_path_factory.mktemp("libreoffice")
-
-
 def write_table(path, rows):
     if path.suffix == ".xlsx":
         book = openpyxl.Workbook()
