@@ -75,7 +75,9 @@ def word(body, **parts):
             f'Type="{schemas}/officeDocument/2006/relationships/{kind}"/>'
             for kind, target in targets.items()
         )
-        return f'<Relationships xmlns="{schemas}/package/2006/relationships">{links}</Relationships>'
+        return (
+            f'<Relationships xmlns="{schemas}/package/2006/relationships">{links}</Relationships>'
+        )
 
     main = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
     return zipped(

@@ -7,9 +7,10 @@ from reviewapp.errors import Refused
 from reviewapp.files import opendocument, rtf, word
 from reviewapp.files.content import read_whole, tidy
 from reviewapp.files.pdf import read_pdf
-from reviewapp.files.printouts import is_table_of_cases
+from reviewapp.files.printouts import has_reports_in_rows, is_table_of_cases
 from reviewapp.files.rows import RowProblem
 from reviewapp.files.sources import WEB_PAGES, File
+from reviewapp.files.symbols import settled
 from reviewapp.files.webpages import Page
 
 
@@ -33,7 +34,7 @@ def read_document(file: File) -> Document:
         raise RowProblem(said[0].lower() + said[1:]) from None
     except Exception:  # the libraries raise whatever a damaged file leads them into
         raise RowProblem("it is damaged, or has a password") from None
-    if is_table_of_cases(text := tidy(text)):
+    if is_table_of_cases(text := tidy(settled(text))):
         raise RowProblem(
             "it is a table of several cases, not one report; import the table by itself, as .xlsx "
             "or CSV"
@@ -43,7 +44,11 @@ def read_document(file: File) -> Document:
 
 def is_saved_sheet(file: File) -> bool:
     """Whether a web page is a table of cases, as against one report."""
-    return is_table_of_cases(Page(file.text()).text())
+    page = Page(file.text())
+    text = page.text()
+    return is_table_of_cases(text) or any(
+        has_reports_in_rows(rows, len(text)) for rows in page.tables().values()
+    )
 
 
 _READERS: dict[str, Callable[[File], str]] = {

@@ -18,7 +18,7 @@ from reviewapp.files.report_codes import kind_of
 from reviewapp.files.rows import Row, RowProblem
 from reviewapp.files.sources import File
 
-_START = re.compile(r"[\s\x0b]*(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{3,5}\1")
+_START = re.compile(r"[\s\x0b]*(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{3,5}(?:\1|\s)")
 _FRAMING = "\x0b\x1c\x1a\n"
 _WHOLE_REPORT = ("", "11526-1", "11529-5")  # in LOINC; a synopsis or an addendum has another code
 _NO_REPORT = {

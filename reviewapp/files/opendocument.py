@@ -131,7 +131,8 @@ class _Document:
 
     def _look(self, style: str | None, outer: _Look) -> _Look:
         settings = self._settings_of(style)
-        line, display = settings.get("text-line-through-style"), settings.get("display")
+        line = settings.get("text-line-through-style") or settings.get("text-line-through-type")
+        display = settings.get("display")
         font = self._fonts.get(settings.get("font-name", "")) or settings.get("font-name")
         return _Look(
             line != "none" if line else outer.is_struck,

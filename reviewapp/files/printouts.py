@@ -5,7 +5,7 @@ from itertools import islice
 
 HEADER_WITHIN = 12  # lines
 _CASE = re.compile(r"(?:case|pat|patient|subject|record|study)(?:_?(?:id|no|number))?|id|\w*mrn\w*")
-_TEXT = re.compile(r"(?:report|note)_?text|text|report|note|content|body|diagnosis")
+_TEXT = re.compile(r"(?:report|note)_?text|text|report|note|content|body")
 _ID = re.compile(r"[\w/-]*\d[\w/-]*")
 _DATE = re.compile(r"\d+[/-]\d+[/-]\d+")
 _SPECIMEN = re.compile(r"[A-Za-z]?\d\d?")
@@ -30,17 +30,29 @@ def _has_cases(headings: list[str], rows: list[str]) -> bool:
     ids = [cell for cell in cells if _ID.fullmatch(cell) and not _DATE.fullmatch(cell)]
     if not ids or ids[0] != cells[0]:
         return False
-    if headings[column] == "id" and _SPECIMEN.fullmatch(ids[0]) and "text" not in headings:
-        return False  # the blocks or lesions of one report
-    alike = {found for found in ids if _shape(found) == _shape(ids[0])}
-    if len(ids[0]) > 4:  # or a size or a year at the start of a line would count
-        alike = {found for found in alike if abs(len(found) - len(ids[0])) < 2}
-    return len(alike) >= (2 if any(map(_TEXT.fullmatch, headings)) else 3)
+    has_text = any(map(_TEXT.fullmatch, headings))
+    if headings[column] in ("id", "case", "patient", "study") and "text" not in headings:
+        # Such words also head a list within one report, of its specimens or its history.
+        if not has_text or len(headings) < 3 or _SPECIMEN.fullmatch(ids[0]):
+            return False
+    alike = {found for found in ids if _are_alike(found, ids[0])}
+    return len(alike) >= (2 if has_text else 3)
+
+
+def has_reports_in_rows(rows: list[list[str]], page_length: int) -> bool:
+    """Under a header with a case and a text, the table holds most of what is on its page."""
+    for line in rows[:HEADER_WITHIN]:
+        headings = [re.sub(r"\W+", "_", cell.strip().lower()) for cell in line]
+        if any(map(_CASE.fullmatch, headings)) and any(map(_TEXT.fullmatch, headings)):
+            is_header = not any(re.search(r"[\d:]", cell) for cell in line) and line is not rows[-1]
+            return is_header and sum(len(cell) for row in rows for cell in row) > page_length * 0.7
+    return False
 
 
 def _words(line: str) -> list[str]:
     return re.findall(r'[^\s,;|"]+', line)
 
 
-def _shape(identifier: str) -> str:
-    return re.sub(r"[^\W_]+", "x", identifier)
+def _are_alike(one: str, other: str) -> bool:
+    shapes = {re.sub(r"[^\W_]+", "x", identifier) for identifier in (one, other)}
+    return len(shapes) == 1 and abs(len(one) - len(other)) < 2

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from striprtf.striprtf import font_table_group, remove_pict_groups, rtf_to_text
 
-from reviewapp.files.symbols import as_shown, box, symbol_font
+from reviewapp.files.symbols import UNKNOWN, as_shown, box, symbol_font
 
 _MARKER = "\ufdd0"  # Unicode keeps it for a program's own use
 _TOKEN = re.compile(r"\\([a-zA-Z]+)(-?\d+)? ?|\\.|[{}]|[^\\{}]+", re.DOTALL)
@@ -94,7 +94,7 @@ def _field(field: str) -> str:
     chosen = settings.get("ffres", _AS_BY_DEFAULT)
     chosen = settings.get("ffdefres", "0") if chosen == _AS_BY_DEFAULT else chosen
     if "FORMCHECKBOX" in instruction:
-        return box(chosen == "1")
+        return box(chosen == "1") if "\\formfield" in instruction else UNKNOWN
     options: list[str] = re.findall(r"\\ffl ([^{}]*)", instruction)
     return "".join(options[int(chosen) :][:1])
 

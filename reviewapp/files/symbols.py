@@ -1,6 +1,9 @@
 """Characters as a page shows them. In Wingdings, "o" is an empty box; in Symbol, "m" is µ."""
 
+import re
+
 EMPTY, TICKED = "☐", "☒"
+UNKNOWN = "⍰"  # a box whose file does not say whether it is ticked
 TICKS = "✓✔✕✖✗✘×Xx●•■◆★"  # what people and forms put into a box
 _PRIVATE = 0xF000  # where Windows keeps a symbol font's characters
 
@@ -43,9 +46,17 @@ _FONTS = {
     ),
     "symbol": _SYMBOL,
 }
-# A box outlives its font's name when it is pasted, or when a PDF is made with another font.
+# A symbol outlives its font's name when it is pasted, or when a PDF is made with another font.
+# These codes are in common use in only one of the fonts.
+_COMMON = {"wingdings": "6f 71 72 78 a7 a8 fb fc fd fe", "wingdings2": "52 53 54"}
+_COMMON |= {"symbol": "6d b0 b1 b3 b4 b7"}
+_AT_MOST_OR_BOX = "\uf0a3"  # in Symbol, and in Wingdings 2
 _ANY_FONT = (
-    {code: sign for code, sign in _WINGDINGS.items() if code > _PRIVATE and sign in "☐☒✓✗"}
+    {
+        _PRIVATE + code: _FONTS[font][code]
+        for font, codes in _COMMON.items()
+        for code in bytes.fromhex(codes)
+    }
     | dict.fromkeys(map(ord, "□▢◻⬜❏❐❑❒"), EMPTY)
     | dict.fromkeys(map(ord, "☑⊠⌧⮽🗹🗷✅"), TICKED)
 )
@@ -59,6 +70,11 @@ def symbol_font(name: str) -> str:
 
 def as_shown(text: str, font: str = "") -> str:
     return text.translate(_FONTS.get(symbol_font(font), {})).translate(_ANY_FONT)
+
+
+def settled(text: str) -> str:
+    """Of a whole document, where what follows a symbol can tell its font."""
+    return re.sub(rf"{_AT_MOST_OR_BOX}(?= ?\d)", "≤", text).replace(_AT_MOST_OR_BOX, EMPTY)
 
 
 def box(is_ticked: bool) -> str:

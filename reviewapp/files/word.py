@@ -89,6 +89,9 @@ def _shown(part: bytes, definitions: _Definitions) -> bytes:
     # A text box is there twice, once for older programs. A link would come out as markup.
     etree.strip_elements(root, "{*}Fallback")
     etree.strip_tags(root, "{*}hyperlink")
+    for box in root.iter("{*}checkBox"):  # docx2python needs a default, and takes the first
+        namespace = box.tag.partition("}")[0] + "}"
+        etree.SubElement(box, f"{namespace}default", {f"{namespace}val": "0"})
     for run in list(root.iter("{*}r")):
         if any(definitions.is_on(run, name) for name in _NOT_SHOWN):
             etree.strip_elements(run, "{*}t", "{*}sym", "{*}noBreakHyphen", "{*}ffData")

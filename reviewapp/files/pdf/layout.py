@@ -6,7 +6,7 @@ A PDF keeps no tie between a line and the words that it strikes, or between an e
 import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from reviewapp.files.symbols import EMPTY, TICKED, TICKS, box
@@ -95,7 +95,7 @@ class _Line:
 
 def text_of(pieces: Pieces) -> str:
     rules = sorted(pieces.rules, key=lambda rule: rule.y)
-    lines = [_Line(glyphs) for glyphs in pieces.lines if any(g.text.strip() for g in glyphs)]
+    lines = [_Line(part) for glyphs in pieces.lines for part in _level_parts(glyphs)]
     for line in lines:
         _strike(line, rules)
     _tick_boxes_within(lines)
@@ -103,6 +103,20 @@ def text_of(pieces: Pieces) -> str:
     for entry in [*pieces.entries, *typed][:MOST_ENTRIES]:
         _place(entry, lines)
     return _unwrapped(lines, pieces.width)
+
+
+def _level_parts(glyphs: list[Glyph]) -> list[list[Glyph]]:
+    """PDFium can run entries together that stand at different heights."""
+    parts: list[list[Glyph]] = []
+    last = None
+    for glyph in glyphs:
+        if glyph.text.strip():
+            if last is None or abs(glyph.y - last.y) > max(glyph.height, last.height) * 0.8:
+                parts.append([])
+            last = glyph
+        if parts:
+            parts[-1].append(glyph)
+    return parts
 
 
 def _strike(line: _Line, rules: list[Glyph]) -> None:
@@ -159,9 +173,12 @@ def _is_under(glyph: Glyph, entry: Glyph) -> bool:
 
 
 def _is_entry_of(line: _Line, label: _Line) -> bool:
+    is_ticks = all(glyph.text in TICKS + EMPTY + TICKED for glyph in line.ink)
+    end = line.glyphs[-1].right
+    if any(line.first.left < glyph.x < end and glyph.text.isalnum() for glyph in label.glyphs):
+        return is_ticks or len(_phrases(line)) > 1  # else it is only printed over the label
     before = "".join(glyph.text for glyph in label.glyphs if glyph.x < line.first.x).rstrip()
     is_within = before and line.first.x < label.glyphs[-1].left
-    is_ticks = all(glyph.text in TICKS + EMPTY + TICKED for glyph in line.ink)
     return bool(is_within or is_ticks or before.endswith((":", "?", "_")))
 
 
@@ -214,6 +231,5 @@ def _unwrapped(lines: list[_Line], width: float) -> str:
 
 def _room(line: _Line) -> float:
     """What its first word, and a space, would have needed."""
-    is_space, glyphs = next(groupby(line.glyphs, lambda glyph: glyph.text.isspace()))
-    word = list(glyphs)
-    return float("-inf") if is_space else (word[-1].right - word[0].left) * (1 + 1 / len(word))
+    word = list(takewhile(lambda glyph: not glyph.text.isspace(), line.glyphs))
+    return (word[-1].right - word[0].left) * (1 + 1 / len(word))

@@ -132,7 +132,9 @@ def test_a_scan_that_is_legible_no_way_up_is_set_aside():
 def test_any_arrangement_of_words_and_fields_loses_none():
     chance = random.Random(0)
     for _ in range(30):
-        places = chance.sample([(x, y) for x in range(50, 500, 70) for y in range(600, 700, 14)], 12)
+        places = chance.sample(
+            [(x, y) for x in range(50, 500, 70) for y in range(600, 700, 14)], 12
+        )
         drawing = "".join(printed(x, y, f"w{at}:") for at, (x, y) in enumerate(places[:9]))
         fields = [
             field(f"f{at}", "Tx", f"{x} {y - 3} {x + 40} {y + 9}", f"/V (w{at}:)")

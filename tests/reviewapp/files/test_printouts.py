@@ -25,7 +25,9 @@ def test_a_sheet_saved_as_html_is_a_table_and_as_pdf_is_named(tmp_path, profile)
     for row in [["Ward 5"], ["Case ID", "Kind", "Text"], *ROWS]:
         book.active.append(row)
     book.save(path := tmp_path / "2021_pathology.xlsx")
-    (html,), (pdf,) = (documents.convert([path], to, tmp_path, profile=profile) for to in ("html", "pdf"))
+    (html,), (pdf,) = (
+        documents.convert([path], to, tmp_path, profile=profile) for to in ("html", "pdf")
+    )
     assert cells_of(rows_of(html.read_bytes(), html.name)) == ROWS
     zipped = documents.zipped({html.name: html.read_bytes(), "7_pathology.txt": "Words."})
     for row in (rows_of(pdf.read_bytes(), pdf.name)[0], rows_of(zipped, "a.zip")[0]):
