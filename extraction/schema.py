@@ -1,6 +1,5 @@
 """What to extract, as data: fields, the patterns that read them and the rules that check them."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
@@ -15,6 +14,7 @@ from extraction.mistakes import SchemaError, explain
 from extraction.patterns.spec import PatternSpec
 from extraction.resolve.spec import RULES, MergeRule, MergeSpec, Policy
 from extraction.rules.spec import RuleSpec
+from extraction.toml import read_toml
 from extraction.variables.spec import CohortSpec
 
 DEFAULT_SCHEMA = "head_and_neck"
@@ -94,8 +94,8 @@ class Schema(Frozen):
 def parse_schema(source: str) -> Schema:
     """Read a schema from its TOML text."""
     try:
-        data = tomllib.loads(source)
-    except tomllib.TOMLDecodeError as error:
+        data = read_toml(source)
+    except ValueError as error:
         raise SchemaError(f"The schema is not valid TOML: {error}.") from None
     try:
         return Schema.model_validate(data)

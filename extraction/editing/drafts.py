@@ -15,6 +15,7 @@ from extraction.llm.variants import STANDARD, Variant
 from extraction.mistakes import Mistake, Mistakes, explain
 from extraction.schema import Schema
 from extraction.text.words import fold
+from extraction.toml import read_toml
 
 KEY_LENGTH = 64
 
@@ -33,8 +34,8 @@ class Edited:
 @lru_cache(maxsize=8)
 def read_draft(source: str) -> Draft:
     try:
-        data = tomllib.loads(source)
-    except (ValueError, RecursionError) as error:
+        data = read_toml(source)
+    except ValueError as error:
         raise Mistakes(Mistake(f"This is not a schema file in TOML format: {error}.")) from None
     return _validate(data)
 

@@ -33,11 +33,11 @@ def sheets_of(file: File) -> dict[str, list[list[str]]]:
     sheets, size = {}, 0
     for sheet in document.find("spreadsheet/{*}table"):
         styles = _column_styles(sheet)
-        runs = []
+        runs, filled = [], 0
         for row in sheet.iter("{*}table-row"):
             cells, times = document.cells(row, styles), _times(row, "rows")
             if cells:
-                check_rows(times)
+                check_rows(filled := filled + times)
                 # A few bytes can ask for any number of copies, so those count as written out.
                 size += times * (len(cells) + sum(len(cell) + CELL_BYTES for cell in cells if cell))
                 check_whole(size)

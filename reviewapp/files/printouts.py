@@ -31,10 +31,10 @@ def _has_cases(headings: list[str], rows: list[str]) -> bool:
     if not ids or ids[0] != cells[0]:
         return False
     has_text = any(map(_TEXT.fullmatch, headings))
-    if headings[column] in ("id", "case", "patient", "study") and "text" not in headings:
-        # Such words also head a list within one report, of its specimens or its history.
-        if not has_text or len(headings) < 3 or _SPECIMEN.fullmatch(ids[0]):
-            return False
+    # Such words also head a list within one report, of its specimens or its history.
+    is_vague = headings[column] in ("id", "case", "patient", "study") and "text" not in headings
+    if is_vague and (not has_text or len(headings) < 3 or _SPECIMEN.fullmatch(ids[0])):
+        return False
     alike = {found for found in ids if _are_alike(found, ids[0])}
     return len(alike) >= (2 if has_text else 3)
 

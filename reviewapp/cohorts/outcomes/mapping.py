@@ -1,13 +1,13 @@
 """Which columns of a table of outcomes hold what. docs/survival.md shows it as TOML."""
 
 import re
-import tomllib
 from enum import StrEnum
 from typing import Annotated, Any, Self
 
 from pydantic import StringConstraints, ValidationError, model_validator
 
 from extraction.fields import Frozen, Words
+from extraction.toml import read_toml
 from reviewapp.errors import Refused
 from reviewapp.files.dates import DateOrder
 
@@ -160,6 +160,6 @@ def make_mapping(data: dict[str, Any]) -> Mapping:
 
 def parse_mapping(source: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(source)
-    except tomllib.TOMLDecodeError as error:
+        return read_toml(source)
+    except ValueError as error:
         raise Refused(f"The mapping is not valid TOML: {error}.") from None

@@ -41,7 +41,11 @@ def test_unicode_and_western_text_need_no_name(encoding, named):
 
 @pytest.mark.parametrize(
     ("declared", "encoding", "text"),
-    [("windows-1251", "cp1251", "язык"), ("iso-8859-1", "cp1252", "“é”"), ("koi8-r", "utf-8", "язык")],
+    [
+        ("windows-1251", "cp1251", "язык"),
+        ("iso-8859-1", "cp1252", "“é”"),
+        ("koi8-r", "utf-8", "язык"),
+    ],
 )
 def test_a_web_page_says_its_own(declared, encoding, text):
     page = f'<meta charset="{declared}"><p>{text}'.encode(encoding)

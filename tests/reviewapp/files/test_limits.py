@@ -35,7 +35,8 @@ def ods(*rows):
     "row", [(999_999, "1", "a" * 30_000), (10**12, "1", "a"), (999_999, "1", "a")], ids=range(3)
 )
 def test_a_row_that_is_repeated_past_a_limit_is_refused_before_any_is_read(row):
-    assert len(data := ods(row)) < 1000
+    data = ods(row)
+    assert len(data) < 1000
     with pytest.raises(Refused, match="over the limit"):
         next(read_reports(File.of("a.ods", data)))
 
@@ -88,7 +89,11 @@ def test_json_that_is_nested_too_deep_is_refused(name, depth, opening, closing):
 @pytest.mark.parametrize("read", [parse_schema, read_draft, parse_mapping])
 @pytest.mark.parametrize(
     "source",
-    [f"a = {'[' * 600}{']' * 600}", f"a = {'{a=' * 600}1{'}' * 600}", f"[[fields]]\ntype{'.a' * 600}=1"],
+    [
+        f"a = {'[' * 600}{']' * 600}",
+        f"a = {'{a=' * 600}1{'}' * 600}",
+        f"[[fields]]\ntype{'.a' * 600}=1",
+    ],
     ids=["lists", "tables", "keys"],
 )
 def test_so_is_toml(read, source):
@@ -103,7 +108,7 @@ def test_and_a_request_to_the_api():
     api = Client(headers={"Authorization": f"Bearer {token}"})
     for depth in (600, 50_000):
         body = f'{{"reports": {"[" * depth}{"]" * depth}}}'
-        reply = api.post(f"/api/v1/studies/{study.pk}/reports/", body, "application/json")
+        reply = api.post(f"/api/studies/{study.pk}/reports/", body, "application/json")
         assert reply.status_code == 400
 
 
