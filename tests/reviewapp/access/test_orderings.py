@@ -77,6 +77,7 @@ class Site:
                 administration.deactivate(actor=self.root, user=anyone)
             case 1 | 2:
                 for user in User.objects.filter(is_active=False):
+                    # Getting back the roles that an account had is no gain.
                     known = self.known.pop(user.username, None)
                     administration.reactivate(actor=self.root, user=user)
                     if user in self.coordinators and known:
