@@ -86,7 +86,7 @@ def save_field(source: str, key: str | None, edit: FieldEdit) -> Edited:
             entry[name] = value
     entry = {name: value for name, value in entry.items() if value not in (None, [], "")}
     others = {field.identity for field in draft.fields if field is not old}
-    _identify(entry, entry["key"], old and old.identity, others)
+    _identify(entry, entry["key"], old.identity if old else None, others)
     new = Field.model_validate(entry)
     check_fields([new])
     if old is None or old.group != new.group:

@@ -66,7 +66,7 @@ def _counted_once(
     patterns: FieldPatterns, policy: Policy, by_report: dict[Source, list[Answer]]
 ) -> defaultdict[Source, list[Answer]]:
     """A report may restate the counts of another, so those that rank alike are read together."""
-    alike = defaultdict(list)
+    alike: defaultdict[object, list[Answer]] = defaultdict(list)
     for source, said in by_report.items():
         best = _strongest(said)
         alike[policy.rank(source), best[0].finding.reading.rank < 0] += best

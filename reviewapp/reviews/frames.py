@@ -11,7 +11,7 @@ from django.db.models.functions import Length
 
 from extraction.values import State
 from reviewapp.runs.models import Call, Run, RunCase, Value
-from reviewapp.runs.values import current_flags, current_values
+from reviewapp.runs.values import current_flags, current_values, ending_as
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,7 +55,7 @@ def frame_of(run: Run, *, fields: Collection[str], flagged: bool, source: str = 
     flags = current_flags(run).filter(source=source) if source else current_flags(run)
     judged = Value.objects.filter(pk__in=flags.values("value")) if flagged else values
     to_judge = _per_case(judged.filter(field__in=fields))
-    abstentions = _per_case(values.filter(final_state=State.NOT_INFERRED))
+    abstentions = _per_case(values.filter(ending_as(State.NOT_INFERRED)))
 
     rows, left_out = [], defaultdict(list)
     cases = run.current_cases.order_by("pk").values_list("pk", "case__identifier", "status")

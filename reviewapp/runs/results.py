@@ -8,7 +8,7 @@ from extraction import values as extracted
 from reviewapp.runs.candidates import as_stored
 from reviewapp.runs.models import Flag, Run, RunCase, Value
 from reviewapp.runs.rules import correct
-from reviewapp.runs.values import current_flags, flags_under, values_under
+from reviewapp.runs.values import current_flags, ending_as, flags_under, values_under
 
 
 def store_values(run: Run, cases: Mapping[RunCase, Mapping[str, extracted.Value]]) -> None:
@@ -58,7 +58,7 @@ def with_counts(run: Run, run_case_ids: Collection[int]) -> QuerySet[RunCase]:
         run.cases.filter(pk__in=run_case_ids)
         .select_related("case")
         .annotate(
-            found=count(values.filter(final_state=extracted.State.FOUND)),
+            found=count(values.filter(ending_as(extracted.State.FOUND))),
             flagged=count(Value.objects.filter(Exists(flags), run_case=OuterRef("pk"))),
         )
         .order_by("case__identifier")

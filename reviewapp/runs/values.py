@@ -15,7 +15,7 @@ from extraction import values as extracted
 from extraction.fields import Field
 from extraction.lineage import counterparts
 from extraction.schema import Schema
-from extraction.values import Basis, Content, Span, load
+from extraction.values import Basis, Content, Span, State, load
 from reviewapp.runs.models import Flag, Run, RunCase, Value
 
 CASES_AT_ONCE = 200
@@ -64,6 +64,11 @@ def values_under(rules_id: int | None) -> QuerySet[Value]:
         final_state=Coalesce("rule__state", "state"),
         final_text=Coalesce("rule__text", "text"),
     )
+
+
+def ending_as(state: State) -> Q:
+    """A filter on `values_under`."""
+    return Q(final_state=state)
 
 
 def current_values(run: Run) -> QuerySet[Value]:
