@@ -11,6 +11,7 @@ class OutcomeTable(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="outcome_tables")
     mapping = models.JSONField()  # of its file, as a reviewapp.cohorts.outcomes.mapping.Mapping
     tallies = models.JSONField()  # of its file, as reviewapp.cohorts.outcomes.reading.Tally
+    meanings = models.JSONField(default=list)  # of its file's status codes, in sentences
     endpoints = models.JSONField()  # their names
     headings = models.JSONField()  # of its covariates
     imported_at = models.DateTimeField(auto_now_add=True)

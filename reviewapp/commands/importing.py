@@ -1,6 +1,8 @@
 """What the import commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,6 +15,7 @@ from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
 from reviewapp.files.accents import accent_caution
 from reviewapp.files.dates import DateOrder
+from reviewapp.files.redcap_records import labelled
 from reviewapp.files.sources import File, Folder, Source, open_path, unpacked
 from reviewapp.files.spool import Spool
 from reviewapp.files.writing import Table
@@ -38,6 +41,7 @@ class ImportCommand(ProductCommand):
         )
         parser.add_argument("--date-order", choices=list(map(str, DateOrder)))
         add_encoding(parser)
+        add_dictionary(parser)
         parser.add_argument("--dry-run", action="store_true", help="count, and store nothing")
 
     def handle(self, *, path: Path, dry_run: bool, **given: Any) -> None:
@@ -61,7 +65,7 @@ class ImportCommand(ProductCommand):
         with transaction.atomic():
             reader = self.kind(SYSTEM, self.study(given), options)
             transaction.set_rollback(True)
-        with unpacked(source, options.encoding) as inner:
+        with opened(source, given) as inner:
             total = len(inner.members) if isinstance(inner, Folder) else None
             rows = Spool.of(tqdm(reader.read(inner), total=total, unit=" rows", disable=None))
             if said := accent_caution(inner):
@@ -92,6 +96,20 @@ def add_study_and_schema(parser: ArgumentParser) -> None:
 
 def add_encoding(parser: ArgumentParser) -> None:
     parser.add_argument("--encoding", help="of text that is not Unicode, such as cp1251 or cp850")
+
+
+def add_dictionary(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--dictionary", type=Path, metavar="FILE", help="of a REDCap export with raw codes"
+    )
+
+
+@contextmanager
+def opened(source: Source, given: dict[str, Any]) -> Iterator[Source]:
+    path = given["dictionary"]
+    dictionary = path and File.of(path.name, path.read_bytes())
+    with unpacked(source, given["encoding"]) as whole, labelled(whole, dictionary) as inner:
+        yield inner
 
 
 def study_for_import(name: str, schema: str | None, *, if_new: str | None = None) -> Study:

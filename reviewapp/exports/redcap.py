@@ -10,13 +10,12 @@ from extraction.fields import Field, FieldType
 from extraction.values import LIST_SEPARATOR, State
 from reviewapp.errors import Refused
 from reviewapp.exports.dataset import Dataset, Entry
-from reviewapp.files.redcap import HEADINGS, STATE_NOTE
+from reviewapp.files.redcap import BOUNDS, HEADINGS, STATE_NOTE
 from reviewapp.files.writing import Cell, Table
 
 FORM, RECORD_ID = "chartquorum", "record_id"
-_BOUNDS = {">": "more_than", ">=": "at_least", "<": "less_than", "<=": "at_most"}
 _STATES = " | ".join(
-    f"{each}, {each.replace('_', ' ').capitalize()}" for each in [*State, *_BOUNDS.values()]
+    f"{each}, {each.replace('_', ' ').capitalize()}" for each in [*State, *BOUNDS.values()]
 )
 
 
@@ -45,7 +44,7 @@ class _Variable:
             chosen = entry.answer.split(LIST_SEPARATOR)
             return [*(int(each in chosen) for each in self.codes), entry.state]
         answer = _inert(entry.answer) if self.field.is_free_text else entry.answer
-        return [self.codes[answer] if self.codes else answer, _BOUNDS.get(entry.bound, entry.state)]
+        return [self.codes[answer] if self.codes else answer, BOUNDS.get(entry.bound, entry.state)]
 
 
 def redcap_tables(dataset: Dataset) -> dict[str, Table]:

@@ -1,14 +1,13 @@
-"""A REDCap data dictionary, as the start of a schema."""
+"""A REDCap data dictionary: its variables, with their labels as plain text."""
 
 import re
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
-import tomlkit
 from bs4 import BeautifulSoup
 
-from extraction.editing.drafts import suggest_key
 from reviewapp.files.rows import Row
-from reviewapp.files.sources import File
+from reviewapp.files.sources import TABLES, File
 from reviewapp.files.tables import Column, open_table
 
 HEADINGS = {
@@ -31,59 +30,78 @@ HEADINGS = {
     "ranking": "Matrix Ranking?",
     "annotation": "Field Annotation",
 }
+# ChartQuorum's own export has such a variable after each field, with a State or one of BOUNDS.
 STATE_NOTE = "The state of the value above."
-# REDCap's API names these columns otherwise.
-_API = {"name": "field_name", "choices": "select_choices_or_calculations"}
+BOUNDS = {">": "more_than", ">=": "at_least", "<": "less_than", "<=": "at_most"}
+
+# As REDCap's API and its older releases name these columns.
+_OTHER_HEADINGS = {
+    "name": ("field_name",),
+    "choices": ("select_choices_or_calculations", "Choices OR Calculations"),
+    "validation": ("Text Validation Type", "Text Validation"),
+}
 _COLUMNS = [
-    Column(key, (heading, _API.get(key, heading)), required=key in ("name", "type", "label"))
+    Column(key, (heading, *_OTHER_HEADINGS.get(key, ())), key in ("name", "type", "label"))
     for key, heading in HEADINGS.items()
 ]
 _FIXED = {"yesno": "1, yes | 0, no", "truefalse": "1, true | 0, false"}
-_CHOICES = {"radio": "choice", "dropdown": "choice", "checkbox": "multiple_choice"}
+_BLOCKS = "p|div|br|hr|h[1-6]|ul|ol|li|table|thead|tbody|tr|td|th|center|blockquote"
+_INLINE = "a|b|i|u|s|em|strong|span|font|sub|sup|small|big|mark|label|img|code|style|script"
+# Labels mix HTML with such text as "<ULN", which a parser would take for a tag.
+_BARE_SIGN = re.compile(
+    rf"<(?!/?(?:{_BLOCKS}|{_INLINE})(?:\s+[\w-]+\s*=[^<>]*)?\s*/?>|!--)", re.IGNORECASE
+)
 
 
-def schema_from_dictionary(file: File) -> tuple[str, tuple[str, ...]]:
-    """Its TOML, and notes on what was left out."""
-    fields, notes, form, group = [], [], "", ""
-    for row in list(open_table(file, _COLUMNS))[1:]:  # the first is the record's id
-        if row["form"] != form:
-            form, group = row["form"], row["form"].replace("_", " ").capitalize()
-        group = _words(row["section"]) or group
-        if row["identifier"].lower() == "y":
-            notes.append(f"{row['name']} is left out, since it identifies the patient.")
-        elif not (typed := _typed(row)):
-            notes.append(f"{row['name']} is left out: its type is not one that is extracted.")
-        elif row["annotation"] != STATE_NOTE:
-            label = _words(row["label"]) or row["name"]
-            named = {"key": row["name"], "label": label, "group": group or "Fields"}
-            fields.append(named | {"definition": _words(row["note"]) or label} | typed)
-    title = re.sub(r"_?DataDictionary.*|\.\w+$", "", file.name) or "From REDCap"
-    schema = {"format": 1, "name": suggest_key(title) or "redcap", "title": title, "fields": fields}
-    return tomlkit.dumps(schema), tuple(notes)
+@dataclass(frozen=True)
+class Variable:
+    row: Row
 
+    @property
+    def name(self) -> str:
+        return self.row["name"]
 
-def _typed(row: Row) -> dict[str, Any]:
-    kind, validation = row["type"].lower(), row["validation"].lower()
-    if kind in _CHOICES or kind in _FIXED:
-        pairs = (
-            each.partition(",") for each in re.split(r"\||\n", _FIXED.get(kind, row["choices"]))
-        )
-        labels = [_words(label) for _, _, label in pairs if label.strip()]
-        if len(labels) == 1:  # a lone tick box
-            kind, labels = "yesno", ["yes", "no"]
-        options = [{"value": each.replace(";", ",")} for each in labels]
-        return {"type": _CHOICES.get(kind, "choice"), "options": options}
-    if kind == "slider" or (kind == "text" and validation.startswith(("integer", "number"))):
-        limits = {
-            name: float(row[name])
-            for name in ("minimum", "maximum")
-            if re.fullmatch(r"-?\d+(?:\.\d+)?", row[name])
+    @property
+    def type(self) -> str:
+        return self.row["type"].lower()
+
+    @property
+    def is_state(self) -> bool:
+        return self.row["annotation"] == STATE_NOTE
+
+    @cached_property
+    def choices(self) -> dict[str, str]:
+        """Labels by code. None holds a semicolon, which parts the answers of a multiple choice."""
+        if self.type not in ("radio", "dropdown", "checkbox", *_FIXED):
+            return {}
+        written = _FIXED.get(self.type, self.row["choices"])
+        listed = re.split(r"(?:\||\n|\\n)\s*(?=[\w.-]+\s*,)", written.strip("| \n"))
+        pairs = (choice.partition(",") for choice in listed if choice)
+        return {
+            code.strip(): plain(label).strip("| ").replace(";", ",") or code.strip()
+            for code, _, label in pairs
         }
-        return {"type": "number", "integer": validation == "integer"} | limits
-    if kind in ("text", "notes"):
-        return {"type": "date" if validation.startswith("date") else "text"}
-    return {}
 
 
-def _words(label: str) -> str:
-    return " ".join(BeautifulSoup(f"<p>{label}</p>", "html.parser").get_text(" ").split())
+def read_dictionary(file: File) -> list[Variable]:
+    return [Variable(row) for row in open_table(file, _COLUMNS) if row["name"]]
+
+
+def is_dictionary(file: File) -> bool:
+    return file.suffix in TABLES and not open_table(file, _COLUMNS).problem
+
+
+def paragraphs(label: str) -> list[str]:
+    page = BeautifulSoup(f"<p>{_BARE_SIGN.sub('&lt;', label)}</p>", "html.parser")
+    for block in page.find_all(_BLOCKS.split("|")):
+        block.insert_before("\n")
+        block.insert_after("\n")
+    for power in page.find_all("sup", string=re.compile(r"^-?\d+$")):
+        power.insert_before("^")  # or 10 to the 9th would be 109
+    # {other_site} is where REDCap draws another variable's box.
+    lines = re.sub(r"\{[a-z]\w*(?::\w+)?\}", "", page.get_text()).splitlines()
+    return [" ".join(line.split()) for line in lines if line.strip()]
+
+
+def plain(label: str) -> str:
+    return " ".join(paragraphs(label))

@@ -21,6 +21,7 @@ from reviewapp.files.grids import Grid, grids_of
 from reviewapp.files.limits import MAX_ROWS
 from reviewapp.files.rows import Row
 from reviewapp.files.sources import File
+from reviewapp.files.tcga import further_header_rows
 
 HEADER_WITHIN = 30  # rows; a title or notes may stand above the header
 
@@ -62,7 +63,8 @@ class Sheet:
         return [each for each in self.headings if each not in self.mapping.values()]
 
     def sample(self, rows: int) -> list[list[str]]:
-        return _top(self.grid)[self.header_row :][:rows]
+        lines = _top(self.grid)[self.header_row :]
+        return lines[further_header_rows(lines) :][:rows]
 
     def __iter__(self) -> Iterator[Row]:
         if self.problem:
@@ -112,10 +114,11 @@ class Sheet:
 
     def _lines(self) -> Iterator[tuple[int, list[str]]]:
         """Those under the header that hold something else, with their numbers."""
+        further = further_header_rows(_top(self.grid)[self.header_row :])
         lines = enumerate(self.grid.lines(), start=self.grid.first_number)
         number, header = next(islice(lines, self.header_row - 1, None))
         try:
-            for number, line in lines:
+            for number, line in islice(lines, further, None):
                 if line != header and any(map(tidy, line)):
                     yield number, line
         except csv.Error:

@@ -11,19 +11,20 @@ from extraction.parsing.names import fields_by_name, squeeze
 from extraction.schema import Schema
 from reviewapp.errors import Refused
 from reviewapp.files.choices import AS_PROPOSED, Choices
-from reviewapp.files.dates import DateOrder, DateReader
+from reviewapp.files.dates import SERIAL, DateOrder, DateReader
 from reviewapp.files.documents import read_document
+from reviewapp.files.redcap_layout import refuse_raw_codes
 from reviewapp.files.rows import Row, RowProblem
 from reviewapp.files.sources import File, Folder, Source
 from reviewapp.files.tables import CASE_ID, Column, Sheet, open_table
+from reviewapp.files.wide import column_of, field_headings, is_wide, melted
 
 _FIELD = Column("field", ("field_name", "variable"))
 _VALUE = Column("value", ("answer",))
 VERDICT_COLUMNS = [CASE_ID, _FIELD, _VALUE, Column("reviewer", ("rater",)), Column("verdict")]
 _REPLY_NAMES = ("answer", "output", "reply", "response", "summary", "text")
 _REPLY_SUFFIX = re.compile(r"[ _.-](?:summary|output|reply|response|values)$", re.IGNORECASE)
-_NUMERIC_DATE = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d{4}")
-WIDE = "field:"  # before a key, it names the column of that field
+_NUMERIC_DATE = re.compile(rf"\d\d?[-/.]\d\d?[-/.]\d{{4}}|{SERIAL.pattern}")
 
 
 def value_columns(schema: Schema) -> list[Column]:
@@ -32,7 +33,7 @@ def value_columns(schema: Schema) -> list[Column]:
         CASE_ID,
         replace(_FIELD, required=False),
         Column("value", _REPLY_NAMES, required=False, is_prose=True),
-        *(Column(WIDE + each.key, each.names, False, each.label) for each in schema.fields),
+        *map(column_of, schema.fields),
     ]
 
 
@@ -55,16 +56,10 @@ def read_values(source: Source, schema: Schema, choices: Choices = AS_PROPOSED) 
         yield from _from_reply(source, PurePosixPath(source.name).stem, schema)
 
 
-def is_wide(mapping: Iterable[str]) -> bool:
-    names = set(mapping)
-    fields = sum(each.startswith(WIDE) for each in names)
-    return "field" not in names and fields > ("value" in names)
-
-
 def with_dates_settled(
     rows: Iterable[Row], schema: Schema, order: DateOrder | None
 ) -> Iterator[Row]:
-    """03/04/2019 in a date field, by the file's other dates. It goes over the rows twice."""
+    """03/04/2019 or 43558 in a date field, by the file's other dates. It reads the rows twice."""
     names = {name for name, each in fields_by_name(schema).items() if each.type is FieldType.DATE}
 
     def is_dated(row: Row) -> bool:
@@ -80,8 +75,10 @@ def with_dates_settled(
 
 
 def _from_table(sheet: Sheet, schema: Schema) -> Iterator[Row]:
-    if is_wide(sheet.mapping):
-        yield from _melted(sheet)
+    refuse_raw_codes(sheet)
+    has_prose = "value" in sheet.mapping or "field" in sheet.mapping
+    if is_wide(sheet.mapping) or (not has_prose and field_headings(sheet, schema)):
+        yield from melted(sheet, schema)
         return
     if "value" not in sheet.mapping:
         raise Refused(
@@ -90,21 +87,6 @@ def _from_table(sheet: Sheet, schema: Schema) -> Iterator[Row]:
         )
     for row in sheet:
         yield from [row] if row["field"] or row.problem else _lines(row, schema)
-
-
-def _melted(sheet: Sheet) -> Iterator[Row]:
-    """A blank cell of a wide table gives no value."""
-    for row in sheet:
-        if row.problem:
-            yield row
-            continue
-        for name, value in row.cells.items():
-            if name.startswith(WIDE) and value:
-                cells = {"case_id": row["case_id"], "field": name[len(WIDE) :], "value": value}
-                yield Row(row.place, cells)
-    for heading in sheet.others:
-        if not heading.startswith("(column"):
-            yield Row(f"column {heading}", {}, "it names no field of the schema")
 
 
 def _from_reply(file: File, name: str, schema: Schema) -> list[Row]:

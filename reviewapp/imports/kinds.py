@@ -13,13 +13,14 @@ from reviewapp.cohorts.models import Remark
 from reviewapp.cohorts.outcomes.importing import import_outcomes
 from reviewapp.cohorts.outcomes.mapping import make_mapping
 from reviewapp.cohorts.outcomes.proposing import propose
-from reviewapp.cohorts.outcomes.reading import open_outcomes
+from reviewapp.cohorts.outcomes.reading import open_outcomes, read_legends
 from reviewapp.errors import Refused
 from reviewapp.experiments import diagnoses
 from reviewapp.files import reports, values
 from reviewapp.files.choices import Choices
+from reviewapp.files.redcap_records import is_pair
 from reviewapp.files.rows import Changes, Row, SetAside
-from reviewapp.files.sources import File, Source, only_file
+from reviewapp.files.sources import File, Folder, Source, only_file, unpacked
 from reviewapp.files.tables import CASE_ID, Column, open_table
 from reviewapp.imports.report_preview import outcome_of, preview_of
 from reviewapp.references.copies import import_copy, read_copy
@@ -75,6 +76,10 @@ class Kind(ABC):
 
     def propose(self, file: File) -> None:  # noqa: B027
         """Fill in the options that a table's headings suggest, beyond its columns."""
+
+    def describe(self, file: File) -> dict[str, Any]:
+        """What its page shows of a table, even one that is refused, beyond the first rows."""
+        return {}
 
     def read(self, source: Source) -> Iterator[Row]:
         return iter(open_table(only_file(source), self.columns, self.options.columns))
@@ -196,6 +201,14 @@ class Outcomes(Kind):
             proposed = propose(open_outcomes(file))
             self.options = self.options.model_copy(update={"outcomes": proposed})
 
+    def describe(self, file: File) -> dict[str, Any]:
+        try:
+            mapping = make_mapping(self.options.outcomes)
+            legends = read_legends(WithoutErased(self.study, open_outcomes(file, mapping)), mapping)
+        except Refused:  # and so is the preview, which says why
+            return {}
+        return {"legends": [legend.as_json() for legend in legends]}
+
     def read(self, source: Source) -> Iterator[Row]:
         return iter(open_outcomes(only_file(source), make_mapping(self.options.outcomes)))
 
@@ -219,6 +232,7 @@ class Outcomes(Kind):
                 remarks.append([each.place, each.identifier, each.text])
         details = {
             "tallies": [asdict(each) for each in done.reading.tallies.values()],
+            "meanings": done.reading.meanings,
             "removed": done.removed,
             "remarks": len(remarks),
             "listed": remarks[: self.REMARKS_SHOWN],
@@ -237,7 +251,10 @@ KINDS: dict[str, type[Kind]] = {
 
 
 def is_export(source: Source) -> bool:
-    return isinstance(source, File) and source.suffix == ".zip"
+    if not (isinstance(source, File) and source.suffix == ".zip"):
+        return False
+    with unpacked(source) as inner:
+        return not (isinstance(inner, Folder) and is_pair(inner.members))
 
 
 def _of_reference(done: ReferenceImport) -> Summary:

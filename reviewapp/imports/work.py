@@ -10,6 +10,7 @@ from django.db.models import F
 
 from reviewapp.files.accents import accent_caution
 from reviewapp.files.content import tidy
+from reviewapp.files.redcap_records import labelled
 from reviewapp.files.rows import Row
 from reviewapp.files.sources import File, Folder, unpacked
 from reviewapp.files.spool import Spool
@@ -63,7 +64,7 @@ def _advance(begun: Import, claim: Claim) -> None:
 
 def _read(begun: Import, kind: Kind, file: File, claim: Claim) -> tuple[Spool, str]:
     """Its rows, and a caution about how its accents were read."""
-    with unpacked(file, kind.options.encoding) as source:
+    with unpacked(file, kind.options.encoding) as whole, labelled(whole) as source:
         is_table = isinstance(source, File) and kind.is_table(source)
         if isinstance(source, File) and is_table:
             kind.propose(source)
@@ -90,7 +91,7 @@ def _counted(rows: Iterable[Row], claim: Claim) -> Iterator[Row]:
 
 def _described(file: File, kind: Kind) -> dict[str, Any]:
     sheet = open_table(file, kind.columns, kind.options.columns)
-    return {
+    return kind.describe(file) | {
         "sheet": sheet.grid.sheet,
         "headings": sheet.headings,
         "mapping": sheet.mapping,

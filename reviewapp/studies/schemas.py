@@ -21,7 +21,7 @@ from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.files.content import decode, read_whole, tidy
 from reviewapp.files.limits import MEGABYTE
-from reviewapp.files.redcap import schema_from_dictionary
+from reviewapp.files.redcap_schemas import schema_from_dictionary
 from reviewapp.files.sources import TABLES, File
 from reviewapp.studies.models import SchemaDraft, SchemaVersion, Study
 from reviewapp.studies.operations import lock, publish_schema

@@ -108,6 +108,7 @@ def _store(
     table = study.outcome_tables.create(
         mapping=mapping.model_dump(mode="json"),
         tallies=[asdict(each) for each in reading.tallies.values()],
+        meanings=reading.meanings,
         endpoints=list(dict.fromkeys([*endpoints, *reading.tallies])),
         headings=list(dict.fromkeys([*headings, *reading.headings])),
     )

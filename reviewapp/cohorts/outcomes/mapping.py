@@ -2,7 +2,7 @@
 
 import re
 from enum import StrEnum
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import StringConstraints, ValidationError, model_validator
 
@@ -36,7 +36,6 @@ MEANINGS = {
 _NEEDED = {
     "id": "the case ids",
     "time": "the time of {}",
-    "event": "the event of {}",
 }
 
 
@@ -50,26 +49,49 @@ class Unit(StrEnum):
         return {Unit.DAYS: 12 / 365.25, Unit.MONTHS: 1, Unit.YEARS: 12}[self]
 
 
+class Meaning(StrEnum):
+    """Of a code: whether the event happened."""
+
+    YES = "yes"
+    NO = "no"
+    UNKNOWN = "unknown"
+
+
 class Codes(Frozen):
-    """What a status column holds for an event, and for none. Empty means the usual words."""
+    """The codes of each Meaning, where the file does not settle them."""
 
     yes: tuple[Words, ...] = ()
     no: tuple[Words, ...] = ()
+    unknown: tuple[Words, ...] = ()
 
 
 class Timed(Codes):
     time: Words
-    event: Words
+    event: str = ""
+    # With it, `time` is only for those who had the event, and shows who did if `event` is empty.
+    last_seen: str = ""
 
     @property
-    def headed_unit(self) -> Unit | None:
-        named = re.findall(r"(?<![a-z])(days|months|years)(?![a-z])", self.time.lower())
-        return Unit(named[0]) if len(named) == 1 else None
+    def time_columns(self) -> list[str]:
+        return [heading for heading in (self.time, self.last_seen) if heading]
 
 
 class Dated(Codes):
     date: Annotated[str, StringConstraints(strip_whitespace=True)] = ""  # Mapping asks for it
     status: str = ""  # without one, a date is an event
+
+
+class Status(NamedTuple):
+    """Where a table says whether an event happened."""
+
+    name: str  # of the endpoint or the event
+    heading: str  # empty if only `own_column` says
+    codes: Codes
+    own_column: str  # a date or a time that only those with the event have, if there is one
+
+    @property
+    def is_of_death(self) -> bool:
+        return self.name.casefold() in (DEATH, "os")
 
 
 class Mapping(Frozen):
@@ -101,9 +123,28 @@ class Mapping(Frozen):
 
     @property
     def columns(self) -> list[str]:
-        timed = [heading for each in self.times.values() for heading in (each.time, each.event)]
-        statuses = [each.status for each in self.events.values() if each.status]
-        return list(dict.fromkeys([*timed, *self.date_columns, *statuses]))
+        statuses = [status.heading for status in self.statuses if status.heading]
+        return list(dict.fromkeys([*self.time_columns, *self.date_columns, *statuses]))
+
+    @property
+    def time_columns(self) -> list[str]:
+        return [heading for rule in self.times.values() for heading in rule.time_columns]
+
+    @property
+    def statuses(self) -> list[Status]:
+        timed = [
+            Status(name, rule.event, rule, rule.time if rule.last_seen else "")
+            for name, rule in self.times.items()
+        ]
+        return timed + [
+            Status(name, event.status, event, "" if event.date == self.last_seen else event.date)
+            for name, event in self.events.items()
+        ]
+
+    def unit_of(self, heading: str) -> Unit:
+        if unit := self.unit or _headed_unit(heading):
+            return unit
+        raise ValueError("say whether the times are in days, months or years")
 
     @model_validator(mode="after")
     def _events_can_be_dated(self) -> Self:
@@ -120,19 +161,24 @@ class Mapping(Frozen):
         return self
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        for each in self.times.values():
-            if not (self.unit or each.headed_unit):
-                raise ValueError("say whether the times are in days, months or years")
-            if self.unit and each.headed_unit not in (None, self.unit):
+    def _times_can_be_read(self) -> Self:
+        for name, rule in self.times.items():
+            if not (rule.event or rule.last_seen):
+                raise ValueError(f"say which column holds the event of {name}")
+            if rule.time == rule.last_seen:
+                raise ValueError(f"{rule.time} is the time of everyone, so {name} needs no other")
+            if name in self.events:
+                raise ValueError(f"an endpoint and an event are both named {name}")
+        for heading in self.time_columns:
+            if _headed_unit(heading) not in (None, self.unit_of(heading)):
                 raise ValueError(
-                    f"{each.time} does not seem to be in {self.unit}. Give no unit, and each "
+                    f"{heading} does not seem to be in {self.unit}. Give no unit, and each "
                     "heading's own is used"
                 )
-            if "cens" in each.event.lower() and not each.yes:
-                raise ValueError(
-                    f"in {each.event}, 1 could mean censored. Give the code of an event"
-                )
+        return self
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
         if self.events and not (self.origin and self.last_seen):
             raise ValueError("dates need a column for the origin, and one for the last follow-up")
         for name, events in self.endpoints.items():
@@ -143,6 +189,12 @@ class Mapping(Frozen):
         if not (self.times or self.derived):
             raise ValueError("name at least one endpoint, or the date of death")
         return self
+
+
+def _headed_unit(heading: str) -> Unit | None:
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", heading).lower()
+    named = re.findall(r"(?<![a-z])(days|months|years)(?![a-z])", spaced)
+    return Unit(named[0]) if len(named) == 1 else None
 
 
 def make_mapping(data: dict[str, Any]) -> Mapping:

@@ -3,12 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import Any
 
 from reviewapp.cohorts.models import Remark
+from reviewapp.cohorts.outcomes.blanks import is_blank
+from reviewapp.cohorts.outcomes.codes import Legend, legends_of
 from reviewapp.cohorts.outcomes.mapping import Mapping
-from reviewapp.cohorts.outcomes.proposing import may_hold_an_event
-from reviewapp.cohorts.outcomes.timing import Timer, Timing, is_blank
+from reviewapp.cohorts.outcomes.proposing import is_time_to_death, may_hold_an_event
+from reviewapp.cohorts.outcomes.timing import Timer, Timing
+from reviewapp.cohorts.outcomes.visits import Visits
+from reviewapp.files import redcap_layout
 from reviewapp.files.numbers import DecimalMark, decimal_mark, read_number
 from reviewapp.files.rows import Row, read_each
 from reviewapp.files.sources import File
@@ -53,6 +58,7 @@ class Reading:
     endpoints: dict[str, dict[str, Any]] = field(default_factory=dict)
     covariates: dict[str, dict[str, float | str]] = field(default_factory=dict)
     remarks: list[Remark] = field(default_factory=list)
+    meanings: list[str] = field(default_factory=list)  # of the codes, in sentences
 
     def remark(self, place: str, case_id: str, kind: Remark.Kind, text: str) -> None:
         self.remarks.append(Remark(place=place, identifier=case_id, kind=kind, text=text))
@@ -60,46 +66,56 @@ class Reading:
 
 def open_outcomes(file: File, mapping: Mapping | None = None) -> Sheet:
     """A mapped sheet's rows have their cells under the mapping's spelling of each heading."""
-    if mapping is None:
-        return open_table(file, [CASE_ID])
-    chosen = {heading: heading for heading in mapping.columns} | {CASE_ID.name: mapping.id}
-    return open_table(file, [Column(name) for name in chosen], chosen)
+    columns, chosen = [CASE_ID], {}
+    if mapping:
+        chosen = {heading: heading for heading in mapping.columns} | {CASE_ID.name: mapping.id}
+        columns = [Column(name) for name in chosen]
+    sheet = open_table(file, columns, chosen)
+    redcap_layout.refuse_raw_codes(sheet)
+    return sheet
+
+
+def read_legends(written: Iterable[Row], mapping: Mapping) -> list[Legend]:
+    """Those of the status columns, settled or not."""
+    cases = dict(_by_case(written, Reading([], {})))
+    legends = legends_of(mapping, [row for visits in cases.values() for row in visits.rows])
+    return [legend for legend in legends if legend.heading]
 
 
 def read_outcomes(written: Iterable[Row], mapping: Mapping) -> Reading:
     reading = Reading([], {each: Tally(each) for each in [*mapping.times, *mapping.derived]})
-    rows = list(_one_for_each_case(written, reading))
-    reading.headings = list(rows[0].others) if rows else []
-    columns = {
-        heading: {row["case_id"]: text for row in rows if not is_blank(text := row.others[heading])}
-        for heading in reading.headings
-    }
+    cases = dict(_by_case(written, reading))
+    rows = [row for visits in cases.values() for row in visits.rows]
+    headings = rows[0].others if rows else ()
+    reading.headings = list(filterfalse(redcap_layout.is_bookkeeping, headings))
+    columns = {heading: _cells(reading, heading, cases) for heading in reading.headings}
     numeric = {heading for heading, cells in columns.items() if _is_numeric(list(cells.values()))}
-    times = [row[each.time] for row in rows for each in mapping.times.values()]
+    times = [row[heading] for heading in mapping.time_columns for row in rows]
     mark = decimal_mark([*times, *(text for each in numeric for text in columns[each].values())])
     timer = Timer(rows, mapping, mark)
-    for row in rows:
-        case_id, problems = row["case_id"], defaultdict(list)
-        reading.places[case_id], reading.covariates[case_id] = row.place, {}
+    reading.meanings = [legend.sentence for legend in timer.legends.values() if legend.sentence]
+    for case_id, visits in cases.items():
+        place, problems = visits.rows[0].place, defaultdict(list)
+        reading.places[case_id], reading.covariates[case_id] = place, {}
         own = reading.endpoints[case_id] = {}
-        for name, timing in timer.timings(row):
+        for name, timing in timer.timings(visits):
             reading.tallies[name].count(timing)
             own[name] = timing.problem or list(timing.time or ())
             if timing.problem:
                 problems[timing.problem].append(name)
         if causes := [f"for {', '.join(names)}: {problem}" for problem, names in problems.items()]:
-            reading.remark(row.place, case_id, Remark.Kind.SET_ASIDE, "; ".join(causes))
-        for doubt in timer.doubts(row):
-            reading.remark(row.place, case_id, Remark.Kind.DOUBT, doubt)
+            reading.remark(place, case_id, Remark.Kind.SET_ASIDE, "; ".join(causes))
+        for doubt in timer.doubts(visits):
+            reading.remark(place, case_id, Remark.Kind.DOUBT, doubt)
     for heading, cells in columns.items():
         _read_covariate(reading, heading, cells, mark if heading in numeric else None)
-        if mapping.events and may_hold_an_event(heading):
+        if (mapping.events and may_hold_an_event(heading)) or is_time_to_death(heading):
             text = f"{heading} may hold an event, but no endpoint uses it"
             reading.remark(HEADER, "", Remark.Kind.DOUBT, text)
     return reading
 
 
-def _one_for_each_case(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:
+def _by_case(rows: Iterable[Row], reading: Reading) -> Iterator[tuple[str, Visits]]:
     def named(row: Row) -> Row:
         check_identifier(row["case_id"])
         return row
@@ -110,14 +126,32 @@ def _one_for_each_case(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:
     by_case = defaultdict(list)
     for row in usable:
         by_case[row["case_id"]].append(row)
+    has_repeats = bool(usable) and redcap_layout.has_repeats(usable[0].others)
     for case_id, (first, *others) in by_case.items():
-        if all((each.cells, each.others) == (first.cells, first.others) for each in others):
+        if others and all((row.cells, row.others) == (first.cells, first.others) for row in others):
             cause = f"it is a duplicate of {first.place}"
-            yield first
+            yield case_id, Visits([first])
+        elif has_repeats or all(row.cells == first.cells for row in others):
+            yield case_id, Visits([first, *others])
+            continue
         else:  # neither can be called the right one
             others, cause = [first, *others], "its id is a duplicate, on rows that differ"
         for row in others:
             reading.remark(row.place, case_id, Remark.Kind.SET_ASIDE, cause)
+
+
+def _cells(reading: Reading, heading: str, cases: dict[str, Visits]) -> dict[str, str]:
+    """Of a covariate, by case id."""
+    cells, differing = {}, 0
+    for case_id, visits in cases.items():
+        texts = {text for row in visits.rows if not is_blank(text := row.others[heading])}
+        differing += len(texts) > 1
+        if len(texts) == 1:
+            cells[case_id] = texts.pop()
+    if differing:
+        text = f"{heading} differs between a case's rows, and is left out of {differing:,} such"
+        reading.remark(HEADER, "", Remark.Kind.DOUBT, text)
+    return cells
 
 
 def _read_covariate(

@@ -1,26 +1,26 @@
-"""One row's time to each endpoint. What is impossible is set aside, and never repaired."""
+"""One case's time to each endpoint. What is impossible is set aside, and never repaired."""
 
 import datetime
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.utils import timezone
 
-from reviewapp.cohorts.outcomes.mapping import DEATH, Codes, Dated, Mapping, Timed, Unit
+from reviewapp.cohorts.outcomes.blanks import UNKNOWN, is_blank
+from reviewapp.cohorts.outcomes.codes import Legend, legends_of
+from reviewapp.cohorts.outcomes.mapping import DEATH, Mapping, Timed, Unit
+from reviewapp.cohorts.outcomes.visits import Visits
 from reviewapp.errors import Refused
 from reviewapp.files.dates import DateReader
 from reviewapp.files.numbers import DecimalMark, read_number
 from reviewapp.files.rows import Row, RowProblem
 
-YES = ("1", "yes", "y", "true", "event", "dead", "died", "deceased", "persistent")
-UNCONFIRMED = ("possible", "suspected")
-NO = ("0", "no", "n", "false", "none", "censored", "alive", "living", *UNCONFIRMED)
-UNKNOWN = ("unknown", "unk", "?", "missing", "not known", "[unknown]", "[not available]")
-BLANK = ("", "-", ".", "na", "n/a", "#n/a", "nan", "null", "[not applicable]", *UNKNOWN)
 PLACEHOLDER_YEAR = 1900  # and before
 LONGEST_MONTHS = 1500
+_PLACEHOLDER_TIMES = {Unit.DAYS: (9999,), Unit.MONTHS: (999,), Unit.YEARS: (99,)}
 
 
 class Time(NamedTuple):
@@ -41,64 +41,89 @@ class Timer:
     def __init__(self, rows: Sequence[Row], mapping: Mapping, mark: DecimalMark) -> None:
         self._mapping, self._mark = mapping, mark
         self._dates = DateReader(rows, columns=mapping.date_columns, order=mapping.date_order)
-        statuses = [(each.event, each) for each in mapping.times.values()]
-        for heading, codes in statuses + [(each.status, each) for each in mapping.events.values()]:
-            written = {_code(row[heading]) for row in rows}
-            if not (codes.yes and codes.no) and "2" in written and "0" not in written:
-                raise Refused(
-                    f"The column {heading} is coded 1 and 2, and either could be the event. Give "
-                    "both the code of an event and that of none, or code it 0 and 1."
-                )
-        for each in mapping.times.values():
-            if (mapping.unit or each.headed_unit) is Unit.DAYS and mark is DecimalMark.POINT:
-                _refuse_dotted_thousands([row[each.time] for row in rows], each.time)
+        self.legends = {legend.status.name: legend for legend in legends_of(mapping, rows)}
+        for legend in self.legends.values():
+            legend.require_settled()
+        for name, rule in mapping.times.items():
+            if not rule.last_seen:
+                _refuse_one_sided(rows, rule.time, self.legends[name])
+            for heading in rule.time_columns:
+                if mapping.unit_of(heading) is Unit.DAYS and mark is DecimalMark.POINT:
+                    _refuse_dotted_thousands([row[heading] for row in rows], heading)
 
-    def timings(self, row: Row) -> Iterator[tuple[str, Timing]]:
+    def timings(self, visits: Visits) -> Iterator[tuple[str, Timing]]:
         for name, rule in (self._mapping.times | self._mapping.derived).items():
             try:
-                timing = (
-                    self._given(row, rule) if isinstance(rule, Timed) else self._derived(row, rule)
-                )
+                if isinstance(rule, Timed):
+                    timing = self._given(visits, rule, self.legends[name])
+                else:
+                    timing = self._derived(visits, rule)
             except RowProblem as problem:
                 timing = Timing(None, str(problem))
             yield name, timing
 
-    def doubts(self, row: Row) -> Iterator[str]:
+    def doubts(self, visits: Visits) -> Iterator[str]:
         """What is odd but possible."""
-        for event in self._mapping.events.values():
-            status = row[event.status]
-            if _code(status) in UNCONFIRMED and _happened(row, event.status, event) is False:
-                yield f"{event.status} is “{status}”, which counts as no event"
-            try:
-                date, seen = self._date_of(row, event), self._date(row, self._mapping.last_seen)
-            except RowProblem:
-                continue
-            if date and seen and date > seen and event is not self._mapping.events.get(DEATH):
-                yield f"{event.date} is after {self._mapping.last_seen}"
+        last_seen = self._mapping.last_seen
+        for name, event in self._mapping.events.items():
+            for row in filter(self.legends[name].is_unconfirmed, visits.rows):
+                yield f"{event.status} is “{row[event.status]}”, which counts as no event"
+            with suppress(RowProblem):
+                date, seen = self._date_of(visits, name), self._last_seen(visits)
+                if date and seen and date > seen and name != DEATH:
+                    yield f"{event.date} is after {last_seen}"
+        for name, rule in self._mapping.times.items():
+            with suppress(RowProblem):
+                if rule.last_seen and self.legends[name].status.is_of_death:
+                    died, last = (
+                        self._months(visits.latest(heading, self._months), heading)
+                        for heading in rule.time_columns
+                    )
+                    if last > died:
+                        yield f"{rule.last_seen} is after {rule.time}"
 
-    def _given(self, row: Row, rule: Timed) -> Timing:
-        time, happened = read_number(row[rule.time], self._mark), _happened(row, rule.event, rule)
-        if happened is None or is_blank(row[rule.time]):
-            raise RowProblem(f"{rule.event if happened is None else rule.time} is blank")
+    def _given(self, visits: Visits, rule: Timed, legend: Legend) -> Timing:
+        row, heading = visits.first_event(legend, rule.time, self._months), rule.time
+        happened, is_timed = legend.happened(row), not is_blank(row[rule.time])
+        if rule.last_seen:
+            if happened is None and (is_timed or not rule.event):
+                happened = is_timed
+            if happened is False:
+                if is_timed and not legend.explains_a_date(row):
+                    raise RowProblem(f"{rule.event} says no event, but {rule.time} has a time")
+                row, heading = visits.latest(rule.last_seen, self._months), rule.last_seen
+        if happened is None:
+            raise RowProblem(f"{rule.event} is blank")
+        months = self._months(row, heading)
+        return Timing(Time(months, happened), f"{heading} is negative" * (months < 0))
+
+    def _months(self, row: Row, heading: str) -> float:
+        if is_blank(row[heading]):
+            raise RowProblem(f"{heading} is blank")
+        time, unit = read_number(row[heading], self._mark), self._mapping.unit_of(heading)
         if time is None:
-            raise RowProblem(f"{rule.time} is “{row[rule.time][:40]}”, which is not a number")
-        months = time * (self._mapping.unit or rule.headed_unit or Unit.MONTHS).months
-        if months > LONGEST_MONTHS:
-            raise RowProblem(f"{rule.time} is longer than a life; is the unit right?")
-        return Timing(Time(months, happened), f"{rule.time} is negative" * (time < 0))
+            raise RowProblem(f"{heading} is “{row[heading][:40]}”, which is not a number")
+        if time in _PLACEHOLDER_TIMES[unit]:
+            raise RowProblem(f"{heading} is only a placeholder")
+        if time * unit.months > LONGEST_MONTHS:
+            raise RowProblem(f"{heading} is longer than a life; is the unit right?")
+        return time * unit.months
 
-    def _derived(self, row: Row, names: Sequence[str]) -> Timing:
+    def _derived(self, visits: Visits, names: Sequence[str]) -> Timing:
         mapping = self._mapping
-        if not (origin := self._date(row, mapping.origin)):
+        if not (origin := self._date(visits.only(mapping.origin), mapping.origin)):
             raise RowProblem(f"{mapping.origin} is blank")
-        death = self._date_of(row, mapping.events[DEATH]) if DEATH in mapping.events else None
-        events = [mapping.events[name] for name in names]
-        dated = sorted((date, each.date) for each in events if (date := self._date_of(row, each)))
+        death = self._date_of(visits, DEATH) if DEATH in mapping.events else None
+        dated = sorted(
+            (date, mapping.events[name].date)
+            for name in names
+            if (date := self._date_of(visits, name))
+        )
         if dated:
             end, heading = dated[0]
         elif death:
             end, heading = death, mapping.events[DEATH].date
-        elif seen := self._date(row, mapping.last_seen):
+        elif seen := self._last_seen(visits):
             end, heading = seen, mapping.last_seen
         else:
             raise RowProblem(f"it has no event, and {mapping.last_seen} is blank")
@@ -116,10 +141,12 @@ class Timer:
             return Timing(time, f"{heading} is after the death")
         return Timing(time)
 
-    def _date_of(self, row: Row, event: Dated) -> datetime.date | None:
+    def _date_of(self, visits: Visits, name: str) -> datetime.date | None:
         """None if the event did not happen."""
+        event, legend = self._mapping.events[name], self.legends[name]
+        row = visits.first_event(legend, event.date, self._date)
         date, status = self._date(row, event.date), row[event.status]
-        happened = _happened(row, event.status, event)
+        happened = legend.happened(row)
         if happened and not date:
             raise RowProblem(f"{event.status} is “{status}”, but {event.date} is blank")
         # A registry's "date of last contact or death" is the event's only if the status says so.
@@ -127,36 +154,33 @@ class Timer:
             if happened is None:
                 raise RowProblem(f"{event.status} does not say whether the event happened")
             return date if happened else None
-        # "No" contradicts a date. An unconfirmed or a mapped code explains it.
-        if happened is False and date and not (event.no or _code(status) in UNCONFIRMED):
+        if happened is False and date and not legend.explains_a_date(row):
             raise RowProblem(f"{event.status} is “{status}”, but {event.date} has a date")
         for heading in (event.status, event.date) if happened is None and not date else ():
             if row[heading].casefold() in UNKNOWN:
                 raise RowProblem(f"{heading} is “{row[heading]}”, so the event is not known")
         return None if happened is False else date
 
+    def _last_seen(self, visits: Visits) -> datetime.date | None:
+        heading = self._mapping.last_seen
+        return self._date(visits.latest(heading, self._date), heading)
+
     def _date(self, row: Row, heading: str) -> datetime.date | None:
         return None if is_blank(row[heading]) else self._dates.read(row[heading])
 
 
-def is_blank(text: str) -> bool:
-    return text.casefold() in BLANK
-
-
-def _happened(row: Row, heading: str, codes: Codes) -> bool | None:
-    code = _code(row[heading])
-    usual = [(() if codes.yes else YES, True), (() if codes.no else NO, False)]
-    for known, happened in [(codes.yes, True), (codes.no, False), *usual]:
-        if code in map(_code, known):
-            return happened
-    if is_blank(code):
-        return None
-    raise RowProblem(f"{heading} is “{row[heading][:40]}”, which is not a known event code")
-
-
-def _code(text: str) -> str:
-    """As cBioPortal writes it, "1:DECEASED" is a 1."""
-    return re.sub(r"(?<=^\d)(?:[.,]0|:.+)$", "", text.casefold())
+def _refuse_one_sided(rows: Sequence[Row], heading: str, legend: Legend) -> None:
+    """Setting those rows aside would leave a cohort in which all died, or none did."""
+    timed: dict[bool | None, list[bool]] = {True: [], False: [], None: []}
+    for row in rows:
+        with suppress(RowProblem):
+            timed[legend.happened(row)].append(not is_blank(row[heading]))
+    for happened, who in [(True, "with"), (False, "without")]:
+        if len(timed[happened]) > 1 and not any(timed[happened]) and any(timed[not happened]):
+            raise Refused(
+                f"{heading} is blank for everyone {who} the event. Give the time to the event as "
+                "the time, and beside it the column of the time to the last follow-up."
+            )
 
 
 def _refuse_dotted_thousands(days: list[str], heading: str) -> None:

@@ -11,7 +11,7 @@ from reviewapp.files.dates import DateOrder
 from reviewapp.files.limits import MAX_FILE_BYTES
 from reviewapp.files.sources import File
 from reviewapp.files.tables import Column
-from reviewapp.files.values import WIDE, is_wide
+from reviewapp.files.wide import WIDE, is_wide
 from reviewapp.imports.kinds import Options
 from reviewapp.imports.models import Import
 from reviewapp.names import NAME_LENGTH

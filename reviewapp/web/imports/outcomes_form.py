@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from reviewapp.cohorts.outcomes.codes import Ground
 from reviewapp.cohorts.outcomes.mapping import USUAL_EVENTS, Unit
 from reviewapp.errors import Refused
 from reviewapp.files.dates import DateOrder
@@ -55,17 +56,18 @@ class OutcomesForm(forms.Form):
         self._columns = [("", "–"), *zip(headings, headings, strict=True)]
         offer(self, id=self._columns, origin=self._columns, last_seen=self._columns)
         self.time_rows = [
-            self._row(f"time{at}", f"Endpoint {at + 1}", ["name", "time", "event", "yes", "no"])
+            self._row(f"time{at}", f"Endpoint {at + 1}", ["name", "time", "event", "last_seen"])
             for at in range(len(proposed.get("times", ())) + SPARE_ROWS)
         ]
         self.event_rows = {
-            label: self._row(event, label, ["date", "status", "yes", "no"])
-            for event, label in EVENTS.items()
+            label: self._row(event, label, ["date", "status"]) for event, label in EVENTS.items()
         }
         self.endpoint_rows = [
             self._row(f"own{at}", f"Own endpoint {at + 1}", ["name", "events"])
             for at in range(SPARE_ROWS)
         ]
+        legends = (begun.table or {}).get("legends", [])
+        self.legends = [self._asking(at, legend) for at, legend in enumerate(legends)]
 
     def options(self) -> Options:
         # Under another encoding the headings are others, so the mapping is proposed afresh.
@@ -80,12 +82,14 @@ class OutcomesForm(forms.Form):
         data = self.cleaned_data
         if data["form"] == "times":
             rows = [row for row in map(self._read, self.time_rows) if row["time"] or row["event"]]
-            return {"id": data["id"], "unit": data["unit"] or None, "times": _by_name(rows)}
+            times = self._coded(_by_name(rows), "event")
+            return {"id": data["id"], "unit": data["unit"] or None, "times": times}
         events = dict(zip(EVENTS, map(self._read, self.event_rows.values()), strict=True))
+        events = {name: row for name, row in events.items() if any(row.values())}
         own = _by_name([row for row in map(self._read, self.endpoint_rows) if any(row.values())])
         return {name: data[name] for name in ("id", "origin", "last_seen")} | {
             "date_order": data["date_order"] or None,
-            "events": {name: row for name, row in events.items() if row["date"] or row["status"]},
+            "events": self._coded(events, "status"),
             "endpoints": {name: row["events"] for name, row in own.items()},
         }
 
@@ -96,20 +100,44 @@ class OutcomesForm(forms.Form):
                 field = forms.MultipleChoiceField(
                     choices=EVENTS, widget=forms.CheckboxSelectMultiple
                 )
-            elif part in ("name", "yes", "no"):
-                field = forms.CharField(max_length=30 if part == "name" else 300)
-                field.widget.attrs["placeholder"] = "" if part == "name" else "The usual"
+            elif part == "name":
+                field = forms.CharField(max_length=30)
             if part != "events":
-                field.widget.attrs["aria-label"] = f"{label}: {part}"
+                field.widget.attrs["aria-label"] = f"{label}: {part.replace('_', ' ')}"
             field.required = False
             self.fields[f"{prefix}-{part}"] = field
         return [self[f"{prefix}-{part}"] for part in parts]
 
     def _read(self, row: list[forms.BoundField]) -> dict[str, Any]:
-        cells = {each.name.partition("-")[2]: self.cleaned_data[each.name] for each in row}
-        for part in cells.keys() & {"yes", "no"}:
-            cells[part] = [code.strip() for code in cells[part].split(",") if code.strip()]
-        return cells
+        return {cell.name.partition("-")[2]: self.cleaned_data[cell.name] for cell in row}
+
+    def _asking(self, number: int, legend: dict[str, Any]) -> dict[str, Any]:
+        """The legend, with a field for each of its codes."""
+        choices = [("", "Choose…"), *((key, words.capitalize()) for key, words in legend["words"])]
+        codes = []
+        for at, code in enumerate(legend["codes"]):
+            name, label = f"code{number}-{at}", f"{legend['heading']}: {code['written']} means"
+            self.fields[name] = forms.ChoiceField(
+                choices=choices,
+                initial=code["meaning"],
+                required=False,
+                widget=forms.Select({"aria-label": label}),
+            )
+            codes.append(code | {"field": self[name]})
+        return legend | {"codes": codes}
+
+    def _coded(self, rules: dict[str, dict[str, Any]], part: str) -> dict[str, dict[str, Any]]:
+        """An answer stays with its endpoint and its column, so another column is asked afresh."""
+        for legend in self.legends:
+            rule = rules.get(legend["name"], {})
+            if rule.get(part) == legend["heading"] and any(map(self._is_answered, legend["codes"])):
+                for code in legend["codes"]:
+                    if meaning := self.cleaned_data[code["field"].name]:
+                        rule.setdefault(meaning, []).append(code["written"])
+        return rules
+
+    def _is_answered(self, code: dict[str, Any]) -> bool:
+        return code["ground"] == Ground.GIVEN or code["field"].name in self.changed_data
 
 
 def _by_name(rows: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -125,9 +153,5 @@ def _flat(mapping: dict[str, Any]) -> dict[str, Any]:
         rows[f"time{at}"] = row | {"name": name}
     for at, (name, events) in enumerate(mapping.get("endpoints", {}).items()):
         rows[f"own{at}"] = {"name": name, "events": events}
-    cells = {
-        f"{prefix}-{part}": ", ".join(cell) if part in ("yes", "no") else cell
-        for prefix, row in rows.items()
-        for part, cell in row.items()
-    }
+    cells = {f"{prefix}-{part}": cell for prefix, row in rows.items() for part, cell in row.items()}
     return mapping | cells | {"form": "dates" if "events" in mapping else "times"}

@@ -98,7 +98,7 @@ def test_duplicates_and_ids_without_a_report_are_listed_and_ids_stay_text(study)
 
 def test_what_a_file_leaves_ambiguous_is_refused_until_the_mapping_settles_it(study):
     coded = "id,OS days,OS\nA,10,1\nB,20,2"
-    with pytest.raises(Refused, match="coded 1 and 2"):
+    with pytest.raises(Refused, match=r"“1” .* and “2” .* dead or alive"):
         factories.outcomes(study, coded)
     dated = f"{DATES}A,03/04/2019,05/06/2019,,,,,"
     with pytest.raises(Refused, match="day or the month first"):
@@ -179,7 +179,7 @@ def test_the_file_settles_its_own_marks_units_and_codes(study, table, days):
         (
             "id,days,censored\nA,1,1",
             {"times": {"OS": {"time": "days", "event": "censored"}}},
-            "could mean censored",
+            "in the column censored",
         ),
         (f"{DATES}A,2020-01-01,9999-12-31,,,,,", {}, "in the future"),
         (f"{DATES}A,1900-01-01,2020-01-01,,,,,", {}, "placeholder"),

@@ -11,7 +11,7 @@ from django.core.management import CommandError
 from django.urls import reverse
 
 from extraction.schema import built_in_source, parse_schema
-from reviewapp.files.redcap import schema_from_dictionary
+from reviewapp.files.redcap_schemas import schema_from_dictionary
 from reviewapp.files.sources import File
 from reviewapp.runs.models import Flag, Value
 from tests import factories

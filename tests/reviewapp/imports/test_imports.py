@@ -171,14 +171,10 @@ def test_outcomes_are_imported_under_the_mapping_that_was_previewed(client):
     assert "days, months or years" in begun.problem
     client.force_login(begun.actor)
     address = f"/studies/{study.pk}/import/{begun.pk}/"
-    form = {"id": "id", "form": "times", "unit": "years", "import": ""} | {
-        f"time0-{part}": cell
-        for part, cell in zip(
-            ["name", "time", "event", "yes", "no"],
-            ["OS", "OS time", "OS", "gone, lost", "here"],
-            strict=True,
-        )
-    }
+    form = {"id": "id", "form": "times", "unit": "years", "import": ""}
+    form |= {"time0-name": "OS", "time0-time": "OS time", "time0-event": "OS"}
+    assert "dead or alive" in client.post(address, form, follow=True).text
+    form |= {"code0-0": "yes", "code0-1": "no"}
     preview = client.post(address, form, follow=True).context["summary"]
     assert (preview["new"], preview["set_aside"], preview["details"]["remarks"]) == (3, 1, 2)
     assert not study.outcome_tables.exists()
