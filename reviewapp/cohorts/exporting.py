@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from extraction.fields import FieldType
 from extraction.values import Content, Stage
 from reviewapp.cohorts.cohort import Cohort
+from reviewapp.files.wide import heading_of
 from reviewapp.files.writing import Cell, Table
 
 
@@ -32,9 +33,14 @@ def cohort_table(cohort: Cohort) -> Table:
         for key in stages:
             yield held.content.answer if (held := best[key].get(case)) else ""
 
-    columns = ["case_id", *(f"{key}{end}" for key in best for end in ("", "_source"))]
-    columns += [f"{each.key}_group" for each in grouped]
-    columns += [f"{name}_{end}" for name in sources.endpoints for end in ("months", "event")]
+    def added(name: str) -> str:
+        return f"{name} (added)" if name in best else name
+
+    columns = ["case_id"]
+    for key in best:
+        columns += [heading_of(cohort.schema.by_key[key]), added(f"{key}_source")]
+    columns += [added(f"{each.key}_group") for each in grouped]
+    columns += [added(f"{name}_{end}") for name in sources.endpoints for end in ("months", "event")]
     columns += [f"{each} (outcomes table)" if each in columns else each for each in headings]
     columns += [f"{key}_in_full" for key in stages]
     return Table(columns, (list(cells(case)) for case in cohort.cases))

@@ -1,8 +1,6 @@
 """What the import commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -65,10 +63,13 @@ class ImportCommand(ProductCommand):
         with transaction.atomic():
             reader = self.kind(SYSTEM, self.study(given), options)
             transaction.set_rollback(True)
-        with opened(source, given) as inner:
+        with (
+            unpacked(source, options.encoding) as whole,
+            labelled(whole, dictionary_of(given)) as inner,
+        ):
             total = len(inner.members) if isinstance(inner, Folder) else None
             rows = Spool.of(tqdm(reader.read(inner), total=total, unit=" rows", disable=None))
-            if said := accent_caution(inner):
+            if said := accent_caution(whole):
                 self.say(said)
         with rows.stream, transaction.atomic():
             kind = self.kind(SYSTEM, self.study(given), options)
@@ -104,12 +105,9 @@ def add_dictionary(parser: ArgumentParser) -> None:
     )
 
 
-@contextmanager
-def opened(source: Source, given: dict[str, Any]) -> Iterator[Source]:
+def dictionary_of(given: dict[str, Any]) -> File | None:
     path = given["dictionary"]
-    dictionary = path and File.of(path.name, path.read_bytes())
-    with unpacked(source, given["encoding"]) as whole, labelled(whole, dictionary) as inner:
-        yield inner
+    return File.of(path.name, path.read_bytes(), given["encoding"] or "") if path else None
 
 
 def study_for_import(name: str, schema: str | None, *, if_new: str | None = None) -> Study:

@@ -1,6 +1,6 @@
 """What every form of export starts from."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record_reading
 from reviewapp.cohorts.sources import Sources
+from reviewapp.exports.outcomes import OutcomeColumn, outcome_columns
 from reviewapp.files.writing import Table
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.exporting import long_table
@@ -52,6 +53,7 @@ class Dataset:
     # All that is known, under the name of its sheet.
     full: Callable[[], Table]
     full_name: str
+    outcomes: Sequence[OutcomeColumn] = ()
 
 
 def of_run(*, actor: Actor, run: Run, show: str = "") -> Dataset:
@@ -88,7 +90,8 @@ def of_cohort(*, actor: Actor, sources: Sources) -> Dataset:
 
     fields = [each for each in cohort.schema.fields if each.key in best]
     record_reading(actor, "cohort.export", sources.study.pk, cohort.cases)
-    return Dataset(sources.study, fields, records, lambda: cohort_table(cohort), "cohort")
+    outcomes = list(outcome_columns(sources.outcomes)) if sources.outcomes else []
+    return Dataset(sources.study, fields, records, lambda: cohort_table(cohort), "cohort", outcomes)
 
 
 def _records(run: Run, cases: QuerySet[RunCase]) -> Iterator[Record]:

@@ -1,4 +1,4 @@
-"""FHIR R4 resources, under the profiles of mCODE 2 for the fields that name one."""
+"""FHIR R4 resources, under the profiles of mCODE 4 for the fields that name one."""
 
 import hashlib
 from collections.abc import Iterator
@@ -7,7 +7,9 @@ from typing import Any
 from extraction.fields import Field, FieldType, Mcode
 from extraction.values import LIST_SEPARATOR, Stage, State
 from reviewapp.exports.dataset import Dataset, Entry, Record
+from reviewapp.exports.outcomes import OutcomeColumn
 from reviewapp.exports.spreadsheets import number
+from reviewapp.exports.staging import stated_editions
 
 Json = dict[str, Any]
 PROFILES = "http://hl7.org/fhir/us/mcode/StructureDefinition/mcode-"
@@ -20,6 +22,8 @@ _STAGING = {
     Mcode.CLINICAL_TNM: ("c", {"T": "21905-5", "N": "21906-3", "M": "21907-1"}),
     Mcode.PATHOLOGICAL_TNM: ("p", {"T": "21899-0", "N": "21900-6", "M": "21901-4"}),
 }
+_STAGING_CATEGORIES = {"c": "exam", "p": "laboratory"}
+_EDITIONS = {6: "444256004", 7: "443830009", 8: "897275008", 9: "1269566009"}
 _PERFORMANCE = {Mcode.ECOG: "89247-1", Mcode.KARNOFSKY: "89243-0"}
 _ABSENT = {State.NOT_INFERRED: "unknown", State.UNREADABLE: "as-text", State.FAILED: "error"}
 _GENDERS = ("male", "female", "other")
@@ -28,6 +32,7 @@ _GENDERS = ("male", "female", "other")
 def resources(dataset: Dataset) -> Iterator[Json]:
     """Each case's Patient, its cancer's Condition if the schema has one, and its Observations."""
     roles = {each.mcode: each.key for each in dataset.fields if each.mcode}
+    editions = stated_editions(dataset.study) if roles.keys() & _STAGING.keys() else {}
     for record in dataset.records():
         found = {
             role: entry.answer
@@ -40,7 +45,10 @@ def resources(dataset: Dataset) -> Iterator[Json]:
             yield _condition(own, site)
         for field in dataset.fields:
             if entry := record.entries.get(field.key):
-                yield from _observations(own, field, entry)
+                yield from _observations(own, field, entry, editions.get(record.case))
+        for at, column in enumerate(dataset.outcomes):
+            if record.case in column.cells:
+                yield _outcome(own, at, column, record.case)
 
 
 def _patient(own: str, dataset: Dataset, record: Record, sex: str, *, is_mcode: bool) -> Json:
@@ -69,13 +77,13 @@ def _condition(own: str, site: str) -> Json:
     }
 
 
-def _observations(own: str, field: Field, entry: Entry) -> Iterator[Json]:
+def _observations(own: str, field: Field, entry: Entry, edition: int | None) -> Iterator[Json]:
     if entry.state != State.FOUND:
         reason = _coded(f"{TERMS}data-absent-reason", _ABSENT[State(entry.state)])
         written = {"text": entry.answer} if entry.answer else {}
         bodies = [{"dataAbsentReason": reason | written}]
     else:
-        bodies = list(_profiled(field, entry)) or list(_plain(field, entry))
+        bodies = list(_profiled(field, entry, edition)) or list(_plain(field, entry))
     for at, body in enumerate(bodies):
         key = {"system": "urn:chartquorum:field", "code": field.key}
         yield {
@@ -89,7 +97,7 @@ def _observations(own: str, field: Field, entry: Entry) -> Iterator[Json]:
         }
 
 
-def _profiled(field: Field, entry: Entry) -> Iterator[Json]:
+def _profiled(field: Field, entry: Entry, edition: int | None) -> Iterator[Json]:
     """Nothing, unless the field's type is one that its profile can hold."""
     is_number, role, answer = field.type is FieldType.NUMBER, field.mcode, entry.answer
     if role in _STAGING and isinstance(entry.content, Stage):
@@ -100,6 +108,8 @@ def _profiled(field: Field, entry: Entry) -> Iterator[Json]:
                 f"{given.timing}{given.method or basis}{given.letter}{given.category}",
             )
             yield _profile(f"tnm-{_CATEGORIES[part]}-category") | {
+                "category": [_coded(f"{TERMS}observation-category", _STAGING_CATEGORIES[basis])],
+                "method": _staging_method(edition),
                 "code": _coded(LOINC, codes[part]),
                 "valueCodeableConcept": _coded(AJCC, stage) | {"text": stage},
             }
@@ -121,6 +131,25 @@ def _profiled(field: Field, entry: Entry) -> Iterator[Json]:
             "category": [_coded(f"{TERMS}observation-category", "laboratory")],
             "valueCodeableConcept": {"text": answer},
         }
+
+
+def _staging_method(edition: int | None) -> Json:
+    """mCODE requires one, and a stage does not say which manual it follows."""
+    if edition in _EDITIONS:
+        return _coded(SNOMED, _EDITIONS[edition]) | {"text": f"AJCC, edition {edition}"}
+    return _coded(f"{TERMS}data-absent-reason", "unknown") | {"text": "TNM, edition not known"}
+
+
+def _outcome(own: str, at: int, column: OutcomeColumn, case: int) -> Json:
+    cell = column.cells[case]
+    return {
+        "resourceType": "Observation",
+        "id": f"{own}-outcome-{at}",
+        "status": "final",
+        "subject": {"reference": f"Patient/{own}"},
+        "code": _coded("urn:chartquorum:outcome", column.name) | {"text": column.name},
+        **({"valueString": cell} if isinstance(cell, str) else {"valueQuantity": {"value": cell}}),
+    }
 
 
 def _plain(field: Field, entry: Entry) -> Iterator[Json]:

@@ -10,10 +10,13 @@ from extraction.fields import Field, FieldType
 from extraction.values import LIST_SEPARATOR, State
 from reviewapp.errors import Refused
 from reviewapp.exports.dataset import Dataset, Entry
+from reviewapp.exports.outcomes import OutcomeColumn
 from reviewapp.files.redcap import BOUNDS, HEADINGS, STATE_NOTE
+from reviewapp.files.redcap_layout import RECORD_ID
+from reviewapp.files.wide import heading_of
 from reviewapp.files.writing import Cell, Table
 
-FORM, RECORD_ID = "chartquorum", "record_id"
+FORM, OUTCOMES_FORM = "chartquorum", "outcomes"
 _STATES = " | ".join(
     f"{each}, {each.replace('_', ' ').capitalize()}" for each in [*State, *BOUNDS.values()]
 )
@@ -47,8 +50,26 @@ class _Variable:
         return [self.codes[answer] if self.codes else answer, BOUNDS.get(entry.bound, entry.state)]
 
 
+class _Names:
+    def __init__(self) -> None:
+        self._taken = {RECORD_ID, "case_id", f"{FORM}_complete", f"{OUTCOMES_FORM}_complete"}
+
+    def free(self, wanted: str) -> str:
+        name = suggest_key(re.sub("^redcap_", "", suggest_key(wanted))) or "column"
+        while name in self._taken:
+            name += "_2"
+        self._taken.add(name)
+        return name
+
+
 def redcap_tables(dataset: Dataset) -> dict[str, Table]:
-    variables = list(_variables(dataset.fields))
+    names = _Names()
+    own = [names.free(heading_of(field)) for field in dataset.fields]
+    variables = [
+        _Variable(field, name, names.free(f"{name}_state"))
+        for field, name in zip(dataset.fields, own, strict=True)
+    ]
+    outcomes = [names.free(column.name) for column in dataset.outcomes]
     rows = [{"name": RECORD_ID, "type": "text", "label": "Case id", "identifier": "y"}]
     group = ""
     for each in variables:
@@ -57,8 +78,9 @@ def redcap_tables(dataset: Dataset) -> dict[str, Table]:
         rows.append(_described(each) | {"label": label, "section": _inert(_plain(section))})
         state = {"type": "dropdown", "choices": _STATES, "annotation": STATE_NOTE}
         rows.append(state | {"name": each.state_name, "label": f"{label}: state"})
+    rows += map(_described_outcome, outcomes, dataset.outcomes)
     dictionary = [[({"form": FORM} | row).get(key, "") for key in HEADINGS] for row in rows]
-    columns = [RECORD_ID, *(name for each in variables for name in each.columns)]
+    columns = [RECORD_ID, *(name for each in variables for name in each.columns), *outcomes]
     return {
         "dictionary.csv": Table(list(HEADINGS.values()), dictionary),
         "records.csv": Table(columns, _records(dataset, variables)),
@@ -67,7 +89,7 @@ def redcap_tables(dataset: Dataset) -> dict[str, Table]:
 
 def _records(dataset: Dataset, variables: list[_Variable]) -> Iterator[list[Cell]]:
     seen = set()
-    for _, case_id, entries in dataset.records():
+    for case, case_id, entries in dataset.records():
         if not re.fullmatch(r"\w[\w .-]*", case_id, re.ASCII) or case_id.lower() in seen:
             raise Refused(
                 f"REDCap cannot take “{case_id}” as a record's name: it allows letters, digits, "
@@ -75,22 +97,22 @@ def _records(dataset: Dataset, variables: list[_Variable]) -> Iterator[list[Cell
             )
         seen.add(case_id.lower())
         cells = (cell for each in variables for cell in each.cells(entries.get(each.field.key)))
-        yield [case_id, *cells]
+        yield [case_id, *cells, *(_outcome(column, case) for column in dataset.outcomes)]
 
 
-def _variables(fields: list[Field]) -> Iterator[_Variable]:
-    taken = {RECORD_ID, f"{FORM}_complete"}
+def _outcome(column: OutcomeColumn, case: int) -> str:
+    return _inert(column.text(case)) if column.type is FieldType.TEXT else column.text(case)
 
-    def free(wanted: str) -> str:
-        name = re.sub("^redcap_", "", suggest_key(wanted))
-        while name in taken:
-            name += "_2"
-        taken.add(name)
-        return name
 
-    names = [free(each.key) for each in fields]
-    for field, name in zip(fields, names, strict=True):
-        yield _Variable(field, name, free(f"{name}_state"))
+def _described_outcome(name: str, column: OutcomeColumn) -> dict[str, str]:
+    return {
+        "name": name,
+        "form": OUTCOMES_FORM,
+        "type": "text",
+        "label": _inert(_plain(column.name)),
+        "note": _plain(column.definition),
+        "validation": "number" * (column.type is FieldType.NUMBER),
+    }
 
 
 def _described(variable: _Variable) -> dict[str, str]:

@@ -1,33 +1,55 @@
 """A row for each case, and a dictionary of its columns."""
 
+from collections.abc import Iterator
+
 from extraction.fields import Field, FieldType
 from extraction.values import LIST_SEPARATOR, State
 from reviewapp.exports.dataset import Dataset, Entry
+from reviewapp.files.tables import squash
+from reviewapp.files.wide import heading_of
 from reviewapp.files.writing import Cell, Table
 
 
 def wide_table(dataset: Dataset) -> Table:
     rows = (
-        [each.case_id, *(_cell(field, each.entries.get(field.key)) for field in dataset.fields)]
-        for each in dataset.records()
+        [
+            record.case_id,
+            *(_cell(field, record.entries.get(field.key)) for field in dataset.fields),
+            *(column.cells.get(record.case) for column in dataset.outcomes),
+        ]
+        for record in dataset.records()
     )
-    return Table(["case_id", *(field.key for field in dataset.fields)], rows)
+    return Table(["case_id", *map(heading_of, dataset.fields), *_outcome_headings(dataset)], rows)
 
 
 def dictionary(dataset: Dataset) -> Table:
     columns = ["field", "label", "group", "type", "unit", "minimum", "maximum", "options"]
     rows: list[list[Cell]] = [
         [
-            *(each.key, each.label, each.group, str(each.type), each.unit),
+            *(heading_of(each), each.label, each.group, str(each.type), each.unit),
             *(each.minimum, each.maximum, LIST_SEPARATOR.join(each.option_values), each.definition),
         ]
         for each in dataset.fields
+    ]
+    rows += [
+        [heading, column.name, "Outcomes", str(column.type), *[None] * 4, column.definition]
+        for heading, column in zip(_outcome_headings(dataset), dataset.outcomes, strict=True)
     ]
     return Table([*columns, "definition"], rows)
 
 
 def number(answer: str) -> int | float:
     return int(answer) if answer.lstrip("-").isdecimal() else float(answer)
+
+
+def _outcome_headings(dataset: Dataset) -> Iterator[str]:
+    taken = {squash(name) for name in ["case_id", *map(heading_of, dataset.fields)]}
+    for column in dataset.outcomes:
+        heading = column.name
+        while squash(heading) in taken:
+            heading += " (outcomes table)"
+        taken.add(squash(heading))
+        yield heading
 
 
 def _cell(field: Field, entry: Entry | None) -> Cell:

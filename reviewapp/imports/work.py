@@ -72,7 +72,7 @@ def _read(begun: Import, kind: Kind, file: File, claim: Claim) -> tuple[Spool, s
         elif isinstance(source, Folder) and begun.kind == "reports":
             claim.update(rows_in_all=len(source.members))
         rows = Spool.of(_counted(kind.read(source), claim))
-        caution = accent_caution(source)
+        caution = accent_caution(whole)
     if not is_table:
         kept = keep_upload(actor=begun.actor, study=kind.study, file=File("rows", rows.stream))
         claim.update(spool=kept)

@@ -2,8 +2,10 @@ import csv
 import io
 import json
 import re
+import subprocess
 import zipfile
 from importlib import import_module
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -11,10 +13,11 @@ from django.core.management import CommandError
 from django.urls import reverse
 
 from extraction.schema import built_in_source, parse_schema
+from reviewapp.exports.formats import FORMATS
 from reviewapp.files.redcap_schemas import schema_from_dictionary
 from reviewapp.files.sources import File
 from reviewapp.runs.models import Flag, Value
-from tests import factories
+from tests import factories, needs
 from tests.commands import command
 
 pytestmark = pytest.mark.django_db
@@ -211,3 +214,98 @@ def test_fhir_resources_are_valid_refer_to_each_other_and_carry_mcode(export):
 def test_a_bound_does_not_pass_for_an_exact_number(export, thing, form, said):
     data = export(form, {"A": {"pet_suv": ">5"}}, thing=thing)
     assert said in (b"".join(unzipped(data).values()) if data[:2] == b"PK" else data)
+
+
+def resources_in(data):
+    return [json.loads(line) for file in unzipped(data).values() for line in file.splitlines()]
+
+
+def test_fhir_resources_are_valid_under_mcode_4(export):
+    modules = Path(needs.service("TEST_MCODE", "the folder that scripts/install-mcode fills"))
+    more = {"clinical_tnm": "cT1 cN0 cM0", "karnofsky_status": "90", "primary_tumor_size": ">4 cm"}
+    found = resources_in(export("fhir", VALUES | {"C": more}))
+    profiled = {
+        one["meta"]["profile"][0].split("/mcode-")[1]: one for one in found if "meta" in one
+    }
+    assert len(profiled) == 9
+    spoilt = {**profiled["tnm-primary-tumor-category"]}
+    del spoilt["method"]
+    checked = subprocess.run(
+        [needs.program("node"), Path(__file__).with_name("mcode.cjs")],
+        input="\n".join(map(json.dumps, [*found, spoilt])),
+        env={"NODE_PATH": str(modules / "node_modules")},
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    *errors, of_spoilt = json.loads(checked.stdout)
+    assert errors == [[]] * len(found)
+    assert of_spoilt == ["Observation.method: Missing required property"]
+
+
+def test_a_stage_names_an_edition_only_if_the_reports_name_one(tmp_path):
+    study = factories.study(cases=0, name="s")
+    said = {"A": ["AJCC 8th edition"], "B": ["None."], "C": ["AJCC 7", "AJCC 8"], "D": ["UICC 8"]}
+    for case_id, texts in said.items():
+        factories.reports(study, case_id, **dict(zip(["pathology", "note"], texts, strict=False)))
+    factories.values(study, {case_id: {"pathological_tnm": "pT1"} for case_id in said}, "r")
+    command("export", "s", "values", "--run", "r", "--format", "fhir", "--out", tmp_path / "o")
+    found = resources_in((tmp_path / "o").read_bytes())
+    codes = [one["method"]["coding"][0]["code"] for one in found if "method" in one]
+    assert codes == ["897275008", "unknown", "unknown", "unknown"]
+
+
+def cohort_as(form, tmp_path):
+    command("export", "s", "cohort", "--format", form, "--out", tmp_path / f"{form}.zip")
+    return (tmp_path / f"{form}.zip").read_bytes()
+
+
+def test_a_study_of_outcomes_alone_exports_them_in_every_form(tmp_path):
+    rows = ["id,OS months,OS,Âge,2nd arm,record id2,年", "A,1.5,1,61,=x,1,a", "B,,0,0.00001,y,2,b"]
+    factories.outcomes(factories.study(cases=0, name="s"), "\n".join(rows))
+    files = unzipped(cohort_as("redcap", tmp_path))
+    first, second = rows_of(files["records.csv"])
+    assert list(first) == [row["Variable / Field Name"] for row in rows_of(files["dictionary.csv"])]
+    assert all(re.fullmatch("[a-z][a-z0-9_]*", name) for name in first)
+    assert list(first.values()) == ["A", "1.5", "1", "61", " =x", "1", "a"]
+    assert list(second.values())[:4] == ["B", "", "", "0.00001"]
+    (tally,), _ = command("import_outcomes", "again", tmp_path / "redcap.zip")
+    assert (tally["kept"], tally["kept_events"]) == ("1", "1")
+    assert rows_of(cohort_as("wide", tmp_path))[0]["OS_months"] == "1.5"
+    book = openpyxl.load_workbook(io.BytesIO(cohort_as("xlsx", tmp_path)))
+    assert [row[0] for row in book["dictionary"].values][1:] == list(next(book["values"].values))[
+        1:
+    ]
+    found = resources_in(cohort_as("fhir", tmp_path))
+    assert [one["valueQuantity"]["value"] for one in found[2:5]] == [1.5, 1, 61]
+
+
+def test_the_redcap_export_comes_in_again_with_its_bounds_and_abstentions(export, tmp_path):
+    values = {"A": {"sex": "F", "pet_suv": ">5", "p16_status": "Not inferred"}}
+    (tmp_path / "a.zip").write_bytes(export("redcap", values))
+    command("import_values", "s", tmp_path / "a.zip", "--run", "again")
+    first, again = (
+        command("export", "s", "values", "--run", run, "--format", "wide")[0]
+        for run in ("r", "again")
+    )
+    assert again == first
+
+
+@pytest.mark.parametrize("form", ["csv", "wide", "xlsx", "redcap"])
+def test_a_field_labelled_case_id_has_a_column_of_its_own(tmp_path, form):
+    fields = "".join(
+        f'[[fields]]\nkey = "{key}"\nlabel = "{label}"\ntype = "text"\ndefinition = "It."\n'
+        for key, label in [("case_id", "Case ID"), ("note", "Note"), ("note_source", "From")]
+    )
+    study = factories.study(cases=0, name="s", schema_source=f'name = "s"\ntitle = "S"\n{fields}')
+    factories.values(study, {"A": {"case_id": "S19-1", "note": "n", "note_source": "f"}})
+    file = tmp_path / f"a.{FORMATS[form].extension}"
+    file.write_bytes(cohort_as(form, tmp_path))
+    if form == "csv":
+        header = file.read_text("utf-8-sig").splitlines()[0].split(",")
+        assert len(set(header)) == len(header) == 7
+    command("import_values", "s", file, "--run", "again")
+    rows, _ = command("export", "s", "values", "--run", "again")
+    assert [(row["case_id"], row["value"]) for row in rows] == [
+        ("A", v) for v in ("S19-1", "n", "f")
+    ]

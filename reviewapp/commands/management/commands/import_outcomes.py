@@ -19,14 +19,15 @@ from reviewapp.commands.importing import (
     add_dictionary,
     add_encoding,
     add_study_and_schema,
-    opened,
+    dictionary_of,
     study_for_import,
 )
 from reviewapp.errors import Refused
+from reviewapp.files.accents import accent_caution
 from reviewapp.files.content import decode
 from reviewapp.files.dates import DateOrder
-from reviewapp.files.accents import accent_caution
-from reviewapp.files.sources import File, only_file, open_path
+from reviewapp.files.redcap_records import labelled
+from reviewapp.files.sources import File, only_file, open_path, unpacked
 from reviewapp.files.tables import squash
 from reviewapp.files.writing import Table
 
@@ -68,7 +69,13 @@ class Command(ProductCommand):
         parser.add_argument("--dry-run", action="store_true", help="count, and store nothing")
 
     def handle(self, *, file: Path, **options: Any) -> None:
-        with open_path(file) as whole, opened(whole, options) as source:
+        with (
+            open_path(file) as packed,
+            unpacked(packed, options["encoding"]) as whole,
+            labelled(whole, dictionary_of(options)) as source,
+        ):
+            if caution := accent_caution(whole):
+                self.say(caution)
             try:
                 self._take_in(only_file(source), options)
             except Unsettled as question:
@@ -102,8 +109,6 @@ class Command(ProductCommand):
             replace=options["replace"],
         )
         transaction.set_rollback(options["dry_run"])
-        if caution := accent_caution(source):
-            self.say(caution)
         for sentence in result.reading.meanings:
             self.say(sentence)
         for each in result.reading.remarks:

@@ -1,0 +1,45 @@
+"""A cohort's endpoints and covariates, as columns beside its fields."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from extraction.fields import FieldType
+from reviewapp.cohorts.models import OutcomeTable
+
+
+@dataclass(frozen=True)
+class OutcomeColumn:
+    name: str
+    definition: str
+    cells: Mapping[int, str | float]  # by the case's primary key
+
+    @cached_property
+    def type(self) -> FieldType:
+        has_text = any(isinstance(cell, str) for cell in self.cells.values())
+        return FieldType.TEXT if has_text else FieldType.NUMBER
+
+    def text(self, case: int) -> str:
+        """A number has no exponent, which not every program reads."""
+        cell = self.cells.get(case, "")
+        return cell if isinstance(cell, str) else f"{Decimal(f'{cell:.15g}'):f}"
+
+
+def outcome_columns(table: OutcomeTable) -> Iterator[OutcomeColumn]:
+    rows = list(table.rows.values_list("case", "endpoints", "covariates"))
+    for name in table.endpoints:
+        times = {case: time for case, own, _ in rows if isinstance(time := own.get(name), list)}
+        yield OutcomeColumn(
+            f"{name}_months",
+            f"Months to the event of {name}, or else to censoring.",
+            {case: float(f"{time[0]:.10g}") for case, time in times.items()},
+        )
+        yield OutcomeColumn(
+            f"{name}_event",
+            f"1 if the event of {name} happened, and 0 if the case is censored.",
+            {case: int(time[1]) for case, time in times.items()},
+        )
+    for heading in table.headings:
+        cells = {case: own[heading] for case, _, own in rows if heading in own}
+        yield OutcomeColumn(heading, "From the table of outcomes.", cells)
