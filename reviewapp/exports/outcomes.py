@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import cached_property
 
 from extraction.fields import FieldType
 from reviewapp.cohorts.models import OutcomeTable
+from reviewapp.files.numbers import plain_number
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,8 @@ class OutcomeColumn:
         return FieldType.TEXT if has_text else FieldType.NUMBER
 
     def text(self, case: int) -> str:
-        """A number has no exponent, which not every program reads."""
         cell = self.cells.get(case, "")
-        return cell if isinstance(cell, str) else f"{Decimal(f'{cell:.15g}'):f}"
+        return cell if isinstance(cell, str) else plain_number(cell)
 
 
 def outcome_columns(table: OutcomeTable) -> Iterator[OutcomeColumn]:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from enum import StrEnum
 
 from reviewapp.errors import Refused
@@ -20,16 +21,23 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _WRITTEN = {DecimalMark.POINT: _pattern(".", ","), DecimalMark.COMMA: _pattern(",", ".")}
+_FULL_WIDTH = {code + 0xFEE0: code for code in b"0123456789.,+-"}
 
 
 def read_number(text: str, mark: DecimalMark = DecimalMark.POINT) -> float | None:
     """None for text that is not a number written with this mark."""
+    text = text.translate(_FULL_WIDTH)
     if not _WRITTEN[mark].fullmatch(text):
         return None
     if mark is DecimalMark.COMMA:
         text = text.replace(".", "").replace(",", ".")
     number = float(re.sub(r"[, '’\u202f]", "", text).replace("−", "-"))
     return number if math.isfinite(number) else None
+
+
+def plain_number(number: float) -> str:
+    """With a decimal point, and with no exponent, which not every program reads."""
+    return f"{Decimal(f'{number:.15g}'):f}"
 
 
 def decimal_mark(texts: Iterable[str]) -> DecimalMark:

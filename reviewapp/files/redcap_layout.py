@@ -40,7 +40,7 @@ def refuse_raw_codes(sheet: Sheet) -> None:
     names, lines = [heading.lower() for heading in sheet.headings], sheet.sample(_ROWS_SEEN)
     is_redcaps = RECORD_ID in names or has_repeats(names)
     for at, name in enumerate(names):
-        cells = {line[at].strip() for line in lines if at < len(line)} - {""}
+        cells = {line[at].strip().removesuffix(".0") for line in lines if at < len(line)} - {""}
         # A form's status is 0, 1 or 2. Elsewhere, rt_complete is a yes or a no.
         is_status = FORM_STATUS.fullmatch(name) and (is_redcaps or "2" in cells)
         is_instrument = name == "redcap_repeat_instrument" and all(map(str.islower, cells))

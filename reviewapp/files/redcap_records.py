@@ -150,7 +150,7 @@ class _Decoder:
         forms = {
             heading.removesuffix("_complete")
             for heading in self._statuses
-            if raw[heading] not in ("", "0", "Incomplete")
+            if raw[heading] not in ("", "0", "0.0", "Incomplete")
         }
         for heading, cell in islice(raw.items(), 1, None):  # the record's id is always there
             if heading in self._boxes and _is_ticked(cell):

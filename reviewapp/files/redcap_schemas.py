@@ -12,7 +12,7 @@ from extraction.parsing.names import squeeze
 from extraction.parsing.quantities import UNITS
 from extraction.values import NOT_INFERRED
 from reviewapp.errors import Refused
-from reviewapp.files.numbers import read_number
+from reviewapp.files.numbers import decimal_mark, read_number
 from reviewapp.files.redcap import Variable, paragraphs, plain, read_dictionary
 from reviewapp.files.sources import File
 
@@ -94,13 +94,22 @@ def _typed(variable: Variable) -> dict[str, Any]:
         options = [{"value": label} for label in labels.values()]
         return {"type": "multiple_choice" if kind == "checkbox" else "choice", "options": options}
     if kind == "slider" or (kind == "text" and validation.startswith(("integer", "number"))):
-        written = {name: variable.row[name].replace(",", ".") for name in ("minimum", "maximum")}
-        limits = {name: n for name, text in written.items() if (n := read_number(text)) is not None}
-        is_sound = list(limits.values()) == sorted(limits.values())
-        return {"type": "number", "integer": validation == "integer"} | (limits if is_sound else {})
+        return {"type": "number", "integer": validation == "integer"} | _limits(variable)
     if kind in ("text", "notes"):
         return {"type": "date" if validation.startswith("date") else "text"}
     raise _LeftOut("that type of variable is not extracted")
+
+
+def _limits(variable: Variable) -> dict[str, float]:
+    """None that is in doubt, since a wrong limit would make right answers unreadable."""
+    written = {name: variable.row[name] for name in ("minimum", "maximum")}
+    try:
+        mark = decimal_mark(written.values())
+    except Refused:
+        return {}
+    numbers = {name: read_number(text, mark) for name, text in written.items()}
+    limits = {name: number for name, number in numbers.items() if number is not None}
+    return limits if list(limits.values()) == sorted(limits.values()) else {}
 
 
 def _unit(note: str, label: str) -> str:

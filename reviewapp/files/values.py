@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from extraction.fields import FieldType
@@ -13,8 +14,9 @@ from reviewapp.errors import Refused
 from reviewapp.files.choices import AS_PROPOSED, Choices
 from reviewapp.files.dates import SERIAL, DateOrder, DateReader
 from reviewapp.files.documents import read_document
+from reviewapp.files.numbers import DecimalMark, decimal_mark, plain_number, read_number
 from reviewapp.files.redcap_layout import refuse_raw_codes
-from reviewapp.files.rows import Row, RowProblem
+from reviewapp.files.rows import PLACEHOLDER, Row, RowProblem
 from reviewapp.files.sources import File, Folder, Source
 from reviewapp.files.tables import CASE_ID, Column, Sheet, open_table
 from reviewapp.files.wide import column_of, field_headings, is_wide, melted
@@ -24,6 +26,8 @@ _VALUE = Column("value", ("answer",))
 VERDICT_COLUMNS = [CASE_ID, _FIELD, _VALUE, Column("reviewer", ("rater",)), Column("verdict")]
 _REPLY_NAMES = ("answer", "output", "reply", "response", "summary", "text")
 _REPLY_SUFFIX = re.compile(r"[ _.-](?:summary|output|reply|response|values)$", re.IGNORECASE)
+# A number that is read alike whatever its table's marks.
+_PLAIN_NUMBER = re.compile(r"-?\d+(?:[.,](?!\d{3}$)\d+)?")
 _NUMERIC_DATE = re.compile(rf"\d\d?[-/.]\d\d?[-/.]\d{{4}}|{SERIAL.pattern}")
 
 
@@ -56,11 +60,46 @@ def read_values(source: Source, schema: Schema, choices: Choices = AS_PROPOSED) 
         yield from _from_reply(source, PurePosixPath(source.name).stem, schema)
 
 
+@dataclass(frozen=True)
+class WithNumbersSettled:
+    """1.200 in a number field, by the file's other numbers. It goes over the rows twice."""
+
+    rows: Iterable[Row]
+    schema: Schema
+
+    def __iter__(self) -> Iterator[Row]:
+        marks = self._marks
+        for row in self.rows:
+            text = row["value"]
+            if text.startswith("#") and PLACEHOLDER.fullmatch(text):
+                yield replace(row, problem="its value is a spreadsheet's error")
+            elif self._is_numeric(row) and not _PLAIN_NUMBER.fullmatch(text):
+                number, *others = {read_number(text, mark) for mark in marks}
+                value = text if number is None or others else plain_number(number)
+                yield replace(row, cells={**row.cells, "value": value})
+            else:
+                yield row
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return _names_of(self.schema, FieldType.NUMBER)
+
+    @cached_property
+    def _marks(self) -> list[DecimalMark]:
+        try:
+            return [decimal_mark(row["value"] for row in self.rows if self._is_numeric(row))]
+        except Refused:  # a model's answers can have both marks, and are then read one by one
+            return list(DecimalMark)
+
+    def _is_numeric(self, row: Row) -> bool:
+        return squeeze(row["field"]) in self._names
+
+
 def with_dates_settled(
     rows: Iterable[Row], schema: Schema, order: DateOrder | None
 ) -> Iterator[Row]:
     """03/04/2019 or 43558 in a date field, by the file's other dates. It reads the rows twice."""
-    names = {name for name, each in fields_by_name(schema).items() if each.type is FieldType.DATE}
+    names = _names_of(schema, FieldType.DATE)
 
     def is_dated(row: Row) -> bool:
         return bool(_NUMERIC_DATE.fullmatch(row["value"])) and squeeze(row["field"]) in names
@@ -72,6 +111,10 @@ def with_dates_settled(
             yield replace(row, cells={**row.cells, **settled}) if settled else row
         except RowProblem as problem:
             yield replace(row, problem=str(problem))
+
+
+def _names_of(schema: Schema, kind: FieldType) -> set[str]:
+    return {name for name, field in fields_by_name(schema).items() if field.type is kind}
 
 
 def _from_table(sheet: Sheet, schema: Schema) -> Iterator[Row]:

@@ -13,7 +13,7 @@ from reviewapp.files.rows import Row
 from reviewapp.files.tables import CASE_ID, Column, Sheet, squash
 
 WIDE = "field:"  # before a key, it names the column of that field
-_NOTHING = {"", *tcga.NOT_APPLICABLE, *tcga.NOT_KNOWN}
+_NOTHING = {"", "nan", "null", "\\n", *tcga.NOT_APPLICABLE, *tcga.NOT_KNOWN}
 
 
 def heading_of(field: Field) -> str:

@@ -142,7 +142,9 @@ class Values(Kind):
 
     def dated(self, rows: Iterable[Row]) -> Iterator[Row]:
         return values.with_dates_settled(
-            WithoutErased(self.study, rows), self.schema, self.options.date_order
+            values.WithNumbersSettled(WithoutErased(self.study, rows), self.schema),
+            self.schema,
+            self.options.date_order,
         )
 
 
@@ -170,7 +172,7 @@ class Verdicts(Kind):
             actor=self.actor,
             study=self.study,
             name=self.options.name,
-            rows=WithoutErased(self.study, rows),
+            rows=values.WithNumbersSettled(WithoutErased(self.study, rows), self.schema),
         )
         figures: dict[str, str | int] = {
             "cases": done.round.cases.count(),
