@@ -58,7 +58,7 @@ def reports(study, case_id, **text_by_kind):
         Row(kind, {"case_id": case_id, "kind": kind, "text": text})
         for kind, text in text_by_kind.items()
     ]
-    return importing.import_reports(actor=SYSTEM, study=study, rows=rows)
+    return importing.import_reports(actor=SYSTEM, study=study, rows=rows, if_unsure="replace")
 
 
 def rows_of(data, name="reports.csv", **choices):
