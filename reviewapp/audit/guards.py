@@ -50,7 +50,7 @@ def _sqlite() -> list[str]:
 
 def _sqlite_occasions() -> dict[str, str]:
     """By the trigger's name. INSERT OR REPLACE deletes a row without firing a trigger on DELETE."""
-    occasions = {}
+    occasions: dict[str, str] = {}
     for table in TABLES:
         is_taken = f"NEW.id IN (SELECT id FROM {table})"
         occasions |= {

@@ -126,7 +126,7 @@ PAGES = {
 # Details that tell a person nothing: the product's own numbers and hashes. The download has them.
 _UNSPOKEN = {
     *("adjudication", "analysis", "assignment", "digest", "filter", "output", "page", "repair"),
-    *("rewrite", "rules", "seat", "successor", "table", "token", "upload", "verdict"),
+    *("report", "rewrite", "rules", "seat", "successor", "table", "token", "upload", "verdict"),
 }
 _LABELS = {
     "case_ids": "real case ids",

@@ -92,6 +92,7 @@ def _erase(actor: Actor, case: Case) -> None:
         return
     analyses = empty_results(case, traces.from_filters(case))
     traces.from_remarks(study, [case.identifier])
+    traces.from_status_codes(case)
     traces.from_strata(case)
     traces.from_rewrites(case)
     references = _from_references(study, Answer.objects.filter(case=case))

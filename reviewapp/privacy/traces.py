@@ -32,6 +32,15 @@ def from_remarks(study: Study, identifiers: Collection[str]) -> None:
     theirs.delete()
 
 
+def from_status_codes(case: Case) -> None:
+    """A file's codes are its cells as written, and nothing says whose each was."""
+    for table in case.study.outcome_tables.filter(rows__case=case):
+        for rule in [*table.mapping["times"].values(), *table.mapping["events"].values()]:
+            for meaning in rule.keys() & {"yes", "no", "unknown"}:
+                rule[meaning] = [code for code in rule[meaning] if code.isdecimal()]
+        table.save(update_fields=["mapping"])
+
+
 def from_filters(case: Case) -> list[int]:
     """Levels and words that only they had. It gives the filters that lost any.
 
@@ -56,18 +65,21 @@ def from_filters(case: Case) -> list[int]:
 
 def from_strata(case: Case) -> None:
     """Samples and splits name their strata after kinds of report, and one may be theirs alone."""
-    others = Report.objects.filter(case__study=case.study).exclude(case=case)
-    own = set(case.reports.values_list("kind", flat=True))
+    theirs = Q(lineage__in=case.reports.values("lineage"))
+    others = Report.objects.filter(case__study=case.study).exclude(theirs)
+    own = set(Report.objects.filter(theirs).values_list("kind", flat=True))
     if not (kinds := [kind for kind in own if not others.filter(kind=kind).exists()]):
         return
     named = re.compile(rf"(?:^|(?<= \+ ))(?:{'|'.join(map(re.escape, kinds))})(?=$|, | \+ )")
-    for round_ in case.study.rounds.exclude(coverage=None):
+    for round_ in case.study.rounds.all():
+        if not (round_.coverage and round_.sampling):  # an import has neither
+            continue
         for stratum in round_.coverage["strata"]:
             stratum["label"] = named.sub(ERASED, stratum["label"])
         cutoffs = round_.sampling["cutoffs"].items()
         round_.sampling["cutoffs"] = {named.sub(ERASED, label): most for label, most in cutoffs}
         round_.save(update_fields=["coverage", "sampling"])
-    for split in case.splits.all():
+    for split in case.study.splits.all():
         labels = Counter(split.strata).elements()
         split.strata = dict(Counter(named.sub(ERASED, label) for label in labels))
         split.save(update_fields=["strata"])
@@ -86,8 +98,8 @@ def from_rewrites(case: Case) -> None:
 def _without(case: Case, condition: Condition) -> Condition | None:
     """None if nobody else can meet it."""
     if condition.contains:
-        theirs, others = (_answers(case, condition.on, own=own) for own in (True, False))
-        is_theirs = any(map(condition.admits, theirs)) and not any(map(condition.admits, others))
+        own, others = (_answers(case, condition.on, own=own) for own in (True, False))
+        is_theirs = any(map(condition.admits, own)) and not any(map(condition.admits, others))
         return None if is_theirs else condition
     heading = condition.on.removeprefix("column:")
     theirs = _cells(case.outcomes.all(), heading) & set(map(fold, condition.levels))

@@ -60,7 +60,7 @@ class Trail:
         self.actor, self.case_id, self.username = actor, case_id.strip(), username.strip()
         self.sees_all = isinstance(actor, System) or actor.is_superuser
         studies = Study.objects.all()
-        if not self.sees_all:
+        if isinstance(actor, User) and not self.sees_all:
             studies = studies.filter(memberships__user=actor, memberships__role=Role.COORDINATOR)
             if not studies:
                 raise PermissionDenied("Administrators and coordinators read the audit record.")
@@ -71,9 +71,17 @@ class Trail:
     def cases(self) -> list[int]:
         """Those with the id, in any of the studies, whether or not they have been erased."""
         marks = [fingerprint(study.name, self.case_id) for study in self.studies]
-        erased = Erasure.objects.filter(fingerprint__in=marks).exclude(case_id=None)
-        present = Case.objects.filter(study__in=self.studies, identifier=self.case_id)
-        return [*present.values_list("pk", flat=True), *erased.values_list("case_id", flat=True)]
+        erased = Erasure.objects.filter(fingerprint__in=marks).values_list("case_id", flat=True)
+        return [*(case.pk for case in self._present), *filter(None, erased)]
+
+    @cached_property
+    def cases_with_copies(self) -> list[Case]:
+        """A report was moved between them and the case, so their readers may have seen it too."""
+        return [other for case in self._present for other in case.cases_with_copies]
+
+    @cached_property
+    def _present(self) -> QuerySet[Case]:
+        return Case.objects.filter(study__in=self.studies, identifier=self.case_id)
 
     @cached_property
     def events(self) -> QuerySet[Event]:
@@ -122,15 +130,13 @@ class Trail:
     def readers(self) -> list[Reader]:
         """Each person once, under however many usernames, the latest first."""
         seen = self.events.exclude(action="case.erase").order_by()
-        totals = {"times": Count("pk"), "first": Min("at"), "last": Max("at")}
-        rows = [
-            *seen.exclude(account_id=None).values("account_id").annotate(**totals),
-            *seen.filter(account_id=None).values("actor").annotate(**totals),
-        ]
-        people = User.objects.in_bulk({row.get("account_id") for row in rows})
+        totals = (Count("pk"), Min("at"), Max("at"))
+        known = seen.exclude(account_id=None).values_list("account_id").annotate(*totals)
+        others = seen.filter(account_id=None).values_list("actor").annotate(*totals)
+        people = User.objects.in_bulk([account for account, *_ in known])
         readers = [
-            Reader(_who(people.get(row.pop("account_id", None)), row.pop("actor", "")), **row)
-            for row in rows
+            *(Reader(_who(people.get(account), ""), *figures) for account, *figures in known),
+            *(Reader(_who(None, username), *figures) for username, *figures in others),
         ]
         return sorted(readers, key=lambda reader: reader.last, reverse=True)
 

@@ -1,9 +1,11 @@
 """What changed between two versions of a set."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from reviewapp.references.models import Answer, Reference
 from reviewapp.references.versions import CONTENT
+from reviewapp.studies.differences import Piece, difference
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,15 @@ class Difference:
     @property
     def either(self) -> Answer:
         return next(filter(None, (self.after, self.before)))
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """Word by word, if one free text became another."""
+        before, after = (
+            answer.value if answer and "value" in answer.salts else ""
+            for answer in (self.before, self.after)
+        )
+        return difference(before, after) if before and after and before != after else []
 
 
 def differences(older: Reference, newer: Reference) -> list[Difference]:

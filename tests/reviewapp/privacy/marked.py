@@ -22,6 +22,8 @@ from reviewapp.files.sources import File
 from reviewapp.references.adjudication import settle
 from reviewapp.reviews.importing import import_verdicts
 from reviewapp.reviews.sampling import Sampling
+from reviewapp.studies.corrections import move_report
+from reviewapp.studies.models import Report
 from reviewapp.studies.uploads import keep_upload
 from tests import factories, references
 from tests.reviewapp.reviews.panels import agree_with_all, item, vote
@@ -56,10 +58,13 @@ def database_files():
 def marked_study(stand_in):
     study = factories.study(cases=0, name="s")
     _reports(study)
+    factories.reports(study, "C9", **{f"{MARKER}scan": f"A {MARKER}misfiled scan."})
     stand_in.answers[TEXT] = lambda text: [f"{MARKER}reply" if MARKER in text else "plain", [1]]
     run = factories.run(study, model=stand_in.model, fields=["sex", TEXT])
     other = factories.values(study, {CASE: {TEXT: f"{MARKER}value", "sex": f"{MARKER}unreadable"}})
     round_ = _review(run)
+    misfiled = Report.objects.get(kind=f"{MARKER}scan")
+    move_report(actor=SYSTEM, report=misfiled, case_id=CASE)
     references.reference(study, {(CASE, TEXT): f"{MARKER}registry", ("C1", "sex"): "female"})
     reference = references.frozen(round_)
     references.release(reference, f"{MARKER}decision")
@@ -111,7 +116,9 @@ def _outcomes(study):
     twice = f"{CASE},1,1,70,east\n{CASE},2,1,70,east\n"
     factories.outcomes(study, heading + others + twice)
     factories.outcomes(study, heading + others + f"{CASE},{MARKER}time,1,70,east\n")
-    factories.outcomes(study, heading + others + f"{CASE},4,1,{MARKER}cell,{MARKER}level\n")
+    codes = {"time": "os_months", "event": "os_event", "yes": ["1", f"{MARKER}code"], "no": ["0"]}
+    own = f"{CASE},4,{MARKER}code,{MARKER}cell,{MARKER}level\n"
+    factories.outcomes(study, heading + others + own, times={"OS": codes})
 
 
 def _cohort_results(study, run):

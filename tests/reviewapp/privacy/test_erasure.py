@@ -73,7 +73,7 @@ def test_a_marker_in_every_input_is_gone_from_the_database_file_and_the_study_go
     study, results = marked.study, marked.results
     assert tables_holding(*TRACES) >= {
         *("Case", "Report", "Call", "Value", "Verdict", "Adjudication", "Answer", "Diagnosis"),
-        *("Outcome", "Remark", "Filter", "Round", "Split", "Upload", "UploadPiece"),
+        *("Outcome", "OutcomeTable", "Remark", "Filter", "Round", "Split", "Upload", "UploadPiece"),
         *("Analysis", "StoredTable", "StoredFigure"),
     }
     assert study.embeddings.exists()
@@ -84,13 +84,15 @@ def test_a_marker_in_every_input_is_gone_from_the_database_file_and_the_study_go
     assert re.findall(rf"(?i)(?:{'|'.join(TRACES)})\w*".encode(), database_files()) == []
     assert (study.embeddings.count(), Release.objects.count()) == (0, 0)
 
-    second, first = marked.round.references.all()
-    with pytest.raises(Refused, match="withdrawn"):
-        export_reference(actor=SYSTEM, reference=first)
-    zipped = export_reference(actor=SYSTEM, reference=second).zipped()
-    assert read_copy(File.of("a.zip", zipped)).manifest.cases == len(OTHERS)
+    latest, *earlier = marked.round.references.all()
+    for version in earlier:
+        with pytest.raises(Refused, match="withdrawn"):
+            export_reference(actor=SYSTEM, reference=version)
+    zipped = export_reference(actor=SYSTEM, reference=latest).zipped()
+    reviewed = len(OTHERS) - 1  # one was reviewed with the misfiled report
+    assert read_copy(File.of("a.zip", zipped)).manifest.cases == reviewed
     again = factories.analyses.finish(analyze_round(actor=SYSTEM, round_=marked.round))
-    assert len(again.cases) == len(OTHERS)
+    assert len(again.cases) == reviewed
     retry_analysis(actor=SYSTEM, analysis=(narrowed := results["by level"]))
     assert len(factories.analyses.finish(narrowed).cases) == 4
     assert sorted(str(conditions_of(kept)[0]) for kept in study.filters.all()) == [

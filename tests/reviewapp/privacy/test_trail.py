@@ -9,6 +9,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.access.models import User
 from reviewapp.audit.log import record
 from reviewapp.privacy.trail import Trail
+from reviewapp.studies.corrections import move_report
 from tests import factories
 from tests.commands import command
 from tests.small_schema import SMALL, histories, imported_run
@@ -128,6 +129,16 @@ def test_the_time_that_a_restore_took_off_the_record_is_named(client):
     record(SYSTEM, "backup.restore", made_at="2026-03-04T10:30:00+00:00")
     assert "what was done from 4 Mar 2026, 10:30 to" in client.get("/audit/").text
     assert "from 2026-03-04 10:30 UTC to" in command("audit")[1]
+
+
+def test_a_case_whose_report_was_misfiled_points_to_the_other_cases_readers(client):
+    study = factories.study(cases=1)
+    factories.reports(study, "C2", imaging="A scan.")
+    client.force_login(factories.member(study, "coordinator"))
+    assert "was moved" not in client.post("/audit/", {"case_id": "C1"}).text
+    move_report(actor=SYSTEM, report=study.cases.get(identifier="C2").reports.get(), case_id="C1")
+    assert "was moved" in client.post("/audit/", {"case_id": "C1"}).text
+    assert "this case and C2" in command("audit", "--case", "C1")[1]
 
 
 def test_a_coordinators_home_links_to_it(client):

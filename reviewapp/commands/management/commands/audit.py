@@ -19,6 +19,8 @@ class Command(ProductCommand):
         trail = Trail(SYSTEM, case_id=case, username=username)
         if trail.case_id and not trail.cases:
             self.say("No study has a case with that id. Write it exactly as its study has it.")
+        for other in trail.cases_with_copies:
+            self.say(f"A report was moved between this case and {other}. Search for that id too.")
         for start, end in trail.gaps:
             self.say(f"A restore replaced the entries from {start:{TIME}} to {end:{TIME}}.")
         for line in export_events(trail):
