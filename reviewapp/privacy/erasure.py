@@ -91,8 +91,8 @@ def _erase(actor: Actor, case: Case) -> None:
     if not study.cases.filter(pk=case.pk).exists():
         return
     analyses = empty_results(case, traces.from_filters(case))
+    traces.from_status_codes(case)  # while the remarks still say which files had the case
     traces.from_remarks(study, [case.identifier])
-    traces.from_status_codes(case)
     traces.from_strata(case)
     traces.from_rewrites(case)
     references = _from_references(study, Answer.objects.filter(case=case))

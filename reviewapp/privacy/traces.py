@@ -34,7 +34,9 @@ def from_remarks(study: Study, identifiers: Collection[str]) -> None:
 
 def from_status_codes(case: Case) -> None:
     """A file's codes are its cells as written, and nothing says whose each was."""
-    for table in case.study.outcome_tables.filter(rows__case=case):
+    set_aside = Remark.objects.filter(identifier=case.identifier)
+    holding = Q(pk__in=case.outcomes.values("table")) | Q(pk__in=set_aside.values("table"))
+    for table in case.study.outcome_tables.filter(holding):
         for rule in [*table.mapping["times"].values(), *table.mapping["events"].values()]:
             for meaning in rule.keys() & {"yes", "no", "unknown"}:
                 rule[meaning] = [code for code in rule[meaning] if code.isdecimal()]
@@ -89,7 +91,8 @@ def from_rewrites(case: Case) -> None:
     """The difference that a rewrite is for quotes two answers."""
     rewrites = Rewrite.objects.filter(based_on__cases__case=case)
     for field in set(rewrites.values_list("field", flat=True)):
-        if set(_answers(case, field, own=True)) - set(_answers(case, field, own=False)):
+        own, others = _answers(case, field)
+        if set(own).difference(others):
             rewrites.filter(field=field).update(
                 difference=f"On {field} it answers otherwise than the other wordings."
             )
@@ -98,7 +101,7 @@ def from_rewrites(case: Case) -> None:
 def _without(case: Case, condition: Condition) -> Condition | None:
     """None if nobody else can meet it."""
     if condition.contains:
-        own, others = (_answers(case, condition.on, own=own) for own in (True, False))
+        own, others = _answers(case, condition.on)
         is_theirs = any(map(condition.admits, own)) and not any(map(condition.admits, others))
         return None if is_theirs else condition
     heading = condition.on.removeprefix("column:")
@@ -116,9 +119,13 @@ def _cells(rows: QuerySet[Outcome], heading: str) -> set[str]:
     return {fold(str(cells[heading])) for cells in covariates if heading in cells}
 
 
-def _answers(case: Case, field: str, *, own: bool) -> Iterator[str]:
-    """Every answer on record to the field: the case's own, or else those of the study's others."""
-    cases = case.study.cases.filter(Q(pk=case.pk) if own else ~Q(pk=case.pk))
+def _answers(case: Case, field: str) -> tuple[Iterator[str], Iterator[str]]:
+    """Every answer on record to the field: the case's own, and those of the study's others."""
+    cases = case.study.cases
+    return _texts(cases.filter(pk=case.pk), field), _texts(cases.exclude(pk=case.pk), field)
+
+
+def _texts(cases: QuerySet[Case], field: str) -> Iterator[str]:
     values = Value.objects.filter(run_case__case__in=cases, field=field)
     yield from values.values_list("text", flat=True)
     yield from Correction.objects.filter(value__in=values).values_list("text", flat=True)
