@@ -5,7 +5,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -96,18 +96,16 @@ class Claim:
     def _keep(self, done: threading.Event) -> None:
         renew_every = LEASE.total_seconds() / 3
         renewed = time.monotonic()
-        try:
+        taken_away = self.row.exclude(claim=self.token)
+        with closing(connection):
             while not done.wait(min(WATCH_SECONDS, renew_every)):
                 try:
+                    if taken_away.exists():  # which needs no write lock
+                        self.lost.cancel()
+                        return
                     if time.monotonic() - renewed >= renew_every:
-                        self.update(lease_until=new_lease())
                         renewed = time.monotonic()
-                    elif not self.row.filter(claim=self.token).exists():  # takes no write lock
-                        raise ClaimLost
+                        self.row.filter(claim=self.token).update(lease_until=new_lease())
                 except DatabaseError:
                     logger.exception("Could not renew a lease on %s", self.row.model.__name__)
                     connection.close()
-        except ClaimLost:
-            self.lost.cancel()
-        finally:
-            connection.close()

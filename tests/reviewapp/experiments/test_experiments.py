@@ -274,3 +274,15 @@ def test_snorkel_weighs_patterns_and_simulated_votes_on_tcga():
         return sum((chances.get(case.pk, 0) > 0.5) != truth[case.identifier] for case in cases)
 
     assert wrong("--label-model") < wrong()
+
+
+def test_a_field_on_which_every_call_failed_is_not_called_rare(ollama):
+    study = lab.study(cases=2)
+    ollama.behaviour = cut_off
+    for name in "ab":
+        run = factories.run(study, name=name, model=ollama.model, finish=False)
+        study.runs.update(passed_trial=True)
+        factories.work(run)
+    rows, _ = command("analyze", study, "stability", "--run", "a", "b")
+    assert {row["reading"] for row in rows} == {"Not judged"}
+    assert any("Retry" in row["advice"] for row in rows)
