@@ -55,5 +55,6 @@ def dictionary_needed(file: File, heading: str) -> Refused:
     return Refused(
         f"{file.name} seems to be a REDCap export with raw codes, going by its column {heading}. "
         "The project's data dictionary is needed to read them: choose both files together, or "
-        "give a command --dictionary. An export with labels needs none."
+        "give a command --dictionary. An export with labels needs none. If it is not from "
+        "REDCap, rename that column."
     )

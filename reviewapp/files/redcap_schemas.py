@@ -1,11 +1,11 @@
 """A REDCap data dictionary, as the start of a schema."""
 
 import re
-import textwrap
 from collections import Counter, defaultdict
 from typing import Any
 
 import tomlkit
+from django.utils.text import Truncator
 
 from extraction.editing.drafts import KEY_LENGTH, suggest_key
 from extraction.parsing.names import squeeze
@@ -112,16 +112,14 @@ def _limits(variable: Variable) -> dict[str, float]:
     return limits if list(limits.values()) == sorted(limits.values()) else {}
 
 
-def _unit(note: str, label: str) -> str:
-    """A note that is just "mm" or ends "In mm.", or a label that ends "(mm)"."""
-    in_note = re.search(r"(?:^|\b[Ii]n )\(?([^\s()]+?)\)?\.?$", note)
-    in_label = re.search(r"[(\[](?:in )?([^\s()]+)[)\]]\W*$", label)
-    named = (match[1] for match in (in_note, in_label) if match)
-    return next((unit for unit in named if unit.lower() in _UNITS), "")
+def _unit(*texts: str) -> str:
+    """Of a text that is just a unit, or ends as "Size (mm)" or "Size in mm." does."""
+    endings = (re.search(r"(?:^|\b[Ii]n |[(\[])([^\s()\[\]]+?)[)\].:?]*$", text) for text in texts)
+    return next((end[1] for end in endings if end and end[1].lower() in _UNITS), "")
 
 
 def _short(text: str) -> str:
-    return textwrap.shorten(text, LABEL_LENGTH, placeholder="…")
+    return Truncator(text).chars(LABEL_LENGTH)
 
 
 def _told_apart(fields: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -76,7 +76,7 @@ def _values(sheet: Sheet, schema: Schema, headings: dict[str, list[str]]) -> Ite
             is_boxed = LABELLED_BOX.fullmatch(own[0])
             value = _ticked(field, {box: cells[box] for box in own}) if is_boxed else cells[own[0]]
             if may_be_raw and field.options and value.isdecimal():
-                raise redcap_layout.dictionary_needed(sheet.file, own[0])
+                raise redcap_layout.dictionary_needed(sheet.file, RECORD_ID)
             if value.casefold() not in _NOTHING:
                 yield Row(row.place, {"case_id": row["case_id"], "field": key, "value": value})
 

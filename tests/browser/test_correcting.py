@@ -4,7 +4,9 @@ from tests import documents, factories
 from tests.browser.axe import assert_accessible
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
-NECK = "Left neck, dissection: metastatic carcinoma in 2 of 31 nodes.\nExtranodal extension: absent."
+NECK = (
+    "Left neck, dissection: metastatic carcinoma in 2 of 31 nodes.\nExtranodal extension: absent."
+)
 
 
 def test_a_coordinator_answers_an_import_and_then_moves_and_restores_a_report(page_of, shoot):

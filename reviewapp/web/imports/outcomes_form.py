@@ -1,3 +1,4 @@
+from itertools import filterfalse
 from typing import Any
 
 from django import forms
@@ -131,10 +132,13 @@ class OutcomesForm(forms.Form):
         for legend in self.legends:
             rule = rules.get(legend["name"], {})
             if rule.get(part) == legend["heading"] and any(map(self._is_answered, legend["codes"])):
-                for code in legend["codes"]:
+                for code in filterfalse(self._follows_its_opposite, legend["codes"]):
                     if meaning := self.cleaned_data[code["field"].name]:
                         rule.setdefault(meaning, []).append(code["written"])
         return rules
+
+    def _follows_its_opposite(self, code: dict[str, Any]) -> bool:
+        return code["ground"] == Ground.OPPOSITE and not self._is_answered(code)
 
     def _is_answered(self, code: dict[str, Any]) -> bool:
         return code["ground"] == Ground.GIVEN or code["field"].name in self.changed_data

@@ -135,6 +135,7 @@ def test_the_page_asks_and_an_answer_stays_with_its_column(client):
 
     assert "dead or alive" in begun.problem
     assert "“0” means dead (1 row)" in post(**{"code0-0": "yes"}).text
+    assert "“1” means dead (2 rows)" in post(**{"code0-0": "no"}).text
     assert post(**{"time0-event": "other"}).context["summary"] is None
     post(**{"code0-0": "no"})
     assert "is imported" in post(**{"import": ""}).text

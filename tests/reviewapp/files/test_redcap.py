@@ -51,10 +51,12 @@ def test_signs_in_a_label_are_not_tags():
 def test_a_field_note_is_a_hint_and_the_label_is_the_question():
     fields, _ = started(
         variable("size", "text", "Tumour size", note="cm", validation="number_1dp"),
+        variable("hb", "text", "Haemoglobin in g/dL.", validation="number"),
         variable("seen", "text", "First seen", note="DD-MM-YYYY", validation="date_dmy"),
         variable("fever", "yesno", "Fever", section="At admission, was there", matrix="signs"),
     )
     assert (fields["size"].definition, fields["size"].unit) == ("Tumour size (cm)", "cm")
+    assert fields["hb"].unit == "g/dL"
     assert fields["seen"].definition == "First seen"
     assert fields["fever"].definition == "At admission, was there Fever"
 
