@@ -9,6 +9,7 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import NoReturn
 
 from extraction.values import Report
@@ -29,17 +30,23 @@ def deadline(reports: Sequence[Report], *, blaming: str) -> Iterator[None]:
         yield
         return
     seconds = LEAST_SECONDS + sum(len(report.text) for report in reports) // _CHARACTERS_PER_SECOND
-
-    def stop(*_: object) -> NoReturn:
+    _listen()
+    try:
+        try:
+            signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    except TooSlow:
         raise TooSlow(
             f"{blaming} took too long on this case and was stopped. Look for a repeat inside "
             r"another, such as (?:\w+ ?)+, and give repeats a limit, such as {0,40}."
-        )
+        ) from None
 
-    earlier = signal.signal(signal.SIGVTALRM, stop)
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, earlier)
+
+@cache  # setting a handler costs as much as reading a simple field
+def _listen() -> None:
+    def stop(*_: object) -> NoReturn:
+        raise TooSlow
+
+    signal.signal(signal.SIGVTALRM, stop)
