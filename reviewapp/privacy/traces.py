@@ -40,7 +40,8 @@ def from_status_codes(case: Case) -> None:
         for rule in [*table.mapping["times"].values(), *table.mapping["events"].values()]:
             for meaning in rule.keys() & {"yes", "no", "unknown"}:
                 rule[meaning] = [code for code in rule[meaning] if code.isdecimal()]
-        table.save(update_fields=["mapping"])
+        table.meanings = []
+        table.save(update_fields=["mapping", "meanings"])
 
 
 def from_filters(case: Case) -> list[int]:
