@@ -24,6 +24,7 @@ from reviewapp.example.stability import add_experiment
 from reviewapp.example.synthetic import SyntheticCase, make_cases
 from reviewapp.files.content import read_whole
 from reviewapp.files.reports import read_reports
+from reviewapp.files.rows import Row
 from reviewapp.files.sources import File
 from reviewapp.files.writing import Table, csv_lines
 from reviewapp.references.operations import freeze_reference
@@ -67,7 +68,7 @@ def exists() -> bool:
 def build(size: int) -> Study:
     study = create_study(actor=SYSTEM, name=NAME, is_synthetic=True)
     cases, reports, outcomes = _synthetic(size)
-    import_reports(actor=SYSTEM, study=study, rows=list(read_reports(reports)))
+    _import(study, list(read_reports(reports)))
     run = _extract(study)
     mapping = make_mapping(propose(open_outcomes(outcomes)))
     import_outcomes(
@@ -88,6 +89,15 @@ def write_files(size: int, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     for file in files:
         (folder / file.name).write_bytes(read_whole(file.stream))
+
+
+def _import(study: Study, rows: list[Row]) -> None:
+    """The first report came as a draft before, so that its case has an earlier version to show."""
+    first = rows[0]
+    *begun, _ = first["text"].splitlines()
+    draft = {**first.cells, "text": "\n".join([*begun, "Preliminary: the rest is to follow."])}
+    import_reports(actor=SYSTEM, study=study, rows=[Row(first.place, draft)])
+    import_reports(actor=SYSTEM, study=study, rows=rows, if_unsure="replace")
 
 
 def _synthetic(size: int) -> tuple[list[SyntheticCase], File, File]:

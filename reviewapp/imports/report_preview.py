@@ -1,6 +1,6 @@
 """What an import of reports would do, as the page and the command show it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from reviewapp.files.report_kinds import UNKNOWN_KIND
@@ -12,6 +12,7 @@ from reviewapp.studies.matching import Choice, Incoming, Stored
 from reviewapp.studies.models import Report
 
 LISTED_DECISIONS, LISTED_ROWS, CANDIDATES, LABEL_LENGTH = 100, 1000, 5, 100
+PAGE_CHARACTERS = 1_000_000
 
 
 def preview_of(found: ReportImport, rows: Iterable[Row]) -> dict[str, Any]:
@@ -26,12 +27,13 @@ def preview_of(found: ReportImport, rows: Iterable[Row]) -> dict[str, Any]:
         if "name" in row.cells:
             documents.add(position)
     files = [row for row in found.rows if row.position in documents]
-    shown = [old.pk for decision in listed for old in _candidates(decision)]
+    described = list(_within_a_page(_decision(made, texts[made.row.position]) for made in listed))
+    shown = [old["number"] for decision in described for old in decision["candidates"]]
     stored = Report.objects.filter(pk__in=shown)
     return {
         "questions": len(found.questions),
         "decisions": len(found.decisions),
-        "listed": [_decision(decision, texts[decision.row.position]) for decision in listed],
+        "listed": described,
         "cases_shown": list(set(stored.values_list("case", flat=True))),
         "files": len(files),
         "named": [{"place": row.place, **_about(row)} for row in files[:LISTED_ROWS]],
@@ -46,6 +48,16 @@ def outcome_of(found: ReportImport) -> dict[str, Any]:
         "index_dates": len(changes),
         "redated": [[case, str(old or ""), str(new)] for case, old, new in changes[:LISTED_ROWS]],
     }
+
+
+def _within_a_page(decisions: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Fewer are listed if they are long, since a difference that is cut short can hide a change."""
+    length = 0
+    for decision in decisions:
+        yield decision
+        length += len(str(decision))
+        if length > PAGE_CHARACTERS:
+            return
 
 
 def _candidates(decision: Decision) -> list[Stored]:

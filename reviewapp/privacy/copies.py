@@ -15,12 +15,12 @@ def marks_of_misfiled(case: Case) -> set[str]:
     An old file or backup holds them there with nothing to say whose they are.
     """
     copies = case.copies_elsewhere
-    versions = Report.objects.filter(lineage__in=copies.values("lineage"))
+    versions = Report.objects.filter(lineage__in=case.reports.values("lineage"))
     owners = dict(versions.order_by("is_current", "pk").values_list("lineage", "case"))
     return {
         text_fingerprint(case.study.name, case_id, digest)
         for lineage, case_id, digest in copies.values_list("lineage", "case__identifier", "digest")
-        if owners[lineage] == case.pk
+        if owners.get(lineage, case.pk) == case.pk
     }
 
 

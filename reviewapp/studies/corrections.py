@@ -39,9 +39,10 @@ def restore_report(*, actor: Actor, report: Report, beside: bool = False) -> Non
     if beside and head and head.digest == report.digest:
         raise Refused(f"Report {head.pk} has the same text, so the two cannot both count.")
     _avoid_twin(report, report.case_id, report.kind, report.date)
-    # Another case does not lose a text that was never this one's.
-    is_theirs = head and head.case_id != report.case_id and head.digest != report.digest
-    if head and (beside or is_theirs):
+    # A text that another case has now was never this one's, so the two part for good.
+    last = head or versions_of(report)[0]
+    is_theirs = last.case_id != report.case_id and last.digest != report.digest
+    if is_theirs or (beside and head):
         versions_of(report).filter(digest=report.digest).update(lineage=uuid4())
     elif head:
         _retire(head, is_withdrawn=head.case_id != report.case_id)

@@ -75,12 +75,13 @@ def _with_closest(
     claimed: set[Stored | None],
 ) -> list[Decision]:
     """The closest pairs go first, and a row that is left without a report is added."""
-    # Where not every candidate was compared, the closest is not known.
+    # Where not every candidate was compared, the closest is not known. Nor does one answer for
+    # all give a report to another patient, or back to one, on its text or its id alone.
     is_open = {
         decision.row.position: decision
         for decision in decisions
         if not decision.choice and len(decision.candidates) <= MOST_CANDIDATES
-        if decision.why != Why.GONE
+        if decision.why not in (Why.GONE, Why.ELSEWHERE)
     }
     pairs = [(at, old) for at, decision in is_open.items() for old in decision.candidates]
     chosen: dict[int, Stored] = {}

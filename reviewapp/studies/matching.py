@@ -16,6 +16,7 @@ from typing import NamedTuple, TypeVar
 from uuid import UUID
 
 MOST_CANDIDATES = 20  # so that a case with thousands of notes costs no more for each
+_FROM_A_NAME = re.compile(r"\D*|(?:\D+ )?\d\d?")  # "MRI" or "biopsy 2", as against "S19-1"
 K = TypeVar("K")
 T = TypeVar("T")
 
@@ -62,6 +63,7 @@ class Why(StrEnum):
     SAYS_MORE = "A stored report has no date, id or kind to compare with this one's."
     OUTDATED = "It is an earlier version of a report that has been corrected since."
     GONE = "It has the id of a report that was withdrawn from this case."
+    MISFILED = "Another case has this text, under the same report id or nearly the same case id."
     ELSEWHERE = "Another case has a report with the same text."
 
 
@@ -244,15 +246,20 @@ def _look_elsewhere(found: Matching, current: Iterable[Stored], taken: set[int])
     is_sent_again = bool(taken)
     rows, found.new = found.new, []
     for row in rows:
-        match by_text.get(row.digest):
-            case [old] if old.pk not in taken and old.case_id != row.case_id:
-                is_other = row.has_id and old.label not in ("", row.label)
-                is_suspect = is_sent_again or (row.has_id and row.label == old.label)
-                if not is_other:
-                    sure = None if is_suspect else Choice.ADD
-                    found.matches.append(Match(row, Why.ELSEWHERE, (old,), sure))
-                    continue
-        found.new.append(row)
+        twins = by_text.get(row.digest, [])
+        old = twins[0] if len(twins) == 1 and twins[0].pk not in taken else None
+        if not old or old.case_id == row.case_id or (row.has_id and _are_apart(row, old)):
+            found.new.append(row)
+        elif (row.has_id and row.label == old.label) or _bare(row.case_id) == _bare(old.case_id):
+            found.matches.append(Match(row, Why.MISFILED, (old,), None))
+        else:
+            sure = None if is_sent_again else Choice.ADD
+            found.matches.append(Match(row, Why.ELSEWHERE, (old,), sure))
+
+
+def _bare(case_id: str) -> str:
+    """What is left of it after a spreadsheet, or another hand."""
+    return re.sub(r"[\W_]+|(?<!\d)0+", "", case_id.casefold())
 
 
 def _said(report: Incoming | Stored) -> tuple[object, ...]:
@@ -275,7 +282,8 @@ def _agree(one: object, other: object) -> bool:
 def _are_apart(row: Incoming, old: Stored) -> bool:
     """Their ids differ, or the numbers in their files' names, other than a version's."""
     if row.has_id:
-        return not _agree(row.label, old.label)
+        is_first_id = _FROM_A_NAME.fullmatch(old.label) and not _FROM_A_NAME.fullmatch(row.label)
+        return not (is_first_id or _agree(row.label, old.label))
     numbers = [_numbers(label) for label in (row.label, old.label)]
     return (
         bool(numbers[0]) and numbers[0] != numbers[1] and (row.digest != old.digest or all(numbers))

@@ -94,8 +94,12 @@ class Case(models.Model):
 
     @property
     def copies_elsewhere(self) -> "models.QuerySet[Report]":
-        """Other cases' versions of the reports that were moved to or from this one."""
-        return Report.objects.filter(lineage__in=self.reports.values("lineage")).exclude(case=self)
+        """Other cases' versions of its moved reports, and its texts that they have withdrawn."""
+        moved = models.Q(lineage__in=self.reports.values("lineage"))
+        withdrawn = models.Q(digest__in=self.reports.values("digest"), withdrawn_at__isnull=False)
+        return Report.objects.filter(moved | withdrawn, case__study=self.study_id).exclude(
+            case=self
+        )
 
     @property
     def cases_with_copies(self) -> "models.QuerySet[Case]":

@@ -1,5 +1,6 @@
 import pytest
 
+from reviewapp.studies.models import Report
 from tests import documents, factories
 from tests.browser.axe import assert_accessible
 
@@ -48,7 +49,7 @@ def test_a_coordinator_answers_an_import_and_then_moves_and_restores_a_report(pa
     expect(page.get_by_text("3 of 31")).to_be_visible()
 
     page.goto(f"/studies/{study.pk}/cases/{study.cases.get(identifier='0021').pk}/")
-    page.get_by_role("link", name="Pathology", exact=True).click()
+    page.get_by_role("link", name=f"Report {Report.objects.get(text=NECK).pk}").click()
     look("case-report-earlier")
     page.get_by_role("button", name="Restore it").click()
     expect(page.get_by_text("2 of 31")).to_be_visible()

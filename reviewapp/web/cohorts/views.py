@@ -1,7 +1,7 @@
 import hashlib
 
 from django.core.cache import cache
-from django.db.models import Max
+from django.db.models import Max, Sum
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -83,7 +83,9 @@ def export(request: Request, study: Study) -> HttpResponseBase:
 def _cautions(cohort: Cohort) -> list[str] | None:
     """Kept, since finding them searches every report."""
     sources = cohort.sources
-    reports = Report.objects.filter(case__study=sources.study).aggregate(Max("pk"))
+    reports = Report.objects.filter(case__study=sources.study, is_current=True).aggregate(
+        Max("pk"), Sum("pk")
+    )
     state = (sources.state, sources.filter and sources.filter.conditions, reports)
     key = f"cautions:{hashlib.sha256(repr(state).encode()).hexdigest()}"
     return cache.get_or_set(key, lambda: list(mixed_editions(cohort)), CAUTION_SECONDS)

@@ -33,6 +33,9 @@ def case(request: Request, study: Study, case_id: int) -> HttpResponse:
         "reports": case.reports.filter(is_current=True),
         "others": case.reports.filter(is_current=False).defer("text").order_by("-pk"),
         "run_cases": case.run_cases.filter(is_current=True).select_related("run").order_by("-pk"),
+        "outdated": set(
+            case.run_cases.filter(reports__is_current=False).values_list("pk", flat=True)
+        ),
     }
     shows(request, study, [case.pk])
     return TemplateResponse(request, "reports/case.html", context)

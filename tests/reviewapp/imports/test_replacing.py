@@ -1,5 +1,8 @@
 """An import is sure which report a row replaces, or it asks."""
 
+import cProfile
+import datetime
+import pstats
 import re
 
 import pytest
@@ -96,6 +99,7 @@ WITH_ID = "1,pathology,2020-01-05,S1,biopsy"
         (WITH_ID, "1,pathology,,,resection"),
         (WITH_ID, "1,radiology,,S1,scan"),
         (WITH_ID, "2,pathology,2020-01-05,S1,biopsy"),
+        (STORED, "001,pathology,2020-01-05,,biopsy"),
         (WITH_ID, f"{WITH_ID}\n1,pathology,2020-01-05,S1,addendum"),
         (f"{WITH_ID}\n1,pathology,2020-01-05,S1,part B", "1,pathology,,S1,part B amended"),
         (f"{STORED}\n3,,,,other", "2,pathology,2020-01-05,,biopsy\n3,,,,other"),
@@ -183,6 +187,42 @@ def test_a_corrected_case_id_moves_the_report_when_that_is_the_answer(take):
     assert "moved to another case" in take.said
 
 
+def test_one_answer_for_all_moves_no_report_on_its_text_alone(take):
+    take("id,text", "1,Benign.", "2,Other.")
+    with pytest.raises(CommandError, match="Another case"):
+        take("id,text", "3,Benign.", "2,Other.", options=["--if-unsure", "replace"])
+
+
+def test_a_table_gives_ids_to_reports_that_came_as_files(take):
+    factories.upload(factories.study(cases=0, name="s"), TONGUE, "0021_biopsy_2.txt")
+    assert take("id,report_id,text", f"0021,S19-1,{TONGUE}") == (0, 0, 1, 0)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "1,,,Note {n} {edition}",
+        "1,,S{n},Note {n} {edition}",
+        "1,{day},,Same",
+        "{edition}{n},,,Same",
+    ],
+)
+def test_matching_grows_no_faster_than_the_file(row):
+    def calls(count):
+        study, profile = factories.study(cases=0), cProfile.Profile()
+        for edition in (1, 2):
+            days = (
+                datetime.date(2000 + edition * 5, 1, 1) + datetime.timedelta(n)
+                for n in range(count)
+            )
+            rows = [row.format(n=n, edition=edition, day=day) for n, day in enumerate(days)]
+            table = "\n".join(["id,date,report_id,text", *rows])
+            profile.runcall(factories.upload, study, table, if_unsure="add")
+        return pstats.Stats(profile).total_calls
+
+    assert calls(150) < 3.3 * calls(50)
+
+
 def test_a_files_name_is_no_report_id(tmp_path):
     def send(name, text):
         (tmp_path / "a.zip").write_bytes(documents.zipped({name: text}))
@@ -243,3 +283,19 @@ def test_an_answer_is_asked_again_if_its_report_has_changed_since_the_preview(cl
     assert "is imported" not in preview.press("import", seen)
     assert current() == [TONGUE]
     assert "needs an answer" in preview.press("again")
+
+
+def test_answering_reads_no_document_again(monkeypatch):
+    study = factories.study(cases=1)
+    file = File.of("a.zip", documents.zipped({"C1_path.txt": TONGUE}))
+    actor = factories.member(study, "coordinator")
+    begun = operations.begin_import(
+        actor=actor, study=study, kind="reports", file=file, options=Options()
+    )
+    factories.work()
+    begun.refresh_from_db()
+    monkeypatch.setattr("reviewapp.files.documents.read_document", None)
+    operations.revise_import(actor=actor, begun=begun, options=Options(if_unsure="add"))
+    factories.work()
+    begun.refresh_from_db()
+    assert begun.summary["new"] == 1

@@ -5,7 +5,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.privacy.erasure import erase_again, erase_case
 from reviewapp.privacy.ledger import ledger_file
 from reviewapp.references.operations import freeze_reference
-from reviewapp.studies.corrections import move_report, restore_report
+from reviewapp.studies.corrections import move_report, restore_report, withdraw_report
 from reviewapp.studies.models import Erasure, Report
 from tests import factories
 from tests.reviewapp.privacy.marked import MARKER, tables_holding
@@ -92,3 +92,12 @@ def test_a_restored_report_that_the_misfiled_one_displaced_stays(study):
     restore_report(actor=SYSTEM, report=own)
     erase(study, "C2")
     assert list(Report.objects.filter(label="R1")) == [own]
+
+
+def test_a_text_that_was_withdrawn_from_one_case_and_imported_into_another_goes_from_both(study):
+    factories.upload(study, MISFILED)
+    withdraw_report(actor=SYSTEM, report=Report.objects.get(label="R1"))
+    factories.upload(study, MISFILED.replace("C1", "C2"))
+    erase(study, "C2")
+    assert tables_holding(MARKER) == set()
+    assert Report.objects.count() == 4  # though C2's other texts are also those of C1 and C3

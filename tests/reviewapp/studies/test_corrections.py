@@ -1,9 +1,14 @@
 import datetime
 import io
+import uuid
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
 from django.core.exceptions import PermissionDenied
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.urls import reverse
 from hypothesis import given
 from hypothesis import strategies as st
@@ -131,6 +136,39 @@ def test_the_pages_correct_a_report_for_a_coordinator_and_show_its_versions(clie
     assert "<del>present.</del><ins>absent.</ins>" in client.get(address).text
     other = factories.study(cases=1).cases.get().reports.first()
     assert post("steer_report", other.pk, do="withdraw").status_code == 404
+
+
+def test_pages_heed_a_withdrawal(client, study):
+    for case_id, edition in [("1", "7th"), ("2", "8th")]:
+        factories.reports(study, case_id, progress=f"pT2 N0 (AJCC {edition} edition)")
+    factories.run(study, fields=["sex"])
+    client.force_login(factories.member(study, "analyst"))
+    report = Report.objects.get(text__contains="7th")
+    pages = [reverse("cohort", args=[study.pk]), reverse("case", args=[study.pk, report.case_id])]
+
+    def cautions():
+        cohort, case = (client.get(address).text for address in pages)
+        return "mixes AJCC" in cohort, "no longer counts" in case
+
+    assert cautions() == (True, False)
+    corrections.withdraw_report(actor=SYSTEM, report=report)
+    assert cautions() == (False, True)
+
+
+def test_the_versions_that_the_first_release_stored_are_linked(study):
+    factories.upload(study, "id,text\n3,tongue\n3,neck")
+    factories.upload(study, FILE.replace("present", "absent"))
+    factories.upload(study, "id,text,date\n3,neck,2020-01-05")
+
+    def lineages():
+        linked = (corrections.versions_of(report) for report in Report.objects.all())
+        return {tuple(versions.values_list("pk")) for versions in linked}
+
+    expected = lineages()
+    Report.objects.update(lineage=uuid.uuid4())
+    migration = import_module("reviewapp.studies.migrations.0003_link_versions")
+    migration.link_versions(apps, SimpleNamespace(connection=connection))
+    assert (lineages(), len(expected)) == (expected, 4)
 
 
 TEXTS = st.text("ab. \n", max_size=40)
