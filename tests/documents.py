@@ -101,9 +101,10 @@ def paragraph(*runs):
 
 
 def pdf(drawing, *annotations, is_form=True, page=""):
-    """One page. In its fonts, /F (Courier) and /Z (ZapfDingbats), a 10-point letter is 6 wide."""
+    """One page. Its fonts are /H, /Z (ZapfDingbats) and /F, in which a letter is 6 points wide."""
     notes = " ".join(f"{number} 0 R" for number in range(5, 5 + len(annotations)))
     fonts = "/F <</Type/Font/Subtype/Type1/BaseFont/Courier>> "
+    fonts += "/H <</Type/Font/Subtype/Type1/BaseFont/Helvetica>> "
     fonts += "/Z <</Type/Font/Subtype/Type1/BaseFont/ZapfDingbats>>"
     form = f"/AcroForm <</Fields [{notes}] /DA (/F 10 Tf) /DR <</Font <<{fonts}>>>>>>" * is_form
     objects = [

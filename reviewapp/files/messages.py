@@ -50,12 +50,13 @@ def _messages(file: File) -> Iterator[list[str]]:
     """The library splits a batch only in memory, and only where lines end as the standard says."""
     if not (start := _START.match(file.beginning)):
         raise Refused(f"{file.name} does not begin as HL7 v2 does, with MSH, FHS or BHS.")
-    segment = re.compile(rf"[A-Z][A-Z0-9]{{2}}(?:{re.escape(start[1])}|(?<=[BF]TS)$)")
+    segment = re.compile(rf"\s*([A-Z][A-Z0-9]{{2}})(?:{re.escape(start[1])}|(?<=[BF]TS)$)")
     message: list[str] = []
     size, in_batch = 0, None
     for line in filter(None, (line.strip(_FRAMING) for line in file.lines())):
         check_whole(size := size + len(line))
-        name = line[:3] if segment.match(line) else ""
+        name = found[1] if (found := segment.match(line)) else ""
+        line = line.lstrip() if name else line
         if name in ("MSH", "BHS", "BTS", "FHS", "FTS") and message:
             yield message
             message, size = [], 0
@@ -66,13 +67,18 @@ def _messages(file: File) -> Iterator[list[str]]:
             in_batch = None
         elif name == "MSH":
             message, in_batch = [line], None if in_batch is None else in_batch + 1
-        elif message and name in ("", "ADD"):  # a line end within a field, or a continuation
+        elif message and (name == "ADD" or (not name and _ends_in_text(message[-1], start[1]))):
             message[-1] += line[4:] if name else f"\n{line}"
-        elif message:
+        elif message and line.strip():
             message.append(line)
     if in_batch is not None:
         raise Refused(f"{file.name} seems to be cut off: its batch has no trailer (BTS).")
     yield from filter(None, [message])
+
+
+def _ends_in_text(segment: str, separator: str) -> bool:
+    """Then the next line may go on with it, from a sender that does not escape line ends."""
+    return (segment[:3], segment.count(separator)) in [("OBX", 5), ("NTE", 3)]
 
 
 def _check_count(file: File, stated: str, found: int | None) -> None:
@@ -98,6 +104,8 @@ class _Message:
             raise RowProblem(f"it is of type {kind[:10]}, and only results (ORU) are read")
         if self._part(header, 14) or any(str(segment[0]) == "DSC" for segment in self._message):
             raise RowProblem("it is only a part of a message that was sent in pieces")
+        if not all(re.fullmatch("[A-Z0-9]{3}", str(segment[0])) for segment in self._message):
+            raise RowProblem("it has a line that belongs to no segment")
         reports: dict[tuple[str, str], list[_Order]] = {}
         for case_id, order in self._orders():
             reports.setdefault((case_id, self._report_id(order)), []).append(order)

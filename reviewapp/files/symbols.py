@@ -58,7 +58,7 @@ _ANY_FONT = (
         for code in bytes.fromhex(codes)
     }
     | dict.fromkeys(map(ord, "□▢◻⬜❏❐❑❒"), EMPTY)
-    | dict.fromkeys(map(ord, "☑⊠⌧⮽🗹🗷✅"), TICKED)
+    | dict.fromkeys(map(ord, "☑⊠⌧⮽🗹🗷"), TICKED)
 )
 
 

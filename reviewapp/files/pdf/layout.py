@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from reviewapp.files.symbols import EMPTY, TICKED, TICKS, box
+from reviewapp.files.symbols import EMPTY, TICKED, TICKS, as_shown, box
 
 NARROWEST_TEXT = 0.8  # of the page; lines that all end before it are a list
 HYPHEN = "\x02"  # PDFium's mark for one that ends a line in mid-word
 # The part of a glyph's height in which a line strikes it, and neither under- nor overlines it.
 STRIKES_FROM, STRIKES_TO = 0.28, 0.68
+LABEL_WORDS, ENTRY_WORDS = 6, 4  # at the most, where a label has no colon
 MOST_ENTRIES = 2000  # more is a drawing, and no form
 
 
@@ -26,6 +27,7 @@ class Glyph(NamedTuple):
     bottom: float
     right: float
     top: float
+    look: str = ""  # its font, and whether it is laid over the page
 
     @property
     def x(self) -> float:
@@ -47,6 +49,7 @@ class Glyph(NamedTuple):
 class Pieces:
     width: float
     lines: list[list[Glyph]]  # in the order of drawing
+    aslant: str
     rules: list[Glyph]  # thin level lines
     entries: list[Glyph]  # a form's fields, and boxes and ticks that are drawn
 
@@ -102,7 +105,10 @@ def text_of(pieces: Pieces) -> str:
     lines, typed = _without_late_entries(lines)
     for entry in [*pieces.entries, *typed][:MOST_ENTRIES]:
         _place(entry, lines)
-    return _unwrapped(lines, pieces.width)
+    text = "\n".join(filter(None, [_unwrapped(lines, pieces.width), pieces.aslant]))
+    # PDFium can give a character as the two halves that UTF-16 makes of it.
+    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return as_shown(whole.replace(HYPHEN, "-"))
 
 
 def _level_parts(glyphs: list[Glyph]) -> list[list[Glyph]]:
@@ -147,13 +153,18 @@ def _tick_boxes_within(lines: list[_Line]) -> None:
 
 def _without_late_entries(lines: list[_Line]) -> tuple[list[_Line], list[Glyph]]:
     """A form that was flattened has all its labels first. So has a page's first column."""
-    late, votes = [], 0
+    late, votes = [], []
     for at, line in enumerate(lines[:MOST_ENTRIES]):
-        beside = [earlier for earlier in lines[:at] if earlier.is_level_with(line.first)]
+        beside = [pair for pair in pairwise(lines[: at + 1]) if pair[0].is_level_with(line.first)]
+        labels = [
+            label
+            for label, following in beside
+            if not _wraps(label, following, is_last=following is lines[at - 1])
+        ]
         if beside and line.ink:
-            late.append(line)
-            votes += any(_is_entry_of(line, earlier) for earlier in beside)
-    if votes * 2 < len(late):
+            late += [line] * bool(labels)
+            votes.append(any(_is_entry_of(line, label) for label in labels))
+    if sum(votes) * 2 < len(votes):
         return lines, []
     # Further lines of a long entry stand level with no label, and follow its first.
     entries: list[Glyph] = []
@@ -167,9 +178,16 @@ def _without_late_entries(lines: list[_Line]) -> tuple[list[_Line], list[Glyph]]
     return [line for line in lines if line not in late], entries
 
 
+def _wraps(label: _Line, following: _Line, *, is_last: bool) -> bool:
+    """In a table, a cell of several lines is drawn whole before the cell beside it."""
+    if label.text.rstrip().endswith(":") or not _is_under(following.first, label.first):
+        return False
+    return following.first.text.islower() or (is_last and following.text.rstrip().endswith(":"))
+
+
 def _is_under(glyph: Glyph, entry: Glyph) -> bool:
     drop = (entry.y - glyph.y) / (entry.text.count("\n") + 1)
-    return abs(glyph.left - entry.left) < 2 and 0 < drop < glyph.height * 1.3
+    return abs(glyph.left - entry.left) < 2 and 0 < drop < glyph.height * 1.4
 
 
 def _is_entry_of(line: _Line, label: _Line) -> bool:
@@ -179,7 +197,9 @@ def _is_entry_of(line: _Line, label: _Line) -> bool:
         return is_ticks or len(_phrases(line)) > 1  # else it is only printed over the label
     before = "".join(glyph.text for glyph in label.glyphs if glyph.x < line.first.x).rstrip()
     is_within = before and line.first.x < label.glyphs[-1].left
-    return bool(is_within or is_ticks or before.endswith((":", "?", "_")))
+    is_brief = 0 < len(before.split()) <= LABEL_WORDS and len(line.text.split()) <= ENTRY_WORDS
+    is_typed_in = is_brief and line.first.look != label.first.look
+    return bool(is_within or is_ticks or is_typed_in or before.endswith((":", "?", "_")))
 
 
 def _phrases(line: _Line) -> list[Glyph]:
@@ -226,7 +246,7 @@ def _unwrapped(lines: list[_Line], width: float) -> str:
                 line.may_run_on and following.may_run_on and end + _room(following) >= margin - 1
             )
             pieces.append(" " if is_full else "\n")
-    return "".join(pieces).replace(HYPHEN, "-")
+    return "".join(pieces)
 
 
 def _room(line: _Line) -> float:

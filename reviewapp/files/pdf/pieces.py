@@ -3,7 +3,9 @@
 import ctypes
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import pairwise
+from statistics import mode
 from typing import Any
 
 from pypdfium2 import PdfMatrix, raw
@@ -15,14 +17,15 @@ from reviewapp.files.symbols import EMPTY, TICKED, as_shown, box, symbol_font
 THICKEST_RULE = 2.5
 SMALLEST_BOX, LARGEST_BOX = 5.5, 20
 ENTRY_HEIGHT = 16  # of the first line of a tall field
+MOST_SLANT = 30  # degrees; italics can lean this far
 Point = tuple[float, float]
 
 
 def pieces_of(page: Any) -> Pieces:
     layer = page.get_textpage()
     # A page that is turned to be shown has its text drawn turned the other way.
-    angle = raw.FPDFText_GetCharAngle(layer, layer.count_chars() // 2)
-    degrees = 90 * round(math.degrees(max(angle, 0)) / 90) % 360
+    sample = range(0, layer.count_chars(), layer.count_chars() // 50 + 1)
+    degrees = mode([90 * round(_degrees(layer, index) / 90) % 360 for index in sample] or [0])
     left, bottom, right, top = page.get_bbox()
     upright = PdfMatrix().rotate(degrees, ccw=True)
     left, bottom, right, top = upright.on_rect(left, bottom, right, top)
@@ -31,32 +34,49 @@ def pieces_of(page: Any) -> Pieces:
     drawing = _Drawing()
     drawing.add_objects(page, upright)
     entries = list(_annotations(page, upright, drawing))
-    lines = _lines(layer, upright)
-    return Pieces(right - left, lines, drawing.rules, [*drawing.boxes(lines), *entries])
+    lines, aslant = _lines(layer, upright, degrees, drawing.overlaid)
+    return Pieces(right - left, lines, aslant, drawing.rules, [*drawing.boxes(lines), *entries])
 
 
-def _lines(layer: Any, upright: Any) -> list[list[Glyph]]:
+def _lines(
+    layer: Any, upright: Any, degrees: int, overlaid: set[int | None]
+) -> tuple[list[list[Glyph]], str]:
+    """Also what runs another way than the page, such as a watermark or a stamp in the margin."""
     lines: list[list[Glyph]] = [[]]
-    font = ctypes.create_string_buffer(256)
+    aslant: list[str] = []
+    owner, font, is_aslant = None, "", False
     for index in range(layer.count_chars()):
         code = raw.FPDFText_GetUnicode(layer, index)
-        if code in (0x0D, 0x0A):
+        drawn = _address(raw.FPDFText_GetTextObject(layer, index))
+        if drawn != owner and not chr(code).isspace():
+            owner, font = drawn, _font(layer, index)
+            is_aslant = MOST_SLANT < (_degrees(layer, index) - degrees) % 360 < 360 - MOST_SLANT
+        text = _character(code, font)
+        if is_aslant:
+            aslant.append(text)
+        elif text not in "\r\n":
+            place = upright.on_rect(*layer.get_charbox(index, loose=True))
+            lines[-1].append(Glyph(text, *place, look=f"{font} {owner in overlaid}"))
+        if text in ("\n", HYPHEN):
             lines.append([])
-        elif 0xDC00 <= code <= 0xDFFF and lines[-1]:  # the second half of a character
-            halves = (lines[-1][-1].text + chr(code)).encode("utf-16", "surrogatepass")
-            lines[-1][-1] = lines[-1][-1]._replace(
-                text=as_shown(halves.decode("utf-16", "replace"))
-            )
-        else:
-            font.value = b""
-            raw.FPDFText_GetFontInfo(layer, index, font, len(font), None)
-            text = _character(code, font.value.decode("latin-1"))
-            lines[-1].append(Glyph(text, *upright.on_rect(*layer.get_charbox(index, loose=True))))
-            if text == HYPHEN:
-                lines.append([])
-    return lines
+    return lines, "".join(aslant).strip()
 
 
+def _address(handle: Any) -> int | None:
+    return ctypes.cast(handle, ctypes.c_void_p).value
+
+
+def _degrees(layer: Any, index: int) -> float:
+    return math.degrees(max(raw.FPDFText_GetCharAngle(layer, index), 0))
+
+
+def _font(layer: Any, index: int) -> str:
+    name = ctypes.create_string_buffer(256)
+    raw.FPDFText_GetFontInfo(layer, index, name, len(name), None)
+    return name.value.decode("latin-1")
+
+
+@lru_cache(maxsize=4096)
 def _character(code: int, font: str) -> str:
     if code in (0x02, 0xFFFE):
         return HYPHEN
@@ -71,6 +91,8 @@ class _Drawing:
         self.rules: list[Glyph] = []
         self.outlines: list[Glyph] = []
         self.marks: list[Glyph] = []
+        self.white_ticks: list[Glyph] = []  # which a browser prints on a dark box
+        self.overlaid: set[int | None] = set()  # the text that is not in the page's own drawing
 
     def add_objects(self, page: Any, upright: Any) -> None:
         matrices = [upright]  # of each level of nesting
@@ -78,6 +100,8 @@ class _Drawing:
             del matrices[drawn.level + 1 :]
             if drawn.type == raw.FPDF_PAGEOBJ_FORM:
                 matrices.append(drawn.get_matrix().multiply(matrices[-1]))
+            elif drawn.type == raw.FPDF_PAGEOBJ_TEXT and drawn.level:
+                self.overlaid.add(_address(drawn.raw))
             elif drawn.type == raw.FPDF_PAGEOBJ_IMAGE:
                 self.marks.append(Glyph("", *matrices[-1].on_rect(*drawn.get_bounds())))
             elif drawn.type == raw.FPDF_PAGEOBJ_PATH:
@@ -88,14 +112,16 @@ class _Drawing:
         raw.FPDFPath_GetDrawMode(path, fill, stroke)
         is_filled = bool(fill.value) and _lightness(raw.FPDFPageObj_GetFillColor, path) < 0.55
         is_stroked = bool(stroke.value) and _lightness(raw.FPDFPageObj_GetStrokeColor, path) < 0.9
-        for points, is_curved in _figures(path, matrix) if is_filled or is_stroked else []:
+        for points, is_curved in _figures(path, matrix) if is_filled or stroke.value else []:
             xs, ys = zip(*points, strict=True)
             shape = Glyph("", min(xs), min(ys), max(xs), max(ys))
             width = shape.right - shape.left
             is_square = all(
                 min(abs(a - c), abs(b - d)) < 0.5 for (a, b), (c, d) in pairwise(points)
             )
-            if shape.height <= THICKEST_RULE and width > shape.height * 1.5:
+            if not (is_filled or is_stroked):
+                self.white_ticks += [shape] * (not is_square and not is_curved)
+            elif shape.height <= THICKEST_RULE and width > shape.height * 1.5:
                 self.rules.append(shape)
             elif (
                 not is_filled
@@ -114,7 +140,8 @@ class _Drawing:
         printed = [glyph for line in lines for glyph in line if glyph.text == EMPTY]
         for outline in self.outlines[:MOST_ENTRIES]:
             yield outline._replace(text=box(any(map(outline.holds, marks))))
-        yield from (sign._replace(text=TICKED) for sign in printed if any(map(sign.holds, marks)))
+        for boxes, ticks in [(printed, marks), (marks, self.white_ticks[:MOST_ENTRIES])]:
+            yield from (own._replace(text=TICKED) for own in boxes if any(map(own.holds, ticks)))
 
 
 def _figures(path: Any, matrix: Any) -> list[tuple[list[Point], bool]]:

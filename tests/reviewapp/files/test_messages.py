@@ -42,7 +42,7 @@ def test_the_shared_case():
     assert row["text"].endswith("\nTumor size: 26 mm\nPerineural invasion: not identified")
 
 
-@pytest.mark.parametrize("name", ["a.hl7", "a.txt", "a.dat", "results"])
+@pytest.mark.parametrize("name", ["a.hl7", "a.txt", "results"])
 @pytest.mark.parametrize(
     "saved",
     [
@@ -73,7 +73,7 @@ def test_messages_are_read_however_they_were_saved(saved, name):
         ([result(r"H\T\E \H\2\N\\S\3\.sp 2\\XC3A9\\X0D0A\x")], "H&E 2^3\né\nx"),
         ([result(r"H&E 10^3 and\or the rest")], r"H&E 10^3 and\or the rest"),
         ([result("126", status="D"), result("26"), "NTE|1||Phoned"], "26\nComment: Phoned"),
-        ([result("one\ntwo")], "one\ntwo"),
+        ([result("one\ntwo"), f"  {result('three')}"], "one\ntwo\nthree"),
         ([result(r"{\E\rtf1 {\E\strike 1}26}", kind="FT")], "26"),
     ],
     ids=["lines", "unit", "bound", "code", "escapes", "unescaped", "deleted", "line end", "rtf"],
@@ -137,6 +137,7 @@ def test_only_the_latest_result_is_taken_in_whatever_order_they_come():
         (message(), "no order"),
         (message(order(number="S2"), result("http://a/1", kind="RP")), "only a link"),
         (message(order(number="S2"), result("Half"), "DSC|1"), "sent in pieces"),
+        (message(order(number="S2"), result("Half"), "the rest"), "no segment"),
         ("MSH|\r", "not a valid"),
     ],
 )

@@ -56,8 +56,13 @@ def test_a_list_gives_what_is_shown_and_a_hidden_field_nothing():
 
 @pytest.mark.parametrize(
     "tick",
-    [printed(179, 680, "4", "Z"), printed(180, 680, "X"), "178 678 m 188 688 l S\n"],
-    ids=["dingbat", "letter", "drawn"],
+    [
+        printed(179, 680, "4", "Z"),
+        printed(180, 680, "X"),
+        "178 678 m 188 688 l S\n",
+        "q 178 678 10 10 re f 1 G 180 683 m 182 680 l 186 686 l S Q\n",
+    ],
+    ids=["dingbat", "letter", "drawn", "white"],
 )
 def test_so_do_those_of_a_form_that_was_flattened(tick):
     boxes = "112 678 10 10 re S 178 678 10 10 re S\n"
@@ -86,6 +91,25 @@ def test_two_columns_of_prose_are_not_mixed():
         for at, line in enumerate(column)
     )
     assert lines_of(pdf(drawing)) == left + right
+
+
+def test_a_label_of_two_lines_in_a_table_stays_whole():
+    cells = printed(50, 700, "Perineural") + printed(50, 688, "invasion:") + printed(200, 700, "no")
+    assert lines_of(
+        pdf(cells + printed(50, 670, "Grade:") + printed(50, 650, "End") + printed(200, 670, "2"))
+    ) == [*("Perineural", "invasion:", "no", "Grade: 2", "End")]
+
+
+def test_an_entry_in_another_font_needs_no_colon():
+    labels = printed(50, 700, "Tumor size") + printed(50, 680, "Grade")
+    entries = printed(200, 700, "26 mm", "H") + printed(200, 680, "2", "H")
+    assert lines_of(pdf(labels + entries)) == ["Tumor size 26 mm", "Grade 2"]
+
+
+def test_a_stamp_in_the_margin_stays_out_of_the_lines():
+    stamp = f"q 0 1 -1 0 500 640 cm {printed(0, 0, 'Copy for file', 'H')} Q\n"
+    found = lines_of(pdf(printed(50, 700, "Size: 26 mm") + stamp + printed(50, 680, "Grade: two")))
+    assert found == ["Size: 26 mm", "Grade: two", "Copy for file"]
 
 
 SIZE = printed(50, 700, "Size: 126 mm")
