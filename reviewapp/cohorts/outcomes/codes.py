@@ -81,7 +81,7 @@ class Legend:
         if code and code.meaning in (None, Meaning.UNKNOWN):
             why = "means that it is not known" if code.meaning else "is not a known event code"
             raise RowProblem(f"{self.heading} is “{code.written[:40]}”, which {why}")
-        return code and code.meaning is Meaning.YES
+        return code.meaning is Meaning.YES if code else None
 
     def is_unconfirmed(self, row: Row) -> bool:
         code = self._code_of(row)

@@ -4,8 +4,8 @@ import pytest
 from django.core.management import CommandError
 
 from reviewapp.errors import Refused
-from tests import factories
-from tests.commands import command
+from tests import factories, needs
+from tests.commands import command, read_csv
 from tests.reviewapp.cohorts.test_outcomes import remarks, stored
 
 pytestmark = pytest.mark.django_db
@@ -102,3 +102,11 @@ def test_the_gdcs_row_for_each_treatment_is_one_patient(study):
 def test_a_registrys_own_headings_give_overall_survival(study, head):
     factories.outcomes(study, f"{head}\nA,12,Dead\nB,24,Alive")
     assert survival(study) == {"A": (365, True), "B": (730, False)}
+
+
+def test_tcgas_curated_endpoints_need_no_answer():
+    file = needs.shared("data/tcga-hnsc/outcomes.csv")
+    tallies, said = command("import_outcomes", "s", file, "--unit", "days")
+    ones = [sum(row[name] == "1" for row in read_csv(file)) for name in ("OS", "PFI")]
+    assert [int(tally["events"]) for tally in tallies] == ones
+    assert "“1” means dead" in said
