@@ -93,6 +93,7 @@ ACTIONS = {
     "values.fetch": "Fetched a run's values through the API",
     "values.import": "Imported values",
     "verdict.answer": "Gave their own answer",
+    "verdict.draft": "Drafted their own answer",
     "verdict.save": "Saved a verdict",
     "verdicts.import": "Imported verdicts",
 }

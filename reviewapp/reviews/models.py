@@ -149,6 +149,10 @@ class Verdict(models.Model):
     comment = models.TextField(blank=True)
     # Of an answer-first item: given once, before the value was shown.
     own_answer = models.TextField(blank=True)
+    # What was typed and is no answer yet: an own answer before it is final, or after that a right
+    # value that cannot be taken, with the reason. Only the reviewer sees it, and nothing counts it.
+    draft = models.TextField(blank=True)
+    draft_problem = models.TextField(blank=True)
     # Counts the saves, so that a write from a stale page can be told from a fresh one.
     revision = models.PositiveIntegerField(default=0)
     saved_at = models.DateTimeField(null=True)
@@ -158,3 +162,7 @@ class Verdict(models.Model):
 
     def __str__(self) -> str:
         return f"verdict on item {self.item_id}"
+
+    @property
+    def awaits_answer(self) -> bool:
+        return self.item.answer_first and not self.own_answer

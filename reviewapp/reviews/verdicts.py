@@ -17,7 +17,7 @@ from reviewapp.reviews.visibility import assignments_of
 
 # Long enough to read a case's reports through before the first verdict.
 LONG_BREAK = timedelta(minutes=10)
-_JUDGEMENT = ("agrees", "proposed", "cause", "comment")
+_JUDGEMENT = ("agrees", "proposed", "cause", "comment", "draft", "draft_problem")
 
 
 class Stale(Refused):
@@ -25,7 +25,7 @@ class Stale(Refused):
 
 
 class ReadOnly(Refused):
-    """The case is submitted, or its round is closed."""
+    """What the page would change has become final."""
 
 
 def why_read_only(round_: Round, assignment: Assignment) -> str:
@@ -45,6 +45,19 @@ def open_case(*, actor: User, assignment: Assignment) -> None:
 
 
 @transaction.atomic
+def draft_own_answer(*, actor: User, verdict: Verdict, answer: str, revision: int) -> None:
+    """Keep an own answer as it is typed, until it is given."""
+    round_ = _begin(actor, verdict.assignment)
+    verdict.refresh_from_db(fields=["own_answer", "draft", "revision"])
+    if not verdict.item.answer_first:
+        raise Refused("This value does not ask for your own answer.")
+    if verdict.own_answer:
+        raise ReadOnly("You gave your own answers in another tab. Reload this page to go on.")
+    if _revise(verdict, {"draft": storable(answer, "An answer")}, revision):
+        record(actor, "verdict.draft", round_.study_id, verdict=verdict.pk)
+
+
+@transaction.atomic
 def give_own_answer(*, actor: User, verdict: Verdict, answer: str) -> None:
     """The reviewer's answer to an answer-first item. It is final, since the value is then shown."""
     round_ = _begin(actor, verdict.assignment)
@@ -59,8 +72,8 @@ def give_own_answer(*, actor: User, verdict: Verdict, answer: str) -> None:
         return  # a replayed request
     if verdict.own_answer:
         raise Stale(f"You have already answered {field.label}, and your first answer stands.")
-    verdict.own_answer = answer
-    verdict.save(update_fields=["own_answer"])
+    verdict.own_answer, verdict.draft = answer, ""
+    verdict.save(update_fields=["own_answer", "draft"])
     _note_work(verdict.assignment)
     record(actor, "verdict.answer", round_.study_id, verdict=verdict.pk)
 
@@ -75,34 +88,37 @@ def save_verdict(
     proposed: str = "",
     cause: str = "",
     comment: str = "",
+    keep_draft: bool = False,
 ) -> None:
     """`revision` is that of the verdict which the reviewer was looking at.
 
     None takes a verdict back. A proposed value, cause and comment are kept only with Disagree.
+    With `keep_draft`, a proposed value that cannot be taken is kept as a draft and the rest is
+    saved, where otherwise all would be refused.
     """
     round_ = _begin(actor, verdict.assignment)
     verdict.refresh_from_db(fields=[*_JUDGEMENT, "own_answer", "revision"])
-    if verdict.item.answer_first and not verdict.own_answer:
+    if verdict.awaits_answer:
         raise Refused("Give your own answer first. Then you are shown the value to judge.")
     if agrees is not False:
         proposed = cause = comment = ""
     if cause and cause not in Verdict.Cause:
         raise Refused(f"A cause is one of {', '.join(Verdict.Cause.values)}.")
-    wanted = (agrees, _proposal(round_, verdict, proposed), cause, storable(comment, "A comment"))
-    if wanted == tuple(getattr(verdict, name) for name in _JUDGEMENT):
-        return  # a replayed request
-    if verdict.revision != revision:
-        raise Stale("This verdict was changed in another tab. The current one is shown.")
-    verdict.agrees, verdict.proposed, verdict.cause, verdict.comment = wanted
-    verdict.revision, verdict.saved_at = revision + 1, timezone.now()
-    verdict.save(update_fields=[*_JUDGEMENT, "revision", "saved_at"])
-    _note_work(verdict.assignment)
-    record(actor, "verdict.save", round_.study_id, verdict=verdict.pk)
+    draft = problem = ""
+    try:
+        proposed = _proposal(round_, verdict, proposed)
+    except Refused as refusal:
+        if not keep_draft:
+            raise
+        proposed, draft, problem = "", storable(proposed, "An answer"), str(refusal)
+    wanted = (agrees, proposed, cause, storable(comment, "A comment"), draft, problem)
+    if _revise(verdict, dict(zip(_JUDGEMENT, wanted, strict=True)), revision):
+        record(actor, "verdict.save", round_.study_id, verdict=verdict.pk)
 
 
 @transaction.atomic
 def put_aside(*, actor: User, assignment: Assignment) -> None:
-    """Skip the case until the reviewer takes it up again. Its verdicts are kept."""
+    """Skip the case until the reviewer takes it up again. Its verdicts and drafts are kept."""
     round_ = _begin(actor, assignment)
     _note_work(assignment, putting_aside=True)
     record(actor, "case.put_aside", round_.study_id, assignment=assignment.pk)
@@ -119,6 +135,9 @@ def submit_case(*, actor: User, assignment: Assignment, revisions: int | None = 
         raise Stale("This case was changed in another tab. Check its verdicts, then submit it.")
     if now["blank"]:
         raise Refused(f"Every value needs a verdict first: {now['blank']} to go.")
+    if unfinished := assignment.verdicts.exclude(draft="").first():
+        label = _field(round_, unfinished).label
+        raise Refused(f"Change or clear the right value of {label}. {unfinished.draft_problem}")
     _note_work(assignment)
     assignment.submitted_at = assignment.active_at
     assignment.save(update_fields=["submitted_at"])
@@ -138,6 +157,20 @@ def _begin(actor: User, assignment: Assignment) -> Round:
     if why := why_read_only(round_, assignment):
         raise ReadOnly(why)
     return round_
+
+
+def _revise(verdict: Verdict, wanted: dict[str, object], revision: int) -> bool:
+    """False if nothing changes, as when a request is replayed."""
+    if all(getattr(verdict, name) == value for name, value in wanted.items()):
+        return False
+    if verdict.revision != revision:
+        raise Stale("This was changed in another tab.")
+    for name, value in wanted.items():
+        setattr(verdict, name, value)
+    verdict.revision, verdict.saved_at = revision + 1, timezone.now()
+    verdict.save(update_fields=[*wanted, "revision", "saved_at"])
+    _note_work(verdict.assignment)
+    return True
 
 
 def _note_work(assignment: Assignment, *, putting_aside: bool = False) -> None:

@@ -63,5 +63,11 @@ def seats_of(user: User) -> QuerySet[Seat]:
     return user.seats.filter(round__study__in=reviewing, replaced_at=None)
 
 
+def lost_seats_of(user: User) -> QuerySet[Seat]:
+    """Those that they can no longer work in, in the studies that they still belong to."""
+    within = user.seats.filter(round__study__in=user.memberships.values("study"))
+    return within.exclude(pk__in=seats_of(user))
+
+
 def assignments_of(user: User) -> QuerySet[Assignment]:
     return Assignment.objects.filter(seat__in=seats_of(user))

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
+from reviewapp.access.models import User
 from reviewapp.reviews.models import Assignment, Seat
+from reviewapp.reviews.visibility import lost_seats_of, seats_of
+from reviewapp.studies.models import Study
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,28 @@ class Standing:
     total: int
     submitted: int
     put_aside: int
+
+
+def queues_of(user: User, study: Study | None = None) -> QuerySet[Seat]:
+    """The seats to tell someone of, each with its `total` of cases and those `submitted`.
+
+    Those are their seats in open rounds, even if they were replaced, and in closed practice rounds
+    whose comparison they may see. Outside its study, a later round takes a comparison's place.
+    """
+    in_the_study = user.seats.filter(round__study=OuterRef("round__study"))
+    hidden_by = Q(round__closed_at=None)
+    if not study:
+        hidden_by |= Q(round__gt=OuterRef("round"))
+    held, is_open = Q(pk__in=seats_of(user)), Q(round__closed_at=None)
+    replaced = Q(pk__in=lost_seats_of(user).exclude(replaced_at=None))
+    compares = Q(round__is_practice=True) & ~Exists(in_the_study.filter(hidden_by))
+    seats = user.seats.filter(round__study=study) if study else user.seats.all()
+    return (
+        seats.filter((is_open & (held | replaced)) | (held & compares))
+        .select_related("round__study")
+        .annotate(total=Count("assignments"), submitted=Count("assignments__submitted_at"))
+        .order_by("pk")
+    )
 
 
 def standing_of(seat: Seat) -> Standing:

@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from django import template
-from django.conf import settings
 from django.forms.renderers import TemplatesSetting
 
 from extraction.fields import Field
@@ -43,11 +42,6 @@ def roughly(duration: timedelta) -> str:
     if hours >= 48:
         return f"about {round(hours / 24)} days"
     return f"about {hours} h {minutes} min" if hours else f"about {minutes} min"
-
-
-@register.simple_tag
-def idle_seconds() -> int:
-    return int(settings.IDLE_SECONDS)
 
 
 def counted(number: int, thing: str) -> str:

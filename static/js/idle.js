@@ -1,34 +1,41 @@
 // Reading and typing count as being here. Once the sign-in has lapsed, the page is covered.
 
-const cover = document.getElementById("signed-out");
-const { url, user, seconds } = cover.dataset;
-const token = document.querySelector(".account [name=csrfmiddlewaretoken]").value;
+import { cover, isCovered, uncover } from "./cover.js";
+import { check, onAnswer, session } from "./session.js";
+
+const USUAL_WAIT = Math.min(60_000, session.idleLimit / 4);
+const WAIT_IN_AN_OUTAGE = Math.min(5000, USUAL_WAIT);
+
+let wait = USUAL_WAIT;
+let activeAt = Date.now();
 let toldAt = Date.now();
-let timer;
+let timer = setTimeout(check, wait);
 
-async function ask(options) {
-  const response = await fetch(url, { redirect: "manual", ...options }).catch(() => null);
-  if (response?.status === 403) return; // the token changed with a sign-in in another tab
-  const now = response?.ok ? await response.json() : {};
-  const left = String(now.user) === user ? now.seconds_left : 0; // someone else may have signed in
-  if (left > 0) cover.close();
-  else if (!options && !cover.open) cover.showModal();
-  watch(left > 0 ? left : 5);
+// What must do while the server cannot be asked.
+function hasBeenLeft() {
+  return Date.now() > Math.max(session.endsAt, activeAt + session.idleLimit);
 }
 
-function watch(left) {
+onAnswer((answer) => {
+  const isOutage = answer === "unreachable";
+  if (answer === "signed_in") uncover();
+  else if (!isOutage || hasBeenLeft()) cover(answer);
   clearTimeout(timer);
-  timer = setTimeout(ask, (left + 1) * 1000);
+  wait = isOutage ? WAIT_IN_AN_OUTAGE : USUAL_WAIT;
+  if (isOutage) timer = setTimeout(check, wait);
+  else if (session.isSignedIn) timer = setTimeout(check, Math.min(wait, session.endsAt - Date.now() + 1000));
+});
+
+function noteActivity() {
+  if (isCovered()) return;
+  const isHere = !hasBeenLeft(); // whoever wakes a sleeping laptop need not be who left it
+  if (isHere) activeAt = Date.now();
+  if (Date.now() - toldAt < wait) return;
+  toldAt = Date.now();
+  check({ isHere });
 }
 
-for (const name of ["keydown", "pointerdown", "wheel"]) {
-  addEventListener(name, (event) => {
-    if (cover.open && name === "keydown") event.stopImmediatePropagation(); // no verdicts unseen
-    if (cover.open || Date.now() - toldAt < 60_000) return;
-    toldAt = Date.now();
-    ask({ method: "POST", headers: { "X-CSRFToken": token } });
-  }, { capture: true, passive: true });
+for (const name of ["keydown", "input", "pointerdown", "wheel"]) {
+  addEventListener(name, noteActivity, { capture: true, passive: true });
 }
-cover.addEventListener("cancel", (event) => event.preventDefault());
-cover.addEventListener("close", () => watch(0));
-watch(Number(seconds));
+for (const name of ["focus", "online"]) addEventListener(name, () => check());

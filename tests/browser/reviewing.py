@@ -4,12 +4,29 @@ import pytest
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
 SAVES = "**/review/verdicts/*/"
+STORED = "**/review/cases/*/stored/"
+PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
+
+
+def open_aged(page, url):
+    """Open a page and let a minute pass on its clock, after which it starts to ask the server."""
+    page.clock.resume()  # puts in a clock that runs, and can be moved
+    page.goto(url)
+    page.clock.fast_forward("01:05")
+    return page
 
 
 def sit(page, desk):
-    page.goto(desk.url)
+    open_aged(page, desk.url)
     expect(page.locator(".row.current")).to_be_visible()
     return page
+
+
+def tab_out_of_touch(page, desk):
+    """A second tab that hears nothing of the first until it saves, like one on another computer."""
+    other = page.context.new_page()
+    other.route(STORED, lambda route: route.abort())
+    return sit(other, desk)
 
 
 def row(page, key):

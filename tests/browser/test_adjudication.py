@@ -2,7 +2,9 @@ import pytest
 
 from reviewapp.reviews.sampling import Sampling
 from tests import factories
+from tests.browser.axe import assert_accessible
 from tests.browser.references import export_reference
+from tests.browser.reviewing import PHONE, open_aged
 from tests.reviewapp.reviews.panels import DISAGREE, agree_with_all, small_round, vote
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
@@ -22,7 +24,7 @@ def test_a_coordinator_settles_the_disputes_and_takes_the_reference(page_of, sho
 
     expect(page.locator("mark.lit")).to_contain_text("Perineural invasion")
     shoot(page, "dispute")
-    page.get_by_label("Reason").fill("As the addendum says")
+    page.get_by_label("Why that answer").fill("As the addendum says")
     page.get_by_role("button", name="Take this").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("ECOG")
     page.get_by_label("Right answer").fill("0")
@@ -50,6 +52,34 @@ def test_a_coordinator_settles_the_disputes_and_takes_the_reference(page_of, sho
     page.get_by_role("link", name="Perineural invasion").click()
     expect(page.locator("q", has_text="As the addendum says")).to_be_visible()
     shoot(page, "dispute-history")
+
+
+def test_enter_makes_the_decision_whose_box_it_is_pressed_in(page_of, shoot):
+    run = factories.run(factories.study(2), fields=["primary_tumor_size"])
+    round_ = factories.close(factories.open_round(run))
+    page = page_of(factories.member(round_.study, "coordinator"), **PHONE)
+    page.goto(f"/studies/{round_.study_id}/rounds/{round_.pk}/disputes/")
+    open_aged(page, page.get_by_role("link", name="Settle case by case").get_attribute("href"))
+    page.get_by_label("Right answer").fill("3 cm")
+    page.get_by_label("Reason").fill("The report gives two sizes")
+    shoot(page, "dispute-phone")
+    assert_accessible(page)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_have_text("Tumour size of C1 is excluded.")
+    page.get_by_label("Right answer (mm)").fill("3 cm")
+    page.get_by_label("Why that answer").press("Enter")
+    expect(page.get_by_role("status")).to_have_text("Tumour size of C2 is settled as 30 mm.")
+
+
+def test_a_word_typed_into_a_list_of_answers_is_read_whole(page_of):
+    run = factories.run(factories.study(1), fields=["perineural_invasion"])
+    round_ = factories.close(factories.open_round(run))
+    page = page_of(factories.member(round_.study, "coordinator"))
+    page.goto(f"/studies/{round_.study_id}/rounds/{round_.pk}/disputes/")
+    open_aged(page, page.get_by_role("link", name="Settle case by case").get_attribute("href"))
+    page.get_by_label("Right answer").press_sequentially("negative")
+    page.get_by_role("button", name="Settle").click()
+    expect(page.get_by_role("status")).to_contain_text("is settled as Absent.")
 
 
 def test_each_lit_passage_of_a_long_report_can_be_reached(page_of, shoot):

@@ -45,5 +45,5 @@ def test_a_page_that_is_left_alone_is_covered(page_of, shoot, settings):
     page = page_of(factories.member(study, "analyst"))
     settings.IDLE_SECONDS = 3
     page.goto(f"/studies/{study.pk}/cases/{study.cases.get().pk}/")
-    expect(page.get_by_role("link", name="Sign in again")).to_be_visible(timeout=15_000)
+    expect(page.get_by_role("dialog", name="Sign in again")).to_be_visible(timeout=15_000)
     shoot(page, "signed-out")

@@ -1,7 +1,6 @@
 """Ways in which review tools have failed their users."""
 
 import pytest
-from django.contrib.sessions.models import Session
 
 from extraction.schema import built_in_source
 from reviewapp.access.actors import SYSTEM
@@ -16,12 +15,14 @@ from tests import factories
 from tests.browser.axe import assert_accessible
 from tests.browser.reviewing import (
     SAVES,
+    STORED,
     expect,
     expect_all_saved,
     expect_banner,
     expect_verdict,
     row,
     sit,
+    tab_out_of_touch,
 )
 from tests.reviewing import desk_of
 
@@ -36,45 +37,6 @@ def desk(transactional_db):
 @pytest.fixture
 def page(page_of, desk):
     return sit(page_of(desk.reviewer), desk)
-
-
-def sign_in(page, user):
-    page.get_by_label("Username").fill(user.username)
-    page.get_by_label("Password").fill(factories.PASSWORD)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-
-
-def test_the_sign_in_expires_at_field_12(page_of, shoot):
-    desk = desk_of(factories.study(1))
-    twelfth = desk.round.run.field_keys[11]
-    page = sit(page_of(desk.reviewer), desk)
-    page.keyboard.type("a" * 11)
-    expect_all_saved(page)
-    Session.objects.all().delete()
-    page.keyboard.press("a")
-    expect_verdict(page, twelfth, "Agree", "Not saved")
-    expect_banner(page, "Your sign-in has expired")
-    page.keyboard.press("a")
-    expect(page.locator("#judged")).to_contain_text("12 of")
-    shoot(page, "review-signed-out")
-    page.keyboard.press("Enter")
-    sign_in(page, desk.reviewer)
-    expect(row(page, twelfth)).to_be_focused()
-    expect(page.locator('[data-state="saved"]')).to_have_count(11)
-    assert len(desk.stored()) == 11
-
-
-def test_signing_in_again_in_another_tab_saves_what_was_waiting(page, desk):
-    page.context.clear_cookies()
-    page.keyboard.press("d")
-    expect_banner(page, "Your sign-in has expired")
-    other = page.context.new_page()
-    other.goto("/sign-in/")
-    sign_in(other, desk.reviewer)
-    expect_verdict(page, "sex", "Disagree")
-    expect(page.locator("#banner")).to_be_hidden()
-    assert desk.stored() == {"sex": False}
 
 
 @pytest.mark.parametrize(
@@ -115,11 +77,11 @@ def test_a_save_arrives_but_its_reply_is_lost_and_the_verdict_is_changed(page, d
 
 
 def test_two_tabs_change_one_verdict(page, desk, shoot):
-    other = sit(page.context.new_page(), desk)
-    other.keyboard.press("d")
+    page, other = tab_out_of_touch(page, desk), tab_out_of_touch(page, desk)
+    other.keyboard.type("d\n")
     expect_all_saved(other)
     page.keyboard.press("a")
-    expect_banner(page, "Sex: This verdict was changed in another tab")
+    expect_banner(page, "Sex: This was changed in another tab")
     expect_verdict(page, "sex", "Disagree")
     shoot(page, "review-stale")
     assert desk.stored() == {"sex": False}
@@ -141,7 +103,7 @@ def test_two_tabs_change_one_verdict(page, desk, shoot):
 def test_back_and_resubmit(page, desk, shoot):
     with page.expect_request(SAVES) as first:
         page.keyboard.press("d")
-    page.keyboard.type("kaa")
+    page.keyboard.type("\nkaa")
     expect_all_saved(page)
     assert page.request.fetch(first.value).status == 409
     with page.expect_navigation():
@@ -183,9 +145,10 @@ def test_one_reviewer_finishes_all_50_cases_and_another_is_replaced(page_of):
     expect(page.get_by_text("Not begun")).to_have_count(50)
     with page.expect_navigation():
         page.get_by_role("link", name="Start reviewing").click()
-    page.keyboard.press("d")
+    page.keyboard.type("d\n")
     expect_all_saved(page)
 
+    page.route(STORED, lambda route: route.abort())
     newcomer = factories.member(desk.round.study, "reviewer")
     replace_reviewer(actor=SYSTEM, seat=third, reviewer=newcomer)
     page.keyboard.type("ka")

@@ -65,7 +65,7 @@ def review_all(page, disagree, shoot):
         keys = page.locator(".row").evaluate_all("rows => rows.map(row => row.dataset.key)")
         assert len(keys) == 30
         for key in keys:
-            page.keyboard.press("d" if key in disagree else "a")
+            page.keyboard.type("d\n" if key in disagree else "a")
         shoot(page, "review", full_page=False)
         with page.expect_navigation():
             page.keyboard.press("Enter")

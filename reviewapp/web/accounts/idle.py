@@ -1,10 +1,13 @@
-"""Signing out someone who has walked away."""
+"""Signing out someone who has walked away, and letting them back into the page that they left."""
 
 import time
 
 from django.conf import settings
 from django.contrib.auth import logout
+from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.middleware.csrf import get_token
+from django.shortcuts import render
 
 from reviewapp.web.middleware import View
 
@@ -31,10 +34,24 @@ def note_activity(request: HttpRequest, **_: object) -> None:
     request.session[ACTIVE_AT] = time.time()
 
 
+@login_not_required
 def still_here(request: HttpRequest) -> JsonResponse:
-    """A page posts while someone reads or types on it, and asks when nobody does."""
-    idle = 0 if request.method == "POST" else _idle(request)
-    return JsonResponse({"seconds_left": settings.IDLE_SECONDS - idle, "user": request.user.pk})
+    """A page posts while someone reads or types on it, and asks when nobody does.
+
+    It says so when nobody is signed in, since a redirect or an error could be a proxy's. Signing in
+    changes the CSRF token, so a page that was open before takes the new one from here.
+    """
+    if request.user.is_authenticated and request.method == "POST":
+        note_activity(request)
+    left = settings.IDLE_SECONDS - _idle(request)
+    return JsonResponse(
+        {"user": request.user.pk, "seconds_left": left, "token": get_token(request)}
+    )
+
+
+def signed_in_again(request: HttpRequest) -> HttpResponse:
+    """Where a sign-in ends that had to go to the hospital's provider, in a tab of its own."""
+    return render(request, "accounts/signed_in_again.html")
 
 
 def _idle(request: HttpRequest) -> float:

@@ -40,6 +40,11 @@ class Return(views.OIDCAuthenticationCallbackView):  # type: ignore[misc]
         except SuspiciousOperation:  # an answer that was used already, as after Back
             return _back_to_sign_in(request, "That sign-in has lapsed. Please sign in again.")
 
+    def login_success(self) -> HttpResponse:
+        onward = self.success_url  # signing in over someone else empties the session that holds it
+        super().login_success()
+        return redirect(onward)
+
     def login_failure(self) -> HttpResponse:
         return _back_to_sign_in(
             self.request, "That did not open an account here. A study's coordinator can add you."

@@ -14,6 +14,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("accounts/<int:user_id>/", administration.account, name="account"),
     path("tokens/", tokens.tokens, name="tokens"),
     path("still-here/", idle.still_here, name="still_here"),
+    path("signed-in-again/", idle.signed_in_again, name="signed_in_again"),
 ]
 if settings.OIDC_ISSUER:
     urlpatterns += [path("sign-in/hospital/", include("reviewapp.web.accounts.oidc"))]

@@ -17,6 +17,7 @@ from reviewapp.reviews.models import Round
 from reviewapp.studies.models import Study
 from reviewapp.web.evidence import cue_spans, mark_reports
 from reviewapp.web.pages import PAGE_SIZE, Request, posted, refusals_on, shows, study_page
+from reviewapp.web.templatetags.answers import answer_in_words
 
 
 class DecisionForm(forms.Form):
@@ -94,7 +95,7 @@ def dispute(request: Request, study: Study, round_id: int, item_id: int) -> Http
         "reports": mark_reports(reports, {"evidence": item.shown.spans or cues}),
         "has_cues": bool(cues),
         "form": form,
-        "typed": form.data if form.is_bound else {"answer": current.answer},
+        "typed": _typed(request, current),
     }
     shows(request, study, [current.case.pk])
     return TemplateResponse(request, "adjudication/dispute.html", context)
@@ -109,6 +110,12 @@ def _docket(request: Request, study: Study, round_id: int) -> Docket:
     return Docket(round_, "field", sorted(by_case, key=lambda each: keys.index(each.field.key)))
 
 
+def _typed(request: Request, dispute: Standing) -> dict[str, object]:
+    """What the boxes hold, so that a refusal loses nothing."""
+    box = "reason_to_exclude" if request.POST.get("exclude") else "reason"
+    return {"answer": request.POST.get("answer", dispute.answer), box: request.POST.get("reason")}
+
+
 def _decide(request: Request, dispute: Standing, form: DecisionForm) -> str:
     data = form.cleaned_data
     decision = {"item": dispute.item, "reason": data["reason"], "revision": data["revision"]}
@@ -116,4 +123,4 @@ def _decide(request: Request, dispute: Standing, form: DecisionForm) -> str:
         exclude(actor=request.user, **decision)
         return "excluded"
     settled = settle(actor=request.user, answer=data["take"] or data["answer"], **decision)
-    return f"settled as {settled.answer}"
+    return f"settled as {answer_in_words(settled.answer, dispute.field)}"

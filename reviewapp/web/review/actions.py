@@ -12,7 +12,6 @@ from django.contrib import messages
 from django.db import transaction
 from django.forms import Form
 from django.http import Http404, HttpResponseBase, JsonResponse
-from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
@@ -23,12 +22,11 @@ from reviewapp.reviews.models import Assignment, Verdict
 from reviewapp.reviews.visibility import assignments_of
 from reviewapp.reviews.worklist import case_after
 from reviewapp.web.pages import Request, View
-from reviewapp.web.review.forms import SubmitForm, VerdictForm
-from reviewapp.web.review.screen import AGREES, as_stored
+from reviewapp.web.review.forms import DraftForm, SubmitForm, VerdictForm
+from reviewapp.web.review.screen import AGREES, Row, all_stored, as_stored, rows_of
 
 
 def action(view: Callable[..., JsonResponse]) -> View:
-    @require_POST
     @wraps(view)
     def guarded(request: Request, **ids: int) -> HttpResponseBase:
         try:
@@ -43,24 +41,31 @@ def action(view: Callable[..., JsonResponse]) -> View:
 
 
 @require_safe
-def token(request: Request) -> JsonResponse:
-    """Signing in changes the CSRF token, so a page that was open before needs the new one."""
-    return JsonResponse({"token": get_token(request)})
+@action
+def stored(request: Request, assignment_id: int) -> JsonResponse:
+    """How the case stands now, for a page that another may have overtaken."""
+    assignment = _find(request, assignment_id)
+    read_only = verdicts.why_read_only(assignment.seat.round, assignment)
+    return JsonResponse({"outcome": "done", "stored": _now(assignment), "read_only": read_only})
 
 
+@require_POST
 @action
 def save(request: Request, verdict_id: int) -> JsonResponse:
-    mine = Verdict.objects.filter(assignment__in=assignments_of(request.user))
-    verdict = get_object_or_404(mine.select_related("assignment__seat", "item"), pk=verdict_id)
+    row = _find_row(request, verdict_id)
     posted = _cleaned(VerdictForm(request.POST))
     agrees = AGREES[posted.pop("verdict")]
-    try:
-        verdicts.save_verdict(actor=request.user, verdict=verdict, agrees=agrees, **posted)
-    except Refused as refusal:
-        return _refuse(refusal, stored=as_stored(verdict))
-    return JsonResponse({"outcome": "done", "stored": as_stored(verdict)})
+    return _store(request, row, verdicts.save_verdict, agrees=agrees, keep_draft=True, **posted)
 
 
+@require_POST
+@action
+def draft(request: Request, verdict_id: int) -> JsonResponse:
+    row = _find_row(request, verdict_id)
+    return _store(request, row, verdicts.draft_own_answer, **_cleaned(DraftForm(request.POST)))
+
+
+@require_POST
 @action
 @transaction.atomic
 def answer(request: Request, assignment_id: int) -> JsonResponse:
@@ -82,6 +87,7 @@ def answer(request: Request, assignment_id: int) -> JsonResponse:
     return JsonResponse({"outcome": "done", "next": reverse("review", args=[assignment.pk])})
 
 
+@require_POST
 @action
 def submit(request: Request, assignment_id: int) -> JsonResponse:
     assignment = _find(request, assignment_id)
@@ -89,11 +95,11 @@ def submit(request: Request, assignment_id: int) -> JsonResponse:
     try:
         verdicts.submit_case(actor=request.user, assignment=assignment, **posted)
     except verdicts.Stale as refusal:
-        now = assignment.verdicts.select_related("item__value")
-        return _refuse(refusal, stored={each.item.value.field: as_stored(each) for each in now})
+        return _refuse(refusal, stored=_now(assignment))
     return _move_on(request, assignment, "submitted")
 
 
+@require_POST
 @action
 def put_aside(request: Request, assignment_id: int) -> JsonResponse:
     assignment = _find(request, assignment_id)
@@ -102,8 +108,32 @@ def put_aside(request: Request, assignment_id: int) -> JsonResponse:
 
 
 def _find(request: Request, assignment_id: int) -> Assignment:
-    mine = assignments_of(request.user).select_related("seat", "case__run_case__case")
+    mine = assignments_of(request.user).select_related(
+        "seat__round__run__schema_version", "case__run_case__case"
+    )
     return get_object_or_404(mine, pk=assignment_id)
+
+
+def _find_row(request: Request, verdict_id: int) -> Row:
+    mine = Verdict.objects.filter(assignment__in=assignments_of(request.user)).select_related(
+        "assignment__seat__round__run__schema_version", "item__value"
+    )
+    verdict = get_object_or_404(mine, pk=verdict_id)
+    return Row(verdict.assignment.seat.round.run.schema.by_key[verdict.item.value.field], verdict)
+
+
+def _now(assignment: Assignment) -> object:
+    return all_stored(rows_of(assignment, assignment.seat.round.run.schema))
+
+
+def _store(
+    request: Request, row: Row, operation: Callable[..., None], **given: Any
+) -> JsonResponse:
+    try:
+        operation(actor=request.user, verdict=row.verdict, **given)
+    except Refused as refusal:
+        return _refuse(refusal, stored=as_stored(row))
+    return JsonResponse({"outcome": "done", "stored": as_stored(row)})
 
 
 def _cleaned(form: Form) -> dict[str, Any]:

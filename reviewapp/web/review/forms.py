@@ -13,5 +13,10 @@ class VerdictForm(forms.Form):
     comment = forms.CharField(required=False)
 
 
+class DraftForm(forms.Form):
+    revision = forms.IntegerField(min_value=0)
+    answer = forms.CharField(required=False)
+
+
 class SubmitForm(forms.Form):
     revisions = forms.IntegerField(min_value=0)

@@ -9,6 +9,7 @@ from extraction.schema import Schema
 from reviewapp.reviews.models import Assignment, Verdict
 from reviewapp.studies.models import Report
 from reviewapp.web.evidence import MarkedReport, cue_spans, mark_reports
+from reviewapp.web.templatetags.answers import answer_in_words
 
 AGREES = {"agree": True, "disagree": False, "none": None}
 _WORDS = {agrees: word for word, agrees in AGREES.items()}
@@ -20,10 +21,6 @@ _OPTION_KEYS = "123456789QWERTY"
 class Row:
     field: Field
     verdict: Verdict
-
-    @property
-    def awaits_answer(self) -> bool:
-        return self.verdict.item.answer_first and not self.verdict.own_answer
 
 
 def rows_of(assignment: Assignment, schema: Schema) -> list[Row]:
@@ -47,12 +44,21 @@ def marked(
     return mark_reports(reports, spans)
 
 
-def as_stored(verdict: Verdict) -> dict[str, str | int]:
-    """A verdict in the words of VerdictForm, for the screen's script."""
+def as_stored(row: Row) -> dict[str, str | int]:
+    """For the screen's script: what it would post, and how the server read that."""
+    verdict = row.verdict
+    if verdict.awaits_answer:
+        return {"revision": verdict.revision, "answer": verdict.draft}
     return {
-        "verdict": _WORDS[verdict.agrees],
         "revision": verdict.revision,
-        "proposed": verdict.proposed,
+        "verdict": _WORDS[verdict.agrees],
+        "proposed": verdict.proposed or verdict.draft,
         "cause": verdict.cause,
         "comment": verdict.comment,
+        "echo": verdict.proposed and answer_in_words(verdict.proposed, row.field),
+        "problem": verdict.draft_problem,
     }
+
+
+def all_stored(rows: Sequence[Row]) -> dict[str, dict[str, str | int]]:
+    return {row.field.key: as_stored(row) for row in rows}

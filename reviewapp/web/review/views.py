@@ -1,19 +1,21 @@
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
-from reviewapp.reviews.models import Verdict
+from reviewapp.reviews.models import Assignment, Verdict
 from reviewapp.reviews.verdicts import open_case, why_read_only
-from reviewapp.reviews.visibility import assignments_of, seats_of
+from reviewapp.reviews.visibility import assignments_of, lost_seats_of, seats_of
 from reviewapp.reviews.worklist import case_to_resume, cases_of, standing_of
 from reviewapp.web.pages import Request, frame, page_of, shows
-from reviewapp.web.review.screen import as_stored, keyed_options, marked, rows_of
+from reviewapp.web.review.screen import all_stored, keyed_options, marked, rows_of
 
 
 @require_safe
 def queue(request: Request, seat_id: int) -> HttpResponse:
-    seat = get_object_or_404(seats_of(request.user).select_related("round__study"), pk=seat_id)
+    seat = seats_of(request.user).select_related("round__study").filter(pk=seat_id).first()
+    if not seat:
+        return _lost_seat(request, seat_id)
     context = {
         "seat": seat,
         "round": seat.round,
@@ -29,7 +31,9 @@ def review(request: Request, assignment_id: int) -> HttpResponse:
     mine = assignments_of(request.user).select_related(
         "seat__round__study", "seat__round__run__schema_version", "case__run_case__case"
     )
-    assignment = get_object_or_404(mine, pk=assignment_id)
+    if not (assignment := mine.filter(pk=assignment_id).first()):
+        lost = Assignment.objects.filter(seat__in=lost_seats_of(request.user))
+        return redirect("queue", get_object_or_404(lost, pk=assignment_id).seat_id)
     round_, run_case = assignment.seat.round, assignment.case.run_case
     schema = round_.run.schema
     with transaction.atomic():
@@ -47,16 +51,23 @@ def review(request: Request, assignment_id: int) -> HttpResponse:
     }
     # Values restate one another, by a rule or in free text. So none of them is sent until the
     # reviewer has answered all of the case's questions.
-    if asked := [row for row in rows if row.awaits_answer]:
+    if asked := [row for row in rows if row.verdict.awaits_answer]:
         context |= {
-            "questions": [(row.field, keyed_options(row.field)) for row in asked],
+            "questions": [(row.field, row.verdict.pk, keyed_options(row.field)) for row in asked],
+            "stored": all_stored(asked),
             "reports": marked(reports, asked, with_evidence=False),
         }
         return render(request, "review/ask.html", context)
     context |= {
         "rows": rows,
-        "stored": {row.field.key: as_stored(row.verdict) for row in rows},
+        "stored": all_stored(rows),
         "causes": Verdict.Cause.choices,
         "reports": marked(reports, rows, with_evidence=True),
     }
     return render(request, "review/judge.html", context)
+
+
+def _lost_seat(request: Request, seat_id: int) -> HttpResponse:
+    seat = get_object_or_404(lost_seats_of(request.user), pk=seat_id)
+    context = {"seat": seat, "round": seat.round, "standing": standing_of(seat)}
+    return render(request, "review/lost_seat.html", frame(request.user, seat.round.study) | context)

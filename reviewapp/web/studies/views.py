@@ -1,12 +1,12 @@
 from django.core.exceptions import PermissionDenied
-from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.response import TemplateResponse
 
 from extraction.schema import built_in_source
 from reviewapp.access.roles import Permission
-from reviewapp.reviews.visibility import is_blinded, seats_of
+from reviewapp.reviews.visibility import is_blinded
+from reviewapp.reviews.worklist import queues_of
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import create_study
 from reviewapp.studies.permissions import may_create_study, permissions_of, studies_of
@@ -19,7 +19,7 @@ from reviewapp.web.studies.steps import steps_of
 def home(request: Request) -> HttpResponse:
     context = {
         "studies": studies_of(request.user),
-        "queues": _queues(request),
+        "queues": queues_of(request.user),
         "may_create": may_create_study(request.user),
     }
     return render(request, "studies/home.html", context)
@@ -49,19 +49,6 @@ def overview(request: Request, study: Study) -> HttpResponse:
         "steps": steps,
         "further": further_of(study) if steps and steps[0].done else [],
         "next_step": next((step for step in steps if not step.done), None),
-        "queues": _queues(request, round__study=study),
+        "queues": queues_of(request.user, study),
     }
     return TemplateResponse(request, "studies/overview.html", context)
-
-
-def _queues(request: Request, **within: Study) -> object:
-    return (
-        seats_of(request.user)
-        .filter(round__closed_at=None, **within)
-        .select_related("round__study")
-        .annotate(
-            total=Count("assignments"),
-            submitted=Count("assignments", filter=Q(assignments__submitted_at__isnull=False)),
-        )
-        .order_by("pk")
-    )

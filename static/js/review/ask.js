@@ -1,74 +1,104 @@
-// The step at which a reviewer gives their own answers. They are sent together, after the last,
-// so that until then a slip of the finger can be mended.
+// The step at which a reviewer gives their own answers. They are drafts until the last is given,
+// so that a slip of the finger can be mended.
 
 import { current, elements, following, goTo } from "./fields.js";
 import { listen } from "./keys.js";
-import { announce, canChange, leaveBy, warn, warnOnLeaving } from "./page.js";
+import { announce, canChange, leaveBy, makeReadOnly, warn } from "./page.js";
+import { Question } from "./question.js";
+import { keepSaved, saveAll, stored, warnOfUnsaved } from "./saving.js";
 
 const revealButton = document.getElementById("reveal");
 const asideButton = document.getElementById("put-aside");
-const inputOf = (row) => row.querySelector("input");
-const isBlank = (row) => !inputOf(row).value.trim();
+const questions = elements.map((element) => new Question(element, stored[element.dataset.key], changed));
+const questionOf = new Map(questions.map((question) => [question.element, question]));
 
-function ask(row) {
-  goTo(row);
-  if (inputOf(row).type !== "hidden") inputOf(row).focus({ preventScroll: true });
+let notice = null; // shown until the next change
+let changes = 0;
+
+function ask({ element, input }) {
+  goTo(element);
+  if (input.type !== "hidden") input.focus({ preventScroll: true });
 }
 
-function choose(row, answer) {
+function choose(question, answer) {
   if (!canChange()) return;
-  inputOf(row).value = answer;
-  draw(row);
-  announce(`${row.querySelector(".label").textContent}: ${answer}.`);
+  question.choose(answer);
+  announce(`${question.label}: ${answer}.`);
   advance();
 }
 
-function draw(row, problem = "") {
-  for (const button of row.querySelectorAll(".options button")) {
-    button.ariaPressed = button.value === inputOf(row).value;
-  }
-  Object.assign(row.querySelector(".problem"), { hidden: !problem, textContent: problem });
+function advance() {
+  const next = following((element) => questionOf.get(element).isBlank);
+  if (next) ask(questionOf.get(next));
+  else reveal();
 }
 
-async function advance() {
-  const next = following(isBlank);
-  if (next) return ask(next);
-  if (!canChange()) return;
-  const reply = await leaveBy(revealButton, elements.map((row) => [row.dataset.key, inputOf(row).value]));
-  if (!reply) return;
-  const row = elements.find((each) => each.dataset.key === reply.key);
-  if (reply.outcome === "refused" && row) {
-    draw(row, reply.problem);
-    ask(row);
-    inputOf(row).select();
-  } else {
+async function reveal() {
+  const reply = await leave(revealButton, questions.map(({ key, input }) => [key, input.value]));
+  const question = questions.find(({ key }) => key === reply?.key);
+  if (reply?.outcome === "refused" && question) {
+    question.refuse(reply.problem);
+    ask(question);
+    question.input.select();
+  } else if (reply) {
     const advice = { stale: "Reload the page to go on.", failed: "Press Enter or Show the values to try again." };
-    warn({ ...reply, problem: `Your answers here are not saved. ${reply.problem} ${advice[reply.outcome] ?? ""}` });
+    tell({ ...reply, problem: `The values cannot be shown. ${reply.problem} ${advice[reply.outcome] ?? ""}` });
   }
 }
 
-for (const row of elements) {
-  for (const button of row.querySelectorAll(".options button")) {
-    button.addEventListener("click", ({ detail }) => detail > 1 || choose(row, button.value));
+async function putAside() {
+  const reply = await leave(asideButton);
+  if (reply) tell({ ...reply, problem: `The case is not put aside. ${reply.problem}` });
+}
+
+// Waits for the drafts. One that is not saved, or any change in the meantime, calls it off.
+async function leave(button, fields) {
+  const before = changes;
+  await saveAll(questions);
+  const isReady = changes === before && questions.every(({ verdict }) => verdict.isSaved);
+  return isReady && canChange() ? leaveBy(button, fields) : null;
+}
+
+// With a reply, the server has spoken. Without one, the reviewer has.
+function changed(reply) {
+  if (!reply || reply.outcome === "stale") changes += 1;
+  tell(reply ? notice : null);
+}
+
+function tell(words) {
+  const failed = questions.filter(({ verdict }) => verdict.hasFailed);
+  notice = words;
+  if (failed.length) warnOfUnsaved(failed);
+  else warn(notice);
+}
+
+function wire(question) {
+  const { element, input } = question;
+  for (const button of element.querySelectorAll(".options button")) {
+    button.addEventListener("click", ({ detail }) => detail > 1 || choose(question, button.value));
   }
   // A digit goes into the box, even when the reviewer has stepped out of it.
-  row.addEventListener("keydown", (event) => {
-    if (event.target !== row || inputOf(row).type === "hidden" || !/^\d$/.test(event.key)) return;
+  element.addEventListener("keydown", (event) => {
+    if (event.target !== element || input.type === "hidden" || !/^\d$/.test(event.key)) return;
     event.stopPropagation();
-    inputOf(row).focus();
+    input.focus();
   });
-  inputOf(row).addEventListener("input", () => draw(row));
-  inputOf(row).addEventListener("keydown", (event) => {
+  input.addEventListener("keydown", (event) => {
     if (!["Enter", "Escape"].includes(event.key) || event.repeat || event.isComposing) return;
     event.preventDefault();
-    if (event.key === "Escape") row.focus();
-    else if (isBlank(row)) row.querySelector(".options button").focus();
+    if (event.key === "Escape") element.focus();
+    else if (question.isBlank) element.querySelector(".options button").focus();
     else advance();
   });
 }
+
+questions.forEach(wire);
 revealButton.addEventListener("click", advance);
-asideButton.addEventListener("click", async () => canChange() && warn(await leaveBy(asideButton)));
-warnOnLeaving(() => canChange() && !elements.every(isBlank));
+asideButton.addEventListener("click", putAside);
+keepSaved(questions, ({ verdict }, now) => {
+  if ("answer" in now) verdict.replace(now);
+  else if (canChange()) makeReadOnly("You gave your own answers in another tab. Reload this page to go on.");
+});
 
 const optionKeys = [...document.querySelectorAll(".options [aria-keyshortcuts]")].map((button) => button.ariaKeyShortcuts);
 listen({
@@ -77,7 +107,7 @@ listen({
     () => current.querySelector(`.options [aria-keyshortcuts="${key}"]`)?.click(),
   ])),
   p: () => asideButton.click(),
-  enter: () => (isBlank(current) ? ask(current) : advance()),
+  enter: () => (questionOf.get(current).isBlank ? ask(questionOf.get(current)) : advance()),
 });
 
-ask(elements[0]);
+ask(questions.find((question) => question.isBlank) ?? questions.at(-1));

@@ -2,39 +2,32 @@
 
 import { current, elements, following, goTo, select } from "./fields.js";
 import { listen } from "./keys.js";
-import { announce, canChange, leaveBy, makeReadOnly, retry, warn, warnOnLeaving } from "./page.js";
+import { announce, canChange, leaveBy, warn } from "./page.js";
 import { Row } from "./row.js";
+import { keepSaved, saveAll, stored, warnOfUnsaved } from "./saving.js";
 
 const byId = (id) => document.getElementById(id);
 const [submitButton, asideButton, undoButton] = ["submit", "put-aside", "undo"].map(byId);
-const stored = JSON.parse(byId("stored").textContent);
-const rowOf = new Map(elements.map((each) => [each, new Row(each, stored[each.dataset.key], changed)]));
-const rows = [...rowOf.values()];
+const rows = elements.map((element) => new Row(element, stored[element.dataset.key], changed));
+const rowOf = new Map(rows.map((row) => [row.element, row]));
 
 let undoable = [];
 let notice = null; // shown until the next verdict
 let departure = null; // a wish to submit or put aside
 
-function judge(row, verdict) {
-  if (!row || !canJudge()) return;
+// A Disagree stays on its field, so that what is typed next is its right value and no verdict.
+function judge(row, verdict, { byTouch = false } = {}) {
+  if (!row || !canChange()) return;
   notice = null;
   undoable.push({ row, before: row.verdict.shown });
   row.judge(verdict);
   announce(`${row.label}: ${verdict}. ${byId("judged").textContent}.`);
-  advance();
-}
-
-// Verdicts given while signed out would only pile up to be lost.
-function canJudge() {
-  return canChange() && !blocked();
-}
-
-function blocked() {
-  return rows.map((row) => row.verdict.trouble).find((each) => ["signed_out", "gone"].includes(each?.outcome));
+  if (verdict === "agree") advance();
+  else edit(row, { takesFocus: !byTouch }); // a keyboard on the screen would hide the reports
 }
 
 function advance() {
-  const next = following((each) => !rowOf.get(each).isJudged);
+  const next = following((element) => !rowOf.get(element).isJudged);
   if (next) return goTo(next);
   select(null);
   byId("last-word").scrollIntoView({ block: "nearest" });
@@ -42,7 +35,7 @@ function advance() {
 }
 
 function undo() {
-  if (!undoable.length || !canJudge()) return;
+  if (!undoable.length || !canChange()) return;
   const { row, before } = undoable.pop();
   row.closeEditor();
   row.verdict.change(before);
@@ -50,18 +43,18 @@ function undo() {
   goTo(row.element);
 }
 
-// The screen has moved on by the time that C is pressed, so it means the Disagree just given.
+// The screen may have moved on by the time that C is pressed, so it means the last Disagree.
 function explain() {
   const upToHere = current ? rows.slice(0, elements.indexOf(current) + 1) : rows;
   const here = rowOf.get(current);
-  const row = [here, undoable.at(-1)?.row, ...upToHere.reverse()].find((each) => each?.disagrees);
-  if (row) edit(row);
+  const last = [here, undoable.at(-1)?.row, ...upToHere.reverse()].find((row) => row?.disagrees);
+  if (last) edit(last);
 }
 
-function edit(row) {
-  if (!canJudge()) return;
+function edit(row, options) {
+  if (!canChange()) return;
   goTo(row.element);
-  row.openEditor();
+  row.openEditor(options);
 }
 
 function submit() {
@@ -80,17 +73,20 @@ async function leave(button, done) {
   const mine = { button };
   [departure, notice] = [mine, null];
   draw();
-  await Promise.all(rows.map((row) => row.verdict.save()));
+  await saveAll(rows);
   if (departure !== mine) return;
-  const unsaved = rows.find((row) => !row.isSaved);
-  if (!unsaved) {
+  const isFit = (row) => row.verdict.isSaved && !(button === submitButton && row.verdict.problem);
+  const unfit = rows.find((row) => !isFit(row));
+  if (!unfit) {
     const revisions = rows.reduce((sum, row) => sum + row.verdict.revision, 0);
     const reply = await leaveBy(button, { revisions });
     if (!reply) return;
-    notice = reply.outcome === "stale" ? reply : { ...reply, problem: `The case is not ${done}. ${reply.problem}` };
     if (reply.outcome === "stale") refresh(reply);
-  } else if (unsaved.verdict.trouble?.outcome === "refused") {
-    edit(unsaved);
+    notice = reply.outcome === "stale" ? reply : { ...reply, problem: `The case is not ${done}. ${reply.problem}` };
+  } else if (unfit.verdict.rival) {
+    goTo(unfit.element);
+  } else if (unfit.verdict.problem || unfit.verdict.trouble?.outcome === "refused") {
+    edit(unfit);
   }
   departure = null;
   draw();
@@ -98,17 +94,16 @@ async function leave(button, done) {
 
 function refresh({ stored: now }) {
   undoable = [];
-  for (const row of rows) row.verdict.replace(now[row.element.dataset.key]);
+  for (const row of rows) row.verdict.replace(now[row.key]);
   rows.find((row) => row.verdict.trouble)?.element.scrollIntoView({ block: "center" });
 }
 
 // With a reply, the server has spoken. Without one, the reviewer has.
 function changed(row, reply) {
   if (!reply || ["stale", "read_only"].includes(reply.outcome)) departure = null;
-  if (reply?.outcome === "read_only") makeReadOnly(reply.problem);
   if (reply?.outcome === "stale") {
-    notice = { problem: `${row.label}: ${reply.problem}` };
-    undoable = undoable.filter((each) => each.row !== row);
+    notice = { problem: `${row.label}: ${reply.problem} What is stored now is shown.` };
+    undoable = undoable.filter((step) => step.row !== row);
   }
   draw();
 }
@@ -116,35 +111,25 @@ function changed(row, reply) {
 function draw() {
   const judged = rows.filter((row) => row.isJudged).length;
   const failed = rows.filter((row) => row.verdict.hasFailed);
-  const isComplete = judged === rows.length && !failed.length && canChange();
+  const unfinished = rows.filter((row) => row.isUnfinished);
+  const isComplete = judged === rows.length && !failed.length && !unfinished.length && canChange();
   byId("judged").textContent = `${judged} of ${rows.length} judged`;
   document.querySelector(".case-progress progress").value = judged;
   byId("saving").textContent = failed.length ? `${failed.length} not saved`
     : !rows.every((row) => row.verdict.isSaved) ? "Saving…"
-    : !rows.every((row) => row.isSaved) ? "Editing"
+    : unfinished.length ? `${unfinished.length} to mend`
+    : !rows.every((row) => row.isSettled) ? "Editing"
     : judged ? "All saved" : "";
   byId("last-word").hidden = !isComplete;
   submitButton.classList.toggle("primary", isComplete);
   for (const button of [submitButton, asideButton]) button.ariaBusy = departure?.button === button;
   undoButton.ariaDisabled = !undoable.length;
-  if (failed.length) warnOf(failed);
-  else warn(notice);
+  if (failed.length) warnOfUnsaved(failed);
+  else warn(notice ?? (unfinished.length ? toMend(unfinished[0]) : null));
 }
 
-function warnOf(failed) {
-  const trouble = blocked() ?? failed[0].verdict.trouble;
-  const which = failed.length > 1 ? `${failed.length} verdicts are` : `${failed[0].label} is`;
-  const advice = {
-    failed: "Keep this page open: it keeps trying, and the case cannot be submitted until then.",
-    signed_out: "Your other verdicts are safe.",
-    refused: "Change or clear it before you submit.",
-  }[trouble.outcome] ?? "";
-  const problem = `${which} not saved. ${trouble.problem} ${advice}`;
-  warn({ ...trouble, problem }, { canRetry: trouble.outcome === "failed" });
-}
-
-function saveAll() {
-  for (const row of rows) row.verdict.save();
+function toMend({ label, verdict }) {
+  return { problem: `${label}: ${verdict.problem} Change or clear it before you submit. The rest of the verdict is saved.` };
 }
 
 function wire(row) {
@@ -153,12 +138,14 @@ function wire(row) {
   const finish = (event) => {
     event.preventDefault();
     event.stopPropagation();
-    row.closeEditor();
+    row.closeEditor({ isAccepted: event.key !== "Escape" });
     advance();
   };
   for (const button of element.querySelectorAll(".verdict button")) {
     // The second half of a double click would land on the next row, unread.
-    button.addEventListener("click", ({ detail }) => detail > 1 || judge(row, button.value));
+    button.addEventListener("click", ({ detail, pointerType }) => {
+      if (detail <= 1) judge(row, button.value, { byTouch: pointerType === "touch" });
+    });
   }
   element.querySelector(".reasons button").addEventListener("click", () => edit(row));
   element.addEventListener("leave", () => row.closeEditor());
@@ -172,9 +159,7 @@ rows.forEach(wire);
 submitButton.addEventListener("click", submit);
 asideButton.addEventListener("click", () => leave(asideButton, "put aside"));
 undoButton.addEventListener("click", undo);
-retry.addEventListener("click", saveAll);
-for (const event of ["online", "focus"]) addEventListener(event, saveAll);
-warnOnLeaving(() => !rows.every((row) => row.isSaved));
+keepSaved(rows);
 listen({
   a: () => judge(rowOf.get(current), "agree"),
   d: () => judge(rowOf.get(current), "disagree"),

@@ -3,12 +3,10 @@
 import { post } from "./server.js";
 
 const banner = document.getElementById("banner");
-const signIn = document.getElementById("sign-in");
 export const retry = document.getElementById("retry");
 
 let readOnly = "";
-let isLeaving = false;
-let isWarned = false;
+export let isLeaving = false;
 
 export function canChange() {
   return !readOnly && !isLeaving;
@@ -18,6 +16,7 @@ export function makeReadOnly(why) {
   readOnly = why;
   document.body.classList.add("read-only");
   for (const control of document.querySelectorAll("[data-changes], .question input")) control.disabled = true;
+  dispatchEvent(new Event("read-only"));
   warn(null);
 }
 
@@ -29,9 +28,6 @@ export function warn(reply, { canRetry = false } = {}) {
   banner.className = `notice ${["failed", "signed_out", "gone"].includes(reply?.outcome) ? "bad" : "caution"}`;
   if (text.textContent !== words) text.textContent = words;
   retry.hidden = !canRetry;
-  const wasSignedIn = signIn.hidden;
-  signIn.hidden = reply?.outcome !== "signed_out";
-  if (wasSignedIn && !signIn.hidden) signIn.focus();
 }
 
 export function announce(words) {
@@ -43,31 +39,13 @@ export async function leaveBy(button, fields) {
   isLeaving = true;
   const reply = await post(button.dataset.url, fields);
   if (reply.outcome === "done") {
-    go(reply.next);
+    location.assign(reply.next);
     return null;
   }
   isLeaving = false;
   if (reply.outcome === "read_only") makeReadOnly(reply.problem);
   return reply;
 }
-
-export function warnOnLeaving(hasUnsavedWork) {
-  addEventListener("beforeunload", (event) => {
-    if (!isWarned && hasUnsavedWork()) event.preventDefault();
-  });
-}
-
-function go(url) {
-  isWarned = true;
-  location.assign(url);
-}
-
-// The banner has already said what is not saved.
-signIn.addEventListener("click", (event) => {
-  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  go(signIn.href);
-});
 
 // Back can restore a page as it was, with verdicts that have changed since.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

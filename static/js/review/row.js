@@ -1,29 +1,38 @@
 // One value's row: its two buttons, whether it is saved, and the reasons for a Disagree.
 
-import { BLANK, Verdict } from "./verdict.js";
+import { Editor } from "./editor.js";
+import { Status } from "./status.js";
+import { Verdict } from "./verdict.js";
 
-const REASONS = ["proposed", "cause", "comment"];
+const NO_REASONS = { proposed: "", cause: "", comment: "" };
+const VERDICTS = { agree: "Agree", disagree: "Disagree", none: "No verdict" };
 
 export class Row {
   #editor;
+  #status;
   #onChange;
+  #lastDisagree = { verdict: "disagree", ...NO_REASONS }; // an Agree by mistake must not cost its words
   #isTyping = false;
 
   constructor(element, stored, onChange) {
     this.element = element;
+    this.key = element.dataset.key;
     this.label = element.querySelector(".label").textContent;
-    this.#editor = element.querySelector(".editor");
     this.#onChange = (reply) => {
-      if (["stale", "read_only"].includes(reply?.outcome)) this.#discardTyping();
+      if (reply?.outcome === "stale" && !this.verdict.rival) this.#editor.fill(this.verdict.shown);
       this.#draw();
       onChange(this, reply);
     };
     this.verdict = new Verdict(element.dataset.url, stored, this.#onChange);
-    this.#editor.addEventListener("input", () => {
+    this.#editor = new Editor(element.querySelector(".editor"), () => {
       this.#isTyping = true;
-      this.#onChange();
+      this.verdict.type({ verdict: "disagree", ...this.#editor.reasons });
     });
-    this.#editor.addEventListener("change", () => this.#saveTyping());
+    this.#status = new Status(element, this.verdict, {
+      describe: (rival) => [VERDICTS[rival.verdict], this.#editor.describe(rival, rival.echo)].filter(Boolean).join(" · "),
+      onYield: () => this.closeEditor(),
+    });
+    addEventListener("read-only", () => this.closeEditor());
     this.#draw();
   }
 
@@ -35,76 +44,54 @@ export class Row {
     return this.verdict.shown.verdict === "disagree";
   }
 
-  get isSaved() {
-    return this.verdict.isSaved && !this.#isTyping;
+  // Half a value is no fault while it is being typed.
+  get isUnfinished() {
+    return Boolean(this.verdict.problem) && !this.#isTyping;
+  }
+
+  // All that it shows is stored, and counts.
+  get isSettled() {
+    return this.verdict.isSaved && !this.verdict.problem && !this.#editor.isSuggesting;
   }
 
   judge(verdict) {
     this.closeEditor();
-    const { shown } = this.verdict;
-    this.verdict.change(shown.verdict === verdict ? shown : { ...BLANK, verdict });
+    if (this.disagrees) this.#lastDisagree = this.verdict.shown;
+    this.verdict.change(verdict === "disagree" ? this.#lastDisagree : { verdict, ...NO_REASONS });
   }
 
-  openEditor() {
-    if (this.#editor.hidden) this.#fillEditor();
-    this.#editor.hidden = false;
+  openEditor({ takesFocus = true } = {}) {
+    if (!this.#editor.isOpen) this.#editor.open(this.verdict.shown);
     this.#onChange();
-    this.#editor.elements.proposed.focus();
-    this.#editor.elements.proposed.select?.();
+    if (takesFocus) this.#editor.focus();
   }
 
-  closeEditor() {
-    if (this.#editor.hidden) return;
-    this.#saveTyping();
-    this.#editor.hidden = true;
-    this.#draw();
-  }
-
-  // An answer that the reviewer has already given need not be typed again.
-  #fillEditor() {
-    const { elements, dataset } = this.#editor;
-    for (const name of REASONS) elements[name].value = this.verdict.shown[name];
-    this.#isTyping = Boolean(dataset.ownAnswer) && REASONS.every((name) => !elements[name].value);
-    if (this.#isTyping) elements.proposed.value = dataset.ownAnswer;
-  }
-
-  #saveTyping() {
-    if (!this.#isTyping) return;
+  // What was typed is kept however the editor is left. A suggestion needs to be accepted.
+  closeEditor({ isAccepted = false } = {}) {
+    if (!this.#editor.isOpen) return;
+    if (isAccepted && this.#editor.isSuggesting) {
+      this.#editor.acceptSuggestion();
+      this.verdict.change({ verdict: "disagree", ...this.#editor.reasons });
+    }
+    this.#editor.close();
     this.#isTyping = false;
-    this.verdict.change({ verdict: "disagree", ...Object.fromEntries(new FormData(this.#editor)) });
-  }
-
-  #discardTyping() {
-    this.#isTyping = false;
-    this.#editor.hidden = true;
+    this.verdict.save();
+    this.#onChange();
   }
 
   #draw() {
-    const { shown, trouble, hasFailed } = this.verdict;
+    const { shown, echo, problem, isSaved } = this.verdict;
     const part = (selector) => this.element.querySelector(selector);
     for (const button of this.element.querySelectorAll(".verdict button")) {
       button.ariaPressed = button.value === shown.verdict;
     }
-    const [state, words] = hasFailed ? ["failed", "Not saved"]
-      : this.#isTyping ? ["typing", "Editing"]
-      : !this.isSaved ? ["saving", "Saving…"]
-      : this.isJudged ? ["saved", "Saved"]
-      : ["blank", ""];
-    this.element.dataset.state = state;
-    part(".save-state").textContent = words;
-    part(".problem").hidden = !trouble;
-    part(".problem").textContent = trouble?.problem ?? "";
+    const state = this.isUnfinished ? "unfinished" : isSaved && !this.isSettled ? "editing" : this.isJudged ? "saved" : "blank";
+    this.#status.draw(state, this.isUnfinished ? problem : "");
 
-    const reasons = REASONS.map((name) => this.#inWords(name)).filter(Boolean).join(" · ");
-    part(".reasons").hidden = !this.disagrees || !this.#editor.hidden;
+    const reasons = this.#editor.describe(shown, echo);
+    part(".echo").textContent = echo && `Read as ${echo}`;
+    part(".reasons").hidden = !this.disagrees || this.#editor.isOpen;
     part(".reasons > span").textContent = reasons;
     part(".reasons button span").textContent = reasons ? "Change" : "Add the right value or a comment";
-  }
-
-  #inWords(name) {
-    const value = this.verdict.shown[name];
-    const options = [...(this.#editor.elements[name].options ?? [])];
-    const words = value && (options.find((option) => option.value === value)?.text ?? value);
-    return words && (name === "proposed" ? `Right value: ${words}` : words);
   }
 }

@@ -1,16 +1,25 @@
-// One verdict on its way to the server: one request at a time, in order, until it is answered.
+// One verdict, or the draft of an own answer, on its way to the server: one request at a time,
+// in order, until it is answered.
 
+import { makeReadOnly } from "./page.js";
 import { post } from "./server.js";
 
-export const BLANK = { verdict: "none", proposed: "", cause: "", comment: "" };
 const UNANSWERED = ["failed", "signed_out", "gone"];
 const FIRST_WAIT = 1000;
 const LONGEST_WAIT = 15_000;
+// Typing is sent at its first pause, and now and then if it has none.
+const PAUSE = 600;
+const LONGEST_UNSENT = 4000;
+
+export function hasWords({ verdict, ...words }) {
+  return Object.values(words).some(Boolean);
+}
 
 export class Verdict {
   #url;
   #onChange;
   #waiting = null; // the newest change that is not yet sent
+  #waitingSince;
   #sent = null; // a request whose fate is not known
   #sending = null;
   #timer;
@@ -18,6 +27,11 @@ export class Verdict {
 
   // The last reply, if it was anything but done.
   trouble = null;
+  // What is stored, where that clashes with words typed here. Neither is dropped unasked.
+  rival = null;
+  // How the server read the right value, or why it could not.
+  echo = "";
+  problem = "";
 
   constructor(url, stored, onChange) {
     this.#url = url;
@@ -34,30 +48,55 @@ export class Verdict {
   }
 
   // Sent even if it looks the same, since another tab may have changed what is stored.
-  change(judgement) {
-    if (!this.#sent) this.trouble = null;
-    this.shown = this.#waiting = judgement;
-    this.#onChange();
+  change(given) {
+    this.#hold(given);
     this.save();
   }
 
-  // Takes what another tab has stored.
+  type(given) {
+    this.#hold(given);
+    clearTimeout(this.#timer);
+    const left = this.#waitingSince + LONGEST_UNSENT - Date.now();
+    // A failing request is not hurried by every key.
+    this.#timer = setTimeout(() => this.save(), this.trouble ? PAUSE : Math.min(PAUSE, left));
+  }
+
+  // Takes what another tab has stored. A change made here meets that when it is sent.
   replace(stored) {
-    if (stored.revision === this.revision) return;
+    if (stored.revision === this.revision || !this.isSaved) return;
     this.#adopt(stored);
-    this.trouble = { outcome: "stale", problem: "Changed in another tab." };
+    this.trouble = { outcome: "stale", problem: "This was changed in another tab." };
+    this.#onChange(this.trouble);
+  }
+
+  saveOverRival() {
+    [this.revision, this.rival] = [this.rival.revision, null];
+    this.change(this.shown);
+  }
+
+  yieldToRival() {
+    this.#adopt(this.rival);
+    this.#waiting = this.rival = this.trouble = null;
     this.#onChange();
   }
 
-  // Resolves when nothing is left to send, or a request has failed and will be tried again.
+  // Resolves when nothing is left to send, or it cannot be sent for now.
   save() {
     this.#sending ??= this.#send().finally(() => (this.#sending = null));
     return this.#sending;
   }
 
+  #hold(given) {
+    if (!this.#sent && !this.rival) this.trouble = null;
+    if (!this.#waiting) this.#waitingSince = Date.now();
+    if (given.proposed !== this.shown.proposed) this.echo = this.problem = "";
+    this.shown = this.#waiting = given;
+    this.#onChange();
+  }
+
   async #send() {
     clearTimeout(this.#timer);
-    while (this.#sent || this.#waiting) {
+    while ((this.#sent || this.#waiting) && !this.rival) {
       // A request that got no answer may have been stored. It is repeated before any newer
       // change, which would otherwise be taken for a stale one.
       if (!this.#sent) [this.#sent, this.#waiting] = [{ ...this.#waiting, revision: this.revision }, null];
@@ -69,6 +108,7 @@ export class Verdict {
 
   #tryLater(reply) {
     this.trouble = reply;
+    clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.save(), this.#wait);
     this.#wait = Math.min(2 * this.#wait, LONGEST_WAIT);
     this.#onChange(reply);
@@ -79,16 +119,19 @@ export class Verdict {
     if (reply.outcome === "done") {
       if (this.#waiting) this.revision = reply.stored.revision;
       else this.#adopt(reply.stored);
-    } else if (reply.outcome !== "refused") {
+    } else if (reply.outcome === "refused") {
+      if (!this.#waiting) this.trouble = reply;
+    } else if (hasWords(this.shown)) {
+      [this.#waiting, this.rival, this.trouble] = [this.shown, reply.stored, reply];
+    } else {
       [this.#waiting, this.trouble] = [null, reply];
       this.#adopt(reply.stored);
-    } else if (!this.#waiting) {
-      this.trouble = reply;
     }
+    if (reply.outcome === "read_only") makeReadOnly(reply.problem);
     this.#onChange(reply);
   }
 
-  #adopt({ revision, ...judgement }) {
-    [this.revision, this.shown] = [revision, judgement];
+  #adopt({ revision, echo = "", problem = "", ...shown }) {
+    Object.assign(this, { revision, echo, problem, shown });
   }
 }

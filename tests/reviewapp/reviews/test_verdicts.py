@@ -37,6 +37,12 @@ def answer(desk, key, typed):
     verdicts.give_own_answer(actor=desk.reviewer, verdict=desk.verdict(key), answer=typed)
 
 
+def draft(desk, key, typed, revision=0):
+    verdicts.draft_own_answer(
+        actor=desk.reviewer, verdict=desk.verdict(key), answer=typed, revision=revision
+    )
+
+
 def submit(desk, **more):
     verdicts.submit_case(actor=desk.reviewer, assignment=desk.assignment, **more)
 
@@ -65,6 +71,31 @@ def test_bad_reasons_are_refused_and_change_nothing(desk, reasons, message):
     with pytest.raises(Refused, match=message):
         save(desk, SIZE, False, **reasons)
     assert desk.stored() == {}
+
+
+@pytest.mark.parametrize(("typed", "why"), [("large", "cannot be read"), ("25", "the value shown")])
+def test_a_right_value_that_cannot_be_taken_is_a_draft_that_holds_up_submitting(desk, typed, why):
+    save(desk, "sex", True)
+    saved = save(desk, SIZE, False, proposed=typed, comment="See B", keep_draft=True)
+    assert (saved.proposed, saved.draft, saved.comment) == ("", typed, "See B")
+    with pytest.raises(Refused, match=f"Tumour size.*{why}"):
+        submit(desk)
+    saved = save(desk, SIZE, False, 1, proposed="31", comment="See B", keep_draft=True)
+    assert (saved.proposed, saved.draft, saved.draft_problem) == ("31", "", "")
+    submit(desk)
+
+
+def test_the_draft_of_an_own_answer_is_no_answer_and_ends_with_the_answer(desk):
+    desk.ask_first(SIZE)
+    draft(desk, SIZE, "2")
+    with pytest.raises(Stale):
+        draft(desk, SIZE, "3")
+    with pytest.raises(Refused, match="own answer first"):
+        save(desk, SIZE, True, 1)
+    answer(desk, SIZE, "25")
+    with pytest.raises(ReadOnly, match="another tab"):
+        draft(desk, SIZE, "26", 1)
+    assert (desk.verdict(SIZE).own_answer, desk.verdict(SIZE).draft) == ("25", "")
 
 
 def test_a_replayed_save_is_one_verdict(desk):
@@ -111,6 +142,7 @@ def test_a_case_is_submitted_only_when_whole_and_as_the_reviewer_saw_it(desk):
 CHANGES = {
     "save": lambda desk: save(desk, SIZE, False, 1),
     "answer": lambda desk: answer(desk, "sex", "male"),
+    "draft": lambda desk: draft(desk, "sex", "male"),
     "submit": submit,
     "put aside": lambda desk: verdicts.put_aside(actor=desk.reviewer, assignment=desk.assignment),
 }

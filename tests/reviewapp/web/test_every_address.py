@@ -34,7 +34,7 @@ AREAS = [
 ]
 AUDIENCES = [
     (ROLES, "setup sign_in invitation"),
-    (SIGNED_IN, "home password sign_out review_token"),
+    (SIGNED_IN, "home password sign_out signed_in_again"),
     ({"administrator", "coordinator", "insider", "outsider"}, "new_study"),
     ({"administrator", "insider"}, "accounts account"),
     (
@@ -60,6 +60,7 @@ AUDIENCES = [
         "preview_round adjudication adjudicate",
     ),
     ({"panelist"}, "queue review give_answers put_aside submit_case save_verdict"),
+    ({"panelist"}, "draft_answer stored_verdicts"),
     ({"idle reviewer"}, "practice_feedback"),
     *(audience for area in AREAS for audience in area.AUDIENCES),
 ]

@@ -8,7 +8,9 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from extraction.fields import Field, FieldType
+from reviewapp.access.actors import SYSTEM
 from reviewapp.reviews.answers import canonical_answer
+from reviewapp.reviews.rounds import replace_reviewer
 from reviewapp.runs.models import Correction, Flag, Value
 from tests import factories
 from tests.reviewing import Desk, desk_of
@@ -32,6 +34,10 @@ def page(client, url):
 
 def save_url(desk, key="sex"):
     return reverse("save_verdict", args=[desk.verdict(key).pk])
+
+
+def draft_url(desk, key):
+    return reverse("draft_answer", args=[desk.verdict(key).pk])
 
 
 def case_url(desk, name):
@@ -70,6 +76,7 @@ def test_no_value_has_any_bearing_on_what_is_sent_before_the_own_answers(client,
     def fetched():
         replies = [client.get(desk.url), client.get(desk.queue_url)]
         replies += [client.post(save_url(desk, "ecog_status"), AGREE)]
+        replies += [client.get(case_url(desk, "stored_verdicts"))]
         return [re.sub(r"\b[A-Za-z0-9]{64}\b", "token", each.text) for each in replies]
 
     desk.ask_first("sex", "ecog_status")
@@ -103,11 +110,15 @@ def test_bad_input_is_refused_in_words(client, desk):
         (save_url(desk), AGREE | {"revision": "x"}),
         (save_url(desk), AGREE | {"revision": -1}),
         (save_url(desk), AGREE | {"revision": 10**30}),
-        (save_url(desk), disagree | {"proposed": "purple"}),
+        (save_url(desk), disagree | {"proposed": "x" * 2001}),
         (save_url(desk), disagree | {"cause": "x" * 99}),
         (save_url(desk), disagree | {"comment": "\0"}),
         (save_url(desk, "ecog_status"), AGREE),
         (reverse("save_verdict", args=[10**30]), AGREE),
+        (draft_url(desk, "sex"), {"revision": 0, "answer": "male"}),
+        (draft_url(desk, "ecog_status"), {"answer": "1"}),
+        (draft_url(desk, "ecog_status"), {"revision": 0, "answer": "1" * 2001}),
+        (draft_url(desk, "ecog_status"), {"revision": 7, "answer": "1"}),
         (case_url(desk, "give_answers"), {}),
         (case_url(desk, "give_answers"), {"sex": "male"}),
         (case_url(desk, "give_answers"), {"ecog_status": ""}),
@@ -129,6 +140,7 @@ def test_a_peer_reaches_nothing_of_this_queue(client, desk):
     replies += [
         client.post(case_url(desk, name)) for name in ("give_answers", "put_aside", "submit_case")
     ]
+    replies += [client.get(case_url(desk, "stored_verdicts")), client.post(draft_url(desk, "sex"))]
     assert {each.status_code for each in replies} == {404}
 
 
@@ -171,6 +183,43 @@ def test_the_queue_says_what_to_do_next(client):
     assert next_step().a is None
     factories.close(desk.round)
     assert next_step().a["href"] == reverse("practice_feedback", args=[desk.seat.pk])
+
+
+def test_a_practice_rounds_comparison_is_offered_whenever_it_can_be_opened(client):
+    run = factories.run(factories.study(1), fields=["sex"])
+    desk = Desk(factories.open_round(run, is_practice=True))
+    client.force_login(desk.reviewer)
+    comparison = reverse("practice_feedback", args=[desk.seat.pk])
+    home, overview = "/", reverse("study", args=[run.study_id])
+
+    def offered_on():
+        return [
+            url for url in (home, overview, desk.queue_url) if comparison in client.get(url).text
+        ]
+
+    assert offered_on() == []
+    factories.close(desk.round)
+    assert offered_on() == [home, overview, desk.queue_url]
+    real = factories.open_round(run, [desk.reviewer])
+    assert offered_on() == []
+    factories.close(real)
+    assert offered_on() == [overview, desk.queue_url]
+    assert len(page(client, overview).select(".next")) == 1
+
+
+def test_whoever_has_lost_a_seat_is_told_why_and_shown_no_case(client, desk):
+    memberships = desk.reviewer.memberships
+    memberships.update(role="analyst")
+    assert "no longer a reviewer in this study" in client.get(desk.url, follow=True).text
+    memberships.update(role="reviewer")
+    newcomer = factories.member(desk.round.study, "reviewer")
+    replace_reviewer(actor=SYSTEM, seat=desk.seat, reviewer=newcomer)
+    for url in ("/", desk.queue_url, desk.url, reverse("practice_feedback", args=[desk.seat.pk])):
+        words = BeautifulSoup(client.get(url, follow=True).text, "html.parser").main.text
+        assert "You are no longer reviewing" in words
+        assert not re.search(r"\bC[12]\b", words)
+    memberships.all().delete()
+    assert client.get(desk.queue_url).status_code == client.get(desk.url).status_code == 404
 
 
 @pytest.mark.parametrize("kind", FieldType)

@@ -2,8 +2,8 @@ from reviewapp.analyses.models import StoredTable
 from tests.reviewapp.web.addresses import READERS, ROLES, SIGNED_IN
 
 AUDIENCES = [
-    (ROLES, "alive api_page api_schema"),
-    (SIGNED_IN, "tokens still_here api_studies"),
+    (ROLES, "alive still_here api_page api_schema"),
+    (SIGNED_IN, "tokens api_studies"),
     ({"administrator", "insider"}, "health"),
     ({"administrator", "coordinator", "insider", "outsider"}, "audit"),
     ({"coordinator", "insider"}, "erase_case api_reports"),
