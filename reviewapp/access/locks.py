@@ -17,12 +17,10 @@ def locked_names() -> set[str]:
     recent = AccessAttempt.objects.filter(
         attempt_time__gte=timezone.now() - settings.AXES_COOLOFF_TIME
     )
-    return set(
-        recent.values("username")
-        .annotate(failures=Sum("failures_since_start"))
-        .filter(failures__gte=settings.AXES_FAILURE_LIMIT)
-        .values_list("username", flat=True)
-    )
+    totals = recent.values("username").annotate(failures=Sum("failures_since_start"))
+    return {
+        str(row["username"]) for row in totals.filter(failures__gte=settings.AXES_FAILURE_LIMIT)
+    }
 
 
 def lift_lock(user: User) -> None:

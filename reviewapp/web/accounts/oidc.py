@@ -24,7 +24,7 @@ class Leave(views.OIDCAuthenticationRequestView):  # type: ignore[misc]
         try:
             self.OIDC_OP_AUTH_ENDPOINT = provider().authorization_endpoint
         except DirectoryUnavailable as outage:
-            return _back_to_sign_in(request, outage.message)
+            return _back_to_sign_in(request, outage.messages[0])
         return super().get(request)
 
     def get_extra_params(self, request: HttpRequest) -> dict[str, str]:
@@ -36,7 +36,7 @@ class Return(views.OIDCAuthenticationCallbackView):  # type: ignore[misc]
         try:
             return super().get(request)
         except DirectoryUnavailable as outage:
-            return _back_to_sign_in(request, outage.message)
+            return _back_to_sign_in(request, outage.messages[0])
         except SuspiciousOperation:  # an answer that was used already, as after Back
             return _back_to_sign_in(request, "That sign-in has lapsed. Please sign in again.")
 
