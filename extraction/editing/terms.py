@@ -39,7 +39,7 @@ def file_terms(source: str, filings: Mapping[str, str]) -> Edited:
             if words(spelling) == words(term)
         ]
         # Filed as a condition, "no" would stop denying the conditions that follow it.
-        if not filed and not rule.dictionary.read(term).names_something:
+        if not filed and not rule.dictionary.names_condition(term):
             raise Mistakes(Mistake(f"“{term}” does not name a condition.", "term"))
         if filed:
             earlier, _, term = filed[0]

@@ -10,14 +10,24 @@ from extraction.llm.replies import Answer
 from extraction.parsing import parse_value
 from extraction.parsing.bounds import with_bound
 from extraction.parsing.lists import NONE
+from extraction.parsing.names import is_about_others
 from extraction.parsing.quantities import in_digits
 from extraction.resolve.pooling import joined
-from extraction.text.cues import mentions
+from extraction.text.context import Context, without
+from extraction.text.cues import mentions, phrase_list
+from extraction.text.forms import box_edits
+from extraction.text.rewriting import fold_in_place, rewrite
+from extraction.text.staging import nerve_code_edits
+from extraction.text.triggers import Modifier
 from extraction.values import LIST_SEPARATOR, Basis, Flag, State, Value
 
 NO_EVIDENCE = Flag("evidence", "No evidence: the model cited no sentence for this value.")
 UNSUPPORTED = Flag("evidence", "No evidence: the cited sentences do not seem to show this value.")
+OF_SOMEONE_ELSE = Flag("evidence", "The cited sentences seem to be about someone else.")
+HYPOTHETICAL = Flag("evidence", "The cited sentences seem to give a condition or general advice.")
+DENIED = Flag("evidence", "The cited sentences seem to deny this finding.")
 
+_NEXT_WORD = re.compile(r" [a-z]+")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?|\.\d+")
 _STEM = 5
@@ -43,13 +53,52 @@ def to_value(field: Field, answer: Answer, passage: Passage) -> Value:
     value = replace(value, basis=answer.basis)
     if not cited:
         return replace(value, flags=(*value.flags, NO_EVIDENCE))
-    if not _supports(" ".join(sentence.text for sentence in cited), field, value, answer):
+    text = "\n".join(_as_prose(sentence.text) for sentence in cited)
+    if not _supports(text, field, value, answer):
         return replace(value, flags=(*value.flags, UNSUPPORTED))
+    if doubt := _doubt_from_context(text, field, value, answer):
+        return replace(value, flags=(*value.flags, doubt))
     return value
 
 
 def holds_cue(field: Field, text: str) -> bool:
     return mentions(text, field.cues, stems=True)
+
+
+def _as_prose(sentence: str) -> str:
+    sentence = rewrite(sentence, nerve_code_edits(sentence))
+    return rewrite(sentence, box_edits(fold_in_place(sentence)))
+
+
+def _doubt_from_context(text: str, field: Field, value: Value, answer: Answer) -> Flag | None:
+    """Where all that bears on the value is someone else's, supposed or denied."""
+    if not is_about_others(field) and not _supports(
+        without(text, Modifier.SOMEONE_ELSE), field, value, answer
+    ):
+        return OF_SOMEONE_ELSE
+    # Free text may itself be a plan with an "if" in it.
+    if not field.is_free_text and not _supports(
+        without(text, Modifier.HYPOTHETICAL), field, value, answer
+    ):
+        return HYPOTHETICAL
+    return DENIED if value.text == field.positive and _denies_every_cue(text, field) else None
+
+
+def _denies_every_cue(text: str, field: Field) -> bool:
+    context = Context(fold_in_place(text))
+    cues = phrase_list(field.cues, stems=True).find(context.text)
+    denied = [
+        # A cue may be only the first word of what is denied: "perineural invasion: absent".
+        context.applies(Modifier.NEGATED, start, end)
+        or context.applies(Modifier.NEGATED, start, _word_end(context.text, end))
+        for _, start, end in cues
+    ]
+    return bool(denied) and all(denied)
+
+
+def _word_end(text: str, position: int) -> int:
+    following = _NEXT_WORD.match(text, position)
+    return following.end() if following else position
 
 
 def _supports(text: str, field: Field, value: Value, answer: Answer) -> bool:

@@ -7,7 +7,7 @@ from extraction.parsing.dates import read_date
 from extraction.parsing.layout import Parsed, bare, clauses, remainder
 from extraction.parsing.lists import read_list
 from extraction.parsing.numbers import read_number
-from extraction.parsing.silence import is_only_silence, words_before_silence
+from extraction.parsing.silence import is_only_silence, says_field_is_silent, words_before_silence
 from extraction.parsing.tnm import read_tnm
 from extraction.text.words import fold
 from extraction.values import (
@@ -62,6 +62,9 @@ def _why_not_inferred(field: Field, answer: str) -> str | None:
     else:
         before = words_before_silence(first)
         silent = before is not None and not _read(field, before)
+        if not silent and any(says_field_is_silent(field, part) for part in parts[1:]):
+            # Whatever the first clause gives is then of something else, unless it is a bare value.
+            return None if first.lstrip("<>~≤≥ ")[:1].isdigit() and _read(field, first) else answer
     return remainder(answer, first) if silent else None
 
 

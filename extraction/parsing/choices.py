@@ -8,23 +8,23 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from extraction.fields import Field
+from extraction.parsing.habits import CURRENT, is_habit, state_after_changes
 from extraction.parsing.layout import Clause, Parsed, clauses, one_of, remainder
+from extraction.parsing.names import is_about_others
 from extraction.parsing.quantities import NUMBER, UNITS, in_digits
 from extraction.parsing.synonyms import unclear_words
-from extraction.parsing.words import Phrases
-from extraction.text.words import words
+from extraction.text.context import Context, Scope, without
+from extraction.text.cues import Hit, Phrases, phrase_list
+from extraction.text.forms import box_edits
+from extraction.text.rewriting import fold_in_place, rewrite
+from extraction.text.triggers import Direction, Modifier, Reach, word_list
+from extraction.text.words import fold, words
 from extraction.values import LIST_SEPARATOR
 
-_NEGATIONS = frozenset(
-    words("no not never without neither nor none denies denied cannot negative free 0 zero pas")
-)
-_HEDGES = frozenset(
-    words(
-        "possible possibly probable probably likely unlikely maybe perhaps questionable suspicious "
-        "suspected suspicion suggestive concerning presumed if whether pending"
-    )
-)
-_ALTERNATIVES = frozenset(words("or vs versus"))
+# A hyphen is a minus only in "ER-" and "-ve"; elsewhere it parts words as a space does.
+_MINUS = re.compile(r"(?<=[a-z\d])-(?=$|[/,])|(?<=[a-z\d]) -$|-ve\b")
+_GRADED = re.compile(r"(?<![a-z\d])\d+ ?\+|\+ ?/")
+_DOUBTS = (Modifier.UNCERTAIN, Modifier.HYPOTHETICAL)
 _RANGE = re.compile(r"\bto\b|\w ?[-–/] ?\w|\bfocal|\bareas?\b|à", re.IGNORECASE)
 _RANGE_BREAK = re.compile(r" [-–] |, (?=focal|with)")
 _DISTANCE = re.compile(
@@ -53,20 +53,24 @@ class _Mention:
     hedged: bool = False
 
 
+_Hit = Hit[_Mention | _Other]
+_Said = list[tuple[Clause, list[_Mention]]]
+
+
 def exact_option(field: Field, text: str) -> str | None:
     """The option that the text is, word for word: its value, a synonym or a hint."""
     if text in field.option_values:
         return text
-    said = words(text)
+    said = _plain(text)
     hit = next(_phrases(field).find(said), None)
-    if hit and hit.end - hit.start == len(said) and isinstance(hit.meaning, _Mention):
-        return None if hit.meaning.hedged else hit.meaning.option
+    if hit and isinstance(hit.meaning, _Mention) and not hit.meaning.hedged:
+        return None if words(f"{said[: hit.start]} {said[hit.end :]}") else hit.meaning.option
     return None
 
 
 def usual_hints(field: Field) -> list[tuple[str, str]]:
     """Everyday words for the two sides of a flag, each with its option, unless it has hints."""
-    if not (field.positive and field.negative) or any(each.hints for each in field.options):
+    if not (field.positive and field.negative) or any(option.hints for option in field.options):
         return []
     # Of a test, "none" may mean that none was done.
     none = ("none",) if field.negative.casefold() == "absent" else ()
@@ -75,24 +79,50 @@ def usual_hints(field: Field) -> list[tuple[str, str]]:
 
 
 def read_choice(field: Field, text: str) -> Parsed | None:
-    parts = clauses(_RANGE_BREAK.sub("-", text) if field.of_range else text)
+    own = rewrite(text, box_edits(fold_in_place(text)))
+    own = without(own, Modifier.SOMEONE_ELSE) if is_habit(field) else own
+    parts = clauses(_RANGE_BREAK.sub("-", own) if field.of_range else own)
     if not parts or "?" in text:
         return None
     said = [(part, list(_mentions(field, part.text))) for part in parts]
-    outside = [(part, mentions) for part, mentions in said if not part.bracketed]
-    if any(_offers_alternatives(part, mentions) for part, mentions in outside):
+    if any(_offers_alternatives(*clause) for clause in said if not clause[0].bracketed):
         return None
-    everywhere = [mention for _, mentions in said for mention in mentions]
-    # In "ER positive, PR negative", the clause that names the field is the answer.
-    about_field = [each for each in outside if each[1] and _names_field(field, each[0])]
-    deciding = outside if any(mentions for _, mentions in outside) else said
-    option = _decide(field, deciding, everywhere)
-    if not option and about_field and not exact_option(field, parts[0].text):
-        option = _decide(field, about_field, everywhere)
-    if not option:
+    option = _state_of_habit(field, own, said) if is_habit(field) else None
+    if not (option := option or _option(field, said)):
         return None
     is_plain = exact_option(field, parts[0].text) == option and not said[0][1][0].hint
     return Parsed(option, remainder(text, parts[0].text) if is_plain else text)
+
+
+def _option(field: Field, said: _Said) -> str | None:
+    outside = [(part, mentions) for part, mentions in said if not part.bracketed]
+    everywhere = [mention for _, mentions in said for mention in mentions]
+    deciding = outside if any(mentions for _, mentions in outside) else said
+    if option := _decide(field, deciding, everywhere):
+        return option
+    # In "ER positive, PR negative", the clause that names the field is the answer.
+    about_field = [(part, found) for part, found in outside if found and _names_field(field, part)]
+    if about_field and not exact_option(field, said[0][0].text):
+        return _decide(field, about_field, everywhere)
+    return None
+
+
+def _state_of_habit(field: Field, text: str, said: _Said) -> str | None:
+    current = [
+        (part, mention)
+        for part, mentions in said
+        for mention in mentions
+        if mention.option == CURRENT and not (mention.negated or mention.hedged)
+    ]
+    # "Quit in 2005, but smokes now".
+    last_part, last_mentions = said[-1]
+    is_current = bool(last_mentions) and all((last_part, m) in current for m in last_mentions)
+    if len(said) > 1 and is_current and _holds(last_part.text, "present_time"):
+        return CURRENT
+    if not any(mentions for _, mentions in said) and _has_aside(field, text):
+        return None
+    is_called_current = any(not mention.hint for _, mention in current)
+    return state_after_changes(_plain(text), is_called_current=is_called_current)
 
 
 def read_choices(field: Field, text: str) -> Parsed | None:
@@ -119,15 +149,13 @@ def read_choices(field: Field, text: str) -> Parsed | None:
     return Parsed(canonical, "" if is_plain else text)
 
 
-def _decide(
-    field: Field, said: list[tuple[Clause, list[_Mention]]], everywhere: list[_Mention]
-) -> str | None:
-    mentions = [mention for _, each in said for mention in each]
+def _decide(field: Field, said: _Said, everywhere: list[_Mention]) -> str | None:
+    mentions = [mention for _, found in said for mention in found]
     affirmed = [mention for mention in mentions if not mention.negated]
     affirmed = [mention for mention in affirmed if not mention.hint] or affirmed
     if not affirmed or any(mention.hedged for mention in affirmed):
         return None
-    present = {each.option for each in everywhere if not each.negated and not each.hedged}
+    present = {found.option for found in everywhere if not found.negated and not found.hedged}
     overriding = {
         answer: option.value
         for option in field.options
@@ -135,54 +163,90 @@ def _decide(
         for answer in option.overrides
     }
     options = {
-        overriding.get(each.hint) or overriding.get(each.option, each.option) for each in affirmed
+        overriding.get(found.hint) or overriding.get(found.option, found.option)
+        for found in affirmed
     }
-    if field.of_range and any(len(each) > 1 and _RANGE.search(part.text) for part, each in said):
+    if field.of_range and any(len(found) > 1 and _RANGE.search(part.text) for part, found in said):
         ranked = [value for value in field.option_values if value in options]
         return ranked[-1 if field.of_range == "higher" else 0]
     option = one_of(options)
     contradicted = any(
-        each.negated and not each.hint and each.option == option for each in mentions
+        found.negated and not found.hint and found.option == option for found in mentions
     )
     return None if contradicted else option
 
 
 def _offers_alternatives(part: Clause, mentions: list[_Mention]) -> bool:
     options = {mention.option for mention in mentions if not mention.negated}
-    return len(options) > 1 and not _ALTERNATIVES.isdisjoint(words(part.text))
+    return len(options) > 1 and _holds(part.text, "alternative")
+
+
+def _holds(text: str, list_name: str) -> bool:
+    return any(phrase_list(word_list(list_name)).find(fold(text)))
 
 
 def _names_field(field: Field, part: Clause) -> bool:
-    return any(hit.meaning is _Other.NAME for hit in _phrases(field).find(words(part.text)))
+    return any(hit.meaning is _Other.NAME for hit in _phrases(field).find(_plain(part.text)))
+
+
+def _has_aside(field: Field, text: str) -> bool:
+    return any(hit.meaning is _Other.ASIDE for hit in _phrases(field).find(_plain(text)))
+
+
+def _plain(text: str) -> str:
+    return _MINUS.sub(" -ve ", fold(text).replace("n't", " not")).strip()
 
 
 def _mentions(field: Field, clause: str) -> Iterator[_Mention]:
     """The options that a clause names, up to the first aside."""
-    said = words(clause)
+    said = _plain(clause)
     hits = list(_phrases(field).find(said))
     aside = next((hit.start for hit in hits if hit.meaning is _Other.ASIDE), len(said))
-    denial = bool(said) and said[0] in ("no", "not", "denie")
-    if denial and aside < len(said) and {"or", "and"}.isdisjoint(said[:aside]):
+    context = Context(said)
+    is_denial = any(
+        scope.trigger.direction is Direction.FORWARD and scope.trigger.reach is not Reach.WORD
+        for scope in context.triggers(Modifier.NEGATED, 0, 1)
+    ) and not _is_option_itself(hits)
+    if is_denial and aside < len(said) and {"or", "and"}.isdisjoint(words(said[:aside])):
         return  # "No alcohol abuse" denies only the abuse.
-    hedge = next((at for at, word in enumerate(said) if word in _HEDGES), len(said))
-    negated, read_to = False, 0
+    graded = {plus.start() + plus[0].index("+") for plus in _GRADED.finditer(said)}
+    by_start = {hit.start: hit for hit in hits}
     for hit in hits:
         if hit.start == aside:
             return
-        skipped = said[read_to : hit.start]
-        negated = negated or not _NEGATIONS.isdisjoint(skipped)
-        read_to = hit.end
-        if isinstance(hit.meaning, _Mention):
-            is_graded = "".join(skipped[-1:]).isdigit() or said[hit.end :] == ("/",)
-            if hit.meaning.hint == "+" and is_graded:
-                continue  # Neither "1+" nor "+/-" is a plus.
-            mention = replace(hit.meaning, negated=negated or skipped[-1:] == ("non",))
-            yield _hedged(field, mention) if hedge < hit.start else mention
-            # "No" and "negative for" are answers that also deny what follows them.
-            runs_on = bool(mention.hint) or said[hit.end : hit.end + 1] in (("for",), ("of",))
-            negated = negated or (runs_on and said[hit.start] in _NEGATIONS)
-    if not denial:
+        if not isinstance(hit.meaning, _Mention) or _is_of_someone_else(field, context, hit):
+            continue
+        if hit.meaning.hint == "+" and hit.start in graded:
+            continue  # Neither "1+" nor "+/-" is a plus.
+        denials = context.covering(Modifier.NEGATED, hit.start, hit.end)
+        mention = replace(hit.meaning, negated=any(_denies(s, hit, by_start) for s in denials))
+        is_hedged = context.any_applies(_DOUBTS, hit.start, hit.end)
+        yield _hedged(field, mention) if is_hedged else mention
+    if not is_denial:
         yield from _distances(field, clause)
+
+
+def _is_option_itself(hits: list[_Hit]) -> bool:
+    """In "negative for carcinoma by 2 mm", the first word is the answer more than a denial."""
+    first = hits[0].meaning if hits and hits[0].start == 0 else None
+    return isinstance(first, _Mention) and not first.hint
+
+
+def _denies(scope: Scope, hit: _Hit, by_start: dict[int, _Hit]) -> bool:
+    """A trigger may be an answer too. "No" and "negative for" still deny what follows them."""
+    if hit.start <= scope.start < hit.end or scope.start <= hit.start < scope.end:
+        return False
+    answer = by_start.get(scope.start)
+    if answer is None or not isinstance(answer.meaning, _Mention):
+        return True
+    runs_on = bool(answer.meaning.hint) or scope.end > answer.end
+    return runs_on and scope.start < hit.start
+
+
+def _is_of_someone_else(field: Field, context: Context, hit: _Hit) -> bool:
+    """Only by a word before it: "yes (his wife)" may well answer a question about the patient."""
+    scopes = context.covering(Modifier.SOMEONE_ELSE, hit.start, hit.end)
+    return any(scope.end <= hit.start for scope in scopes) and not is_about_others(field)
 
 
 def _hedged(field: Field, mention: _Mention) -> _Mention:
@@ -195,7 +259,7 @@ def _hedged(field: Field, mention: _Mention) -> _Mention:
 
 
 def _distances(field: Field, clause: str) -> Iterator[_Mention]:
-    bands = sorted((each.from_mm, each.value) for each in field.options if each.from_mm is not None)
+    bands = sorted((band.from_mm, band.value) for band in field.options if band.from_mm is not None)
     for match in _DISTANCE.finditer(in_digits(clause)) if bands else ():
         size = UNITS[match["unit"]][1]
         low, high = Decimal(match["low"] or match["number"]) * size, Decimal(match["number"]) * size
@@ -210,16 +274,18 @@ def _distances(field: Field, clause: str) -> Iterator[_Mention]:
 
 @lru_cache(maxsize=256)
 def _phrases(field: Field) -> Phrases[_Mention | _Other]:
-    options = field.options
-    return Phrases(
-        [
-            *((hint, _Mention(option, hint)) for hint, option in usual_hints(field)),
-            *((name, _Other.NAME) for name in field.names),
-            *((aside, _Other.ASIDE) for aside in field.asides),
-            *((hint, _Mention(each.value, hint)) for each in options for hint in each.hints),
-            *((word, _Mention(each.value)) for each in options for word in each.synonyms),
-            # A schema may have been published with a word that two options share.
-            *((word, _Mention(options[0].value, hedged=True)) for word in unclear_words(field)),
-            *((each.value, _Mention(each.value)) for each in options),
-        ]
-    )
+    entries: list[tuple[str, _Mention | _Other]] = [
+        *((hint, _Mention(option, hint)) for hint, option in usual_hints(field)),
+        *((name, _Other.NAME) for name in field.names),
+        *((aside, _Other.ASIDE) for aside in field.asides),
+    ]
+    for option in field.options:
+        entries += [(hint, _Mention(option.value, hint)) for hint in option.hints]
+    for option in field.options:
+        entries += [(synonym, _Mention(option.value)) for synonym in option.synonyms]
+    # A schema may have been published with a word that two options share.
+    entries += [
+        (word, _Mention(field.options[0].value, hedged=True)) for word in unclear_words(field)
+    ]
+    entries += [(value, _Mention(value)) for value in field.option_values]
+    return Phrases(entries)

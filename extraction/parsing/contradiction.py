@@ -2,15 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 
-from extraction.text.words import fold, words
+from extraction.text.context import Context
+from extraction.text.triggers import Direction, Modifier
+from extraction.text.words import fold, singular, words
 
-# These deny what follows, up to the end of the sentence: "no pain, fever or cough".
-_DENIES_ONWARD = {"no", "without", "denie", "denied", "deny", "never", "neither", "absence"}
-# These deny their own phrase: "culture negative", "invasion not identified".
-_DENIES_PHRASE = {"not", "negative", "neg", "absent", "none", "nil", "free", "excluded", "nor"}
-_AFFIRMS = {"positive", "present", "has", "report", "with", "show"}
 _SIDES = {
     **dict.fromkeys(["left", "lt", "l"], ("left",)),
     **dict.fromkeys(["right", "rt", "r"], ("right",)),
@@ -18,12 +14,15 @@ _SIDES = {
     **{side: (side,) for side in ("ipsilateral", "contralateral")},
 }
 _FILLERS = set(words("a an the of for in on at to is are was were or by evidence history seen"))
-_FILLERS |= {"identified", "noted", "detected", "sided", "side", "patient", "he", "she", "/"}
-_MEANINGLESS = _FILLERS | _DENIES_ONWARD | _DENIES_PHRASE | _AFFIRMS | set(_SIDES)
-_SENTENCE_END = re.compile(r"[;\n]|\.(?!\d)|\b(?:but|however|although)\b")
-_PHRASE_END = re.compile(r",|\band\b|(?=\bwith\b)")
+_FILLERS |= set(
+    words("identified noted detected sided side patient he she and but however although")
+)
+_FILLERS |= set(words("positive present has reports with shows / + ve"))
+_PHRASE = re.compile(r"(?:(?!\b(?:and|but|with)\b)(?:[^,;.]|\.\d))+")
+_WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?")
 _NEGATED_WORD = re.compile(r"\b(?:non[- ]?|un)(?=[a-z]{5})")
-_NON = "zznon"
+_LONGEST_TRIGGER = 30
+_MINUS = re.compile(r"(?<=[a-z\d])-(?=$|[/,; ])")
 
 
 def contradiction(one: str, other: str) -> str:
@@ -40,7 +39,7 @@ def contradiction(one: str, other: str) -> str:
 
 def _differ(one: dict[str, set[object]], other: dict[str, set[object]]) -> bool:
     """Over the whole texts, which need share no word."""
-    first, second = (set().union(*each.values()) for each in (one, other))
+    first, second = (set().union(*by_word.values()) for by_word in (one, other))
     return bool(first and second) and first.isdisjoint(second)
 
 
@@ -48,25 +47,28 @@ def _read(text: str) -> tuple[dict[str, set[object]], dict[str, set[object]]]:
     """For each word: whether it is denied where it occurs, and the sides that it is given."""
     denied: dict[str, set[object]] = defaultdict(set)
     sides: dict[str, set[object]] = defaultdict(set)
-    plain = fold(text.replace("\n", ";")).replace("ruled out", "excluded")
-    for sentence in _SENTENCE_END.split(_NEGATED_WORD.sub(f"{_NON} ", plain)):
-        for word, is_denied, its_sides in _words_of(sentence):
-            denied[word].add(is_denied)
+    plain = _MINUS.sub(" -ve", _NEGATED_WORD.sub("non-", fold(text.replace("\n", ";"))))
+    context = Context(plain)
+    for phrase in _PHRASE.finditer(plain):
+        said = list(_WORD.finditer(plain, *phrase.span()))
+        its_sides = [side for word in said for side in _SIDES.get(word[0], ())]
+        denials = context.triggers(Modifier.NEGATED, *phrase.span())
+        # "Nodal metastasis not identified" denies all its words, not only the last.
+        is_all_denied = any(scope.trigger.direction is Direction.BACKWARD for scope in denials)
+        meant = [word for word in said if _has_meaning(word, context)]
+        for word in meant or said:
+            covering = context.covering(Modifier.NEGATED, *word.span())
+            onward = [scope for scope in covering if scope.trigger.direction is Direction.FORWARD]
+            # "No non-keratinizing areas" is denied twice.
+            is_non = any(scope.words == "non" for scope in onward)
+            is_denied = is_all_denied or len(onward) > is_non
+            denied[singular(word[0])].add(is_denied != is_non)
             if its_sides:
-                sides[word].update(its_sides)
+                sides[singular(word[0])].update(its_sides)
     return denied, sides
 
 
-def _words_of(sentence: str) -> Iterator[tuple[str, bool, list[str]]]:
-    onward = False
-    for text in _PHRASE_END.split(sentence):
-        phrase = words(text)
-        onward = onward and _AFFIRMS.isdisjoint(phrase)
-        has_minus = "ve" in phrase and "+" not in phrase
-        whole = has_minus or not _DENIES_PHRASE.isdisjoint(phrase)
-        sides = [side for word in phrase for side in _SIDES.get(word, ())]
-        meant = [word for word in phrase if word not in _MEANINGLESS]
-        for before, word in zip(("", *phrase), phrase, strict=False):
-            onward = onward or word in _DENIES_ONWARD or (before, word) == ("negative", "for")
-            if word not in (_NON, "ve", "+") and (word in meant or not meant):
-                yield word, (whole or onward) != (before == _NON), sides
+def _has_meaning(word: re.Match[str], context: Context) -> bool:
+    covering = context.triggers(Modifier.NEGATED, word.start() - _LONGEST_TRIGGER, word.end())
+    is_trigger = any(scope.end > word.start() for scope in covering)
+    return not (is_trigger or singular(word[0]) in _FILLERS or word[0] in _SIDES)

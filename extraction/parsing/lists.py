@@ -4,6 +4,9 @@ import re
 
 from extraction.parsing.layout import Parsed
 from extraction.parsing.silence import is_only_silence
+from extraction.text.context import Context
+from extraction.text.rewriting import fold_in_place
+from extraction.text.triggers import Modifier
 from extraction.text.words import fold
 from extraction.values import LIST_SEPARATOR
 
@@ -51,13 +54,14 @@ def _tidy(pieces: list[str]) -> list[str]:
 
 
 def _split_at_commas(text: str) -> list[str]:
-    # A denial covers all that follows it: "no diabetes, stroke or asthma".
     masked = _BRACKETED.sub(lambda remark: "_" * len(remark[0]), text)
-    denial = re.search(r"\b(?:no|denies|family history)\b", masked, re.IGNORECASE)
-    end = denial.start() if denial else len(text)
+    # An item must not be parted from the words that bear on it: "no diabetes, stroke or asthma".
+    context = Context(fold_in_place(text))
+    bearing = (Modifier.NEGATED, Modifier.SOMEONE_ELSE)
     cuts = [
         comma.end()
-        for comma in re.finditer(", ", masked[:end])
-        if not _CONTINUES.match(fold(text[comma.end() : comma.end() + 40].split(",")[0]))
+        for comma in re.finditer(", ", masked)
+        if not context.any_applies(bearing, comma.start(), comma.end())
+        and not _CONTINUES.match(fold(text[comma.end() : comma.end() + 40].split(",")[0]))
     ]
     return [text[start:stop] for start, stop in zip([0, *cuts], [*cuts, None], strict=True)]

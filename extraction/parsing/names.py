@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from extraction.fields import Field
+from extraction.text.context import speaks_of_others
 from extraction.text.words import fold
 
 if TYPE_CHECKING:  # A schema's own parts use the parsers.
@@ -11,6 +12,11 @@ if TYPE_CHECKING:  # A schema's own parts use the parsers.
 
 def squeeze(name: str) -> str:
     return "".join(filter(str.isalnum, fold(name)))
+
+
+def is_about_others(field: Field) -> bool:
+    """As a family history is, so that a relative's finding is what it asks for."""
+    return speaks_of_others((*field.names, *field.cues, *field.option_values))
 
 
 def fields_by_name(schema: "Schema") -> dict[str, Field]:

@@ -17,8 +17,10 @@ from extraction.parsing.quantities import (
     in_digits,
     rival_units,
 )
-from extraction.parsing.words import Phrases
-from extraction.text.cues import cue_regex
+from extraction.text.cues import Phrases, phrase_list
+from extraction.text.forms import unit_edits
+from extraction.text.rewriting import fold_in_place, rewrite
+from extraction.text.triggers import word_regex
 from extraction.text.words import fold, words
 from extraction.values.quantities import number_text
 
@@ -39,8 +41,10 @@ _ONE_MEASURE = re.compile(rf"({NUMBER})(?:[ -]?({UNIT}))?")
 _LINK = re.compile(r" (?=(?:and|with|within|based on|given) |in an? \d)|=")
 _BETWEEN = re.compile(rf"between ({_MEASURE}) and ")
 _NAMES_A_THING = re.compile(r"\b(?:levels?|station|zone|stage|type) $|[a-z]$")
-_DOUBT = re.compile(r"\b(?:or(?! more)|vs|versus|maybe|possibly|perhaps)\b|\?")
-_DENIED = re.compile(r"\b(?:not|no) $")
+_DOUBT = re.compile(rf"{word_regex('alternative')}(?! more)|{word_regex('guess')}|\?")
+_DENIED = re.compile(rf"{word_regex('plain_denial')} $")
+# From a label to its number: "depth of invasion is 8 mm".
+_REST_OF_LABEL = re.compile(r"(?: of [a-z]+)?(?: (?:is|was|of|measures))?[ :]*")
 _STRICT_BOUND = re.compile(r"(?:[<>]|\b(?:than|over|under|above|below)) ?$")
 _PER_TIME = re.compile(r" ?(?:(?:a |per |/ ?)(?:day|d|week|month|year)|daily|weekly)\b")
 _UNIT_APART = re.compile(rf"(?<=\d)(?: ?[(\[]({UNIT}s?)[)\]]|\n(?={UNIT}s?\W*$))", re.IGNORECASE)
@@ -60,7 +64,7 @@ class _Candidate:
 
 
 def read_number(field: Field, text: str) -> Parsed | None:
-    text = _UNIT_APART.sub(r" \1", text)
+    text = _UNIT_APART.sub(r" \1", rewrite(text, unit_edits(fold_in_place(text), UNIT)))
     parts = clauses(text)
     outside = [part for part in parts if not part.bracketed]
     if not outside or _DOUBT.search(fold(outside[0].text)):
@@ -90,10 +94,10 @@ def _plain(field: Field, clause: str) -> str:
 
 def _leaves_unit_in_doubt(field: Field, text: str, candidates: list[_Candidate]) -> bool:
     """Neither "size in cm: 3.5" nor "3.5 and 2 cm" is 3.5 mm, but "35 (3.5 cm)" is 35."""
-    bare = [each for each in candidates if each.bare and not each.aside]
+    bare = [candidate for candidate in candidates if candidate.bare and not candidate.aside]
     # For each such unit, the digit before it, or nothing if it stands by itself.
     rivals = re.findall(rf"(\d[ -]?)?{rival_units(field.unit)}", in_digits(text))
-    return bool(bare and rivals) and not (all(rivals) and all(each.alone for each in bare))
+    return bool(bare and rivals) and not (all(rivals) and all(number.alone for number in bare))
 
 
 def _allowed(field: Field, number: Decimal) -> bool:
@@ -106,17 +110,17 @@ def _allowed(field: Field, number: Decimal) -> bool:
 
 
 def _choose(field: Field, candidates: list[_Candidate]) -> Decimal | None:
-    kept = [each for each in candidates if not each.aside] or candidates
-    if kept[0].alone and not any(each.alone or each.total for each in kept[1:]):
+    kept = [candidate for candidate in candidates if not candidate.aside] or candidates
+    if kept[0].alone and not any(candidate.alone or candidate.total for candidate in kept[1:]):
         kept = kept[:1]
     elif not field.of_several:
-        kept = [each for each in kept if each.named] or kept
-    numbers = [each.number for each in kept if each.number is not None]
+        kept = [candidate for candidate in kept if candidate.named] or kept
+    numbers = [candidate.number for candidate in kept if candidate.number is not None]
     if len(numbers) < len(kept):
         return None
     if field.of_several == "sum" and len(kept) > 1:
         return _sum(kept, numbers)
-    if field.of_several == "greatest" and not all(each.alone for each in kept):
+    if field.of_several == "greatest" and not all(candidate.alone for candidate in kept):
         return max(numbers)
     return numbers[0] if len(set(numbers)) == 1 else None
 
@@ -124,12 +128,12 @@ def _choose(field: Field, candidates: list[_Candidate]) -> Decimal | None:
 def _sum(counts: list[_Candidate], numbers: list[Decimal]) -> Decimal | None:
     """Add up "2/15 left, 1/20 right", unless one count is already the total of the others."""
     whole = sum(numbers, Decimal(0))
-    examined = sum(each.total or 0 for each in counts)
-    for each in (counts[0], counts[-1]):
-        is_total = each.alone or each.named or each.total == Decimal(examined) / 2
-        if is_total and each.number == whole / 2 and (len(counts) > 2 or not each.total):
-            return each.number
-    return whole if all(each.total for each in counts) else None
+    examined = sum(candidate.total or 0 for candidate in counts)
+    for candidate in (counts[0], counts[-1]):
+        is_total = candidate.alone or candidate.named or candidate.total == Decimal(examined) / 2
+        if is_total and candidate.number == whole / 2 and (len(counts) > 2 or not candidate.total):
+            return candidate.number
+    return whole if all(candidate.total for candidate in counts) else None
 
 
 def _candidates(field: Field, parts: list[Clause]) -> Iterator[_Candidate]:
@@ -154,11 +158,11 @@ def _candidates(field: Field, parts: list[Clause]) -> Iterator[_Candidate]:
 
 def _quantities(field: Field, text: str) -> Iterator[re.Match[str]]:
     """Not the digits of the field's own name: "CA 125 raised" gives no number."""
-    names = [fold(name) for name in (*field.names, *field.cues) if re.search(r"\d", name)]
+    names = tuple(name for name in (*field.names, *field.cues) if re.search(r"\d", name))
     start = 0
-    for name in re.finditer(rf"(?<![a-z]){cue_regex(names)}", text):
-        yield from _QUANTITY.finditer(text, start, name.start())
-        start = name.end()
+    for name in phrase_list(names).find(text):
+        yield from _QUANTITY.finditer(text, start, name.start)
+        start = name.end
     yield from _QUANTITY.finditer(text, start)
 
 
@@ -167,9 +171,7 @@ def _candidate(
 ) -> _Candidate | None:
     before = match.string[max(0, match.start() - _CONTEXT) : match.start()]
     after = match.string[match.end() : match.end() + _CONTEXT]
-    last = words(before.removesuffix("of "))
-    touching = {hit.meaning for hit in _phrases(field).find(last) if hit.end == len(last)}
-    touching |= {hit.meaning for hit in _phrases(field).find(words(after)) if hit.start == 0}
+    touching = _touching(field, before, after)
     named = "name" in touching
     if not named and _NAMES_A_THING.search(before):
         return None
@@ -193,6 +195,17 @@ def _candidate(
         aside=foreign or (aside and not (named and not field.of_several)),
         bare=not units,
     )
+
+
+def _touching(field: Field, before: str, after: str) -> set[_Role]:
+    """The roles of the phrases that stand next to a number, or are its label."""
+    phrases, before = _phrases(field), fold(before) + " "
+    touching = {hit.meaning for hit in phrases.find(after) if not words(after[: hit.start])}
+    for role, _, end in phrases.find(before):
+        is_label = role == "aside" and _REST_OF_LABEL.fullmatch(before, end)
+        if is_label or words(before[end:]) in ((), ("of",)):
+            touching.add(role)
+    return touching
 
 
 def _number(field: Field, match: re.Match[str]) -> Decimal | None:
@@ -229,7 +242,7 @@ def _unit(field: Field) -> tuple[str, Decimal]:
 
 
 def _roles(field: Field, text: str) -> set[_Role]:
-    return {hit.meaning for hit in _phrases(field).find(words(text))}
+    return {hit.meaning for hit in _phrases(field).find(fold(text))}
 
 
 @lru_cache(maxsize=256)

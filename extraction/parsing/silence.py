@@ -2,20 +2,34 @@
 
 import re
 
+from extraction.fields import Field
+from extraction.parsing.layout import Clause
+from extraction.text.cues import mentions
 from extraction.text.words import fold
 
 _TOLD = (
     "inferr?ed|inferr?able|mentioned|stated|specified|documented|provided|given|recorded|available"
-    "|discussed|addressed|listed"
+    "|discussed|addressed|listed|commented"
 )
 _TESTED = "assessed|evaluated|examined|tested|performed|done|determined|calculated|staged|sampled"
-_SOURCE = r"(?:the |this |these |any |either )?(?:\w+ ){0,2}(?:report|note|text|record|document)s?"
+_SOURCE = r"(?:\w+\ ){0,3}(?:report|note|text|record|document)s?"
 _SILENT = re.compile(
     rf"""\b(?:
         not\ (?:\w+ly\ )?(?:{_TOLD}|{_TESTED}|reported|described|applicable|known|assessable)
       | (?:cannot|can\ not|can't|could\ not|unable\ to)\ (?:be\ )?
-        (?:infer|determin|assess|evaluat|calculat|comput)\w+
-      | (?:does|do|did)(?:\ not|n't)\ (?:\w+ly\ )?(?:mention|state|specify|say|provide|document)
+        (?:(?:infer|determin|assess|evaluat|calculat|comput|establish|ascertain)\w*|tell|say)
+      | (?:impossible|not\ possible)\ to\ (?:tell|say|know|determine|assess|infer)
+      | (?:(?:no|not|nothing|neither)\b.{{0,60}})?
+        (?:either\ way|one\ way\ or\ (?:the\ other|another)|for\ n?or\ against)
+      | (?:neither|no|not|nothing|cannot)\ (?:\w+\ ){{0,4}}
+        (?:confirm|support|affirm|prove|state|mention|ruled?\ in|presen[tc])\w*\ n?or\ (?:\w+\ )?
+        (?:exclu|refut|den[iy]|disprov|rule|out|absen)\w*
+      | (?:no|insufficient|not\ enough)\ (?:evidence|basis|way|detail)\ (?:\w+\ )?
+        to\ (?:say|tell|know|determine|decide|judge|assess|infer|answer)
+      | (?:insufficient|not\ enough)\ evidence | no\ (?:comment|statement|reference)
+      | (?:is|are)\ silent
+      | (?:does|do|did)(?:\ not|n't)\ (?:\w+ly\ )?
+        (?:mention|state|specify|say|provide|document|comment|address)
       | (?:no|insufficient|not\ enough)\ (?:\w+\ )?
         (?:mention|information|info|data|documentation|results?)
       | (?:no|none|nothing)\ (?:[\w-]+\ ){{0,5}}(?:{_TOLD}|{_TESTED}|submitted)
@@ -45,6 +59,16 @@ def is_only_silence(clause: str) -> bool:
         and _IN_SOURCE.fullmatch(text[silent.end() :].strip())
         and not re.fullmatch(rf"(?:no|none)\b.*(?:given|{_TESTED})", silent[0])
     )
+
+
+def says_field_is_silent(field: Field, clause: Clause) -> bool:
+    """As the second clause does in "depth of invasion 8 mm; size not given"."""
+    text = _plain(clause.text)
+    silent = _SILENT.search(text)
+    if not silent or re.search(r"\d", re.sub(r"[a-z]\d+", "", text)):
+        return False
+    subject = f"{text[: silent.start()]} {silent[0]}"
+    return mentions(subject, field.names) and not mentions(subject, field.asides)
 
 
 def _plain(clause: str) -> str:

@@ -4,6 +4,9 @@ import re
 
 from extraction.fields import Field
 from extraction.parsing.layout import Parsed, clauses, one_of, remainder
+from extraction.text.rewriting import rewrite
+from extraction.text.staging import descriptor_edits, nerve_code_edits
+from extraction.text.triggers import word_regex
 from extraction.text.words import fold
 from extraction.values import Stage, StagePart
 
@@ -28,7 +31,7 @@ _SPACED = re.compile(r"\b([yrcp]{0,3}[TNM]) ?[:=]? ?(?=[0-4]|[xX]\b)")
 _LOOKS_LIKE_STAGE = re.compile(rf"{_PREFIX}[TNM]\d|(?-i:[a-z]{{1,4}}[TNM]\d)", re.IGNORECASE)
 _UNDECIDED = re.compile(
     r"[TNM]\d[a-d]?(?: ?[-–/] ?| or | to )(?:\d[a-d]?|[a-d]\b)(?:\b(?![.,]\d| ?[cm]m)|(?=[NM]))"
-    r"|\?|\b(?:not|possibly|maybe) [yrcp]{0,3}[TNM]\d",
+    rf"|\?|(?:\bnot|{word_regex('guess')}) [yrcp]{{0,3}}[TNM]\d",
     re.IGNORECASE,
 )
 _EDITION = re.compile(
@@ -37,11 +40,13 @@ _EDITION = re.compile(
 
 
 def read_tnm(field: Field, text: str) -> Parsed | None:
-    parts = clauses(text)
+    spelt_out = rewrite(text, nerve_code_edits(text))
+    spelt_out = rewrite(spelt_out, descriptor_edits(spelt_out))
+    parts = clauses(spelt_out)
     outside = " ; ".join(part.text for part in parts if not part.bracketed)
     stated = _stated(outside)
     if stated == []:  # "Stage IVA (T4aN2bM0)"
-        stated = _stated(text)
+        stated = _stated(spelt_out)
     if not stated:
         return None
     stage_parts = []

@@ -41,7 +41,7 @@ def candidates_of(
     by_report = defaultdict(list)
     for answer in answers:
         by_report[answer.finding.document.source].append(answer)
-    within = _within_a_report(patterns, policy)
+    within = within_a_report(patterns, policy)
     if within.rule is MergeRule.SUM:
         by_report = _counted_once(patterns, policy, by_report)
     return [
@@ -54,7 +54,7 @@ def candidates_of(
     ]
 
 
-def _within_a_report(patterns: FieldPatterns, policy: Policy) -> Policy:
+def within_a_report(patterns: FieldPatterns, policy: Policy) -> Policy:
     """The patterns' own ranks and weights already allow for what is only inferred."""
     rule, order = policy.rule, policy.order
     if patterns.pick or patterns.prefer:

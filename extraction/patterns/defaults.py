@@ -8,24 +8,24 @@ from functools import lru_cache
 
 from extraction.fields import Field, FieldType
 from extraction.parsing.choices import usual_hints
+from extraction.parsing.names import is_about_others
 from extraction.parsing.quantities import UNIT, rival_units
 from extraction.parsing.synonyms import shared_words
-from extraction.patterns.spec import FieldPatterns, Mention, Reading
+from extraction.patterns.spec import FieldPatterns, Interpretation, Mention
 from extraction.text.cues import cue_regex
+from extraction.text.triggers import Modifier
 
 # From a cue to its answer, which is not a new line such as "1. Left breast" or "Negative for PR".
 _LINK = (
+    rf"(?:,? (?:[(\[](?:in )?{UNIT}s?[)\]]|(?:in )?{UNIT}s?(?= ?[:=])))?"
     r"(?:[\s:=()-]|(?:is|are|was|were|of|at|status|score|index|result|about|approximately)\b){0,10}"
     r"(?!(?<=\n)(?:\d{1,2}[.)][ ]\w|\w+ for ))"
 )
-_RELATIVE = r"(?:family (?:history|hx)|mother|father|brothers?|sisters?|aunts?|uncles?)\b"
-_DENIAL = r"(?:no(?! special type)|not(?! otherwise)|never|denie[sd]|without|negative for)\b"
-_DOUBT = r"(?:if|whether|rule out|possible|suspicious for|suspicion of|concern(?:ing)? for)\b"
-_IN_CLAUSE = r"(?:(?!\b(?:but|with)\b)[^.,;:\n]){0,60}"
-_NOT_A_LABEL = r"(?!\)?(?: status)?:)"
-_NOT_THE_PATIENT = Reading(before=rf"{_RELATIVE}:?[^.;:\n]{{0,60}}", skip=True)
-_SUPPOSED = Reading(before=_DOUBT + _IN_CLAUSE, after=_NOT_A_LABEL, skip=True)
-_DENIED = Reading(before=_DENIAL + _IN_CLAUSE, after=_NOT_A_LABEL, skip=True)
+# Only by words before a cue. Those after it may be its answer: "ER: negative".
+_DENIED = Interpretation(when=Modifier.NEGATED, trigger="before", skip=True)
+_DOUBTED = Interpretation(when=Modifier.UNCERTAIN, trigger="before", skip=True)
+# Not in a name, such as "carcinoma of no special type".
+_DENIAL = r"(?!no special type|not otherwise){denial}"
 _NUMBER = r"(?:\d+(?:[.,]\d+)*|(?<=\s)\.\d+)"
 _BOUND = r"(?:(?:[<>]=?|[≤≥]) ?|(?:(?:more|greater|less) than|at least|at most|up to) )"
 _ASIDE = r"(?: ?\([^()\n]{1,30}\))"
@@ -45,7 +45,7 @@ def default_patterns(field: Field) -> FieldPatterns | None:
     cue = cue_regex(field.cues, stems=True)
     match field.type:
         case FieldType.TEXT:
-            return FieldPatterns(mentions=(_passage(cue),))
+            return FieldPatterns(mentions=(_passage(field, cue),))
         case FieldType.NUMBER:
             return FieldPatterns(mentions=(_number(field, cue),), flag_conflicts=True)
         case FieldType.CHOICE:
@@ -59,18 +59,18 @@ def default_patterns(field: Field) -> FieldPatterns | None:
     return None
 
 
-def _passage(cue: str) -> Mention:
+def _passage(field: Field, cue: str) -> Mention:
+    others = "" if is_about_others(field) else "|{relative}"
     unwanted = (
-        Reading(item=rf"[\s\S]*?\b(?:{_DENIAL}|{_RELATIVE})", skip=True),
-        Reading(before=r"family (?:history|hx):? ", skip=True),
+        Interpretation(item=rf"[\s\S]*?\b(?:{_DENIAL}{others})", skip=True),
         # A heading with nothing under it.
-        Reading(item=rf"{cue}(?: [a-z]+)?\Z", skip=True),
+        Interpretation(item=rf"{cue}(?: [a-z]+)?\Z", skip=True),
     )
     return Mention(
         find=rf"{cue}(?:(?: [a-z]+)?:\s|(?<![^\n]{{24}})\n)?",
         widen="sentence",
         until=rf"(?:but |and )?(?:s?he )?(?:has |with )?(?<!: )(?<!is )(?<!was ){_DENIAL}",
-        readings=(*unwanted, Reading()),
+        readings=(*unwanted, Interpretation()),
     )
 
 
@@ -86,7 +86,7 @@ def _number(field: Field, cue: str) -> Mention:
     other_unit = rf"(?<=\d)(?:[^.;\n]|\.\d){{0,40}}?{rival_units(field.unit)}"
     # Not the first figure of a date, a time or a label such as "6D".
     find = rf"{cue}{_LINK}{same_line}(?P<value>(?>{amount}))(?![/:]?\d|[a-z]\b|{other_unit})"
-    return Mention(find=find, readings=(_NOT_THE_PATIENT, _SUPPOSED, Reading()))
+    return Mention(find=find, readings=(_DOUBTED, Interpretation()))
 
 
 def _stage(field: Field) -> Mention:
@@ -100,63 +100,64 @@ def _stage(field: Field) -> Mention:
     prefix = "|".join(sorted(prefixes)) or "(?!)"
     lead = rf"(?:{cue}{edition}{_ASIDE}?{group}{_LINK}\b|(?=[yr]{{0,2}}(?:{prefix})))"
     find = rf"{lead}(?P<value>{_CATEGORIES}(?:{more}){{0,4}})"
-    return Mention(find=find, readings=(_NOT_THE_PATIENT, _SUPPOSED, Reading()))
+    return Mention(find=find, readings=(_DOUBTED, Interpretation()))
 
 
 def _date(cue: str) -> Mention:
     find = rf"{cue}{_LINK}(?:(?:on|in) )?(?:the )?\b(?P<value>{_DATE})(?!\d)"
-    return Mention(find=find, readings=(_NOT_THE_PATIENT, _SUPPOSED, Reading()))
+    return Mention(find=find, readings=(_DOUBTED, Interpretation()))
 
 
 def _choice(field: Field, cue: str) -> Mention:
-    names = _names(field, [each for each in usual_hints(field) if each[0][0].isalpha()])
+    names = _names(
+        field, [(hint, option) for hint, option in usual_hints(field) if hint[0].isalpha()]
+    )
     any_name = cue_regex(name for name, _ in names)
     # Not a part of "1.5", "2-3" or "positive/negative", nor the "positive control" of a stain.
     whole = rf"(?!\w|[.,]\d|(?: ?[-/] ?| or | to )(?:{any_name})(?!\w)| controls?\b)"
     link = rf"(?: \([^()\n]{{1,20}}\)(?=:))?{_LINK}"
     readings = [
         # Not the "no" of "no result".
-        Reading(after=rf"{link}\b{cue_regex([name])}{whole}(?!(?<=\bno)[ ]\w)", value=option)
+        Interpretation(after=rf"{link}\b{cue_regex([name])}{whole}(?!(?<=\bno)[ ]\w)", value=option)
         for name, option in names
     ]
     # A cue such as "dMMR" is its own answer, unless it is a label or more is said of it.
-    cues = {each.casefold() for each in field.cues}
+    cues = {word.casefold() for word in field.cues}
     readings += [
-        Reading(item=rf"{cue_regex([name])}\Z", after=r"[.,;)\n]|\Z", value=option)
+        Interpretation(item=rf"{cue_regex([name])}\Z", after=r"[.,;)\n]|\Z", value=option)
         for name, option in names
         if name.casefold() in cues and not field.positive
     ]
     before, signs = _flag_readings(field)
-    return Mention(
-        find=cue, readings=(_NOT_THE_PATIENT, _SUPPOSED, *before, _DENIED, *readings, *signs)
-    )
+    return Mention(find=cue, readings=(_DOUBTED, *before, _DENIED, *readings, *signs))
 
 
-def _flag_readings(field: Field) -> tuple[list[Reading], list[Reading]]:
+def _flag_readings(field: Field) -> tuple[list[Interpretation], list[Interpretation]]:
     """Of a flag: the answers that come before its cue, and the signs of "ER+/PR-"."""
     if not (field.positive and field.negative):
         return [], []
     ends = r"(?: (?:is|are|was|were))?(?: (?:present|seen|identified))?(?:[.,;\n]|\Z| and | or )"
-    denial = r"(?:no|without|negative for)(?: evidence of| definite)? (?:\w+ or )?"
+    denial = r"{denial}(?: evidence of| definite)? (?:\w+ or )?"
     before = [
-        Reading(before=denial, after=ends, value=field.negative),
-        Reading(before="(?<!not )positive for ", after=ends, value=field.positive),
+        Interpretation(when=Modifier.NEGATED, before=denial, after=ends, value=field.negative),
+        Interpretation(before="(?<!not )positive for ", after=ends, value=field.positive),
     ]
     signs = [
-        Reading(after=r"\+(?!/-)", value=field.positive),
-        Reading(after=r"-(?:ve\b|[/,;.)]|\Z)", value=field.negative),
+        Interpretation(after=r"\+(?!/-)", value=field.positive),
+        Interpretation(after=r"-(?:ve\b|[/,;.)]|\Z)", value=field.negative),
     ]
     return before, signs
 
 
 def _choices(field: Field, cue: str) -> tuple[Mention, ...]:
-    listed = rf"{cue}(?::\n)?(?:(?!\b(?:no|not)\b)[^.\n])*"
+    listed = rf"{cue}(?::\n)?(?:(?!\b{{plain_denial}})[^.\n])*"
     readings = (
-        _NOT_THE_PATIENT,
-        Reading(before=r"(?:no|not|non|without|negative for)[\s-](?:\w+ )?", skip=True),
-        Reading(before=rf"(?:{_DENIAL}|{_DOUBT}){_IN_CLAUSE}{listed}", skip=True),
-        Reading(after=r":?(?: \w+){0,2} (?:negative|normal|clear|unremarkable)\b", skip=True),
-        Reading(before=listed),
+        Interpretation(when=Modifier.NEGATED, skip=True),
+        Interpretation(when=Modifier.UNCERTAIN, skip=True),
+        Interpretation(
+            after=r":?(?: \w+){0,2} (?:negative|normal|clear|unremarkable)\b", skip=True
+        ),
+        Interpretation(before=listed),
     )
     return tuple(
         Mention(find=rf"{cue_regex([name])}(?!\w)", value=option, readings=readings)
@@ -173,4 +174,4 @@ def _names(field: Field, others: list[tuple[str, str]]) -> list[tuple[str, str]]
         for name in (option.value, *option.synonyms)
         if name == option.value or name not in shared
     ]
-    return sorted([*names, *others], key=lambda each: -len(each[0]))
+    return sorted([*names, *others], key=lambda named: -len(named[0]))

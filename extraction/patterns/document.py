@@ -2,13 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from extraction.parsing.quantities import UNIT
 from extraction.patterns.regexes import BODY
 from extraction.patterns.spec import OPENING, PatternSpec
 from extraction.patterns.spelling import speller
-from extraction.patterns.text import Rewritten, plain
+from extraction.text.amendments import amended_ranges, superseded_edits
+from extraction.text.context import Context
+from extraction.text.forms import box_edits, unit_edits
+from extraction.text.language import Knowledge, foreign_sentence_edits, other_language
+from extraction.text.rewriting import Edit, Rewritten, plain
+from extraction.text.staging import descriptor_edits, nerve_code_edits
 from extraction.values import Report, Source, Span
 
 _UNKNOWN_HEADING = re.compile(
@@ -23,23 +29,46 @@ class Section(NamedTuple):
 
 
 class Document:
-    def __init__(self, spec: PatternSpec, number: int, report: Report) -> None:
+    def __init__(self, spec: PatternSpec, number: int, report: Report, known: Knowledge) -> None:
         self.number = number
         self.report = report
-        self._steps = [plain(report.text)]
-        if spec.vocabulary:
-            text = self._steps[-1].text
-            self._steps.append(
-                Rewritten(text, speller(spec.vocabulary, spec.never_mend).edits(text))
-            )
-        for source in spec.ignore:
-            text = self._steps[-1].text
-            ignored = spec.regexes.plain(source).finditer(text)
-            self._steps.append(Rewritten(text, ((*each.span(), "") for each in ignored)))
+        self.text = report.text
+        self._steps: list[Rewritten] = []
+        self._rewrite(nerve_code_edits(self.text))
+        self._steps.append(plain(self.text))
         self.text = self._steps[-1].text
+        # Before words are mended, which would turn "carcinome" into English.
+        language = other_language(self.text, known.words)
+        self.unknown_language = None if language in known.languages else language
+        if not language:
+            self._rewrite(foreign_sentence_edits(self.text, known))
+        if spec.vocabulary:
+            self._rewrite(speller(spec.vocabulary, spec.never_mend).edits(self.text))
+        self._put_forms_as_prose(spec)
+        self.context = Context(self.text)
+        self.amendments = [self.span(*where) for where in amended_ranges(self.context)]
+        if self._rewrite(superseded_edits(self.context)):
+            self.context = Context(self.text)
         place, self.kind = self._kind(spec)
         self.source = Source(number, report.kind, report.date, self.kind, place)
-        self.sections = [part for each in self._sections(spec) for part in self._cut(spec, each)]
+        sections = () if self.unknown_language else self._sections(spec)
+        self.sections = [part for whole in sections for part in self._cut(spec, whole)]
+
+    def _put_forms_as_prose(self, spec: PatternSpec) -> None:
+        if not spec.reads_boxes:
+            self._rewrite(box_edits(self.text))
+        for source in spec.ignore:
+            ignored = spec.regexes.plain(source).finditer(self.text)
+            self._rewrite((*match.span(), "") for match in ignored)
+        self._rewrite(unit_edits(self.text, UNIT))
+        self._rewrite(descriptor_edits(self.text))
+
+    def _rewrite(self, edits: Iterable[Edit]) -> bool:
+        """Whether there was anything to change."""
+        if changes := list(edits):
+            self._steps.append(Rewritten(self.text, changes))
+            self.text = self._steps[-1].text
+        return bool(changes)
 
     def span(self, start: int, end: int) -> Span:
         """Where `text[start:end]`, less the white space around it, stands in the original."""
@@ -69,10 +98,10 @@ class Document:
     def _sections(self, spec: PatternSpec) -> Iterator[Section]:
         headings = [
             (*heading.span(BODY), name)
-            for every, each in spec.headings
+            for every, by_name in spec.headings
             for heading in every.finditer(self.text)
-            for name in each
-            if each[name].match(self.text, heading.start())
+            for name in by_name
+            if by_name[name].match(self.text, heading.start())
         ]
         name, start, heading_end = OPENING, 1, 0
         for next_start, end, next_name in sorted(headings, key=lambda heading: heading[0]):

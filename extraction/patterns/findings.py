@@ -9,13 +9,19 @@ from typing import NamedTuple
 from extraction.patterns.document import Document, Section
 from extraction.patterns.passages import rest_of_sentence, sentence_round
 from extraction.patterns.regexes import BODY, captured
-from extraction.patterns.spec import Mention, PatternSpec, Reading
+from extraction.patterns.spec import Interpretation, Mention, PatternSpec
+from extraction.text.context import Scope
+from extraction.text.forms import has_own_answer
+from extraction.text.triggers import Modifier
+from extraction.text.words import singular
 from extraction.values import Span
 
 # How far a reading looks to either side. The limit keeps the cost linear in the text.
 REACH = 200
 # How often one mention is read in one report. The limit caps the work on a runaway text.
 MOST_MENTIONS = 1000
+
+_CHANGES = (Modifier.STOPPED, Modifier.RESUMED)
 
 Range = tuple[int, int]
 
@@ -27,7 +33,7 @@ class Finding:
     document: Document
     section: Section
     mention: Mention
-    reading: Reading
+    reading: Interpretation
     # The value that the patterns give, if they do not take it from the text.
     fixed_value: str
     words: Range
@@ -40,7 +46,7 @@ class Finding:
 
     @property
     def evidence(self) -> list[Span]:
-        return [self.document.span(*each) for each in self._groups("evidence") or [self.extent]]
+        return [self.document.span(*where) for where in self._groups("evidence") or [self.extent]]
 
     @property
     def value_range(self) -> Range:
@@ -63,7 +69,7 @@ class Finding:
         return next(iter(self._groups(name)), None)
 
     def _groups(self, name: str) -> list[Range]:
-        return [each for match in self.matches for each in captured(match, name)]
+        return [where for match in self.matches for where in captured(match, name)]
 
     def text(self, where: Range) -> str:
         return self.document.text[where[0] : where[1]]
@@ -79,9 +85,13 @@ def find(
     mentions: Sequence[Mention],
     documents: Sequence[Document],
     names: Collection[str],
+    disregard: Collection[Modifier],
     needs: Sequence[str] = (),
 ) -> Search:
-    """The findings within the named sections, in the order of the text."""
+    """The findings within the named sections, in the order of the text.
+
+    One that a modifier of `disregard` covers is left out.
+    """
     findings = []
     cut_short = False
     for document in documents:
@@ -93,7 +103,8 @@ def find(
             cut_short |= len(places) > MOST_MENTIONS
             readings = spec.readings_of(mention) if places else []
             for section, match, words in places[:MOST_MENTIONS]:
-                if finding := _read(spec, document, section, mention, readings, match, words):
+                finding = _read(spec, document, section, mention, readings, match, words)
+                if finding and not any(_is_unasked(finding, modifier) for modifier in disregard):
                     findings.append(finding)
     return Search(sorted(findings, key=lambda finding: finding.position), cut_short)
 
@@ -116,11 +127,12 @@ def _places(
 def _holding(needs: Sequence[str], document: Document, sections: list[Section]) -> list[Section]:
     if not needs or not sections:
         return sections
-    strings = [each.lower() for each in needs]
+    # Most reports hold none of them at all.
+    held = [string for needed in needs if (string := needed.lower()) in document.text]
     return [
         section
-        for section in sections
-        if any(map(document.text[section.start : section.end].__contains__, strings))
+        for section in (sections if held else ())
+        if any(document.text.find(string, section.start, section.end) >= 0 for string in held)
     ]
 
 
@@ -155,7 +167,7 @@ def _read(
     document: Document,
     section: Section,
     mention: Mention,
-    readings: Sequence[Reading],
+    readings: Sequence[Interpretation],
     match: re.Match[str],
     words: Range,
 ) -> Finding | None:
@@ -164,6 +176,9 @@ def _read(
     for reading in readings:
         start, end = words
         matches = [match]
+        scope = _modifying(document, mention, words, reading)
+        if reading.when and not scope:
+            continue
         if reading.item:
             if not (item := plain(reading.item).match(text, *words)):
                 continue
@@ -176,15 +191,58 @@ def _read(
         if reading.before:
             if not (before := ending(reading.before).search(text, earliest, start)):
                 continue
+            # In "Years: 20, Pack years: 30", the number before a label is not its own.
+            if captured(before, "value") and has_own_answer(text, words[1]):
+                continue
             matches.append(before)
             start = before.start(BODY)
         if reading.skip:
             break
+        if scope:
+            start, end = min(start, scope.start), max(end, scope.end)
         value = reading.value or _named_value(spec, mention, match)
         return Finding(
             document, section, mention, reading, value, words, (start, end), tuple(matches)
         )
     return None
+
+
+def _scopes(document: Document, mention: Mention, words: Range, modifier: Modifier) -> list[Scope]:
+    """A trigger within an item bears on it, as in "Dad had a stroke"; one in `find` does not."""
+    scopes = document.context.covering(modifier, *words)
+    if mention.split or mention.widen:
+        return scopes
+    return [scope for scope in scopes if scope.end <= words[0] or scope.start >= words[1]]
+
+
+def _modifying(
+    document: Document, mention: Mention, words: Range, reading: Interpretation
+) -> Scope | None:
+    scopes = _scopes(document, mention, words, reading.when) if reading.when else []
+    if reading.trigger:
+        scopes = [s for s in scopes if (s.start <= words[0]) == (reading.trigger == "before")]
+    if reading.when in _CHANGES and scopes:
+        changes = [s for change in _CHANGES for s in _scopes(document, mention, words, change)]
+        latest = document.context.latest(changes)
+        return latest if latest in scopes else None
+    return scopes[-1] if scopes else None
+
+
+def _is_unasked(finding: Finding, modifier: Modifier) -> bool:
+    """Whether the modifier covers it, though its own patterns did not ask for the trigger."""
+    if finding.reading.when is modifier:
+        return False
+    return any(
+        not any(_spells_out(match, scope) for match in finding.matches)
+        for scope in _scopes(finding.document, finding.mention, finding.words, modifier)
+    )
+
+
+def _spells_out(match: re.Match[str], scope: Scope) -> bool:
+    """As `before = 'mother had '` does, where a relative's illness is what is wanted."""
+    is_matched = match.start() <= scope.start and scope.end <= match.end()
+    first_word = singular(scope.words.split()[0])
+    return is_matched and bool(re.search(rf"\b{re.escape(first_word)}s?\b", match.re.pattern))
 
 
 def _named_value(spec: PatternSpec, mention: Mention, match: re.Match[str]) -> str:

@@ -5,17 +5,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from extraction.cancelling import Cancellation
-from extraction.fields import Field
+from extraction.fields import Field, FieldType
+from extraction.parsing.names import is_about_others
 from extraction.patterns.answers import answers
-from extraction.patterns.candidates import candidates_of
+from extraction.patterns.candidates import candidates_of, within_a_report
 from extraction.patterns.deadline import TooSlow, deadline
 from extraction.patterns.defaults import default_patterns
 from extraction.patterns.document import Document
 from extraction.patterns.findings import MOST_MENTIONS, Finding, find
+from extraction.patterns.languages import known_languages, with_unread_reports
 from extraction.patterns.processes import read_in_child
 from extraction.patterns.spec import OPENING, FieldPatterns, PatternSpec, Subject
+from extraction.patterns.superseded import still_standing
 from extraction.resolve.resolving import resolve
 from extraction.schema import Schema
+from extraction.text.context import NO_FINDING, speaks_of_others
+from extraction.text.triggers import Modifier
 from extraction.values import FAILED, NO_ANSWER, Flag, Report, Source, Value
 
 _CUT_SHORT = Flag("patterns", f"Only the first {MOST_MENTIONS:,} mentions in a report were read.")
@@ -45,7 +50,8 @@ def read_case(
         field = schema.by_key[key]
         try:
             with deadline(reports, blaming=f"A pattern of “{field.label}”"):
-                values[key] = _read_field(schema, field, patterns, documents)
+                value = _read_field(schema, field, patterns, documents)
+            values[key] = with_unread_reports(value, documents)
         except TooSlow as cause:
             values[key] = Value(FAILED, detail=str(cause))
     return values
@@ -67,8 +73,12 @@ def recognise(
 
 
 def _documents(schema: Schema, reports: Sequence[Report]) -> list[Document]:
+    known = known_languages(schema.patterns, schema.fields)
     with deadline(reports, blaming="A pattern under 'ignore', 'kinds' or 'sections'"):
-        return [Document(schema.patterns, number, report) for number, report in enumerate(reports)]
+        return [
+            Document(schema.patterns, number, report, known)
+            for number, report in enumerate(reports)
+        ]
 
 
 def _patterns(schema: Schema) -> dict[str, FieldPatterns]:
@@ -85,15 +95,26 @@ def _read_field(
     spec, policy = schema.patterns, schema.policy(field)
     usual = {OPENING, *spec.sections} - {*patterns.skip_sections, *patterns.last_resort}
     value, is_partial = Value(NO_ANSWER), False
+    disregard = _disregarded(field, patterns)
     for sections in (usual, patterns.last_resort):
-        findings, cut_short = find(spec, patterns.mentions, documents, sections, patterns.needs)
+        findings, cut_short = find(
+            spec, patterns.mentions, documents, sections, disregard, patterns.needs
+        )
         is_partial |= cut_short
         if not findings:
             continue
         if patterns.leave_out:
             findings = _apart_from(spec, patterns.leave_out, findings, documents)
-        overruled = {value for finding in findings for value in finding.reading.overrules}
-        said = [a for a in answers(spec, field, patterns, findings) if a.text not in overruled]
+        given = list(answers(spec, field, patterns, findings))
+        standing = still_standing(field, within_a_report(patterns, policy).rule, given)
+        replaced = {id(answer.finding) for answer in given} - {id(a.finding) for a in standing}
+        overruled = {
+            value
+            for finding in findings
+            if id(finding) not in replaced
+            for value in finding.reading.overrules
+        }
+        said = [answer for answer in standing if answer.text not in overruled]
         if said:
             value = resolve(field, policy, candidates_of(field, patterns, policy, said))
             value = _with_source(value, documents) if policy.by_kind else value
@@ -102,13 +123,26 @@ def _read_field(
     return value.flagged(_CUT_SHORT) if is_partial else value
 
 
+def _disregarded(field: Field, patterns: FieldPatterns) -> list[Modifier]:
+    """What is supposed or someone else's is no finding, unless the field is about just that."""
+    kept = set(map(Modifier, patterns.keep))
+    if field.type is FieldType.TEXT:  # A quotation shows its own "if".
+        kept.add(Modifier.HYPOTHETICAL)
+    sections = tuple(name for mention in patterns.mentions for name in mention.sections)
+    if is_about_others(field) or (sections and speaks_of_others(sections)):
+        kept.add(Modifier.SOMEONE_ELSE)
+    return [modifier for modifier in NO_FINDING if modifier not in kept]
+
+
 def _apart_from(
     spec: PatternSpec, subject: Subject, findings: list[Finding], documents: Sequence[Document]
 ) -> list[Finding]:
-    namings = find(spec, subject.mentions, documents, {OPENING, *spec.sections}).findings
+    namings = find(
+        spec, subject.mentions, documents, {OPENING, *spec.sections}, NO_FINDING
+    ).findings
     if not namings:
         return findings
-    naming = max(namings, key=lambda each: each.reading.rank)
+    naming = max(namings, key=lambda finding: finding.reading.rank)
     name = naming.text(naming.extent)
     topics = [topic for topic in map(spec.regexes.plain, subject.topics) if topic.search(name)]
 
@@ -116,7 +150,7 @@ def _apart_from(
         alike = spec.regexes.plain(subject.like).search(item)
         return bool(alike) and any(topic.search(item) for topic in topics)
 
-    return [each for each in findings if not is_subject(each.text(each.value_range))]
+    return [found for found in findings if not is_subject(found.text(found.value_range))]
 
 
 def _with_source(value: Value, documents: Sequence[Document]) -> Value:

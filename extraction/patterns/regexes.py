@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from itertools import count
 from typing import Self
 
-from extraction.patterns.text import fold_character
+from extraction.text.rewriting import fold_character
 
 Compiler = Callable[[str], re.Pattern[str]]
 

@@ -10,10 +10,14 @@ from pydantic import PositiveInt
 
 from extraction.fields import Field, FieldType, Frozen, Words
 from extraction.patterns.regexes import Regexes
+from extraction.text.cues import cue_regex
+from extraction.text.triggers import Modifier, word_list
 from extraction.values import Basis
 
 # The section that holds whatever comes before a report's first heading.
 OPENING = "opening"
+# The lists of trigger words that every schema can use as terms, unless it has its own of the name.
+_SHARED_TERMS = ("denial", "plain_denial", "doubt", "relative", "earlier", "stopping")
 
 
 class Kind(Frozen):
@@ -33,12 +37,16 @@ class Headings(Frozen):
     ends_at_capitals: bool = False
 
 
-class Reading(Frozen):
+class Interpretation(Frozen):
     """What a mention means when these words come just before and just after it.
 
     `item` must match from the start of the mention itself, or of one item of a split mention.
+    `when` asks that the words round the mention modify it so, as a denial or a doubt does, and
+    `trigger` that they stand on that side of it.
     """
 
+    when: Modifier | None = None
+    trigger: Literal["before", "after"] | None = None
     before: str = ""
     item: str = ""
     after: str = ""
@@ -58,7 +66,7 @@ class Mention(Frozen):
     value: str = ""
     # For a mention that can mean several values: the first whose pattern is found in it.
     values: dict[str, Words] = {}
-    readings: tuple[Reading | str, ...] = (Reading(),)
+    readings: tuple[Interpretation | str, ...] = (Interpretation(),)
     sections: tuple[str, ...] = ()
     kinds: tuple[str, ...] = ()
     # Saves time: a section that holds none of these strings is not searched.
@@ -96,9 +104,13 @@ class FieldPatterns(Frozen):
     restated_in: tuple[str, ...] = ()
     respell: dict[str, str] = {}
     leave_out: Subject | None = None
+    # Mentions that count for this field, though for most they are no finding.
+    keep: tuple[Literal["hypothetical", "someone_else"], ...] = ()
 
 
 class PatternSpec(Frozen):
+    # Those that the patterns are written for, besides English.
+    languages: tuple[Words, ...] = ()
     vocabulary: str = ""
     # Words that only look like damaged ones of the vocabulary.
     never_mend: str = ""
@@ -106,7 +118,7 @@ class PatternSpec(Frozen):
     kinds: tuple[Kind, ...] = ()
     terms: dict[str, str] = {}
     sections: dict[str, Headings] = {}
-    readings: dict[str, tuple[Reading, ...]] = {}
+    readings: dict[str, tuple[Interpretation, ...]] = {}
     # Only these tables name fields, so deleting one removes all that is known of its field.
     fields: dict[str, FieldPatterns] = {}
 
@@ -115,26 +127,43 @@ class PatternSpec(Frozen):
 
     @cached_property
     def regexes(self) -> Regexes:
-        return Regexes(self.terms)
+        shared = {name: cue_regex(word_list(name)) for name in _SHARED_TERMS}
+        return Regexes(shared | self.terms)
+
+    @cached_property
+    def sources(self) -> str:
+        """All that the patterns look for, as one text."""
+        mentions = [mention for field in self.fields.values() for mention in field.mentions]
+        readings = [reading for mention in mentions for reading in self.readings_of(mention)]
+        contexts = {f"{reading.before} {reading.item} {reading.after}" for reading in readings}
+        return " ".join([*self.terms.values(), *(m.find for m in mentions), *sorted(contexts)])
+
+    @cached_property
+    def reads_boxes(self) -> bool:
+        """Whether its own patterns look for ticks, which must then be left in the text."""
+        return bool(re.search(r"[☐☒☑✓✔]|\\[\[(][ ?]*x[ ?]*\\[\])]", self.sources, re.IGNORECASE))
 
     @cached_property
     def headings(self) -> list[tuple[re.Pattern[str], dict[str, re.Pattern[str]]]]:
         """For each way of placing a heading: one pattern for all sections, and one for each."""
         placings = (
-            (self.regexes.after_break, {k: each.after_break for k, each in self.sections.items()}),
-            (self.regexes.word, {k: each.anywhere for k, each in self.sections.items()}),
+            (
+                self.regexes.after_break,
+                {k: given.after_break for k, given in self.sections.items()},
+            ),
+            (self.regexes.word, {k: given.anywhere for k, given in self.sections.items()}),
         )
         return [
-            (placed("|".join(given.values())), {k: placed(each) for k, each in given.items()})
+            (placed("|".join(given.values())), {k: placed(regex) for k, regex in given.items()})
             for placed, sources in placings
             if (given := {name: source for name, source in sources.items() if source})
         ]
 
-    def readings_of(self, mention: Mention) -> list[Reading]:
+    def readings_of(self, mention: Mention) -> list[Interpretation]:
         return [
             reading
-            for each in mention.readings
-            for reading in (self.readings[each] if isinstance(each, str) else (each,))
+            for entry in mention.readings
+            for reading in (self.readings[entry] if isinstance(entry, str) else (entry,))
         ]
 
     def check_against(self, fields: Mapping[str, Field]) -> None:
@@ -177,7 +206,7 @@ class PatternSpec(Frozen):
     def _check_mention(self, mention: Mention) -> None:
         self._check_sections(mention.sections)
         _require("kind", mention.kinds, [kind.name for kind in self.kinds])
-        shared = [each for each in mention.readings if isinstance(each, str)]
+        shared = [entry for entry in mention.readings if isinstance(entry, str)]
         _require("set of readings", shared, list(self.readings))
         regexes = self.regexes
         for source in (mention.find, mention.until):

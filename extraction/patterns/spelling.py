@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import accumulate, compress, count
 from operator import add, or_
 
-from extraction.patterns.text import Edit
+from extraction.text.rewriting import Edit
 
 _WORD = re.compile(r"(\w+)")
 _LOOK_ALIKES = str.maketrans("i1tfj0e", "llllloc")
@@ -87,7 +87,9 @@ class Speller:
             head, rest = word[:cut], word[cut:]
             if head not in self._beginnings and not head.isdecimal():
                 break
-            if head in self._words or (head.isdecimal() and not rest[0].isdecimal()):
+            if (head[-1] + rest[0]).isdecimal():
+                continue  # p160 is another protein than p16.
+            if head in self._words or head.isdecimal():
                 if rest in self._words or rest.isdecimal():
                     return f"{head} {rest}"
                 if parts := self._parted(rest):

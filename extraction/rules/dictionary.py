@@ -1,72 +1,40 @@
 """The Charlson dictionary, and what it makes of one phrase of a history."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from extraction.parsing.words import Phrases, words
 from extraction.rules.compounds import Compounds
+from extraction.text.context import Context
+from extraction.text.cues import Hit, Phrases
+from extraction.text.rewriting import fold_in_place
+from extraction.text.triggers import Direction, Modifier, Reach, grammar_words
+from extraction.text.words import singular, words
 
 
-class Cue(Enum):
+class _Link(Enum):
+    """A word that names no condition."""
+
     NEUTRAL = auto()
-    DENIES = auto()  # what follows
-    DENIES_LIST = auto()  # what follows, past commas too
-    DENIED = auto()  # what came before
-    LIST_DENIED = auto()  # all that came before, past commas too
-    FAMILY = auto()
-    DOUBT = auto()
-    RELABELS = auto()  # what follows is the category that a model chose
-    RESUMES = auto()
+    # What follows is the category that a model chose: "DVT, counted as vascular disease".
+    RELABELS = auto()
+    ENDS_RELABELLING = auto()
 
 
-_ABSENT = (
-    "ruled out, absent, denied, negative, none, false, not present, not mentioned, not "
-    "documented, not reported, not noted, not found, not diagnosed, not confirmed"
-)
-_CUES = {
-    Cue.NEUTRAL: (
-        "non metastatic, non melanoma, not only, known as, such as, not otherwise specified, "
-        "family doctor, family physician, not counted, not scored, not included, not controlled, "
-        "not well controlled, not on, with his wife, with her husband"
-    ),
-    Cue.DENIES: (
-        "no, not, without, w/o, never, nor, neither, free of, absence of, sans, pas de, aucun, "
-        "aucune, excluding, risk of, risk for, risk factor for, screening for, prevention of, to "
-        "prevent, prophylaxis for, can lead to, may lead to, can cause, rather than"
-    ),
-    Cue.DENIES_LIST: (
-        "denies, denied any, negative for, none of, no history of, no hx of, no h/o, no sign of, "
-        "no evidence of, no mention of, no prior history of, no known history of, does not have, "
-        "does not mention"
-    ),
-    Cue.FAMILY: (
-        "family, FHx, FH, mother, father, sister, brother, sibling, parent, son, daughter, aunt, "
-        "uncle, grandmother, grandfather, maternal, paternal, wife, husband, mère, père, frère, "
-        "soeur, familiaux"
-    ),
-    Cue.DOUBT: (
-        "possible, possibly, suspected, suspicion of, suspicious for, questionable, query, "
-        "unconfirmed, rule out, r/o, concern for"
-    ),
-    Cue.RELABELS: (
+_LINKS = {
+    _Link.NEUTRAL: "known as, such as, family doctor, family physician",
+    _Link.RELABELS: (
         "as, under, considered, equivalent to, a form of, a type of, mapped to, category, proxy "
         "for, akin to, similar to"
     ),
-    Cue.RESUMES: (
-        "but, however, has, only, just, except, other than, apart from, aside from, besides, as "
-        "well as, as evidenced by, documented as, described as, listed as, noted as, sauf"
-    ),
-    Cue.DENIED: ", ".join(
-        f"{verb} {absent}"
-        for verb in ("", "is", "was", "has been")
-        for absent in _ABSENT.split(", ")
-    )
-    + ", was excluded",
-    Cue.LIST_DENIED: ", ".join(
-        f"{verb} {absent}" for verb in ("are", "were", "are all") for absent in _ABSENT.split(", ")
+    _Link.ENDS_RELABELLING: (
+        "but, however, has, as well as, as evidenced by, documented as, described as, listed as, "
+        "noted as"
     ),
 }
+_WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[+/]")
+_SIGN = re.compile(r"'s\b|[^\w+/.]|(?<!\d)\.|\.(?!\d)")
 _FUNCTION_WORDS = (
     "a about according add added addition additional adds after age ago also an and any "
     "approximately are assigned assuming at awarded based be because been before being both by "
@@ -99,9 +67,7 @@ class Phrase:
     terms: list[Term] = field(default_factory=list)
     denied: list[Term] = field(default_factory=list)
     doubted: list[Term] = field(default_factory=list)
-    cues: set[Cue] = field(default_factory=set)
-    # The denial that is in force at the end of the phrase.
-    denial: Cue | None = None
+    is_of_someone_else: bool = False
     # The words that are neither denied nor a model's relabelling, and those that no list holds.
     affirmed: list[str] = field(default_factory=list)
     strange: list[str] = field(default_factory=list)
@@ -109,9 +75,6 @@ class Phrase:
     @property
     def names_something(self) -> bool:
         return bool(self.terms or self.denied or self.strange)
-
-    def deny(self) -> None:
-        self.terms, self.denied, self.strange = [], self.denied + self.terms, []
 
 
 class Dictionary:
@@ -124,52 +87,75 @@ class Dictionary:
         terms = list(terms)
         self.compounds = Compounds(name for name, _ in terms)
         self._endings = endings
-        self._phrases = Phrases[Term | Cue](
+        self._neutral = set(words(" ".join([_FUNCTION_WORDS, *grammar_words()])))
+        self._phrases = Phrases[Term | _Link](
             [
-                *((word, Cue.NEUTRAL) for word in (*_FUNCTION_WORDS.split(), *neutral)),
-                *((word, cue) for cue, listed in _CUES.items() for word in listed.split(", ")),
-                *((name, Term(name, category)) for name, category in terms),
+                *((_unsigned(word), _Link.NEUTRAL) for word in neutral),
+                *((word, link) for link, listed in _LINKS.items() for word in listed.split(", ")),
+                *((_unsigned(name), Term(name, category)) for name, category in terms),
             ]
         )
 
-    def read(self, text: str, *, denial: Cue | None = None, follows: bool = False) -> Phrase:
-        """`denial` runs on from the phrase before. `follows`: a condition was just named."""
-        phrase = Phrase(text, denial=denial)
-        relabelled, previous = False, None
-        for said, meaning in self._meanings(words(text)):
-            counts = not (phrase.denial or relabelled)
-            match meaning:
-                case Cue.RESUMES:
-                    phrase.denial, relabelled = None, False
-                case Cue.DENIES | Cue.DENIES_LIST:
-                    phrase.denial = phrase.denial or meaning
-                case Cue.RELABELS:
-                    relabelled = follows or phrase.names_something
-                # Only straight after a term: "breast cancer with negative nodes" is not denied.
-                case Cue.DENIED if counts and isinstance(previous, Term):
-                    phrase.denied.append(phrase.terms.pop())
-                case Term() if not relabelled:
-                    (phrase.terms if counts else phrase.denied).append(meaning)
-                    phrase.doubted += [meaning] if Cue.DOUBT in phrase.cues else []
-                case None if counts and said[0].isalpha() and len(said[0]) > 1:
-                    phrase.strange.append(said[0])
-            if isinstance(meaning, Cue):
-                phrase.cues.add(meaning)
-            if not (phrase.denial or relabelled or said[0] == "non"):
-                phrase.affirmed += said
-            previous = meaning
+    def names_condition(self, text: str) -> bool:
+        return self.read(text, Context(fold_in_place(text)), 0, len(text)).names_something
+
+    def read(
+        self, text: str, context: Context, start: int, end: int, *, follows: bool = False
+    ) -> Phrase:
+        """The phrase at `context.text[start:end]`. `follows`: a condition was just named."""
+        phrase, is_relabelled = Phrase(text), False
+        said = _unsigned(context.text[start:end])
+        for meaning, first, last in self._meanings(said):
+            where = start + first, start + last
+            if meaning is _Link.RELABELS:
+                is_relabelled = follows or phrase.names_something
+            elif meaning is _Link.ENDS_RELABELLING:
+                is_relabelled = False
+            if is_relabelled:
+                continue
+            is_term = isinstance(meaning, Term)
+            is_doubted = is_term and context.applies(Modifier.UNCERTAIN, *where)
+            is_denied = not is_doubted and _is_denied(context, *where, is_term=is_term)
+            if isinstance(meaning, Term):
+                (phrase.denied if is_denied else phrase.terms).append(meaning)
+                phrase.doubted += [meaning] if is_doubted else []
+            elif meaning is None and not is_denied:
+                phrase.strange.append(said[first:last])
+            if not isinstance(meaning, _Link):
+                phrase.is_of_someone_else |= context.applies(Modifier.SOMEONE_ELSE, *where)
+            if not is_denied:
+                phrase.affirmed += words(said[first:last])
         return phrase
 
-    def _meanings(
-        self, said: tuple[str, ...]
-    ) -> Iterator[tuple[tuple[str, ...], Term | Cue | None]]:
-        """Each listed phrase, and each word between them, with what it means."""
-        at = 0
-        for hit in self._phrases.find(said):
-            yield from (((word,), self._by_ending(word)) for word in said[at : hit.start])
-            yield said[hit.start : hit.end], hit.meaning
-            at = hit.end
-        yield from (((word,), self._by_ending(word)) for word in said[at:])
+    def _meanings(self, said: str) -> Iterator[Hit[Term | _Link | None]]:
+        """Each listed phrase, and each word between them. None is a word that no list holds."""
+        done = 0
+        for meaning, start, end in self._phrases.find(said):
+            yield from map(self._unlisted, _WORD.finditer(said, done, start))
+            yield Hit(meaning, start, end)
+            done = end
+        yield from map(self._unlisted, _WORD.finditer(said, done))
 
-    def _by_ending(self, word: str) -> Term | None:
-        return Term(word, None) if word.endswith(self._endings) else None
+    def _unlisted(self, match: re.Match[str]) -> Hit[Term | _Link | None]:
+        word = singular(match[0])
+        if word.endswith(self._endings):
+            return Hit(Term(word, None), *match.span())
+        is_neutral = word in self._neutral or len(word) == 1 or not word.isalpha()
+        return Hit(_Link.NEUTRAL if is_neutral else None, *match.span())
+
+
+def _unsigned(text: str) -> str:
+    """With a space for each mark of punctuation, which no term depends on."""
+    return _SIGN.sub(lambda sign: " " * len(sign[0]), fold_in_place(text))
+
+
+def _is_denied(context: Context, start: int, end: int, *, is_term: bool) -> bool:
+    for scope in context.covering(Modifier.NEGATED, start, end):
+        trigger = scope.trigger
+        is_prefix = trigger.reach is Reach.WORD and trigger.direction is Direction.FORWARD
+        # "Non-metastatic" denies a word, but "non-Hodgkin" and "node negative cancer" no condition.
+        if not (scope.start <= start < scope.end or (is_prefix and is_term)):
+            return True
+    # "Risk of stroke" is no stroke. But a history holds no general advice: "such as" only lists.
+    supposing = context.covering(Modifier.HYPOTHETICAL, start, end)
+    return any(scope.end <= start and not scope.trigger.unless_said for scope in supposing)

@@ -7,6 +7,8 @@ from decimal import Decimal
 from itertools import pairwise
 
 from extraction.parsing.quantities import NUMBER, in_digits
+from extraction.text.forms import unit_edits
+from extraction.text.rewriting import rewrite
 from extraction.values.quantities import number_text
 
 CIGARETTES_IN_A_PACK = 20
@@ -67,6 +69,8 @@ _END = re.compile(
     rf"\b(?:until|till|quit\w*|stopp\w+)(?: smoking)?(?: at| in)? {_POINT}( years ago)?"
 )
 _NEXT_PERIOD = re.compile(r"\b(?:then|and|plus|followed|later|before|after|previously|puis)\b|[+;]")
+# On a form, where the unit is the label: "Packs/day: 1.5, Years smoked: 20".
+_LABELS = rf"(?:(?:{_PACK}|cig(?:arette)?s?)(?: ?/ ?| per | a )day|ppd|(?<!pack.)years)"
 _CONTEXT = 40
 
 
@@ -99,7 +103,8 @@ def rounded(number: Decimal) -> str:
 
 def read_periods(wording: str) -> list[Period]:
     """Each rate with its duration; nothing unless every rate has exactly one."""
-    text = in_digits(wording)
+    text = re.sub(r"\byears (?:smoked|(?:of )?smoking)", "years", in_digits(wording))
+    text = rewrite(text, unit_edits(text, _LABELS))
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     rates, lengths = list(_rates(text)), list(_lengths(text))

@@ -4,14 +4,13 @@ import re
 
 from extraction.rules.case import Case
 from extraction.rules.spec import NodesRule, SecondPrimaryRule, StageRule
+from extraction.text.context import affirmed
 from extraction.text.cues import mentions
-from extraction.text.words import fold
 from extraction.values import State
 
 NODES, STAGE, SECOND_PRIMARY = "nodes", "stage", "second_primary"
 
 _OUT_OF = re.compile(r"\d ?(?:/|of|out of) ?\d")
-_DENIAL = re.compile(r"\b(?:no|not|without)\b[^;,.()]*")
 
 
 def check_nodes(rule: NodesRule, case: Case) -> None:
@@ -48,7 +47,7 @@ def _drop_unconfirmed_count(rule: NodesRule, case: Case, category: str) -> None:
         return
     wording = case.wording(rule.count)
     sources = f"{wording}; {case.wording(rule.status)}"
-    if category or _OUT_OF.search(wording) or mentions(_affirmed(sources), rule.pathology):
+    if category or _OUT_OF.search(wording) or mentions(affirmed(sources), rule.pathology):
         return
     if mentions(sources, rule.imaging) or case.text(rule.status) == "suspected":
         reason = "The nodes were seen only on imaging or examination, not counted by pathology."
@@ -77,10 +76,6 @@ def check_stage(rule: StageRule, case: Case) -> None:
 
 def flag_second_primary(rule: SecondPrimaryRule, case: Case) -> None:
     for key, value in case.values.items():
-        if mentions(_affirmed(value.detail), rule.phrases):
+        if mentions(affirmed(value.detail), rule.phrases):
             message = "There is a second primary. Check that this value is for the higher stage."
             case.flag(SECOND_PRIMARY, key, message)
-
-
-def _affirmed(text: str) -> str:
-    return _DENIAL.sub("", fold(text))

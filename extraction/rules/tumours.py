@@ -9,14 +9,15 @@ from extraction.rules.case import Case
 from extraction.rules.history import Entry
 from extraction.rules.spec import CharlsonRule
 from extraction.text.cues import mentions
+from extraction.text.triggers import word_regex
 
 _UNDER_STUDY = re.compile(
     r"\b(?:current|present|presenting|index|newly|new|this|under (?:study|\w+tion)"
     r"|being (?:treated|evaluated)|(?<!second )primary (?:diagnosis|tumou?r|cancer)|actuel\w*)\b"
 )
 _EARLIER = re.compile(
-    r"\b(?:prior|previous\w*|past|history|hx|h/o|s/p|status post|earlier|second|another"
-    r"|other|treated|resected|remission|years? ago|(?:19|20)\d\d|ancien\w*|antecedent)\b"
+    rf"{word_regex('earlier')}|\b(?:history|hx|second|another|other|treated|resected|remission"
+    r"|years? ago|(?:19|20)\d\d)\b"
 )
 _YEARS_SINCE = re.compile(
     rf"(?P<over>(?:over|more than|>) ?)?(?P<years>{NUMBER})(?P<plus>\+)?"

@@ -57,7 +57,8 @@ def _literal(word: str) -> str:
 
 
 def _joint(word: str, gap: str, following: str) -> str:
-    if word[-1].isdigit() and following[0].isdigit():
+    # "Grade I-II" is not grade III, nor is "1-2" twelve.
+    if (word[-1] + following[0]).isdigit() or set((word + following).lower()) <= set("iv"):
         return r"[\s_-]{1,3}"
     if not gap:
         # "G 2" is G2, but "her 2 sons" is no HER2.
@@ -65,7 +66,7 @@ def _joint(word: str, gap: str, following: str) -> str:
     plural = "(?:'?s)?" if len(word) >= 3 else ""
     # A label may be parted from its figure, as in "grade: 2".
     is_figure = following[0].isdigit() or set(following.lower()) <= set("ivabc")
-    return plural + (r"[\s_:=-]{0,3}" if is_figure else r"[\s_-]{0,3}")
+    return plural + (r"[\s_:=-]{0,9}" if is_figure else r"[\s_-]{0,9}")
 
 
 class Hit(NamedTuple, Generic[T]):
@@ -82,18 +83,20 @@ class Phrases(Generic[T]):
     def __init__(self, entries: Iterable[tuple[str, T]], *, stems: bool = False) -> None:
         spelt = [(fold(phrase), meaning) for phrase, meaning in entries if fold(phrase)]
         meanings = {_spelling(phrase, stems): (phrase, meaning) for phrase, meaning in spelt}
-        ordered = sorted(meanings, key=lambda regex: (regex[0], -len(meanings[regex][0])))
+        ordered = sorted(meanings, key=lambda r: (not r[0].isalpha(), r[0], -len(meanings[r][0])))
         self._meanings = [meanings[regex][1] for regex in ordered]
         # An empty group after each phrase tells which it was. Grouping by the first letter makes
         # a long list as quick as a short one.
-        branches = [
-            first + "(?:" + "|".join(f"{regex[1:]}()" for regex in alike) + ")"
-            if first.isalpha()
-            else "|".join(f"{regex}()" for regex in alike)
-            for first, alike in groupby(ordered, key=lambda regex: regex[0])
-        ]
-        ending = EDGE if stems else _ENDING
-        self._pattern = re.compile(f"{EDGE}(?:{'|'.join(branches) or '(?!)'}){ending}")
+        words, others = [], []
+        for first, alike in groupby(ordered, key=lambda regex: regex[0]):
+            if first.isalpha():
+                words.append(f"{first}(?:{'|'.join(f'{regex[1:]}()' for regex in alike)})")
+            else:
+                others += [f"{regex}()" for regex in alike]
+        starts = f"(?<!{_LETTER})(?:{'|'.join(words) or '(?!)'})"
+        if others:
+            starts += f"|(?!{_LETTER}){EDGE}(?:{'|'.join(others)})"
+        self._pattern = re.compile(f"(?:{starts}){EDGE if stems else _ENDING}")
 
     def find(self, folded: str) -> Iterator[Hit[T]]:
         """Left to right, the longest phrase at each place, so "not seen" hides "seen"."""

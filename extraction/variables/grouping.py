@@ -1,18 +1,10 @@
 """The level that a found value belongs to."""
 
-import re
-
+from extraction.text.context import without
 from extraction.text.cues import mentions
-from extraction.text.words import fold
+from extraction.text.triggers import Modifier
 from extraction.values import Choice, Choices, Content, Quantity, Stage
 from extraction.variables.spec import Level, Variable
-
-_CLAUSE_END = re.compile(r"[;,()\n]|\.(?!\d)|\bbut\b|(?=\b(?:without|rather than|instead of)\b)")
-# What is only "declined" or "not indicated" is denied by the words after it, so the clause goes.
-_DENIAL = re.compile(
-    r"\b(?:not|without|rather than|instead of|declin\w+|refus\w+|unfit|unsuitable|ineligible)\b"
-    r"|(?:\b(?:and|with) )?\bno\b(?P<rest>.*)"
-)
 
 
 def level_of(variable: Variable, content: Content) -> Level | None:
@@ -28,7 +20,7 @@ def level_of(variable: Variable, content: Content) -> Level | None:
             return _listing(variable, option)
         case Choices(options):
             return _first_with(variable, set(options))
-    said = " . ".join(map(_affirmed, _CLAUSE_END.split(fold(content.text.replace("\n", ";")))))
+    said = without(content.text.replace("\n", ";"), Modifier.NEGATED)
     held = {name for name, phrases in variable.terms.items() if mentions(said, phrases)}
     return _first_with(variable, held)
 
@@ -39,10 +31,3 @@ def _listing(variable: Variable, value: str) -> Level | None:
 
 def _first_with(variable: Variable, held: set[str]) -> Level | None:
     return next((level for level in variable.levels if held.issuperset(level.values)), None)
-
-
-def _affirmed(clause: str) -> str:
-    denial = _DENIAL.search(clause)
-    if denial is None:
-        return clause
-    return clause[: denial.start()] if denial["rest"] is not None else ""

@@ -8,10 +8,10 @@ from django.db.models import Count, Exists, F, OuterRef, Prefetch, QuerySet, Sub
 
 from extraction.editing.changes import Change, rule_changes
 from extraction.lineage import counterparts
-from extraction.parsing.words import words
 from extraction.rules import charlson
 from extraction.rules.apply import RULES_VERSION
 from extraction.schema import Schema
+from extraction.text.words import words
 from reviewapp.runs.models import Correction, RuleVersion, Run, Value
 from reviewapp.runs.rules import as_rules_see_them
 from reviewapp.runs.values import current_flags, values_under

@@ -1,4 +1,4 @@
-"""The plain copy of a report that patterns see, and the way back to the original's offsets."""
+"""The plain copy of a text that is searched, and the way back to the original's offsets."""
 
 import re
 import unicodedata
@@ -75,3 +75,14 @@ def _plain_edits(original: str) -> Iterator[Edit]:
             is_symbol = folded > "\xff" and not folded.isalnum()
             touches_word = is_symbol and original[match.end() : match.end() + 1].isalnum()
             yield *match.span(), f"{folded} " if touches_word else folded
+
+
+def rewrite(text: str, edits: Iterable[Edit]) -> str:
+    return Rewritten(text, edits).text
+
+
+def fold_in_place(text: str) -> str:
+    """Folded one character for one, so that every offset still holds."""
+    if text.isascii():
+        return text.lower()
+    return "".join(fold_character(character)[:1] or " " for character in text)
