@@ -31,9 +31,9 @@ def test_five_wrong_passwords_lock_an_account_until_an_administrator_unlocks_it(
     assert not gets_in(user.username)
     assert gets_in(other.username)
     client.force_login(User.objects.create_superuser("root", name="IT"))
-    assert "Locked" in client.get("/accounts/").text
+    assert ">Locked<" in client.get("/accounts/").text
     client.post(f"/accounts/{user.pk}/", {"do": "unlock"})
-    assert "Locked" not in client.get("/accounts/").text
+    assert ">Locked<" not in client.get("/accounts/").text
     assert gets_in(user.username)
 
 
