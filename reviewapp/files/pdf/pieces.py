@@ -55,8 +55,8 @@ def _lines(
         if is_aslant:
             aslant.append(text)
         elif text not in "\r\n":
-            place = upright.on_rect(*layer.get_charbox(index, loose=True))
-            lines[-1].append(Glyph(text, *place, look=f"{font} {owner in overlaid}"))
+            left, bottom, right, top = upright.on_rect(*layer.get_charbox(index, loose=True))
+            lines[-1].append(Glyph(text, left, bottom, right, top, f"{font} {owner in overlaid}"))
         if text in ("\n", HYPHEN):
             lines.append([])
     return lines, "".join(aslant).strip()
