@@ -81,6 +81,7 @@ INSTALLED_APPS = [
     "reviewapp.runs",
     "reviewapp.reviews",
     "reviewapp.references",
+    "reviewapp.datasets",
     "reviewapp.benchmarking",
     "reviewapp.experiments",
     "reviewapp.cohorts",

@@ -1,6 +1,7 @@
 """References, made through the operations."""
 
 from reviewapp.access.actors import SYSTEM
+from reviewapp.datasets.adopting import adopt
 from reviewapp.files.rows import Row
 from reviewapp.references.adjudication import disputes_of, exclude
 from reviewapp.references.extracts import import_extract
@@ -20,6 +21,11 @@ def reference(study, values, name="Registry"):
     result = import_extract(actor=SYSTEM, study=study, name=name, rows=extract_rows(values))
     assert not result.set_aside, result.set_aside
     return result.reference
+
+
+def adopted(study, values, name="Registry"):
+    """An extract that is in the study's dataset."""
+    return adopt(actor=SYSTEM, source=reference(study, values, name)).reference
 
 
 def frozen(round_, name=""):

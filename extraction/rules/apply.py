@@ -1,6 +1,6 @@
 """Apply a schema's rules to the stored values of one case."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from extraction.rules.case import Case, Outcome
 from extraction.rules.charlson import score_charlson
@@ -22,13 +22,15 @@ def apply_rules(
     *,
     imported: bool = False,
     as_published: bool = False,
+    settled: Collection[str] = (),
 ) -> Outcome:
     """Corrections and flags by field key, from the values alone: no report, no model.
 
     `imported` says that another tool gave the values, so their lack of evidence means nothing.
     `as_published` copies p16 to HPV at every site, as the paper does.
+    `settled` names the values that people gave. A rule flags one of those, and never changes it.
     """
-    case = Case(schema.by_key, values, imported, as_published)
+    case = Case(schema.by_key, values, imported, as_published, settled)
     rules = schema.rules
     if rules.charlson:
         score_charlson(rules.charlson, case)

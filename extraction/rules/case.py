@@ -1,6 +1,6 @@
 """One case's values as the rules see them, and what the rules make of them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -29,6 +29,7 @@ class Case:
     values: Mapping[str, Value]
     imported: bool = False
     as_published: bool = False
+    settled: Collection[str] = ()
     corrections: dict[str, Correction] = field(default_factory=dict)
     flags: dict[str, tuple[Flag, ...]] = field(default_factory=dict)
 
@@ -87,6 +88,9 @@ class Case:
             return
         content = load(self.fields[key], text) if text else NO_ANSWER
         if content == old.content:
+            return
+        if key in self.settled:
+            self.flag(rule, key, f"The other values give {content.shown}. {reason}")
             return
         spans = {span for each in map(self.value, sources) if each for span in each.evidence}
         new = Value(content, detail, Basis.COMPUTED, tuple(sorted(spans)), written=old.written)

@@ -84,7 +84,7 @@ def _check_bare_score(rule: CharlsonRule, case: Case, listed: Tally | None) -> N
     given = case.number(rule.score)
     if listed and listed.total != given:
         case.flag(RULE, rule.score, f"The listed conditions give another score. {listed.reason}")
-    if case.imported or given is None:
+    if case.imported or given is None or rule.score in case.settled:
         return
     if given:
         case.flag(RULE, rule.score, f"No conditions are named for the score of {given}.")

@@ -15,6 +15,7 @@ from reviewapp.cohorts.editions import mixed_editions
 from reviewapp.cohorts.filters import conditions_of
 from reviewapp.cohorts.hindsight import late_values
 from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets.wording import sources_in_words
 
 LATE = "From a report after the first event"
 
@@ -39,8 +40,9 @@ class Inputs:
     def findings(
         self, tables: Sequence[NamedTable], notes: Sequence[str], methods: str
     ) -> Findings:
-        run = self.cohort.sources.run
-        used = [run.pk] if run and any(each.field for each in self.columns) else []
+        keys = {column.field.key for column in self.columns if column.field}
+        dataset = self.cohort.sources.dataset
+        used = [share.source.pk for share in dataset.runs if share.keys_in(dataset.schema) & keys]
         notes = [*notes, *self._notes()]
         return Findings(tables, self.cohort.cases, notes, [*self._methods(), methods], used)
 
@@ -60,9 +62,8 @@ class Inputs:
         sources = self.cohort.sources
         yield f"The cohort had {len(self.cohort.cases):,} cases."
         if extracted := [each.label for each in self.columns if each.field]:
-            layers = [f"“{each}”" for each in reversed(sources.references)]
-            layers += [f"the run “{sources.run}” after its rules"] if sources.run else []
-            yield f"{', '.join(extracted)} came from {', or else '.join(layers)}."
+            keys = {column.field.key for column in self.columns if column.field}
+            yield f"{', '.join(extracted)} came from {sources_in_words(sources.dataset, keys)}."
         if given := [each.label for each in self.columns if not each.field]:
             yield f"{', '.join(given)} came from the table of outcomes."
 

@@ -14,7 +14,8 @@ from reviewapp.cohorts.columns import Column, covariate_columns, extracted_colum
 from reviewapp.cohorts.filters import conditions_of
 from reviewapp.cohorts.models import Outcome
 from reviewapp.cohorts.sources import Sources
-from reviewapp.cohorts.values import Held, load_values
+from reviewapp.datasets.held import Values
+from reviewapp.datasets.values import read_dataset
 from reviewapp.errors import Refused
 from reviewapp.reviews.visibility import require_off_panel
 
@@ -35,8 +36,8 @@ class Cohort:
 
     @cached_property
     def ids(self) -> dict[int, str]:
-        """Of all the study's cases, by primary key."""
-        return dict(self.sources.study.cases.order_by("identifier").values_list("pk", "identifier"))
+        """Of all its cases, whatever the filter, by primary key."""
+        return dict(self.sources.cases.order_by("identifier").values_list("pk", "identifier"))
 
     @cached_property
     def cases(self) -> list[int]:
@@ -44,7 +45,7 @@ class Cohort:
         cases = list(self.ids)
         for condition in conditions_of(self.sources.filter):
             if condition.contains:
-                values = load_values(self.sources, fields=[condition.on])[condition.on]
+                values = read_dataset(self.sources.dataset, fields=[condition.on])[condition.on]
                 cases = [
                     each
                     for each in cases
@@ -57,8 +58,8 @@ class Cohort:
         return cases
 
     @cached_property
-    def values(self) -> dict[str, dict[int, Held]]:
-        return load_values(self.sources)
+    def values(self) -> Values:
+        return read_dataset(self.sources.dataset)
 
     @cached_property
     def outcomes(self) -> dict[int, Outcome]:
@@ -124,7 +125,9 @@ class Cohort:
 
     def _new_columns(self) -> dict[str, Column]:
         variables = variables_of(self.schema)
-        best = load_values(self.sources, fields={each.field for each in variables.values()})
+        best = read_dataset(
+            self.sources.dataset, fields={each.field for each in variables.values()}
+        )
         extracted = [
             extracted_column(
                 self.schema, key, {case: held.content for case, held in values.items()}

@@ -37,11 +37,11 @@ def mixed_editions(cohort: Cohort) -> Iterator[str]:
 
 
 def _mentions(cohort: Cohort) -> Iterator[tuple[int, str]]:
-    study, run = cohort.sources.study, cohort.sources.run
+    study = cohort.sources.study
     naming = Q(text__icontains="ajcc") | Q(text__icontains="uicc") | Q(text__icontains="edition")
     reports = Report.objects.filter(naming, case__study=study, is_current=True).order_by()
     yield from reports.values_list("case", "text").iterator()
-    if run:
+    for run in {share.source for share in cohort.sources.dataset.runs}:
         stages = [field.key for field in run.fields if field.type is FieldType.TNM]
         values = Value.objects.filter(run_case__in=run.current_cases, field__in=stages)
         yield from values.exclude(detail="").values_list("run_case__case", "detail")

@@ -31,7 +31,8 @@ def cohort_table(cohort: Cohort) -> Table:
             yield from (time[0], int(time[1])) if isinstance(time, list) else (None, None)
         yield from (outcome.covariates.get(heading) if outcome else None for heading in headings)
         for key in stages:
-            yield held.content.answer if (held := best[key].get(case)) else ""
+            held = best[key].get(case)
+            yield from (held.content.answer, held.part_origins) if held else ("", "")
 
     def added(name: str) -> str:
         return f"{name} (added)" if name in best else name
@@ -42,7 +43,7 @@ def cohort_table(cohort: Cohort) -> Table:
     columns += [added(f"{each.key}_group") for each in grouped]
     columns += [added(f"{name}_{end}") for name in sources.endpoints for end in ("months", "event")]
     columns += [f"{each} (outcomes table)" if each in columns else each for each in headings]
-    columns += [f"{key}_in_full" for key in stages]
+    columns += [f"{key}_{end}" for key in stages for end in ("in_full", "part_sources")]
     return Table(columns, (list(cells(case)) for case in cohort.cases))
 
 

@@ -7,7 +7,9 @@ from extraction.lineage import counterparts
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.models import Outcome
 from reviewapp.cohorts.outcomes.mapping import Unit
-from reviewapp.cohorts.values import Origin
+from reviewapp.datasets.held import Origin
+from reviewapp.datasets.models import Edit
+from reviewapp.runs.models import Run
 from reviewapp.runs.values import results_of
 from reviewapp.studies.models import Report
 
@@ -16,30 +18,30 @@ CASES_PER_QUERY = 5000
 
 def late_values(cohort: Cohort) -> set[tuple[int, str]]:
     """By case and field. Without evidence to say otherwise, a value may be from any report read."""
-    run, late = cohort.sources.run, _late_reports(cohort)
-    if run is None:
-        return set()
-    renamed = counterparts(run.schema_version.schema, cohort.schema)
-    found, cases = set(), sorted(late)
+    late = _late_reports(cohort)
+    runs = {share.source for share in cohort.sources.dataset.runs}
+    return {item for run in runs for item in _late_values_of(run, cohort, late)}
+
+
+def _late_values_of(
+    run: Run, cohort: Cohort, late: dict[int, set[int]]
+) -> Iterator[tuple[int, str]]:
+    renamed, cases = counterparts(run.schema_version.schema, cohort.schema), sorted(late)
     for start in range(0, len(cases), CASES_PER_QUERY):
         some = run.current_cases.filter(case__in=cases[start : start + CASES_PER_QUERY])
-        for run_case, results in results_of(run, some.prefetch_related("reports")):
+        for run_case, results in results_of(run, some.prefetch_related("reports"), fields=renamed):
             case, read = run_case.case_id, {report.pk for report in run_case.reports.all()}
             for result in results:
-                if (counterpart := renamed.get(result.field.key)) is None:
+                counterpart = renamed[result.field.key]
+                held = cohort.values[counterpart.field.key].get(case)
+                if held is None or held.run != run or held.origin is Origin.REGISTRY:
                     continue
-                key = counterpart.field.key
-                best = cohort.values[key].get(case)
-                if best is None or best.origin is Origin.REGISTRY:
-                    continue
-                spans = (
-                    result.final.evidence
-                    if best.content == counterpart.carry(result.final.content)
-                    else ()
-                )
-                if not late[case].isdisjoint({span.report for span in spans} or read):
-                    found.add((case, key))
-    return found
+                is_its = held.content == counterpart.carry(result.final.content)
+                cited = {span.report for span in result.final.evidence if is_its}
+                if isinstance(held.giver, Edit) and held.giver.report_id:
+                    cited = {held.giver.report_id}
+                if not late[case].isdisjoint(cited or read):
+                    yield case, counterpart.field.key
 
 
 def _late_reports(cohort: Cohort) -> dict[int, set[int]]:

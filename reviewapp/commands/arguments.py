@@ -39,7 +39,7 @@ def named(among: QuerySet[M], name: str) -> M:
 
 
 def add_sources(parser: ArgumentParser) -> None:
-    parser.add_argument("--run", metavar="NAME", help="default: the one with the most cases")
+    parser.add_argument("--run", metavar="NAME", help="in place of the dataset's own runs")
     parser.add_argument("--filter", metavar="NAME", help="one that was saved on the cohort's page")
 
 

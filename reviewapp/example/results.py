@@ -17,7 +17,7 @@ def request_results(round_: Round, experiment: Experiment) -> None:
     reference = round_.study.references.latest("pk")
     measure_stability(actor=SYSTEM, runs=experiment.runs, name=experiment.name, reference=reference)
     find_consensus(actor=SYSTEM, runs=experiment.runs, name=experiment.name)
-    cohort = Cohort(SYSTEM, Sources.current(round_.study, round_.run))
+    cohort = Cohort(SYSTEM, Sources.current(round_.study))
     cohort_requests.describe_cohort(actor=SYSTEM, cohort=cohort, variables=cohort.main_columns)
     cohort_requests.measure_added_value(
         actor=SYSTEM,

@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from extraction.fields import Field, FieldType, Mcode
 from extraction.values import LIST_SEPARATOR, Stage, State
-from reviewapp.exports.dataset import Dataset, Entry, Record
+from extraction.values.stages import usual_method
+from reviewapp.exports.contents import Contents, Entry, Record
 from reviewapp.exports.outcomes import OutcomeColumn
 from reviewapp.exports.spreadsheets import number
 from reviewapp.exports.staging import stated_editions
@@ -19,8 +21,8 @@ AJCC = "http://cancerstaging.org"
 
 _CATEGORIES = {"T": "primary-tumor", "N": "regional-nodes", "M": "distant-metastases"}
 _STAGING = {
-    Mcode.CLINICAL_TNM: ("c", {"T": "21905-5", "N": "21906-3", "M": "21907-1"}),
-    Mcode.PATHOLOGICAL_TNM: ("p", {"T": "21899-0", "N": "21900-6", "M": "21901-4"}),
+    "c": {"T": "21905-5", "N": "21906-3", "M": "21907-1"},
+    "p": {"T": "21899-0", "N": "21900-6", "M": "21901-4"},
 }
 _STAGING_CATEGORIES = {"c": "exam", "p": "laboratory"}
 _EDITIONS = {6: "444256004", 7: "443830009", 8: "897275008", 9: "1269566009"}
@@ -29,36 +31,36 @@ _ABSENT = {State.NOT_INFERRED: "unknown", State.UNREADABLE: "as-text", State.FAI
 _GENDERS = ("male", "female", "other")
 
 
-def resources(dataset: Dataset) -> Iterator[Json]:
+def resources(contents: Contents) -> Iterator[Json]:
     """Each case's Patient, its cancer's Condition if the schema has one, and its Observations."""
-    roles = {each.mcode: each.key for each in dataset.fields if each.mcode}
-    editions = stated_editions(dataset.study) if roles.keys() & _STAGING.keys() else {}
-    for record in dataset.records():
+    roles = {each.mcode: each.key for each in contents.fields if each.mcode}
+    editions = stated_editions(contents.study) if any(map(usual_method, contents.fields)) else {}
+    for record in contents.records():
         found = {
             role: entry.answer
             for role, key in roles.items()
             if (entry := record.entries.get(key)) and entry.state == State.FOUND
         }
-        own = f"s{dataset.study.pk}-c{record.case}"
-        yield _patient(own, dataset, record, found.get(Mcode.SEX, ""), is_mcode=bool(roles))
+        own = f"s{contents.study.pk}-c{record.case}"
+        yield _patient(own, contents, record, found.get(Mcode.SEX, ""), is_mcode=bool(roles))
         if site := found.get(Mcode.PRIMARY_SITE):
             yield _condition(own, site)
-        for field in dataset.fields:
+        for field in contents.fields:
             if entry := record.entries.get(field.key):
                 yield from _observations(own, field, entry, editions.get(record.case))
-        for at, column in enumerate(dataset.outcomes):
+        for at, column in enumerate(contents.outcomes):
             if record.case in column.cells:
                 yield _outcome(own, at, column, record.case)
 
 
-def _patient(own: str, dataset: Dataset, record: Record, sex: str, *, is_mcode: bool) -> Json:
+def _patient(own: str, contents: Contents, record: Record, sex: str, *, is_mcode: bool) -> Json:
     absent = {"url": "http://hl7.org/fhir/StructureDefinition/data-absent-reason"}
     return {
         "resourceType": "Patient",
         "id": own,
         **(_profile("cancer-patient") if is_mcode else {}),
         "identifier": [
-            {"system": f"urn:chartquorum:study:{dataset.study.pk}", "value": record.case_id}
+            {"system": f"urn:chartquorum:study:{contents.study.pk}", "value": record.case_id}
         ],
         "name": [{"extension": [absent | {"valueCode": "unknown"}]}],
         "gender": sex if sex in _GENDERS else "unknown",
@@ -100,17 +102,14 @@ def _observations(own: str, field: Field, entry: Entry, edition: int | None) -> 
 def _profiled(field: Field, entry: Entry, edition: int | None) -> Iterator[Json]:
     """Nothing, unless the field's type is one that its profile can hold."""
     is_number, role, answer = field.type is FieldType.NUMBER, field.mcode, entry.answer
-    if role in _STAGING and isinstance(entry.content, Stage):
-        basis, codes = _STAGING[role]
-        for given in entry.content.parts:
-            part, stage = (
-                given.letter,
-                f"{given.timing}{given.method or basis}{given.letter}{given.category}",
-            )
-            yield _profile(f"tnm-{_CATEGORIES[part]}-category") | {
-                "category": [_coded(f"{TERMS}observation-category", _STAGING_CATEGORIES[basis])],
+    if usual_method(field) and isinstance(entry.content, Stage):
+        for part in entry.content.parts:
+            method = part.method or usual_method(field)
+            stage = str(replace(part, method=method))
+            yield _profile(f"tnm-{_CATEGORIES[part.letter]}-category") | {
+                "category": [_coded(f"{TERMS}observation-category", _STAGING_CATEGORIES[method])],
                 "method": _staging_method(edition),
-                "code": _coded(LOINC, codes[part]),
+                "code": _coded(LOINC, _STAGING[method][part.letter]),
                 "valueCodeableConcept": _coded(AJCC, stage) | {"text": stage},
             }
     elif role in _PERFORMANCE and is_number and (entry.bound + answer).isdecimal():

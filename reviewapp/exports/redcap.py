@@ -9,7 +9,7 @@ from extraction.editing.drafts import suggest_key
 from extraction.fields import Field, FieldType
 from extraction.values import LIST_SEPARATOR, State
 from reviewapp.errors import Refused
-from reviewapp.exports.dataset import Dataset, Entry
+from reviewapp.exports.contents import Contents, Entry
 from reviewapp.exports.outcomes import OutcomeColumn
 from reviewapp.files.redcap import BOUNDS, HEADINGS, STATE_NOTE
 from reviewapp.files.redcap_layout import RECORD_ID
@@ -62,14 +62,14 @@ class _Names:
         return name
 
 
-def redcap_tables(dataset: Dataset) -> dict[str, Table]:
+def redcap_tables(contents: Contents) -> dict[str, Table]:
     names = _Names()
-    own = [names.free(heading_of(field)) for field in dataset.fields]
+    own = [names.free(heading_of(field)) for field in contents.fields]
     variables = [
         _Variable(field, name, names.free(f"{name}_state"))
-        for field, name in zip(dataset.fields, own, strict=True)
+        for field, name in zip(contents.fields, own, strict=True)
     ]
-    outcomes = [names.free(column.name) for column in dataset.outcomes]
+    outcomes = [names.free(column.name) for column in contents.outcomes]
     rows = [{"name": RECORD_ID, "type": "text", "label": "Case id", "identifier": "y"}]
     group = ""
     for each in variables:
@@ -78,18 +78,18 @@ def redcap_tables(dataset: Dataset) -> dict[str, Table]:
         rows.append(_described(each) | {"label": label, "section": _inert(_plain(section))})
         state = {"type": "dropdown", "choices": _STATES, "annotation": STATE_NOTE}
         rows.append(state | {"name": each.state_name, "label": f"{label}: state"})
-    rows += map(_described_outcome, outcomes, dataset.outcomes)
+    rows += map(_described_outcome, outcomes, contents.outcomes)
     dictionary = [[({"form": FORM} | row).get(key, "") for key in HEADINGS] for row in rows]
     columns = [RECORD_ID, *(name for each in variables for name in each.columns), *outcomes]
     return {
         "dictionary.csv": Table(list(HEADINGS.values()), dictionary),
-        "records.csv": Table(columns, _records(dataset, variables)),
+        "records.csv": Table(columns, _records(contents, variables)),
     }
 
 
-def _records(dataset: Dataset, variables: list[_Variable]) -> Iterator[list[Cell]]:
+def _records(contents: Contents, variables: list[_Variable]) -> Iterator[list[Cell]]:
     seen = set()
-    for case, case_id, entries in dataset.records():
+    for case, case_id, entries in contents.records():
         if not re.fullmatch(r"\w[\w .-]*", case_id, re.ASCII) or case_id.lower() in seen:
             raise Refused(
                 f"REDCap cannot take “{case_id}” as a record's name: it allows letters, digits, "
@@ -97,7 +97,7 @@ def _records(dataset: Dataset, variables: list[_Variable]) -> Iterator[list[Cell
             )
         seen.add(case_id.lower())
         cells = (cell for each in variables for cell in each.cells(entries.get(each.field.key)))
-        yield [case_id, *cells, *(_outcome(column, case) for column in dataset.outcomes)]
+        yield [case_id, *cells, *(_outcome(column, case) for column in contents.outcomes)]
 
 
 def _outcome(column: OutcomeColumn, case: int) -> str:

@@ -138,7 +138,9 @@ def _from_references(study: Study, erased: QuerySet[Answer]) -> int:
             for answer in answers:
                 answer.pk = None
             kept = ("study", "name", "kind", "schema_version", "round", "is_copy", "origin")
+            adoptions = latest.adoptions.all()
             latest = add_version(Reference(**{key: getattr(latest, key) for key in kept}), answers)
+            adoptions.update(reference=latest)
         benchmarks = study.benchmarks.filter(reference__name=name)
         benchmarks.exclude(reference__withdrawn_at=None).update(reference=latest)
     return len(holding)

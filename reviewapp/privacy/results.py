@@ -56,8 +56,8 @@ def _cohort_inputs(settings: dict[str, Any]) -> list[tuple[str, int]]:
     if not (pinned := settings.get("sources")):
         return []
     return [
-        ("run", pinned["run"] and pinned["run"]["id"]),
+        *(("run", run["id"]) for run in pinned["dataset"]["runs"]),
         ("outcomes", pinned["outcomes"]),
         ("filter", pinned["filter"]),
-        *(("reference", pk) for pk in pinned["references"]),
+        *(("reference", reference["id"]) for reference in pinned["dataset"]["references"]),
     ]

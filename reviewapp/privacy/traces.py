@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from extraction.text.words import fold
 from reviewapp.cohorts.filters import Condition, conditions_of
 from reviewapp.cohorts.models import Outcome, Remark
+from reviewapp.datasets.models import Edit
 from reviewapp.experiments.models import Rewrite
 from reviewapp.references.models import Answer
 from reviewapp.runs.models import Correction, Value
@@ -131,3 +132,4 @@ def _texts(cases: QuerySet[Case], field: str) -> Iterator[str]:
     yield from values.values_list("text", flat=True)
     yield from Correction.objects.filter(value__in=values).values_list("text", flat=True)
     yield from Answer.objects.filter(case__in=cases, field=field).values_list("value", flat=True)
+    yield from Edit.objects.filter(case__in=cases, key=field).values_list("answer", flat=True)

@@ -4,7 +4,7 @@ from django.db import models
 from extraction.fields import Field
 from reviewapp.names import NAME_LENGTH
 from reviewapp.reviews.models import Item, Round
-from reviewapp.runs.models import Run
+from reviewapp.runs.models import Adoption, Run
 from reviewapp.studies.models import Case, SchemaVersion, Study
 
 
@@ -89,6 +89,19 @@ class Reference(models.Model):
     @property
     def fields(self) -> list[Field]:
         return [self.schema_version.schema.by_key[key] for key in self.field_keys]
+
+
+class ReferenceAdoption(Adoption):
+    reference = models.ForeignKey(Reference, models.CASCADE, related_name="adoptions")
+    # False where 0.1.0 put it in the cohort, until someone applies the rules to the dataset.
+    rules_follow = models.BooleanField(default=True)
+
+    def __str__(self) -> str:
+        return f"adoption of reference {self.reference_id}"
+
+    @property
+    def source(self) -> Reference:
+        return self.reference
 
 
 class Answer(models.Model):

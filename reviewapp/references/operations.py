@@ -63,7 +63,7 @@ def draft_reference(*, actor: Actor, round_: Round) -> Draft:
 def freeze_reference(*, actor: Actor, round_: Round, name: str = "") -> Reference:
     """The round's reference. If its answers have not changed, that is the one already frozen.
 
-    The first version names the set, after the round unless `name` is given.
+    It enters the dataset. The first version names the set, after the round unless `name` is given.
     """
     require(actor, Permission.MANAGE, round_.study)
     lock(round_.study)
@@ -87,6 +87,7 @@ def freeze_reference(*, actor: Actor, round_: Round, name: str = "") -> Referenc
     if draft.is_frozen:
         return draft.versions[0]
     add_version(reference, draft.answers)
+    reference.adoptions.create(field_keys=reference.field_keys, is_automatic=True)
     record(
         actor, "reference.freeze", round_.study_id, reference=reference.pk, digest=reference.digest
     )

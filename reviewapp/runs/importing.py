@@ -18,6 +18,7 @@ from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.files.rows import Changes, Row, RowProblem, SetAside, nothing_usable, read_each
 from reviewapp.names import new_name
+from reviewapp.runs.adoption import adopt_if_due
 from reviewapp.runs.models import Run, RunCase, Value
 from reviewapp.runs.results import store_values
 from reviewapp.runs.rules import adopt_rules
@@ -105,12 +106,14 @@ def note_value(written: dict[str, dict[str, str]], schema: Schema, row: Row) -> 
 def create_imported_run(study: Study, name: str, written: Written) -> Run:
     version = study.schema_version
     given = {key for values in written.values() for key in values}
-    return study.runs.create(
+    run = study.runs.create(
         name=new_name(name, among=study.runs.all()),
         schema_version=version,
         source=Run.Source.IMPORT,
         field_keys=[key for key in version.schema.by_key if key in given],
     )
+    adopt_if_due(run)
+    return run
 
 
 def store_written(run: Run, written: Written) -> None:

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
@@ -96,6 +97,37 @@ class Run(models.Model):
     @property
     def current_cases(self) -> "models.QuerySet[RunCase]":
         return self.cases.filter(is_current=True)
+
+
+class Adoption(models.Model):
+    """Some fields of a source were let into the study's dataset. Undoing that keeps the row."""
+
+    field_keys = models.JSONField()  # as the source's own schema has them
+    is_automatic = models.BooleanField(default=False)
+    # None for the system actor.
+    made_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
+    made_at = models.DateTimeField(auto_now_add=True)
+    undone_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
+    undone_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+        ordering = ["pk"]
+
+
+class RunAdoption(Adoption):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="adoptions")
+
+    def __str__(self) -> str:
+        return f"adoption of run {self.run_id}"
+
+    @property
+    def source(self) -> Run:
+        return self.run
 
 
 class RuleVersion(models.Model):

@@ -10,6 +10,7 @@ from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.names import new_name, suggest_name
 from reviewapp.runs import queue
+from reviewapp.runs.adoption import adopt_if_due
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.rules import adopt_rules
@@ -41,6 +42,7 @@ def start_run(
         run.has_fixed_cases = cases is not None
         reports = reports_to_read(study, selection, cases)
         launch(actor, run, selection, dict(list(reports.items())[:limit]), rules_as_published)
+        adopt_if_due(run)
     return run
 
 
@@ -95,6 +97,8 @@ def add_new_cases(*, actor: Actor, run: Run, limit: int | None = None) -> int:
     _steer(actor, run, "run.add_cases")
     cases = dict(list(cases_to_add(run).items())[:limit])
     _owe(run, cases)
+    if cases:
+        adopt_if_due(run)
     return len(cases)
 
 

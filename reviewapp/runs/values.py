@@ -45,7 +45,7 @@ class Result:
     raw: extracted.Value
     final: extracted.Value
     correction: Corrected | None
-    flags: tuple[extracted.Flag, ...]
+    flags: tuple[extracted.Flag, ...]  # those of `raw`, and the rules' own
 
 
 class _Joined(models.Aggregate):
@@ -118,15 +118,17 @@ def read_values(
     return found
 
 
-def results_of(run: Run, run_cases: QuerySet[RunCase]) -> Iterator[tuple[RunCase, list[Result]]]:
+def results_of(
+    run: Run, run_cases: QuerySet[RunCase], fields: Collection[str] | None = None
+) -> Iterator[tuple[RunCase, list[Result]]]:
     """Each case with its results in the schema's order, in a fixed number of queries per chunk."""
-    fields = {field.key: field for field in run.fields}
+    wanted = {field.key: field for field in run.fields if fields is None or field.key in fields}
     pending = run_cases.select_related("case").iterator(chunk_size=CASES_AT_ONCE)
     while chunk := list(islice(pending, CASES_AT_ONCE)):
-        results = _results(run, fields, [run_case.pk for run_case in chunk])
+        results = _results(run, wanted, [run_case.pk for run_case in chunk])
         for run_case in chunk:
             by_key = results[run_case.pk]
-            yield run_case, [by_key[key] for key in fields if key in by_key]
+            yield run_case, [by_key[key] for key in wanted if key in by_key]
 
 
 def pin_values(run: Run) -> dict[str, int | None]:
@@ -142,10 +144,14 @@ _PARTS = ("text", "state", "detail", "basis", "evidence")
 def _results(
     run: Run, fields: dict[str, Field], run_case_ids: list[int]
 ) -> defaultdict[int, dict[str, Result]]:
-    flags = defaultdict(list)
+    flags, own_flags = defaultdict(list), defaultdict(list)
     raised = flags_under(run.rules_id).filter(value__run_case__in=run_case_ids)
-    for value_id, source, message in raised.values_list("value", "source", "message"):
+    for value_id, rules, source, message in raised.values_list(
+        "value", "rules", "source", "message"
+    ):
         flags[value_id].append(extracted.Flag(source, message))
+        if rules is None:
+            own_flags[value_id].append(extracted.Flag(source, message))
 
     @cache
     def content_of(key: str, text: str, state: str) -> Content:
@@ -157,14 +163,20 @@ def _results(
         basis = Basis(basis) if basis else None
         return extracted.Value(content_of(key, text, state), detail, basis, spans, **more)
 
-    rows = values_under(run.rules_id).filter(run_case__in=run_case_ids)
+    rows = values_under(run.rules_id).filter(run_case__in=run_case_ids, field__in=fields)
     results: defaultdict[int, dict[str, Result]] = defaultdict(dict)
     for pk, run_case, key, written, vote_share, correction, reason, *parts in rows.values_list(
         *("pk", "run_case", "field", "written", "vote_share", "rule__pk", "rule__reason"),
         *_PARTS,
         *(f"rule__{part}" for part in _PARTS),
     ):
-        raw = value_of(key, parts[: len(_PARTS)], written=written, vote_share=vote_share)
+        raw = value_of(
+            key,
+            parts[: len(_PARTS)],
+            written=written,
+            vote_share=vote_share,
+            flags=tuple(own_flags[pk]),
+        )
         final = value_of(key, parts[len(_PARTS) :]) if correction else raw
         corrected = Corrected(correction, reason, raw) if correction else None
         results[run_case][key] = Result(pk, fields[key], raw, final, corrected, tuple(flags[pk]))

@@ -22,7 +22,7 @@ from reviewapp.access.models import User
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record_reading
 from reviewapp.errors import Refused
-from reviewapp.exports.dataset import Dataset
+from reviewapp.exports.contents import Contents
 from reviewapp.exports.formats import FORMATS, written
 from reviewapp.files.writing import Table, csv_lines, workbook
 from reviewapp.reviews.visibility import is_blinded, require_unblinded
@@ -143,12 +143,12 @@ def download(table: Table, *name: object, extension: str = "csv") -> HttpRespons
     )
 
 
-def download_dataset(request: HttpRequest, dataset: Dataset, *name: object) -> FileResponse:
+def download_contents(request: HttpRequest, contents: Contents, *name: object) -> FileResponse:
     if (form := request.GET.get("as", "csv")) not in FORMATS:
         raise Http404
     extension = FORMATS[form].extension
     file_name = _file_name(name if form == extension else (*name, form), extension)
-    return FileResponse(written(dataset, form), as_attachment=True, filename=file_name)
+    return FileResponse(written(contents, form), as_attachment=True, filename=file_name)
 
 
 def download_file(content: bytes, *name: object, extension: str) -> FileResponse:

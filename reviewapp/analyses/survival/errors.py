@@ -12,9 +12,10 @@ from analytics.survival.added_value import Comparison, compare
 from analytics.survival.bias import Errors, corrected_ratios
 from analytics.survival.cox import CannotFit
 from extraction.values import Content
+from extraction.variables.automatic import variables_of
 from reviewapp.analyses.cohort_inputs import Inputs
 from reviewapp.cohorts.columns import Column, extracted_column
-from reviewapp.cohorts.values import Held
+from reviewapp.datasets.held import Held, Origin
 
 LAYERS = {"raw": "As extracted", "corrected": "After the rules", "best": "With the reference"}
 
@@ -23,7 +24,11 @@ def refits(
     inputs: Inputs, outcome: pd.DataFrame, base: Sequence[str], penalizer: float
 ) -> Iterator[tuple[dict[str, object], pd.DataFrame | None]]:
     """For each layer of values: a summary, and the hazard ratios if it could be fitted."""
-    layers = list(LAYERS) if inputs.cohort.sources.references else ["raw", "corrected"]
+    layers = (
+        list(LAYERS)
+        if inputs.cohort.sources.dataset.references or inputs.cohort.sources.dataset.last_edit
+        else ["raw", "corrected"]
+    )
     for layer in layers:
         predictors = inputs.predictors([_in_layer(inputs, each, layer) for each in inputs.columns])
         named: dict[str, object] = {"values": LAYERS[layer]}
@@ -42,7 +47,7 @@ def measured_errors(inputs: Inputs) -> Iterator[tuple[Column, Errors]]:
         if column.field is None or len(column.model_levels) != 2:
             continue
         values = inputs.cohort.values[column.field.key]
-        checked = [case for case, held in values.items() if held.is_from_reference]
+        checked = [case for case, held in values.items() if _is_checked(inputs, column, held)]
         right, given = (
             each.predictor(checked) for each in (column, _in_layer(inputs, column, "corrected"))
         )
@@ -64,7 +69,7 @@ def bias_row(
     model = comparison.full
     term = [each.variable for each in model.terms].index(column.label)
     values = inputs.cohort.values[column.field.key] if column.field else {}
-    certain = [values[case].is_from_reference for case in comparison.cases]
+    certain = [_is_checked(inputs, column, values[case]) for case in comparison.cases]
     own = model.hazard_ratios().loc[
         term, ["variable", "level", "against", "hr", "hr_low", "hr_high"]
     ]
@@ -81,6 +86,12 @@ def bias_row(
         | dict(zip(names, np.quantile(ratios, [0.5, TAIL, 1 - TAIL]), strict=True))
         | {"draws": len(ratios)}
     )
+
+
+def _is_checked(inputs: Inputs, column: Column, held: Held) -> bool:
+    """By a reference. People edit what they found wrong, which says nothing of an error rate."""
+    part = variables_of(inputs.cohort.schema)[column.variable].part
+    return held.origin_of(part) in (Origin.REVIEWED, Origin.REGISTRY)
 
 
 def _at_layer(held: Held, layer: str) -> Content | None:

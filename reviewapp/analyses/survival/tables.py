@@ -65,7 +65,9 @@ class _Work:
             return
         for table, rows in self._fitted(comparison):
             add(table, *rows)
-        if self.inputs.cohort.sources.run and any(each.field for each in self.inputs.columns):
+        if self.inputs.cohort.sources.dataset.runs and any(
+            each.field for each in self.inputs.columns
+        ):
             for summary, ratios in errors.refits(self.inputs, outcome, self.base, self.penalizer):
                 add("refits", summary)
                 add("refitted-ratios", *([] if ratios is None else ratios.to_dict("records")))

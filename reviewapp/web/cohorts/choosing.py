@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from reviewapp.cohorts.filters import conditions_of
 from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets.wording import provenance
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request
 
@@ -23,6 +24,7 @@ def choices_of(sources: Sources) -> dict[str, Any]:
     """For cohorts/sources.html."""
     return {
         "sources": sources,
+        "provenance": provenance(sources.dataset),
         "conditions": conditions_of(sources.filter),
         "runs": sources.study.runs.without_tryouts().filter(has_fixed_cases=False),
         "filters": sources.study.filters.exclude(name=""),

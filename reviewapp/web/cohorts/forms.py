@@ -24,7 +24,7 @@ class FilterForm(forms.Form):
     def __init__(self, data: Any, cohort: Cohort) -> None:
         super().__init__(data)
         self.cohort = cohort
-        self._labels = {each.key: each.label for each in cohort.sources.fields}
+        self._labels = {each.key: each.label for each in cohort.sources.dataset.fields}
         offer(self, field=list(self._labels.items()))
         for key, column in cohort.columns.items():
             levels = [*(each.label for each in column.levels), *GAPS]

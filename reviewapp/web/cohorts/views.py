@@ -12,13 +12,13 @@ from reviewapp.analyses.cohort_requests import describe_cohort
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.editions import mixed_editions
 from reviewapp.cohorts.filters import forget_filter, store_filter
-from reviewapp.exports.dataset import of_cohort
+from reviewapp.exports.contents import of_cohort
 from reviewapp.studies.models import Report, Study
 from reviewapp.web.cohorts.choosing import choices_of, sources_of
 from reviewapp.web.cohorts.forms import FilterForm
 from reviewapp.web.pages import (
     Request,
-    download_dataset,
+    download_contents,
     page_of,
     post_only,
     posted,
@@ -76,8 +76,8 @@ def figure(request: Request, study: Study) -> HttpResponse:
 
 @study_page(Permission.READ)
 def export(request: Request, study: Study) -> HttpResponseBase:
-    dataset = of_cohort(actor=request.user, sources=sources_of(request, study))
-    return download_dataset(request, dataset, study, "cohort")
+    contents = of_cohort(actor=request.user, sources=sources_of(request, study))
+    return download_contents(request, contents, study, "cohort")
 
 
 def _cautions(cohort: Cohort) -> list[str] | None:

@@ -7,13 +7,13 @@ from django.template.response import TemplateResponse
 from extraction.servers.calls import Cause
 from extraction.values import Candidate
 from reviewapp.access.roles import Permission
-from reviewapp.exports.dataset import of_run
+from reviewapp.exports.contents import of_run
 from reviewapp.runs.candidates import candidates_of
 from reviewapp.runs.models import Call, RunCase
 from reviewapp.runs.values import results_of
 from reviewapp.studies.models import Study
 from reviewapp.web.evidence import mark_reports
-from reviewapp.web.pages import Request, download_dataset, shows, study_page
+from reviewapp.web.pages import Request, download_contents, shows, study_page
 
 
 @study_page(Permission.READ)
@@ -59,8 +59,8 @@ def calls(request: Request, study: Study, run_id: int, run_case_id: int) -> Http
 @study_page(Permission.READ)
 def download_values(request: Request, study: Study, run_id: int) -> HttpResponseBase:
     run = get_object_or_404(study.runs, pk=run_id)
-    dataset = of_run(actor=request.user, run=run, show=request.GET.get("show", ""))
-    return download_dataset(request, dataset, study, run, "values")
+    contents = of_run(actor=request.user, run=run, show=request.GET.get("show", ""))
+    return download_contents(request, contents, study, run, "values")
 
 
 def _rivals(candidates: list[Candidate]) -> list[Candidate]:

@@ -40,7 +40,7 @@ def survival(request: Request, study: Study) -> HttpResponse:
 def result(request: Request, study: Study, analysis_id: int) -> HttpResponse:
     analysis = get_object_or_404(study.analyses, pk=analysis_id, kind__in=KINDS)
     then = Sources.from_pinned(study, analysis.settings["sources"])
-    now = Sources.current(study, then.run, then.filter)
+    now = Sources.current(study, then.dataset.chosen_run, then.filter)
     context = {"analysis": analysis, "is_stale": now.pinned != analysis.settings["sources"]}
     return TemplateResponse(request, f"survival/results/{analysis.kind}.html", context)
 

@@ -52,9 +52,7 @@ def simulated():
     read = np.where((cases["hpv"] > 0) != (cases.index % 6 == 0), "positive", "negative")
     written = {str(at): {"hpv_status": each} for at, each in enumerate(read)}
     factories.values(study, written | {"239": {"hpv_status": "Not inferred"}})
-    references.reference(
-        study, {(str(at), "hpv_status"): each for at, each in enumerate(right[:80])}
-    )
+    references.adopted(study, {(str(at), "hpv_status"): each for at, each in enumerate(right[:80])})
     return study
 
 

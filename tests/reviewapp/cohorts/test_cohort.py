@@ -42,11 +42,12 @@ def test_each_value_is_the_best_there_is_and_says_where_it_came_from():
     round_ = agree_with_all(factories.open_round(run, sampling=sampling))
     vote(round_, "C1", "sex", "male", "male")
     references.frozen(factories.close(round_))
-    references.reference(study, {("C1", "sex"): "female", ("C3", "clinical_tnm"): "N1"})
+    references.adopted(study, {("C1", "sex"): "female", ("C3", "clinical_tnm"): "N1"})
     first, _, third = command("export", study, "cohort")[0]
     assert (first["sex"], first["sex_source"]) == ("male", "reviewed")
     assert (first["charlson_score"], first["charlson_score_source"]) == ("1", "corrected")
-    assert (third["clinical_tnm"], third["clinical_tnm_source"]) == ("T2N1", "registry")
+    assert (third["clinical_tnm"], third["clinical_tnm_source"]) == ("T2N1", "raw")
+    assert third["clinical_tnm_part_sources"] == "T: raw; N: registry"
     assert (third["sex_source"], third["n_stage_group"]) == ("raw", "N1")
 
 
@@ -223,7 +224,7 @@ def test_the_page_reads_the_values_once_until_they_change(client):
     add_new_cases(actor=SYSTEM, run=run)
     factories.work()
     assert sexes() == ["Female", "Female"]
-    references.reference(study, {("C1", "sex"): "male"})
+    references.adopted(study, {("C1", "sex"): "male"})
     assert sexes() == ["Male", "Female"]
     factories.outcomes(study, "id,OS days,OS,Age\nC1,1,1,49\nC2,1,1,50")
     assert len(cohort_of(study).columns["column:Age"].cells) == 2

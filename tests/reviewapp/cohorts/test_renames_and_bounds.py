@@ -81,7 +81,7 @@ def test_an_adjudicated_bound_and_a_registry_s_prefixes_reach_pages_and_exports(
     [dispute] = disputes_of(actor=SYSTEM, round_=factories.close(round_))
     settle(actor=SYSTEM, item=dispute.item, answer="more than 40", revision=0)
     references.frozen(round_)
-    references.reference(study, {("C1", "pathological_tnm"): STAGE})
+    references.adopted(study, {("C1", "pathological_tnm"): STAGE})
 
     row = cohort_row(study)
     assert (row["pack_years"], row["pack_years_group"], row["pet_suv"]) == (">40", "Over 40", "<1")

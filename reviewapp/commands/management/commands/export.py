@@ -13,7 +13,7 @@ from reviewapp.commands.arguments import (
 )
 from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
-from reviewapp.exports.dataset import Dataset, of_cohort, of_run
+from reviewapp.exports.contents import Contents, of_cohort, of_run
 from reviewapp.exports.formats import FORMATS, written
 from reviewapp.exports.spreadsheets import wide_table
 from reviewapp.references.exporting import export_reference
@@ -61,13 +61,13 @@ class Command(ProductCommand):
                 self.say(f"Cases that the run has not finished are left out: {left}.")
             self._write(of_run(actor=SYSTEM, run=run, show=options["only"]), options)
 
-    def _write(self, dataset: Dataset, options: dict[str, Any]) -> None:
+    def _write(self, contents: Contents, options: dict[str, Any]) -> None:
         form, out = options["format"], options["out"]
         if out:
-            with written(dataset, form) as whole, out.open("wb") as file:
+            with written(contents, form) as whole, out.open("wb") as file:
                 shutil.copyfileobj(whole, file)
         elif FORMATS[form].extension == "csv":
-            self.print_table(wide_table(dataset) if form == "wide" else dataset.full())
+            self.print_table(wide_table(contents) if form == "wide" else contents.full())
         else:
             raise Refused(f"Name a file for it, as in --out values.{FORMATS[form].extension}.")
 

@@ -12,6 +12,7 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record_reading
 from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets.held import Origin
 from reviewapp.exports.outcomes import OutcomeColumn, outcome_columns
 from reviewapp.files.writing import Table
 from reviewapp.reviews.visibility import require_off_panel
@@ -32,7 +33,8 @@ class Entry(NamedTuple):
 
     @property
     def answer(self) -> str:
-        return self.content.plain_answer
+        """Whole, but for a number's bound."""
+        return self.content.text if isinstance(self.content, Quantity) else self.content.answer
 
     @property
     def bound(self) -> str:
@@ -46,7 +48,7 @@ class Record(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Dataset:
+class Contents:
     study: Study
     fields: list[Field]
     records: Callable[[], Iterable[Record]]
@@ -56,13 +58,13 @@ class Dataset:
     outcomes: Sequence[OutcomeColumn] = ()
 
 
-def of_run(*, actor: Actor, run: Run, show: str = "") -> Dataset:
+def of_run(*, actor: Actor, run: Run, show: str = "") -> Contents:
     """Of the cases that the run's page lists under `show`."""
     require_off_panel(actor, Permission.READ, run.study)
     cases = finished_cases(run, show).order_by("case")
     read = cases.values_list("case", flat=True)
     record_reading(actor, "values.export", run.study_id, read, run=run.pk)
-    return Dataset(
+    return Contents(
         run.study,
         run.fields,
         lambda: _records(run, cases),
@@ -71,10 +73,9 @@ def of_run(*, actor: Actor, run: Run, show: str = "") -> Dataset:
     )
 
 
-def of_cohort(*, actor: Actor, sources: Sources) -> Dataset:
+def of_cohort(*, actor: Actor, sources: Sources) -> Contents:
     from reviewapp.cohorts.cohort import Cohort  # pandas loads slowly
     from reviewapp.cohorts.exporting import cohort_table
-    from reviewapp.cohorts.values import Origin
 
     cohort = Cohort(actor, sources)
     best = {key: each for key, each in cohort.values.items() if each}
@@ -83,7 +84,7 @@ def of_cohort(*, actor: Actor, sources: Sources) -> Dataset:
         for case in cohort.cases:
             held = {key: each[case] for key, each in best.items() if case in each}
             entries = {
-                key: Entry(each.content, each.origin is Origin.REVIEWED)
+                key: Entry(each.content, each.origin in (Origin.EDITED, Origin.REVIEWED))
                 for key, each in held.items()
             }
             yield Record(case, cohort.ids[case], entries)
@@ -91,7 +92,9 @@ def of_cohort(*, actor: Actor, sources: Sources) -> Dataset:
     fields = [each for each in cohort.schema.fields if each.key in best]
     record_reading(actor, "cohort.export", sources.study.pk, cohort.cases)
     outcomes = list(outcome_columns(sources.outcomes)) if sources.outcomes else []
-    return Dataset(sources.study, fields, records, lambda: cohort_table(cohort), "cohort", outcomes)
+    return Contents(
+        sources.study, fields, records, lambda: cohort_table(cohort), "cohort", outcomes
+    )
 
 
 def _records(run: Run, cases: QuerySet[RunCase]) -> Iterator[Record]:

@@ -1,0 +1,1 @@
+"""A study's dataset: the current value of every field of every case, with its source."""

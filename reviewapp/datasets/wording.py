@@ -1,0 +1,30 @@
+"""A dataset's sources in plain words, for whatever is made from it to say."""
+
+from collections.abc import Collection
+
+from reviewapp.datasets.adopting import newer_runs
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.values import edits_in_force
+
+
+def sources_in_words(dataset: Dataset, keys: Collection[str] | None = None) -> str:
+    """Of all fields or of some, the most trusted first: "2 edits, or else the run “A”"."""
+    schema = dataset.schema
+    wanted = set(schema.by_key if keys is None else keys)
+    edited = {(edit.case_id, key) for key, edit, _ in edits_in_force(dataset) if key in wanted}
+    named = [f"{len(edited):,} edit{'s' * (len(edited) != 1)}"] if edited else []
+    for kind, shares in (("reference", dataset.references), ("run", dataset.runs)):
+        for share in reversed(shares):
+            if given := share.keys_in(schema) & wanted:
+                labels = [field.label for field in schema.fields if field.key in given]
+                only = f" (for {', '.join(labels)})" if len(given) <= 3 and given != wanted else ""
+                named.append(f"the {kind} “{share.source}”{only}")
+    return ", or else ".join(named) or "no run, reference or edit"
+
+
+def provenance(dataset: Dataset) -> list[str]:
+    """Sentences that name its sources, and any newer run that is not one of them."""
+    sentences = [f"Values come from {sources_in_words(dataset)}."]
+    if newer := [f"“{run}”" for run in newer_runs(dataset)]:
+        sentences.append(f"Newer runs that are not in it: {', '.join(newer)}.")
+    return sentences
