@@ -129,9 +129,8 @@ class Dataset:
     def has_case(self) -> Q:
         """A filter on cases. One that only an unadopted run or reference names is left out."""
         case = OuterRef("pk")
-        runs, references = (
-            [share.source for share in shares] for shares in (self.runs, self.references)
-        )
+        runs = [share.source for share in self.runs]
+        references = [share.source for share in self.references]
         return Q(
             Exists(Report.objects.filter(case=case))
             | Exists(RunCase.objects.filter(case=case, run__in=runs))
@@ -196,7 +195,7 @@ def _superseded(
 ) -> tuple[Share[S], ...]:
     """With the new share last, and its fields taken from the shares that it replaces."""
     taken = new.keys_in(new.source.schema_version.schema)
-    kept = []
+    kept: list[Share[S]] = []
     for share in shares:
         if is_replaced(share.source):
             # A whole new version replaces the old, even in a field that it no longer has.

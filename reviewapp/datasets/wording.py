@@ -13,12 +13,11 @@ def sources_in_words(dataset: Dataset, keys: Collection[str] | None = None) -> s
     wanted = set(schema.by_key if keys is None else keys)
     edited = {(edit.case_id, key) for key, edit, _ in edits_in_force(dataset) if key in wanted}
     named = [f"{len(edited):,} edit{'s' * (len(edited) != 1)}"] if edited else []
-    for kind, shares in (("reference", dataset.references), ("run", dataset.runs)):
-        for share in reversed(shares):
-            if given := share.keys_in(schema) & wanted:
-                labels = [field.label for field in schema.fields if field.key in given]
-                only = f" (for {', '.join(labels)})" if len(given) <= 3 and given != wanted else ""
-                named.append(f"the {kind} “{share.source}”{only}")
+    for share in reversed(dataset.shares):
+        if given := share.keys_in(schema) & wanted:
+            labels = [field.label for field in schema.fields if field.key in given]
+            only = f" (for {', '.join(labels)})" if len(given) <= 3 and given != wanted else ""
+            named.append(f"the {share.source._meta.verbose_name} “{share.source}”{only}")
     return ", or else ".join(named) or "no run, reference or edit"
 
 

@@ -144,7 +144,8 @@ _PARTS = ("text", "state", "detail", "basis", "evidence")
 def _results(
     run: Run, fields: dict[str, Field], run_case_ids: list[int]
 ) -> defaultdict[int, dict[str, Result]]:
-    flags, own_flags = defaultdict(list), defaultdict(list)
+    flags: defaultdict[int, list[extracted.Flag]] = defaultdict(list)
+    own_flags: defaultdict[int, list[extracted.Flag]] = defaultdict(list)
     raised = flags_under(run.rules_id).filter(value__run_case__in=run_case_ids)
     for value_id, rules, source, message in raised.values_list(
         "value", "rules", "source", "message"
