@@ -17,10 +17,10 @@ from reviewapp.errors import Refused
 from reviewapp.files.choices import BetweenLines
 from reviewapp.files.content import tidy
 from reviewapp.files.limits import MAX_REPORT_CHARACTERS
-from reviewapp.files.rows import PLACEHOLDER, Row, RowProblem, given
+from reviewapp.files.rows import FOOTER, PLACEHOLDER, Row, RowProblem, given
 
 _GLUE = {BetweenLines.NOTHING: "", BetweenLines.SPACE: " ", BetweenLines.NEWLINE: "\n"}
-_NUMBER = re.compile(r"(\d{1,9})(?:[.,]0+)?")
+_NUMBER = re.compile(r"\d{1,9}(?:[.,]0+)?|\d(?:[.,]\d{1,8})?[Ee]\+0?\d")
 _HINT = "if that column does not number a note's lines, choose none for it"
 Line = tuple[int | None, Row]
 
@@ -33,8 +33,8 @@ def joined(rows: Iterable[Row], between: BetweenLines | None) -> Iterator[Row]:
         store.execute("CREATE INDEX in_order ON lines (note, number)")
         store.execute("CREATE INDEX orphans ON lines (id) WHERE NOT has_case")
         if _only_counts_rows(store):
-            for (row,) in store.execute("SELECT row FROM lines ORDER BY rowid"):
-                yield _whole([(1, Row(*json.loads(row)))], "")
+            for number, row in store.execute("SELECT number, row FROM lines ORDER BY rowid"):
+                yield _whole([(number and 1, Row(*json.loads(row)))], "")
             return
         if not between:
             _refuse_if_trimmed(_notes(store))
@@ -47,16 +47,25 @@ def joined(rows: Iterable[Row], between: BetweenLines | None) -> Iterator[Row]:
 
 
 def _stored(row: Row) -> tuple[str, int | None, str, bool, str]:
-    note_id, number = given(row["report_id"]), _NUMBER.fullmatch(row["line"])
-    note = [row["case_id"], note_id] if note_id else [row["case_id"], "", row["kind"], row["date"]]
+    note_id = given(row["report_id"])
+    if note_id:
+        note = [row["case_id"], note_id]
+    else:  # and with no line number either, it is a whole report
+        note = [row["case_id"], row["kind"], row["date"], "" if given(row["line"]) else row.place]
     text = "" if row.untrimmed in ("NULL", "\\N") else row.untrimmed
     return (
         json.dumps(note),
-        int(number[1]) if number else None,
+        _number(row),
         note_id,
         not PLACEHOLDER.fullmatch(row["case_id"]),
         json.dumps([row.place, {**row.cells, "text": text}, row.problem]),
     )
+
+
+def _number(row: Row) -> int | None:
+    if FOOTER.fullmatch(row["case_id"]):  # so that it is set aside for what it is
+        return 1
+    return round(float(row["line"].replace(",", "."))) if _NUMBER.fullmatch(row["line"]) else None
 
 
 def _only_counts_rows(store: sqlite3.Connection) -> bool:
@@ -64,7 +73,7 @@ def _only_counts_rows(store: sqlite3.Connection) -> bool:
     lines, numbers, notes, ids = store.execute(
         "SELECT count(number), count(DISTINCT number), count(DISTINCT note), max(id) FROM lines"
     ).fetchone()
-    return not numbers or (lines == numbers and notes > 1 and not ids)
+    return bool(lines == numbers and notes > 1 and not ids)
 
 
 def _notes(store: sqlite3.Connection) -> Iterator[Iterator[Line]]:

@@ -1,6 +1,7 @@
 """The words that say what kind of document a report is."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 UNKNOWN_KIND = "report"
@@ -51,7 +52,7 @@ _SAYING_OWN, _SAYING_NOUN = _holding(_OWN_KINDS), _holding(_NOUNS)
 
 
 def canonical_kind(written: str) -> str:
-    words = " ".join(written.casefold().split()).rstrip(".")
+    words = " ".join(unicodedata.normalize("NFKC", written).casefold().split()).rstrip(".")
     return known_kind(words) or words or UNKNOWN_KIND
 
 

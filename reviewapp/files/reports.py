@@ -23,7 +23,7 @@ _OTHER_NAMES = {
         "note_id accession_number document_id accession accession_no accession_num accession_id "
         "report_number report_no specimen_number specimen_id order_proc_id"
     ),
-    "line": "line_number line_no line_num note_line",
+    "line": "line_number line_no line_num line_nbr line_seq note_line",
 }
 COLUMNS = [
     CASE_ID,

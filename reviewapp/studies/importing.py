@@ -172,7 +172,9 @@ def _kind(written: str) -> str:
 
 
 def _id(written: str) -> str:
-    return "" if _NO_ID.fullmatch(written) else given(written)
+    if _NO_ID.fullmatch(written):
+        return ""
+    return re.sub(r"^(\d+)\.0$", r"\1", given(written))  # as pandas writes a column with blanks
 
 
 def _date(written: str) -> str:

@@ -74,6 +74,12 @@ def test_repeated_and_empty_lines_add_nothing():
     assert notes("7,1,1,size 2", "7,1,1,size 2", "7,1,2.0,6 mm", "7,1,3,NULL") == ["size 26 mm"]
 
 
+def test_a_line_number_is_read_however_a_spreadsheet_wrote_it():
+    assert notes("7,1,2E+00,6 mm", "7,1,1.00,size 2") == ["size 26 mm"]
+    assert "not a line number" in notes("7,1,one,size 2", "7,1,two,6 mm")[0]
+    assert notes("7,,,a", "7,,NULL,b", "8,2,,c") == ["a", "b", "c"]
+
+
 def test_spaces_that_pad_every_cell_are_not_part_of_a_line():
     assert notes("7, 1, 1, size 2", "7, 1, 2, 6", "7, 1, 3,  mm") == ["size 26 mm"]
 

@@ -14,7 +14,7 @@ from reviewapp.files.sources import File
 from reviewapp.imports import operations
 from reviewapp.imports.kinds import Options
 from reviewapp.studies.models import Case, Report
-from tests import documents, factories
+from tests import documents, factories, needs
 from tests.commands import command
 
 pytestmark = pytest.mark.django_db
@@ -122,6 +122,8 @@ def test_invariant_an_import_never_guesses_which_report_to_replace(take, stored,
         (STORED, "2,pathology,2020-01-05,,biopsy", (1, 0, 0), None),
         (WITH_ID, "1,pathology,2020-01-05,S2,biopsy", (1, 0, 0), None),
         (WITH_ID, "1,,,,biopsy", (0, 1, 0), WITH_ID),
+        (STORED, "1,ｐａｔｈ,,,biopsy", (0, 1, 0), STORED),
+        ("1,report,,501,biopsy", "1,,,501.0,biopsy", (0, 1, 0), "1,report,,501,biopsy"),
         (STORED, WITH_ID, (0, 0, 1), WITH_ID),
         (STORED, "1,radiology,,,biopsy", (0, 0, 1), "1,radiology,2020-01-05,,biopsy"),
         (
@@ -191,6 +193,15 @@ def test_one_answer_for_all_moves_no_report_on_its_text_alone(take):
     take("id,text", "1,Benign.", "2,Other.")
     with pytest.raises(CommandError, match="Another case"):
         take("id,text", "3,Benign.", "2,Other.", options=["--if-unsure", "replace"])
+
+
+def test_a_laboratorys_corrected_result_is_a_new_version(tmp_path):
+    final = needs.shared("cases/files/pathology.hl7")
+    (corrected := tmp_path / "a.hl7").write_bytes(final.read_bytes().replace(b"26 mm", b"36 mm"))
+    for path in (final, corrected):
+        command("import_reports", "s", path)
+    ((text, version),) = current("text", "version")
+    assert ("36 mm" in text, version) == (True, 2)
 
 
 def test_a_table_gives_ids_to_reports_that_came_as_files(take):
