@@ -19,6 +19,8 @@ from pathlib import Path
 LENGTH = 5800
 SENTENCE = "Sections show invasive carcinoma, 3 × 2 cm, with a clear margin.\n"
 
+FORMS = {"csv": "reports.csv", "zip": "reports.zip", "lines": "lines.csv"}
+
 
 def reports(count: int) -> Iterator[tuple[str, str]]:
     for number in range(count):
@@ -33,6 +35,13 @@ def write(path: Path, count: int) -> None:
         return
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file)
+        if path.stem == "lines":  # every note's last line first
+            table.writerow(["PAT_MRN_ID", "NOTE_ID", "LINE", "NOTE_TEXT"])
+            for line in (3, 2, 1):
+                for case_id, text in reports(count):
+                    cuts = [len(text) * part // 3 for part in (line - 1, line)]
+                    table.writerow([case_id, f"N{case_id}", line, text[slice(*cuts)]])
+            return
         table.writerow(["case_id", "text", "date", "index_date"])
         table.writerows([*each, "2019-04-03", "2019-03-01"] for each in reports(count))
 
@@ -51,13 +60,13 @@ def measure(folder: Path, *arguments: object) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
-    parser.add_argument("--forms", nargs="+", choices=["csv", "zip"], default=["csv", "zip"])
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
     options = parser.parse_args()
     for form in options.forms:
         first = None
         for size in options.sizes:
             with tempfile.TemporaryDirectory() as name:
-                write(path := Path(name, f"reports.{form}"), size)
+                write(path := Path(name, FORMS[form]), size)
                 measure(Path(name), "migrate")
                 seconds, megabytes = measure(Path(name), "import_reports", "s", path)
             first = first or seconds

@@ -12,6 +12,7 @@ from reviewapp.studies import corrections
 from reviewapp.studies.differences import difference
 from reviewapp.studies.models import Report, Study
 from reviewapp.web.pages import (
+    Buttons,
     Request,
     do_as_pressed,
     post_only,
@@ -21,7 +22,7 @@ from reviewapp.web.pages import (
 )
 from reviewapp.web.reports.forms import DescribeForm, MoveForm
 
-BUTTONS = {
+BUTTONS: Buttons = {
     "withdraw": (corrections.withdraw_report, "The report is withdrawn. Later runs leave it out."),
     "restore": (corrections.restore_report, "The report counts again."),
     "beside": (partial(corrections.restore_report, beside=True), "Both reports count now."),

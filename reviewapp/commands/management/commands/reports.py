@@ -64,14 +64,23 @@ class Command(ProductCommand):
 
     def _list(self, reports: QuerySet[Report]) -> None:
         listed = reports.select_related("case").defer("text").annotate(length=Length("text"))
-        rows = (
-            [
-                *(report.pk, report.case.identifier, report.kind, str(report.date or "")),
-                *(report.label, report.version, report.state, report.length),
-            ]
-            for report in listed.order_by("case__identifier", "pk").iterator()
-        )
+        in_order = listed.order_by("case__identifier", "pk").iterator()
+        rows = (_row(report, report.length) for report in in_order)
         self.print_table(Table(COLUMNS, rows))
+
+
+def _row(report: Report, length: int) -> list[str | int]:
+    case_id, date = report.case.identifier, str(report.date or "")
+    return [
+        report.pk,
+        case_id,
+        report.kind,
+        date,
+        report.label,
+        report.version,
+        report.state,
+        length,
+    ]
 
 
 def _correct(report: Report, action: str, given: dict[str, Any]) -> None:
