@@ -31,7 +31,7 @@ export function onAnswer(listener) {
 async function ask(isHere) {
   const response = await fetch(url, {
     method: isHere ? "POST" : "GET",
-    headers: { "X-CSRFToken": session.token },
+    headers: { "Accept": "application/json", "X-CSRFToken": session.token },
     redirect: "error",
     signal: AbortSignal.timeout(PATIENCE),
   });

@@ -32,8 +32,6 @@ def page(page_of, desk):
 
 def comment_on(page, key, words):
     row(page, key).get_by_role("button", name="Disagree").click()
-    if not row(page, key).get_by_label("Comment").is_visible():
-        page.keyboard.press("c")
     row(page, key).get_by_label("Comment").press_sequentially(words)
 
 

@@ -109,7 +109,7 @@ def test_the_sign_in_lapses_in_mid_comment(page_of, desk, shoot, screen):
         page.keyboard.press("Escape")
     give_password(page, "a wrong guess")
     expect(cover(page).get_by_role("status")).to_contain_text("correct username and password")
-    shoot(page, f"signed-out-{len(screen)}")
+    shoot(page, "signed-out-phone" if screen else "signed-out-laptop")
     assert_accessible(page)
 
     page.keyboard.type(f"{factories.PASSWORD}\n")
@@ -177,7 +177,7 @@ def test_any_pages_form_can_be_sent_after_signing_in_again(page_of, desk):
     expect(page.get_by_text("Sex of C1 is excluded.")).to_be_visible()
 
 
-def test_reading_keeps_a_sign_in_even_if_another_tab_has_renewed_it(page, desk):
+def test_reading_keeps_a_sign_in_alive_even_after_its_token_has_changed(page, desk):
     page.context.clear_cookies(name="csrftoken")
     with page.expect_response(lambda reply: reply.request.method == "POST" and reply.ok) as told:
         for _ in range(2):

@@ -64,4 +64,4 @@ def _is_a_persons(request: HttpRequest) -> bool:
         return True
     if "Sec-Fetch-Mode" in request.headers:
         return "Sec-Fetch-User" in request.headers
-    return "HX-Request" not in request.headers
+    return "HX-Request" not in request.headers and request.accepts("text/html")

@@ -11,7 +11,7 @@ export class Row {
   #editor;
   #status;
   #onChange;
-  #lastDisagree = { verdict: "disagree", ...NO_REASONS }; // an Agree by mistake must not cost its words
+  #lastDisagree = { verdict: "disagree", ...NO_REASONS }; // an Agree or Undo by mistake must not cost its words
   #isTyping = false;
 
   constructor(element, stored, onChange) {
@@ -20,6 +20,7 @@ export class Row {
     this.label = element.querySelector(".label").textContent;
     this.#onChange = (reply) => {
       if (reply?.outcome === "stale" && !this.verdict.rival) this.#editor.fill(this.verdict.shown);
+      if (this.disagrees) this.#lastDisagree = this.verdict.shown;
       this.#draw();
       onChange(this, reply);
     };
@@ -32,6 +33,7 @@ export class Row {
       describe: (rival) => [VERDICTS[rival.verdict], this.#editor.describe(rival, rival.echo)].filter(Boolean).join(" · "),
       onYield: () => this.closeEditor(),
     });
+    if (this.disagrees) this.#lastDisagree = this.verdict.shown;
     addEventListener("read-only", () => this.closeEditor());
     this.#draw();
   }
@@ -56,7 +58,6 @@ export class Row {
 
   judge(verdict) {
     this.closeEditor();
-    if (this.disagrees) this.#lastDisagree = this.verdict.shown;
     this.verdict.change(verdict === "disagree" ? this.#lastDisagree : { verdict, ...NO_REASONS });
   }
 

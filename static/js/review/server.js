@@ -22,7 +22,7 @@ export async function request(url, options) {
   if (!session.isSignedIn) return SIGNED_OUT;
   const send = () => fetch(url, {
     ...options,
-    headers: { "X-CSRFToken": session.token },
+    headers: { "Accept": "application/json", "X-CSRFToken": session.token },
     redirect: "manual", // one that was followed would end on the sign-in page, with a 200
     signal: AbortSignal.timeout(PATIENCE),
   });

@@ -1,4 +1,5 @@
 import re
+import time
 
 import pytest
 from bs4 import BeautifulSoup
@@ -142,6 +143,17 @@ def test_a_peer_reaches_nothing_of_this_queue(client, desk):
     ]
     replies += [client.get(case_url(desk, "stored_verdicts")), client.post(draft_url(desk, "sex"))]
     assert {each.status_code for each in replies} == {404}
+
+
+def test_a_screen_that_only_asks_keeps_nobody_signed_in(client, desk, monkeypatch):
+    """Even from a browser that does not say whether a person made the request."""
+    client.get(desk.url)
+    start, as_a_script = time.time(), {"Accept": "application/json"}
+    monkeypatch.setattr(time, "time", lambda: start + 14 * 60)
+    for url in (case_url(desk, "stored_verdicts"), reverse("still_here")):
+        assert client.get(url, headers=as_a_script).status_code == 200
+    monkeypatch.setattr(time, "time", lambda: start + 16 * 60)
+    assert client.get(reverse("still_here"), headers=as_a_script).json()["user"] is None
 
 
 def test_opening_and_saving_take_few_queries_whatever_the_size(client):
