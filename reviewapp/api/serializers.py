@@ -116,7 +116,16 @@ class ReferenceShape(shapes.ModelSerializer[Reference]):
 
     class Meta:
         model = Reference
-        fields = ["id", "name", "version", "kind", "sha256", "frozen_at", "withdrawn_at"]
+        fields = [
+            "id",
+            "name",
+            "version",
+            "kind",
+            "sha256",
+            "frozen_at",
+            "withdrawn_at",
+            "has_newer_decisions",
+        ]
 
 
 class AnswerShape(shapes.ModelSerializer[Answer]):

@@ -1,6 +1,7 @@
 """A person's change to one value of the dataset, and its undoing."""
 
 import hashlib
+from collections.abc import Collection
 
 from django.db import transaction
 
@@ -18,7 +19,8 @@ from reviewapp.datasets.values import read_dataset
 from reviewapp.errors import Refused
 from reviewapp.reviews.answers import canonical_answer, storable
 from reviewapp.reviews.visibility import require_off_panel
-from reviewapp.studies.models import Case
+from reviewapp.runs.selection import Selection, selected_reports
+from reviewapp.studies.models import Case, Study
 from reviewapp.studies.operations import lock
 
 
@@ -58,6 +60,7 @@ def edit_value(
         key=key,
         answer=answer,
         reason=reason,
+        reports=current_reports(case.study, [case.pk]).get(case.pk, []),
         report_id=report,
         start=start,
         end=end,
@@ -100,6 +103,11 @@ def history_of(dataset: Dataset, case: Case) -> dict[str, list[Edit]]:
         if counterpart := counterparts(edit.schema_version.schema, dataset.schema).get(edit.key):
             history.setdefault(counterpart.field.key, []).append(edit)
     return history
+
+
+def current_reports(study: Study, cases: Collection[int]) -> dict[int, list[int]]:
+    """What an edit records of its case, so that it can be marked once they change."""
+    return selected_reports(study, Selection(), cases)
 
 
 def checked(field: Field, answer: str, reason: str) -> tuple[str, str]:

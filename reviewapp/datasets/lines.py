@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from extraction.fields import Field
 from extraction.lineage import counterparts
 from extraction.values import Flag, Span
+from reviewapp.datasets.changes import Mark, Marker
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.editing import stamp_of
 from reviewapp.datasets.held import Held, Origin
@@ -19,6 +20,7 @@ from reviewapp.studies.models import Case
 class Line:
     field: Field
     held: Held | None
+    marks: tuple[Mark, ...] = ()
     # What the field's adopted run gave, whatever stands in its place.
     run_case: RunCase | None = None
     result: Result | None = None
@@ -73,7 +75,9 @@ def lines_of(dataset: Dataset, case: Case) -> list[Line]:
                 key = renamed[result.field.key].field.key
                 if key in held and held[key].run == run:
                     read[key] = run_case, result
+    marker = Marker(dataset, [case.pk])
+    marks = {key: marker(case.pk, key, value) for key, value in held.items()}
     return [
-        Line(field, held.get(field.key), *read.get(field.key, ()))
+        Line(field, held.get(field.key), marks.get(field.key, ()), *read.get(field.key, ()))
         for field in dataset.schema.fields
     ]

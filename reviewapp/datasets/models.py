@@ -17,6 +17,7 @@ class Edit(models.Model):
     answer = models.TextField(blank=True)  # blank in an undoing
     reason = models.TextField(blank=True)
     undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undoing")
+    reports = models.JSONField(default=list)  # the case's current ones then, by primary key
     # The passage that shows it, if its author chose one.
     report = models.ForeignKey(Report, models.CASCADE, null=True, related_name="+")
     start = models.PositiveIntegerField(default=0)

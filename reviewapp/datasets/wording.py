@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from reviewapp.datasets.adopting import newer_runs
+from reviewapp.datasets.changes import cases_to_read_again, redefined_fields
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.values import edits_in_force
 
@@ -22,8 +23,21 @@ def sources_in_words(dataset: Dataset, keys: Collection[str] | None = None) -> s
 
 
 def provenance(dataset: Dataset) -> list[str]:
-    """Sentences that name its sources, and any newer run that is not one of them."""
+    """Sentences that name its sources, any newer run that is not one, and what has changed."""
     sentences = [f"Values come from {sources_in_words(dataset)}."]
     if newer := [f"“{run}”" for run in newer_runs(dataset)]:
         sentences.append(f"Newer runs that are not in it: {', '.join(newer)}.")
+    sentences += [
+        f"The round of “{share.source}” has newer decisions, which are not in it."
+        for share in dataset.references
+        if share.source.has_newer_decisions
+    ]
+    if changed := set[int]().union(*cases_to_read_again(dataset).values()):
+        sentences.append(
+            f"Cases whose reports have changed since they were read: {len(changed):,}."
+        )
+    sentences += [
+        f"“{source}” has an earlier definition of {', '.join(field.label for field in fields)}."
+        for source, fields in redefined_fields(dataset)
+    ]
     return sentences

@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.db import models
+from django.db.models import Exists, OuterRef
 
 from extraction.fields import Field
 from reviewapp.names import NAME_LENGTH
@@ -71,6 +72,25 @@ class Reference(models.Model):
     def is_partial(self) -> bool:
         """A registry is silent on much, so only the fields and TNM parts that it gives count."""
         return self.kind == self.Kind.EXTRACT
+
+    @property
+    def has_newer_decisions(self) -> bool:
+        """Whether a dispute of its round has since been decided otherwise than it has it."""
+        if self.round_id is None:
+            return False
+        newer = Adjudication.objects.filter(
+            item=OuterRef("item"), revision__gt=OuterRef("revision")
+        )
+        in_force = Adjudication.objects.filter(~Exists(newer), item__case__round=self.round_id)
+        others = self.answers.filter(
+            case=OuterRef("item__case__run_case__case"), field=OuterRef("item__value__field")
+        ).exclude(value=OuterRef("answer"))
+        return in_force.filter(Exists(others)).exists()
+
+    @property
+    def label(self) -> str:
+        """Its name wherever it is offered."""
+        return f"{self} (its round has newer decisions)" if self.has_newer_decisions else str(self)
 
     @property
     def seeding_model(self) -> str:

@@ -98,6 +98,17 @@ class Run(models.Model):
     def current_cases(self) -> "models.QuerySet[RunCase]":
         return self.cases.filter(is_current=True)
 
+    @property
+    def next_tries(self) -> "models.QuerySet[RunCase]":
+        """Of the cases that it is reading again. Each becomes current once it has finished."""
+        return self.cases.filter(is_current=False, status__in=RunCase.OWED)
+
+    @property
+    def settled_cases(self) -> "models.QuerySet[RunCase]":
+        """Those that are finished, and are not being read again."""
+        finished = self.current_cases.filter(status__in=RunCase.FINISHED)
+        return finished.exclude(case__in=self.next_tries.values("case"))
+
 
 class Adoption(models.Model):
     """Some fields of a source were let into the study's dataset. Undoing that keeps the row."""
@@ -147,7 +158,7 @@ class RuleVersion(models.Model):
 class RunCase(models.Model):
     """One case in one run, and the record of the work that is owed on it (see queue.py).
 
-    Values never change, so a retry is a new row and the failed one stops being current.
+    Values never change, so reading a case again is a new row, which takes over once it finishes.
     """
 
     class Status(models.TextChoices):

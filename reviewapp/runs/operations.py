@@ -11,6 +11,7 @@ from reviewapp.errors import Refused
 from reviewapp.names import new_name, suggest_name
 from reviewapp.runs import queue
 from reviewapp.runs.adoption import adopt_if_due
+from reviewapp.runs.changed import changed_cases
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.rules import adopt_rules
@@ -106,16 +107,22 @@ def add_new_cases(*, actor: Actor, run: Run, limit: int | None = None) -> int:
 def retry_failed(*, actor: Actor, run: Run) -> int:
     """Ask again for what failed. Calls that were accepted the first time are not repeated."""
     _steer(actor, run, "run.retry")
-    failed = run.current_cases.filter(status=RunCase.Status.FAILED)
+    failed = run.settled_cases.filter(status=RunCase.Status.FAILED)
     cases: dict[int, list[int]] = {}
-    superseded = {}
-    for pk, case, report in failed.values_list("pk", "case", "reports"):
-        cases.setdefault(case, []).append(report)
-        superseded[pk] = RunCase(pk=pk, is_current=False)
-    # Not `failed.update()`: another case may have failed since they were read.
-    RunCase.objects.bulk_update(superseded.values(), ["is_current"], batch_size=500)
-    _owe(run, cases)
+    for case, report in failed.values_list("case", "reports"):
+        cases.setdefault(case, []).extend(filter(None, [report]))
+    _owe(run, cases, again=True)
     return len(cases)
+
+
+@transaction.atomic
+def read_changed_cases(*, actor: Actor, run: Run, cases: Collection[int] | None = None) -> int:
+    """Read again the cases whose reports have changed, or only those of them that are named."""
+    _steer(actor, run, "run.read_again")
+    changed = changed_cases(run)
+    wanted = {case: changed[case] for case in changed if cases is None or case in cases}
+    _owe(run, wanted, again=True)
+    return len(wanted)
 
 
 @transaction.atomic
@@ -163,9 +170,9 @@ def _enter(run: Run, state: Run.State) -> None:
     run.save(update_fields=["state", "problem"])
 
 
-def _owe(run: Run, cases: Mapping[int, list[int]]) -> None:
+def _owe(run: Run, cases: Mapping[int, list[int]], *, again: bool = False) -> None:
     run_cases = RunCase.objects.bulk_create(
-        (RunCase(run=run, case_id=case) for case in cases), batch_size=2000
+        (RunCase(run=run, case_id=case, is_current=not again) for case in cases), batch_size=2000
     )
     pin = RunCase.reports.through
     pin.objects.bulk_create(

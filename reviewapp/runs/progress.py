@@ -68,10 +68,12 @@ class Progress:
 
 
 def progress_of(run: Run) -> Progress:
-    counts = run.current_cases.aggregate(
-        total=Count("pk"),
-        finished=Count("pk", filter=Q(status__in=RunCase.FINISHED)),
-        failed=Count("pk", filter=Q(status=RunCase.Status.FAILED)),
+    again = Q(case__in=run.next_tries.values("case"))
+    settled = Q(is_current=True) & ~again
+    counts = run.cases.aggregate(
+        total=Count("pk", filter=settled | Q(status__in=RunCase.OWED)),
+        finished=Count("pk", filter=settled & Q(status__in=RunCase.FINISHED)),
+        failed=Count("pk", filter=settled & Q(status=RunCase.Status.FAILED)),
         under_way_since=Min("sent_at", filter=Q(lease_until__gt=timezone.now())),
     )
     return Progress(run, **counts)
@@ -79,7 +81,7 @@ def progress_of(run: Run) -> Progress:
 
 def failures_by_cause(run: Run) -> list[tuple[str, int]]:
     """Each cause with the number of cases that it struck, commonest first."""
-    failed = run.current_cases.filter(status=RunCase.Status.FAILED)
+    failed = run.settled_cases.filter(status=RunCase.Status.FAILED)
     return list(
         Value.objects.filter(run_case__in=failed, state=State.FAILED)
         .values("detail")

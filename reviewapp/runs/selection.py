@@ -4,7 +4,7 @@ import datetime
 from collections import defaultdict
 from collections.abc import Collection
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel, ConfigDict
 
 from reviewapp.runs.models import Run, RunCase
@@ -35,12 +35,16 @@ class Selection(BaseModel):
         ]
         return f"{kinds} {' '.join(bounds)} the index date" if bounds else kinds
 
+    @property
+    def has_window(self) -> bool:
+        return self.days_before is not None or self.days_after is not None
+
     def admits(
         self, kind: str, date: datetime.date | None, index_date: datetime.date | None
     ) -> bool:
         if self.kinds and kind not in self.kinds:
             return False
-        if self.days_before is None and self.days_after is None:
+        if not self.has_window:
             return True
         # An undated report may be a follow-up note, which a window is there to keep out.
         if date is None or index_date is None:
@@ -70,7 +74,8 @@ def cases_to_add(run: Run) -> dict[int, list[int]]:
     """The cases that the run has yet to take, each with its selected reports."""
     if run.has_fixed_cases:
         return {}
-    taken = RunCase.objects.filter(run=run, case=OuterRef("case"))
+    is_taken = Q(is_current=True) | Q(status__in=RunCase.OWED)
+    taken = RunCase.objects.filter(is_taken, run=run, case=OuterRef("case"))
     reports = Report.objects.filter(case__study=run.study_id).exclude(Exists(taken))
     return _by_case(reports, Selection.model_validate(run.selection))
 

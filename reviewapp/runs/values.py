@@ -133,7 +133,7 @@ def results_of(
 
 def pin_values(run: Run) -> dict[str, int | None]:
     """Changes whenever the run's values do, so it stands for them in an analysis's settings."""
-    finished = run.current_cases.filter(status__in=RunCase.FINISHED)
+    finished = run.cases.filter(status__in=RunCase.FINISHED)  # a case's later tries count too
     counts = finished.aggregate(cases=Count("pk"), last=Max("pk"))
     return {"id": run.pk, "rules": run.rules_id} | counts
 

@@ -66,6 +66,10 @@ def work_on(run_case_id: int, on_free_slot: Callable[[], object] = lambda: None)
 def _finish(claim: Claim, run_case: RunCase, values: Values) -> None:
     failed = any(value.state is State.FAILED for value in values.values())
     queue.finish(claim, RunCase.Status.FAILED if failed else RunCase.Status.DONE)
+    if not run_case.is_current:
+        tries = run_case.run.cases.filter(case=run_case.case_id)
+        tries.filter(is_current=True).update(is_current=False)
+        tries.filter(pk=run_case.pk).update(is_current=True)
     store_values(run_case.run, {run_case: values})
     _if_active(run_case).exclude(problem="").update(problem="")
 

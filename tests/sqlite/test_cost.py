@@ -66,4 +66,4 @@ def test_more_cases_can_be_retried_than_a_query_can_name(request):
     usual = database.setlimit(variables, 999)
     request.addfinalizer(lambda: database.setlimit(variables, usual))
     assert operations.retry_failed(actor=SYSTEM, run=run) == 1100
-    assert run.current_cases.filter(status=RunCase.Status.WAITING).count() == 1100
+    assert run.next_tries.count() == 1100

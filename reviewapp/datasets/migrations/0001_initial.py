@@ -24,6 +24,7 @@ class Migration(migrations.Migration):
                 ("key", models.CharField(max_length=64)),
                 ("answer", models.TextField(blank=True)),
                 ("reason", models.TextField(blank=True)),
+                ("reports", models.JSONField(default=list)),
                 ("start", models.PositiveIntegerField(default=0)),
                 ("end", models.PositiveIntegerField(default=0)),
                 ("made_at", models.DateTimeField(auto_now_add=True)),

@@ -4,11 +4,10 @@ from django import forms
 
 from reviewapp.benchmarking.embeddings import USUAL_MODEL, USUAL_THRESHOLD, Scoring, choose_scoring
 from reviewapp.names import NAME_LENGTH, suggest_name
-from reviewapp.references.models import Reference
 from reviewapp.runs.models import PATTERNS, Run
 from reviewapp.runs.servers import offered_models
 from reviewapp.studies.models import Study
-from reviewapp.web.forms import offer
+from reviewapp.web.forms import ReferenceField, offer
 from reviewapp.web.runs.forms import PATTERNS_LABEL, ModelOptionsForm
 
 
@@ -42,7 +41,7 @@ class ScoringForm(forms.Form):
 
 class BenchmarkForm(ModelOptionsForm):
     name = forms.CharField(max_length=NAME_LENGTH)
-    reference = forms.ModelChoiceField(Reference.objects.none(), empty_label=None)
+    reference = ReferenceField(empty_label=None)
     models = forms.MultipleChoiceField(
         label="Models to run",
         required=False,

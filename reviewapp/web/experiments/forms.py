@@ -8,10 +8,9 @@ from reviewapp.analyses.stability.operations import FEWEST_POSITIVES, LEAST_KAPP
 from reviewapp.experiments.design import MAX_RUNS, Design
 from reviewapp.experiments.operations import USUAL_CASES
 from reviewapp.names import NAME_LENGTH, free_name, suggest_name
-from reviewapp.references.models import Reference
 from reviewapp.runs.planning import MAX_SEED
 from reviewapp.studies.models import Split, Study
-from reviewapp.web.forms import offer
+from reviewapp.web.forms import ReferenceField, offer
 from reviewapp.web.runs.forms import variant_choices
 
 TEMPERATURES = [step / 10 for step in range(11)]
@@ -105,9 +104,7 @@ class LimitsForm(forms.Form):
     fewest_positives = forms.IntegerField(
         label="Too rare under these votes", min_value=0, max_value=10**6, required=False
     )
-    reference = forms.ModelChoiceField(
-        Reference.objects.none(), label="F1 against", required=False, empty_label="No reference"
-    )
+    reference = ReferenceField(label="F1 against", required=False, empty_label="No reference")
 
     def __init__(self, query: dict[str, str], study: Study) -> None:
         latest = study.references.order_by("pk").last()

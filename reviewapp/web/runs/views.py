@@ -9,6 +9,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from extraction.llm.plan import Plan
 from reviewapp.access.roles import Permission
 from reviewapp.runs import operations
+from reviewapp.runs.changed import changed_cases
 from reviewapp.runs.models import Call, Run
 from reviewapp.runs.progress import failures_by_cause, progress_of
 from reviewapp.runs.results import finished_cases, with_counts
@@ -33,11 +34,13 @@ STEERING: Buttons = {
     "cancel": (operations.cancel_run, "Cancelled. The finished cases are kept."),
     "retry": (operations.retry_failed, "The failed cases are being read again."),
     "extend": (operations.add_new_cases, "The other cases are being read."),
+    "renew": (operations.read_changed_cases, "The changed cases are being read again."),
 }
 STEERING_WHILE_PAUSED: Buttons = {
     **STEERING,
     "retry": (operations.retry_failed, "The failed cases will be read again once you resume."),
     "extend": (operations.add_new_cases, "The other cases will be read once you resume."),
+    "renew": (operations.read_changed_cases, "The changed cases will be read once you resume."),
 }
 
 
@@ -108,7 +111,8 @@ def steer(request: Request, study: Study, run_id: int) -> HttpResponse:
 def _steering(run: Run) -> dict[str, Any]:
     steerable = run.source != Run.Source.IMPORT and run.state != Run.State.CANCELLED
     other_cases = len(cases_to_add(run)) if steerable and not run.is_tryout else 0
-    return {"steerable": steerable, "other_cases": other_cases}
+    changed = len(changed_cases(run)) if steerable and not run.is_tryout else 0
+    return {"steerable": steerable, "other_cases": other_cases, "changed_cases": changed}
 
 
 def _progress(run: Run) -> dict[str, Any]:

@@ -84,7 +84,7 @@ class Command(ProductCommand):
             case_ids=options["case_ids"],
             unreleased=options["doubtful"] == "keep",
         )
-        self.say(f"{reference}, SHA-256 {reference.digest}")
+        self.say(f"{reference.label}, SHA-256 {reference.digest}")
         if export.withheld:
             self.say(
                 f"Answers whose free text is withheld: {export.withheld:,}. Read and release it "

@@ -21,7 +21,7 @@ from reviewapp.studies.models import Study
 
 
 class Command(ProductCommand):
-    help = "Extract a study's fields. Repeating it resumes, retries failures and takes new cases."
+    help = "Extract a study's fields. Repeating it reads what is left, failed, new or changed."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
@@ -86,6 +86,7 @@ def _resume(run: Run, options: dict[str, Any]) -> None:
             "or give the new run another name."
         )
     operations.resume_run(actor=SYSTEM, run=run)
+    operations.read_changed_cases(actor=SYSTEM, run=run)
     operations.retry_failed(actor=SYSTEM, run=run)
     room = options["limit"] and max(0, options["limit"] - run.current_cases.count())
     operations.add_new_cases(actor=SYSTEM, run=run, limit=room)

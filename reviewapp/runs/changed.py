@@ -1,0 +1,44 @@
+"""Cases whose reports have been added to, corrected or withdrawn since a run read them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from reviewapp.runs.models import Run, RunCase
+from reviewapp.runs.selection import Selection, selected_reports
+from reviewapp.studies.models import Report
+
+
+def changed_cases(run: Run) -> dict[int, list[int]]:
+    """Each with the reports that the run would read now. Not those that it is reading again."""
+    return changed_among(run, run.settled_cases)
+
+
+def changed_among(run: Run, run_cases: QuerySet[RunCase]) -> dict[int, list[int]]:
+    """Imported values never count, since nobody knows what their tool read."""
+    if run.source == Run.Source.IMPORT:
+        return {}
+    selection = Selection.model_validate(run.selection)
+    read = defaultdict(set)
+    for case, report in _suspects(run_cases, selection):
+        read[case].add(report)
+    now = selected_reports(run.study, selection, read)
+    return {
+        case: now.get(case, [])
+        for case, reports in read.items()
+        if reports - {None} != set(now.get(case, []))
+    }
+
+
+def _suspects(run_cases: QuerySet[RunCase], selection: Selection) -> Iterator[tuple[int, int]]:
+    """With the reports that they read. Under a window, a new index date can change any case."""
+    if not selection.has_window:
+        pins = RunCase.reports.through.objects
+        unread = Report.objects.filter(case=OuterRef("case"), is_current=True).exclude(
+            Exists(pins.filter(report=OuterRef("pk"), runcase=OuterRef(OuterRef("pk"))))
+        )
+        unread = unread.filter(kind__in=selection.kinds) if selection.kinds else unread
+        gone = pins.filter(runcase=OuterRef("pk"), report__is_current=False)
+        run_cases = run_cases.filter(Exists(unread) | Exists(gone))
+    return run_cases.values_list("case", "reports").iterator()
