@@ -81,9 +81,9 @@ class Command(ImportCommand):
         self.say("{place} (case {case_id}, {about}): {why}".format_map(decision))
         offers = {}
         for old in decision["candidates"]:
-            does = f"moves case {old['case_id']}'s" if old["is_elsewhere"] else "replaces the"
+            does = f"moves case {old['case_id']}'s" if old["is_elsewhere"] else "replaces"
             text = as_text([Piece(*piece) for piece in old["difference"]]) or "the same text"
-            offers[old["number"]] = f"{does} report ({old['about']}): {text}"
+            offers[old["number"]] = f"{does} report {old['number']} ({old['about']}): {text}"
         offers |= {Choice.ADD: "adds it as another report", Choice.SKIP: "leaves it out"}
         for answer, effect in offers.items():
             mark = "*" if answer == decision["answer"] else " "
