@@ -15,7 +15,6 @@ from reviewapp.web.pages import (
     Buttons,
     Request,
     do_as_pressed,
-    post_only,
     refusals_on,
     shows,
     study_page,
@@ -32,6 +31,9 @@ BUTTONS: Buttons = {
 @study_page(Permission.READ, open_to_panel=True)
 def report(request: Request, study: Study, report_id: int) -> HttpResponse:
     report = get_object_or_404(Report, case__study=study, pk=report_id)
+    if "do" in request.POST:
+        do_as_pressed(request, BUTTONS, report=report)
+        return redirect("case", study.pk, report.case_id)
     described = {"kind": report.kind, "date": report.date}
     describe = DescribeForm(request.POST if "describe" in request.POST else None, initial=described)
     move = MoveForm(request.POST if "move" in request.POST else None)
@@ -62,11 +64,3 @@ def report(request: Request, study: Study, report_id: int) -> HttpResponse:
     }
     shows(request, study, {report.case_id, (head or report).case_id})
     return TemplateResponse(request, "reports/report.html", context)
-
-
-@post_only
-@study_page(Permission.MANAGE, open_to_panel=True)
-def steer(request: Request, study: Study, report_id: int) -> HttpResponse:
-    report = get_object_or_404(Report, case__study=study, pk=report_id)
-    do_as_pressed(request, BUTTONS, report=report)
-    return redirect("case", study.pk, report.case_id)

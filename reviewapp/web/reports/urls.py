@@ -6,5 +6,4 @@ urlpatterns = [
     path("", views.cases, name="cases"),
     path("<int:case_id>/", views.case, name="case"),
     path("reports/<int:report_id>/", report.report, name="case_report"),
-    path("reports/<int:report_id>/steer/", report.steer, name="steer_report"),
 ]

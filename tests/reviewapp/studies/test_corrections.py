@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 from django.apps import apps
-from django.core.exceptions import PermissionDenied
 from django.core.management import CommandError, call_command
 from django.db import connection
 from django.urls import reverse
@@ -119,23 +118,22 @@ def test_the_pages_correct_a_report_for_a_coordinator_and_show_its_versions(clie
     def post(page, number, **data):
         return client.post(reverse(page, args=[study.pk, number]), data, follow=True)
 
-    client.force_login(analyst := factories.member(study, "analyst"))
+    client.force_login(factories.member(study, "analyst"))
     assert post("case_report", report.pk, move="", case_id="2").status_code == 403
-    with pytest.raises(PermissionDenied):
-        corrections.withdraw_report(actor=analyst, report=report)
+    assert post("case_report", report.pk, do="withdraw").status_code == 403
 
     client.force_login(factories.member(study, "coordinator"))
     assert "no case with that id" in post("case_report", report.pk, move="", case_id="9").text
     post("case_report", report.pk, describe="", kind="radiology", date="2020-01-05")
     assert report.case.reports.get(is_current=True).date == datetime.date(2020, 1, 5)
-    assert "withdrawn or replaced" in post("steer_report", report.pk, do="withdraw").text
-    post("steer_report", report.pk, do="restore")
+    assert "withdrawn or replaced" in post("case_report", report.pk, do="withdraw").text
+    post("case_report", report.pk, do="restore")
     factories.upload(study, FILE.replace("present", "absent"))
     address = reverse("case_report", args=[study.pk, report.pk])
     assert address in client.get(reverse("case", args=[study.pk, report.case_id])).text
     assert "<del>present.</del><ins>absent.</ins>" in client.get(address).text
     other = factories.study(cases=1).cases.get().reports.first()
-    assert post("steer_report", other.pk, do="withdraw").status_code == 404
+    assert post("case_report", other.pk, do="withdraw").status_code == 404
 
 
 def test_pages_heed_a_withdrawal(client, study):

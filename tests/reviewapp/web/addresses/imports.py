@@ -4,7 +4,7 @@ from reviewapp.imports.operations import begin_import
 from reviewapp.studies.models import Report
 
 AUDIENCES = [
-    ({"coordinator", "insider"}, "upload_reports steer_report"),
+    ({"coordinator", "insider"}, "upload_reports"),
     ({"analyst", "coordinator", "insider"}, "case_report"),
     ({"coordinator"}, "import_values import_verdicts import"),
 ]
