@@ -33,11 +33,6 @@ _DISTANCE = re.compile(
     r"(?P<unit>[mc]m|(?:milli|centi)met(?:er|re))s?\b"
 )
 _A_HAIR = Decimal("0.02")
-_AFFIRMING = ("yes", "present", "positive", "pos", "identified", "seen", "detected", "+", "+ve")
-_DENYING = (
-    *("no", "absent", "negative", "neg", "-ve"),
-    *("not present", "not identified", "not seen", "not detected"),
-)
 
 
 class _Other(Enum):
@@ -74,7 +69,7 @@ def usual_hints(field: Field) -> list[tuple[str, str]]:
         return []
     # Of a test, "none" may mean that none was done.
     none = ("none",) if field.negative.casefold() == "absent" else ()
-    sides = ((field.positive, _AFFIRMING), (field.negative, _DENYING + none))
+    sides = ((field.positive, word_list("yes")), (field.negative, word_list("no") + none))
     return [(hint, option) for option, hints in sides for hint in hints]
 
 

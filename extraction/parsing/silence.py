@@ -2,7 +2,7 @@
 
 import re
 
-from extraction.fields import Field
+from extraction.fields import Field, FieldType
 from extraction.parsing.layout import Clause
 from extraction.text.cues import mentions
 from extraction.text.words import fold
@@ -68,7 +68,8 @@ def says_field_is_silent(field: Field, clause: Clause) -> bool:
     if not silent or re.search(r"\d", re.sub(r"[a-z]\d+", "", text)):
         return False
     subject = f"{text[: silent.start()]} {silent[0]}"
-    return mentions(subject, field.names) and not mentions(subject, field.asides)
+    names = field.names + (field.cues if field.type is FieldType.NUMBER else ())
+    return mentions(subject, names) and not mentions(subject, field.asides)
 
 
 def _plain(clause: str) -> str:

@@ -34,11 +34,13 @@ class Document:
         self.report = report
         self.text = report.text
         self._steps: list[Rewritten] = []
+        # UTF-16 that was taken for single bytes.
+        self._rewrite((*null.span(), "") for null in re.finditer("\0", self.text))
         self._rewrite(nerve_code_edits(self.text))
         self._steps.append(plain(self.text))
         self.text = self._steps[-1].text
         # Before words are mended, which would turn "carcinome" into English.
-        language = other_language(self.text, known.words)
+        language = other_language(self.text, known.words, report.text)
         self.unknown_language = None if language in known.languages else language
         if not language:
             self._rewrite(foreign_sentence_edits(self.text, known))

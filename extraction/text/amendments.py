@@ -22,9 +22,6 @@ def amended_ranges(context: Context) -> Iterator[tuple[int, int]]:
         if Modifier.SUPERSEDED in scope.trigger.modifiers:
             first = sentence_start(text, first, max(0, first - LONGEST))
             last = sentence_end(text, last, last + LONGEST)
-        elif scope.trigger.reach is Reach.PASSAGE:  # "This replaces ..." speaks for its addendum.
-            heading = text.rfind("addendum", max(0, first - LONGEST), scope.start)
-            first = min(first, heading) if heading >= 0 else first
         yield first, last
         # A notice at the head of a report may be followed by the old text, unmarked.
         if scope.trigger.reach is Reach.REST and first < _HEAD_OF_REPORT:

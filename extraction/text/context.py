@@ -156,6 +156,8 @@ class Context:
             return None
         if trigger.only_said and not trigger.only_said.search(text, near, start):
             return None
+        if trigger.only_with and not trigger.only_with.search(text, end, end + LONGEST):
+            return None
         if trigger.unless_said:
             first = sentence_start(text, start, max(0, start - LONGEST))
             if trigger.unless_said.search(text, first, start):

@@ -5,9 +5,9 @@ word or a number. So "p16" is found in "P-16", and not in "p160".
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import groupby
 from typing import Generic, NamedTuple, TypeVar
 
 from extraction.text.words import fold, singular
@@ -19,6 +19,7 @@ _LETTER = r"[^\W\d_]"
 EDGE = rf"(?!(?<={_LETTER}){_LETTER}|(?<=\d)\.?\d|(?<=\d\.)\d)"
 _ENDING = rf"(?:(?<={_LETTER}{{3}})'?s)?{EDGE}"
 _STEM_FROM = 4
+_TREE_DEPTH = 3
 _GAP = re.compile(rf"((?<=[^\W_])[\s_-]+(?=[^\W_])|(?<={_LETTER})(?=\d))")
 
 
@@ -81,27 +82,41 @@ class Phrases(Generic[T]):
     """Phrases with their meanings. Of a phrase listed twice, the later meaning holds."""
 
     def __init__(self, entries: Iterable[tuple[str, T]], *, stems: bool = False) -> None:
-        spelt = [(fold(phrase), meaning) for phrase, meaning in entries if fold(phrase)]
-        meanings = {_spelling(phrase, stems): (phrase, meaning) for phrase, meaning in spelt}
-        ordered = sorted(meanings, key=lambda r: (not r[0].isalpha(), r[0], -len(meanings[r][0])))
-        self._meanings = [meanings[regex][1] for regex in ordered]
-        # An empty group after each phrase tells which it was. Grouping by the first letter makes
-        # a long list as quick as a short one.
-        words, others = [], []
-        for first, alike in groupby(ordered, key=lambda regex: regex[0]):
-            if first.isalpha():
-                words.append(f"{first}(?:{'|'.join(f'{regex[1:]}()' for regex in alike)})")
-            else:
-                others += [f"{regex}()" for regex in alike]
-        starts = f"(?<!{_LETTER})(?:{'|'.join(words) or '(?!)'})"
-        if others:
-            starts += f"|(?!{_LETTER}){EDGE}(?:{'|'.join(others)})"
+        spelt = {_spelling(fold(phrase), stems): (phrase, meaning) for phrase, meaning in entries}
+        ordered = sorted(filter(None, spelt), key=lambda regex: -len(spelt[regex][0]))
+        # An empty group after each phrase tells which it was.
+        self._meanings: list[T] = []
+
+        def marked(regex: str, done: int) -> str:
+            self._meanings.append(spelt[regex][1])
+            if regex[0].isdigit():  # Checked after the first digit, which is quicker to look for.
+                return rf"{regex[0]}(?<!\d\d)(?<!\d\.\d){regex[1:]}()"
+            return f"{regex[done:]}()"
+
+        words = _tree([regex for regex in ordered if regex[0].isalpha()], 0, marked)
+        others = "|".join(marked(regex, 0) for regex in ordered if not regex[0].isalpha())
+        starts = f"(?<!{_LETTER}){words}|{others or '(?!)'}"
         self._pattern = re.compile(f"(?:{starts}){EDGE if stems else _ENDING}")
 
     def find(self, folded: str) -> Iterator[Hit[T]]:
         """Left to right, the longest phrase at each place, so "not seen" hides "seen"."""
         for match in self._pattern.finditer(folded):
             yield Hit(self._meanings[(match.lastindex or 0) - 1], *match.span())
+
+
+def _tree(regexes: list[str], done: int, marked: Callable[[str, int], str]) -> str:
+    """Branches that share their first letters, so that a long list is as quick as a short one."""
+    by_letter: dict[str, list[str]] = defaultdict(list)
+    for regex in regexes:
+        letter = regex[done : done + 1]
+        by_letter[letter if letter.isalpha() and done < _TREE_DEPTH else ""].append(regex)
+    branches = [
+        letter + _tree(alike, done + 1, marked)
+        if letter
+        else "|".join(marked(regex, done) for regex in alike)
+        for letter, alike in by_letter.items()
+    ]
+    return f"(?:{'|'.join(branches) or '(?!)'})"
 
 
 @lru_cache(maxsize=512)

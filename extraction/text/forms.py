@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from extraction.text.cues import cue_regex
 from extraction.text.rewriting import Edit
+from extraction.text.triggers import word_list
 
 _BOX = re.compile(
     r"""(?=[\[(_☐□◻❑❏○◯☒☑■◼●◉✓✔✗✘])(?:
@@ -19,10 +21,12 @@ _BOX = re.compile(
 )
 # One question's options stand on one line, with no label or full stop between them.
 _NEXT_QUESTION = re.compile(r"[\n:?]|\.\s")
-_ANSWERS = r"(?:not )?(?:absent|present|identified|yes|no|positive|negative|indeterminate)"
+_ANSWERS = cue_regex(
+    word for word in (*word_list("yes"), *word_list("no"), "indeterminate") if word[0].isalpha()
+)
 _LAST_ANSWER = re.compile(rf"(?:{_ANSWERS}|\S+) ?\Z")
-_OPENS_WITH_ANSWER = re.compile(rf"{_ANSWERS}\b")
-_NOTHING_MORE = re.compile(r"[.,;]?(?:\n|\Z)|[.;(]|[a-z][a-z0-9 ()/-]{1,40}:")
+_OPENS_WITH_ANSWER = re.compile(rf"(?:\| ?)?{_ANSWERS}\b")
+_NOTHING_MORE = re.compile(r"[.,;|]?(?:\n|\Z)|[.;(]|[a-z][a-z0-9 ()/-]{1,40}:")
 _OPTION = re.compile(r"(?:(?! [a-z][a-z -]{8,30}:).){0,160}")
 _LONGEST_OPTION = 160
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from extraction.text.rewriting import Edit
 
 _DESCRIPTORS = re.compile(
-    r"""(?:descriptor|prefix|modifier)(?:e?s|\(s\))?(?:\ ?\([^()]{0,40}\)){0,2}(?:\ ?[:=]|(?=\n))
+    r"""(?:descriptor|prefix|modifier|modified\ classification)(?:e?s|\(s\))?(?:\ ?\([^()]{0,40}\)){0,2}(?:\ ?[:=]|(?=\n))
         (?P<listed>(?:[\s,;/"'-]|and\b|\([^()]{0,40}\)|[ymr]p?\b|post[\s-]?(?:treatment|therapy)
-                     |recurrent|multiple(?:\ primary)?(?:\ tumou?rs)?){1,20})
-      | (?<![^\n,;])\ ?(?P<alone>y\ \(post[\s-]?(?:treatment|therapy)\)|r\ \(recurrent\))""",
+                     |recurren(?:t|ce)|multiple(?:\ primary)?(?:\ tumou?rs)?){1,20})
+      | (?<![^\n,;])\ ?(?P<alone>y\ \(post[\s-]?(?:treatment|therapy)\)|r\ \(recurren(?:t|ce)\))""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SIGNS_OF_DESCRIPTORS = ("descriptor", "prefix", "modifier", "y (post", "r (recurrent")
-_MEANS = {"y": r"\byp?\b|post", "r": r"\brp?\b|recurrent", "m": r"\bm\b|multiple"}
+_SIGNS_OF_DESCRIPTORS = ("descriptor", "prefix", "modifie", "y (post", "r (recurr")
+_MEANS = {"y": r"\byp?\b|post", "r": r"\brp?\b|recurren", "m": r"\bm\b|multiple"}
 _CATEGORY = re.compile(r"(?<![a-z\d])(?:p(?=[tn] ?(?:[0-4x]|is))|(?=t[0-4x]))", re.IGNORECASE)
 
 _NERVE_CODE = re.compile(r"[Pp][Nn] ?(?P<grade>[01xX])(?![a-z\d])")

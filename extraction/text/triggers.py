@@ -16,6 +16,7 @@ _DATA = tomllib.loads(resources.files(__package__).joinpath("triggers.toml").rea
 _TEXT_END = r"|\Z"
 _SIGNS = {
     "<comma>": ",",
+    "<year>": r"(?:19|20)\d\d",
     "<number>": r"\d++",
     "<end>": rf"(?:[.;!\n\]]|\A{_TEXT_END})",
     "<duration>": r"(?:(?:the )?(?:past|last) |over |about |nearly |more than )?"
@@ -75,6 +76,8 @@ class Trigger:
     unless_said: re.Pattern[str] | None
     # What must stand earlier in its phrase.
     only_said: re.Pattern[str] | None
+    # What must stand somewhere in the few lines after it.
+    only_with: re.Pattern[str] | None
     ends: re.Pattern[str]
     # First words of the next sentence that carry the scope on into it.
     goes_on_with: re.Pattern[str] | None
@@ -142,6 +145,7 @@ def _trigger(table: dict[str, Any]) -> Trigger:
         unless_before=pattern("unless_before", " ?%s"),
         unless_said=pattern("unless_said", f"{EDGE}%s"),
         only_said=pattern("only_said", rf"{EDGE}%s(?:(?!\band\b|\bbut\b)[^,;.\n])*\Z"),
+        only_with=pattern("only_with", f"{EDGE}%s"),
         ends=re.compile(EDGE + _any_of(ends - set(_listed(table.get("goes_on_with", ""))))),
         goes_on_with=pattern("goes_on_with", r"\.\s%s"),
     )
