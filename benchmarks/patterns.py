@@ -5,7 +5,7 @@ import time
 from collections import Counter, defaultdict
 
 from benchmarks.noise import NOISES
-from benchmarks.registry import held_out_hospitals, hospital, load_registry, load_reports, matches
+from benchmarks.registry import load_registry, load_reports, matches
 from extraction.patterns.reader import read_case
 from extraction.schema import Schema, built_in_schema
 from extraction.values import Report, Text, Value
@@ -21,6 +21,10 @@ HOSTILE = {
     "headings": "PMH: gout, ",
     "habits": "smokes ",
     "plans": "recommend CT ",
+    "denials": "no PNI, ",
+    "relatives": "his mother smokes ",
+    "amendments": "Amended report: PNI present. ",
+    "boxes": "PNI ☐ ",
 }
 MEGABYTE = 1_000_000
 NOISE_SEED = 0
@@ -44,7 +48,7 @@ def main() -> None:
 
 
 def print_accuracy(values: dict[str, dict[str, Value]]) -> None:
-    held_out = held_out_hospitals(values)
+    """The patterns were tuned on every one of these reports."""
     labels: dict[str, dict[str, str]] = defaultdict(dict)
     for case_id, labelled in load_registry().items():
         for key, label in labelled.items():
@@ -53,13 +57,11 @@ def print_accuracy(values: dict[str, dict[str, Value]]) -> None:
     for key, by_case in labels.items():
         commonest = Value(Text(Counter(by_case.values()).most_common(1)[0][0]))
         for case_id, label in by_case.items():
-            group = "held out" if hospital(case_id) in held_out else "tuning"
             right = matches(key, label, values[case_id][key])
             for row in (key, "all"):
-                results[row, group].append(right)
-                results[row, "all"].append(right)
+                results[row, "patterns"].append(right)
                 results[row, "commonest value"].append(matches(key, label, commonest))
-    columns = ("tuning", "held out", "all", "commonest value")
+    columns = ("patterns", "commonest value")
     print("| field |", " | ".join(columns), "|\n|" + " --- |" * (len(columns) + 1))
     for row in (*labels, "all"):
         print(f"| {row} |", " | ".join(share(results[row, column]) for column in columns), "|")

@@ -94,9 +94,12 @@ def find(
     """
     findings = []
     cut_short = False
-    for document in documents:
+    for document in documents if names else ():
         sections = _holding(needs, document, [s for s in document.sections if s.name in names])
-        for mention in mentions if sections else ():
+        if not sections:
+            continue
+        modifiers = [modifier for modifier in disregard if document.context.has(modifier)]
+        for mention in mentions:
             if mention.kinds and document.kind not in mention.kinds:
                 continue
             places = list(islice(_places(spec, mention, document, sections), MOST_MENTIONS + 1))
@@ -104,7 +107,7 @@ def find(
             readings = spec.readings_of(mention) if places else []
             for section, match, words in places[:MOST_MENTIONS]:
                 finding = _read(spec, document, section, mention, readings, match, words)
-                if finding and not any(_is_unasked(finding, modifier) for modifier in disregard):
+                if finding and not any(_is_unasked(finding, modifier) for modifier in modifiers):
                     findings.append(finding)
     return Search(sorted(findings, key=lambda finding: finding.position), cut_short)
 
@@ -176,7 +179,7 @@ def _read(
     for reading in readings:
         start, end = words
         matches = [match]
-        scope = _modifying(document, mention, words, reading)
+        scope = _modifying(document, mention, words, reading) if reading.when else None
         if reading.when and not scope:
             continue
         if reading.item:

@@ -13,7 +13,7 @@ from extraction.patterns.deadline import TooSlow, deadline
 from extraction.patterns.defaults import default_patterns
 from extraction.patterns.document import Document
 from extraction.patterns.findings import MOST_MENTIONS, Finding, find
-from extraction.patterns.languages import known_languages, with_unread_reports
+from extraction.patterns.languages import explained, known_languages, why_unread
 from extraction.patterns.processes import read_in_child
 from extraction.patterns.spec import OPENING, FieldPatterns, PatternSpec, Subject
 from extraction.patterns.superseded import still_standing
@@ -45,13 +45,13 @@ def read_case(
         documents = _documents(schema, reports)
     except TooSlow as cause:
         return dict.fromkeys(readable, Value(FAILED, detail=str(cause)))
-    values = {}
+    values, unread = {}, why_unread(documents)
     for key, patterns in readable.items():
         field = schema.by_key[key]
         try:
             with deadline(reports, blaming=f"A pattern of “{field.label}”"):
                 value = _read_field(schema, field, patterns, documents)
-            values[key] = with_unread_reports(value, documents)
+            values[key] = explained(value, unread) if unread else value
         except TooSlow as cause:
             values[key] = Value(FAILED, detail=str(cause))
     return values
@@ -95,7 +95,8 @@ def _read_field(
     spec, policy = schema.patterns, schema.policy(field)
     usual = {OPENING, *spec.sections} - {*patterns.skip_sections, *patterns.last_resort}
     value, is_partial = Value(NO_ANSWER), False
-    disregard = _disregarded(field, patterns)
+    is_modified = any(document.context.has(m) for document in documents for m in NO_FINDING)
+    disregard = _disregarded(field, patterns) if is_modified else []
     for sections in (usual, patterns.last_resort):
         findings, cut_short = find(
             spec, patterns.mentions, documents, sections, disregard, patterns.needs

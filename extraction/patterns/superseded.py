@@ -20,7 +20,7 @@ def still_standing(field: Field, rule: MergeRule, answers: Sequence[Answer]) -> 
     standing: list[Answer] = []
     for document, found in groupby(answers, _document):
         own = _without_ended_resumptions(document, list(found))
-        amending = _amending(field, rule, document, own)
+        amending = _amending(field, rule, document, own) if document.amendments else []
         if amending:
             earlier = [answer for answer in own if not any(answer is new for new in amending)]
             if not earlier:
@@ -41,7 +41,7 @@ def _document(answer: Answer) -> Document:
 
 def _without_ended_resumptions(document: Document, answers: list[Answer]) -> list[Answer]:
     """In "resumed smoking in 2005, quit smoking in 2015", the second mention ends the first."""
-    if not any(answer.finding.reading.when is Modifier.RESUMED for answer in answers):
+    if not document.context.has(Modifier.RESUMED):
         return answers
     changes = {
         scope
@@ -59,7 +59,7 @@ def _amending(
     field: Field, rule: MergeRule, document: Document, answers: list[Answer]
 ) -> list[Answer]:
     """The answers of the last amendment that plainly gives any. A list is only added to."""
-    if not document.amendments or field.is_free_text or field.type is FieldType.MULTIPLE_CHOICE:
+    if field.is_free_text or field.type is FieldType.MULTIPLE_CHOICE:
         return []
     least_weight = 2 if rule is MergeRule.VOTE and field.type is not FieldType.TNM else 1
     plain = [

@@ -12,12 +12,14 @@ from extraction.text.triggers import Modifier, Reach
 _AUXILIARY = re.compile(r"(?:\b(?:is|was|are|were|has|have|been|now|hereby) ){0,3}\Z")
 _JOINS_NEW_VALUE = (" to", " as", " read")
 _HEAD_OF_REPORT = 200
+# Each may run to the end of the text, so the limit keeps the cost linear.
+_MOST_AMENDMENTS = 10
 
 
 def amended_ranges(context: Context) -> Iterator[tuple[int, int]]:
     """Each stretch whose findings replace those outside it, the least decisive first."""
     text = context.text
-    for scope in context.triggers(Modifier.AMENDED):
+    for scope in context.triggers(Modifier.AMENDED)[-_MOST_AMENDMENTS:]:
         first, last = scope.extent
         if Modifier.SUPERSEDED in scope.trigger.modifiers:
             first = sentence_start(text, first, max(0, first - LONGEST))

@@ -103,6 +103,9 @@ class Context:
                         self._scopes[modifier].append(scope)
                     break
 
+    def has(self, modifier: Modifier) -> bool:
+        return bool(self._scopes[modifier])
+
     def triggers(self, modifier: Modifier, start: int = 0, end: int | None = None) -> list[Scope]:
         """Those that begin within `text[start:end]`."""
         scopes = self._scopes[modifier]

@@ -1,11 +1,12 @@
-"""The public reports, read in place."""
+"""The public reports, read in place. The patterns were tuned on all of them, so these tests guard
+against regressions and do not measure accuracy."""
 
 import csv
 from pathlib import Path
 
 import pytest
 
-from benchmarks.registry import held_out_hospitals, hospital, load_registry, load_reports, matches
+from benchmarks.registry import load_registry, load_reports, matches
 from extraction.patterns.reader import read_case
 from extraction.rules.apply import apply_rules
 from extraction.values import Report
@@ -32,20 +33,20 @@ def notes():
     return rows(needs.shared("data/sample-notes/consultations.csv"))
 
 
-def accuracy(values):
+def test_agreement_with_the_registry_that_the_patterns_were_tuned_on_does_not_fall(tcga):
     registry = load_registry(needs.shared("data/tcga-hnsc"))
     results = [
-        matches(key, label, values[case_id][key])
-        for case_id in values
+        matches(key, label, values[key])
+        for case_id, values in tcga.items()
         for key, label in registry[case_id].items()
     ]
-    return sum(results) / len(results)
+    assert len(results) == 1436
+    assert sum(results) >= 1339
 
 
-def test_the_registry_is_matched(tcga):
-    held_out = held_out_hospitals(tcga)
-    assert accuracy(tcga) >= 0.92
-    assert accuracy({k: values for k, values in tcga.items() if hospital(k) in held_out}) >= 0.90
+def test_no_scanned_english_report_is_taken_for_another_language(tcga):
+    flags = [flag for values in tcga.values() for flag in values["sex"].flags]
+    assert not [flag for flag in flags if "was not read" in flag.message]
 
 
 def test_no_history_is_invented_from_a_pathology_report(tcga):
@@ -63,7 +64,7 @@ def test_every_found_value_has_evidence(tcga):
 @pytest.mark.parametrize("case_id", LABELS)
 def test_patterns_and_rules_agree_with_the_model_labelled_consultations(schema, notes, case_id):
     values = read_case(schema, [Report(**notes[case_id])])
-    values |= {key: each.value for key, each in apply_rules(schema, values).corrections.items()}
+    values |= {key: fix.value for key, fix in apply_rules(schema, values).corrections.items()}
     wrong = {
         key: (values[key].text, values[key].detail)
         for key, label in LABELS[case_id].items()
