@@ -1,16 +1,12 @@
 """The TCGA head-and-neck reports, their registry labels, and what counts as a match."""
 
 import csv
-import random
 import re
-from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 
 from extraction.values import Report, Value
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "tcga-hnsc"
-SPLIT_SEED = 0
 _TNM_PART = re.compile(r"[TNM](?:is|[0-4X])[a-d]?")
 
 
@@ -36,22 +32,6 @@ def matches(field_key: str, label: str, value: Value) -> bool:
         return set(_TNM_PART.findall(label)) <= set(_TNM_PART.findall(value.text))
     # The registry pads some counts, as in "02".
     return value.text == (str(int(label)) if label.isdecimal() else label)
-
-
-def hospital(case_id: str) -> str:
-    return case_id.split("-")[1]
-
-
-def held_out_hospitals(case_ids: Iterable[str]) -> set[str]:
-    """Hospitals taken in a seeded order for as long as they fit in a third of the reports."""
-    sizes = Counter(map(hospital, case_ids))
-    room = sizes.total() // 3
-    held_out = set()
-    for name in random.Random(SPLIT_SEED).sample(sorted(sizes), len(sizes)):
-        if sizes[name] <= room:
-            held_out.add(name)
-            room -= sizes[name]
-    return held_out
 
 
 def _rows(path: Path) -> list[dict[str, str]]:

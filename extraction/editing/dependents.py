@@ -11,7 +11,8 @@ from extraction.editing.variables import follow_variables
 from extraction.fields import Field
 from extraction.patterns.spec import PatternSpec
 from extraction.resolve.spec import MergeSpec
-from extraction.rules.spec import Need, Rule, RuleSpec
+from extraction.rules.base import Need, Rule
+from extraction.rules.spec import RuleSpec
 from extraction.schema import Schema
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from extraction.editing.drafts import Edited, read_draft, write
 from extraction.editing.layout import Data
 from extraction.mistakes import Mistake, Mistakes
-from extraction.rules.spec import CharlsonRule
+from extraction.rules.charlson.spec import CharlsonRule
 from extraction.text.cues import mentions
 from extraction.text.words import words
 

@@ -38,7 +38,7 @@ def read_lines(schema: Schema, text: str) -> dict[str, str]:
     written: dict[str, dict[str, None]] = {}
     for key, lines in answers:
         written.setdefault(key, {})["\n".join(filter(None, lines))] = None
-    return {key: "\n".join(filter(None, each)) for key, each in written.items()}
+    return {key: "\n".join(filter(None, given)) for key, given in written.items()}
 
 
 def _indent(line: str) -> int:

@@ -71,7 +71,11 @@ UNIT = rf"(?:{CONCENTRATION}|{'|'.join(_SIMPLE)})(?=s?(?![a-wyz]))"
 def rival_units(unit: str) -> str:
     """A regex for the units of its kind and of another size, which a bare number might be in."""
     kind, size = UNITS.get(fold(unit).removesuffix("s"), ("", 0))
-    names = [name for name, each in UNITS.items() if each[0] == kind and each[1] != size]
+    names = [
+        name
+        for name, (its_kind, its_size) in UNITS.items()
+        if its_kind == kind and its_size != size
+    ]
     return rf"(?<![a-z])(?:{'|'.join(names) or '(?!)'})s?(?![a-wyz])"
 
 

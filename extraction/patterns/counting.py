@@ -35,14 +35,14 @@ def _without_repeats(counts: Sequence[Answer]) -> list[Answer]:
     for (_, section), within in groupby(counts, _place):
         found = _without_parts(_without_parts(_unbracketed(list(within)))[::-1])[::-1]
         if total:
-            ratios = [each for each in found if each.out_of]
-            new = [each for each in ratios if (each.text, each.out_of) not in seen]
+            ratios = [count for count in found if count.out_of]
+            new = [count for count in ratios if (count.text, count.out_of) not in seen]
             # With mostly new figures the list goes on, as under a heading repeated on each page.
             found = ratios if 2 * len(new) >= len(ratios) else new
             if _sum(ratios) == total and section.name != kept[-1].finding.section.name:
                 continue
         kept += found
-        seen.update((each.text, each.out_of) for each in found)
+        seen.update((count.text, count.out_of) for count in found)
         total += _sum(found)
     return kept
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from extraction.rules.case import Case, Outcome
-from extraction.rules.charlson import score_charlson
+from extraction.rules.charlson.scoring import score_charlson
 from extraction.rules.dominant import include_dominant
 from extraction.rules.hpv import settle_hpv
 from extraction.rules.pack_years import compute_pack_years

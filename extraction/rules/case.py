@@ -92,7 +92,7 @@ class Case:
         if key in self.settled:
             self.flag(rule, key, f"The other values give {content.shown}. {reason}")
             return
-        spans = {span for each in map(self.value, sources) if each for span in each.evidence}
+        spans = {span for source in map(self.value, sources) if source for span in source.evidence}
         new = Value(content, detail, Basis.COMPUTED, tuple(sorted(spans)), written=old.written)
         self.corrections[key] = Correction(rule, new, reason)
 

@@ -11,7 +11,9 @@ def include_dominant(rule: DominantRule, case: Case) -> None:
     dominant, tags = case.text(rule.tag), case.text(rule.among).split(LIST_SEPARATOR)
     if not dominant or dominant in tags or case.state(rule.among) is State.UNREADABLE:
         return
-    whole = [each for each in case.fields[rule.among].option_values if each in (dominant, *tags)]
+    whole = [
+        option for option in case.fields[rule.among].option_values if option in (dominant, *tags)
+    ]
     if dominant in whole:
         reason = f"The dominant tag, {dominant.replace('_', ' ')}, must be among the tags."
         sources = (rule.tag, rule.among)

@@ -38,7 +38,7 @@ def compute_pack_years(rule: PackYearsRule, case: Case) -> None:
 def _compute(case: Case, key: str, periods: list[Period]) -> None:
     low, total, high = (
         sum(
-            (getattr(each.packs_a_day, end) * getattr(each.years, end) for each in periods),
+            (getattr(period.packs_a_day, end) * getattr(period.years, end) for period in periods),
             Decimal(0),
         )
         for end in ("low", "middle", "high")
@@ -49,7 +49,9 @@ def _compute(case: Case, key: str, periods: list[Period]) -> None:
     given = case.number(key)
     if given is not None and low - _ROUNDING <= given <= high + _ROUNDING:
         return
-    working = " + ".join(f"{each.packs_a_day} packs a day × {each.years} years" for each in periods)
+    working = " + ".join(
+        f"{period.packs_a_day} packs a day × {period.years} years" for period in periods
+    )
     working = (
         working.replace("1 packs a", "1 pack a", 1) if working.startswith("1 packs") else working
     )

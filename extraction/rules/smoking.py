@@ -181,4 +181,4 @@ def _number(text: str) -> Decimal:
 
 def _without_repeats(amounts: list[Amount]) -> list[Amount]:
     """One amount said again, as in "10 cigarettes a day (half a pack a day)", is one amount."""
-    return amounts[:1] if len({(each.low, each.high) for each in amounts}) == 1 else amounts
+    return amounts[:1] if len({(amount.low, amount.high) for amount in amounts}) == 1 else amounts

@@ -24,7 +24,7 @@ def fold_character(character: str) -> str:
     """Lower case, without accents or ligatures, and with ASCII dashes and quotes."""
     # Not for the rest: "1½" would become "11/2".
     decomposed = unicodedata.normalize("NFKD", character) if character.isalpha() else character
-    bare = "".join(each for each in decomposed if not unicodedata.combining(each))
+    bare = "".join(part for part in decomposed if not unicodedata.combining(part))
     return bare.lower().translate(_PUNCTUATION)
 
 

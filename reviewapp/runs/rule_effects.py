@@ -8,8 +8,8 @@ from django.db.models import Count, Exists, F, OuterRef, Prefetch, QuerySet, Sub
 
 from extraction.editing.changes import Change, rule_changes
 from extraction.lineage import counterparts
-from extraction.rules import charlson
 from extraction.rules.apply import RULES_VERSION
+from extraction.rules.charlson import scoring
 from extraction.schema import Schema
 from extraction.text.words import words
 from reviewapp.runs.models import Correction, RuleVersion, Run, Value
@@ -86,7 +86,7 @@ def unknown_terms(run: Run, schema: Schema) -> list[UnknownTerm]:
     """The terms that `schema` lacks in the cases flagged for Charlson, commonest first."""
     if schema.rules.charlson is None:
         return []
-    flagged = current_flags(run).filter(source=charlson.RULE).values("value__run_case")
+    flagged = current_flags(run).filter(source=scoring.RULE).values("value__run_case")
     needed = {need.key for need in schema.rules.charlson.needs()}
     forward = counterparts(run.schema_version.schema, schema)
     keys = [key for key, counterpart in forward.items() if counterpart.field.key in needed]
@@ -96,7 +96,7 @@ def unknown_terms(run: Run, schema: Schema) -> list[UnknownTerm]:
     by_case = (rows for _, rows in groupby(in_order, lambda value: value.run_case_id))
     for rows, case in as_rules_see_them(run, schema, by_case):
         run_case = next(iter(rows.values())).run_case
-        for term in charlson.unknown_terms(schema, case, imported=run.source == Run.Source.IMPORT):
+        for term in scoring.unknown_terms(schema, case, imported=run.source == Run.Source.IMPORT):
             known = found.setdefault(words(term), UnknownTerm(term, set(), run_case.pk))
             known.case_ids.add(run_case.case_id)
     return sorted(found.values(), key=lambda term: (-term.cases, term.text.casefold()))

@@ -9,7 +9,7 @@ from extraction.editing.terms import places
 from extraction.fields import FieldType
 from extraction.llm.prompts import standard_role
 from extraction.llm.variants import Variant
-from extraction.rules.spec import CharlsonRule
+from extraction.rules.charlson.spec import CharlsonRule
 from extraction.schema import Schema, built_in_names, built_in_schema
 from reviewapp.runs.models import PATTERNS
 from reviewapp.studies.models import Case, Study

@@ -55,7 +55,7 @@ def test_the_cited_sentences_must_bear_on_the_value(
 @pytest.mark.parametrize(
     ("key", "answer", "sentence", "doubt"),
     [
-        ("p16_status", "positive", "His brother had a p16 positive cancer.", "someone else"),
+        ("eber_status", "positive", "His brother had an EBER positive cancer.", "someone else"),
         ("perineural_invasion", "present", "If there is perineural invasion, we treat.", "advice"),
         ("perineural_invasion", "present", "There is no perineural invasion.", "deny"),
         ("perineural_invasion", "present", "Perineural invasion: Present ☐ Absent ☒", "deny"),
@@ -63,10 +63,12 @@ def test_the_cited_sentences_must_bear_on_the_value(
         ("perineural_invasion", "present", "No necrosis, but perineural invasion is seen.", None),
         ("perineural_invasion", "present", "The stage is pT2 pN0 L0 V0 Pn1.", None),
         ("perineural_invasion", "absent", "There is no perineural invasion.", None),
-        ("smoking_history", "never", "His wife smokes, but he has never smoked.", None),
+        ("eber_status", "negative", "His son was EBER positive, but he is EBER negative.", None),
     ],
 )
 def test_a_cited_sentence_is_read_in_its_context(extract, ollama, key, answer, sentence, doubt):
     ollama.answers[key] = [answer, [1]]
-    messages = flags(extract(Report("note", sentence), fields=[key])[key], "evidence")
+    value = extract(Report("note", sentence), fields=[key])[key]
+    assert value.text == answer
+    messages = flags(value, "evidence")
     assert [doubt in message for message in messages] == ([True] if doubt else [])

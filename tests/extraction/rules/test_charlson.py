@@ -3,7 +3,7 @@
 import pytest
 
 from extraction.rules.apply import apply_rules
-from extraction.rules.charlson import unknown_terms
+from extraction.rules.charlson.scoring import unknown_terms
 from extraction.schema import built_in_source, parse_schema
 from extraction.values import NOT_INFERRED, Basis, Span
 from tests.extraction.rules.cases import FAILED, SCHEMA, Ruled, value

@@ -5,7 +5,7 @@ import pytest
 from extraction.editing.terms import file_terms
 from extraction.parsing import parse_value
 from extraction.rules.case import Case
-from extraction.rules.tally import tally_conditions
+from extraction.rules.charlson.tally import tally_conditions
 from extraction.schema import built_in_source, parse_schema
 
 COMPOUNDS = [

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from extraction.parsing import parse_value
 from extraction.parsing.quantities import NUMBER, in_digits
 from extraction.rules.case import Case
-from extraction.rules.history import Entry
-from extraction.rules.spec import CharlsonRule
+from extraction.rules.charlson.history import Entry
+from extraction.rules.charlson.spec import CharlsonRule
 from extraction.text.cues import mentions
 from extraction.text.triggers import word_regex
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from extraction.parsing.layout import stretches
 from extraction.parsing.lists import QUALIFIER
-from extraction.rules.compounds import SEPARATOR
-from extraction.rules.dictionary import Dictionary, Phrase, Term
+from extraction.rules.charlson.compounds import SEPARATOR
+from extraction.rules.charlson.dictionary import Dictionary, Phrase, Term
 from extraction.text.context import Context
 from extraction.text.rewriting import fold_in_place
 from extraction.text.triggers import Modifier

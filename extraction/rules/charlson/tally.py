@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from extraction.rules.case import Case
-from extraction.rules.dictionary import Term
-from extraction.rules.history import Entry, read_entries
-from extraction.rules.spec import CharlsonRule
-from extraction.rules.tumours import judge_tumour
+from extraction.rules.charlson.dictionary import Term
+from extraction.rules.charlson.history import Entry, read_entries
+from extraction.rules.charlson.spec import CharlsonRule
+from extraction.rules.charlson.tumours import judge_tumour
 from extraction.text.cues import mentions
 from extraction.text.words import words
 
@@ -102,7 +102,7 @@ def _count(tally: Tally, case: Case, entry: Entry) -> None:
         category, name = categories[key], _name(tally.rule, entry, term)
         if category.replaces in scoring and category.when_with:
             continue  # One condition, which is counted from its milder term.
-        always = any(each.name in category.always for each in terms)
+        always = any(named.name in category.always for named in terms)
         if entry.of_family:
             tally.notes[f"{term.name} is family history"] = None
         elif entry.doubts(term):
@@ -160,9 +160,9 @@ def _drop_headings(rule: CharlsonRule, entry: Entry) -> None:
         first = entry.phrases[0]
         follows_condition = at > 0 and bool(first.terms or first.strange)
         has_instance = not names.isdisjoint(category.look_alikes) or any(
-            each in (key, category.replaces) and name not in rule.categories[each].headings
-            for name, each in scoring
-            if each
+            its_key in (key, category.replaces) and name not in rule.categories[its_key].headings
+            for name, its_key in scoring
+            if its_key
         )
         # "Prostate (solid tumour)" has no other word for what it is.
         if has_instance or (follows_condition and not category.solid_tumour):

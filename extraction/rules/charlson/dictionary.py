@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from extraction.rules.compounds import Compounds
+from extraction.rules.charlson.compounds import Compounds
 from extraction.text.context import Context
 from extraction.text.cues import Hit, Phrases
 from extraction.text.rewriting import fold_in_place

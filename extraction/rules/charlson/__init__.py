@@ -1,0 +1,5 @@
+"""The Charlson comorbidity index.
+
+`scoring` is the rule. It has `history` split a text into entries, whose terms `dictionary` knows,
+and `tally` add them up. `tumours` says whether a tumour counts, and `spec` holds the settings.
+"""
