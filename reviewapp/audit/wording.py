@@ -38,7 +38,14 @@ ACTIONS = {
     "cohort.export": "Downloaded the cohort",
     "dataset.adopt": "Adopted values into the dataset",
     "dataset.apply_rules": "Applied the current rules to the dataset",
+    "dataset.compare": "Listed the values that differ between two states of the dataset",
+    "dataset.export": "Downloaded the dataset",
+    "dataset.fetch": "Fetched the dataset's values through the API",
+    "dataset.freeze": "Froze a version of the dataset",
     "dataset.undo_adoption": "Took adopted values out of the dataset",
+    "edits.export": "Listed the edits",
+    "edits.fetch": "Fetched edits through the API",
+    "edits.import": "Imported edits",
     "experiment.begin": "Started an experiment",
     "experiment.flag": "Flagged the values on which wordings differ",
     "experiment.pause": "Paused an experiment",
@@ -101,6 +108,7 @@ ACTIONS = {
     "verdict.answer": "Gave their own answer",
     "verdict.draft": "Drafted their own answer",
     "verdict.save": "Saved a verdict",
+    "verdicts.fetch": "Fetched a round's verdicts through the API",
     "verdicts.import": "Imported verdicts",
 }
 # What "case.read" was a reading of, by the name of the page's address.
@@ -129,6 +137,7 @@ PAGES = {
     "run_rules": "the rules' corrections",
     "run_terms": "the unknown terms",
     "tryout": "a draft schema's values, with the reports",
+    "version_changes": "what changed in the dataset",
 }
 # Details that tell a person nothing: the product's own numbers and hashes. The download has them.
 _UNSPOKEN = {

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from extraction.fields import FieldType
-from extraction.values import Content, Stage
 from reviewapp.cohorts.cohort import Cohort
+from reviewapp.datasets.snapshots import in_a_column
 from reviewapp.files.wide import heading_of
 from reviewapp.files.writing import Cell, Table
 
@@ -45,8 +45,3 @@ def cohort_table(cohort: Cohort) -> Table:
     columns += [f"{each} (outcomes table)" if each in columns else each for each in headings]
     columns += [f"{key}_{end}" for key in stages for end in ("in_full", "part_sources")]
     return Table(columns, (list(cells(case)) for case in cohort.cases))
-
-
-def in_a_column(content: Content) -> str:
-    """A number keeps its bound. A stage is plain, to be counted, and has another column in full."""
-    return content.text if isinstance(content, Stage) else content.answer

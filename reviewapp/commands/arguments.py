@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from django.db.models import Model, QuerySet
 
 from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets.models import Version
 from reviewapp.errors import Refused
 from reviewapp.references.models import Reference
 from reviewapp.runs.planning import MAX_SEED
@@ -47,6 +48,14 @@ def sources_named(study: Study, options: dict[str, Any]) -> Sources:
     run = options["run"] and named(study.runs.all(), options["run"])
     filter_ = options["filter"] and named(study.filters.exclude(name=""), options["filter"])
     return Sources.current(study, run or None, filter_ or None)
+
+
+def version_numbered(study: Study, number: int) -> Version:
+    if found := study.dataset_versions.filter(number=number).first():
+        return found
+    latest = study.dataset_versions.first()
+    known = f"Its latest is {latest.number}" if latest else "It has not been frozen yet"
+    raise Refused(f"The dataset has no version {number}. {known}.")
 
 
 def add_reference_version(parser: ArgumentParser) -> None:

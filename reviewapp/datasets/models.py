@@ -41,3 +41,52 @@ class Edit(models.Model):
     @property
     def content(self) -> Content:
         return load_answer(self.field, self.answer)
+
+
+class Version(models.Model):
+    """The dataset as it was when it was frozen. It never changes, unless a case is erased."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="dataset_versions")
+    number = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64)  # see freezing.py
+    schema_version = models.ForeignKey(SchemaVersion, models.PROTECT, related_name="+")
+    field_keys = models.JSONField()
+    pinned = models.JSONField()  # its sources, as Dataset.pinned gives them
+    notes = models.JSONField()  # the same in sentences, with any cautions that held then
+    # Each distinct [state, source, parts' sources, giver], which its values name by place.
+    legend = models.JSONField()
+    # None for the system actor.
+    frozen_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
+    frozen_at = models.DateTimeField(auto_now_add=True)
+    # A case of it was erased then, so what is left no longer gives its hash.
+    withdrawn_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "number"], name="one_dataset_version")
+        ]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"
+
+    @property
+    def fields(self) -> list[Field]:
+        by_key = self.schema_version.schema.by_key
+        return [by_key[key] for key in self.field_keys]
+
+
+class FrozenCase(models.Model):
+    version = models.ForeignKey(Version, models.CASCADE, related_name="cases", db_index=False)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+")
+    # JSON: for each of the version's fields, [stored text, place in the legend] or null. It is
+    # text so that it can be made before the write lock is taken.
+    packed = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "case"], name="frozen_once")]
+
+    def __str__(self) -> str:
+        return f"case {self.case_id} in version {self.version_id}"

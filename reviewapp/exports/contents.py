@@ -2,60 +2,47 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from django.db.models import QuerySet
 
 from extraction.fields import Field
-from extraction.values import Content, Quantity, State
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record_reading
 from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.held import Origin
+from reviewapp.datasets.snapshots import Current, Entry, Frozen, Record, Snapshot, in_a_column
 from reviewapp.exports.outcomes import OutcomeColumn, outcome_columns
 from reviewapp.files.writing import Table
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.exporting import long_table
 from reviewapp.runs.models import Run, RunCase
+from reviewapp.runs.progress import progress_of
 from reviewapp.runs.results import finished_cases
 from reviewapp.runs.values import results_of
-from reviewapp.studies.models import Study
+from reviewapp.studies.models import SchemaVersion, Study
 
-
-class Entry(NamedTuple):
-    content: Content
-    is_reviewed: bool = False
-
-    @property
-    def state(self) -> State:
-        return self.content.state
-
-    @property
-    def answer(self) -> str:
-        """Whole, but for a number's bound."""
-        return self.content.text if isinstance(self.content, Quantity) else self.content.answer
-
-    @property
-    def bound(self) -> str:
-        return self.content.bound if isinstance(self.content, Quantity) else ""
-
-
-class Record(NamedTuple):
-    case: int
-    case_id: str
-    entries: dict[str, Entry]  # by field key
+DATASET_COLUMNS = [
+    *("case_id", "field", "value", "state", "source"),
+    *("in_full", "part_sources", "given_by"),
+]
 
 
 @dataclass(frozen=True)
 class Contents:
-    study: Study
+    schema_version: SchemaVersion
     fields: list[Field]
     records: Callable[[], Iterable[Record]]
     # All that is known, under the name of its sheet.
     full: Callable[[], Table]
     full_name: str
+    # Sentences on where its values come from.
+    notes: list[str]
     outcomes: Sequence[OutcomeColumn] = ()
+
+    @property
+    def study(self) -> Study:
+        return self.schema_version.study
 
 
 def of_run(*, actor: Actor, run: Run, show: str = "") -> Contents:
@@ -64,12 +51,31 @@ def of_run(*, actor: Actor, run: Run, show: str = "") -> Contents:
     cases = finished_cases(run, show).order_by("case")
     read = cases.values_list("case", flat=True)
     record_reading(actor, "values.export", run.study_id, read, run=run.pk)
+    notes = [f"Values come from the run “{run}”."]
+    if left := progress_of(run).left:
+        notes.append(f"Cases that the run has not finished are left out: {left}.")
     return Contents(
-        run.study,
+        run.schema_version,
         run.fields,
         lambda: _records(run, cases),
         lambda: long_table(run, cases),
         "evidence",
+        notes,
+    )
+
+
+def of_dataset(*, actor: Actor, snapshot: Snapshot) -> Contents:
+    study = snapshot.dataset.study
+    require_off_panel(actor, Permission.READ, study)
+    which = {"version": snapshot.version.number} if isinstance(snapshot, Frozen) else {}
+    record_reading(actor, "dataset.export", study.pk, snapshot.ids, **which)
+    return Contents(
+        snapshot.dataset.schema_version,
+        snapshot.fields,
+        snapshot.records,
+        lambda: dataset_table(snapshot.records()),
+        "dataset",
+        snapshot.notes(),
     )
 
 
@@ -77,27 +83,40 @@ def of_cohort(*, actor: Actor, sources: Sources) -> Contents:
     from reviewapp.cohorts.cohort import Cohort  # pandas loads slowly
     from reviewapp.cohorts.exporting import cohort_table
 
-    cohort = Cohort(actor, sources)
-    best = {key: each for key, each in cohort.values.items() if each}
-
-    def records() -> Iterator[Record]:
-        for case in cohort.cases:
-            held = {key: each[case] for key, each in best.items() if case in each}
-            entries = {
-                key: Entry(each.content, each.origin in (Origin.EDITED, Origin.REVIEWED))
-                for key, each in held.items()
-            }
-            yield Record(case, cohort.ids[case], entries)
-
-    fields = [each for each in cohort.schema.fields if each.key in best]
+    cohort, snapshot = Cohort(actor, sources), Current(sources.dataset)
     record_reading(actor, "cohort.export", sources.study.pk, cohort.cases)
-    outcomes = list(outcome_columns(sources.outcomes)) if sources.outcomes else []
     return Contents(
-        sources.study, fields, records, lambda: cohort_table(cohort), "cohort", outcomes
+        sources.dataset.schema_version,
+        snapshot.fields,
+        lambda: snapshot.records({case: cohort.ids[case] for case in cohort.cases}),
+        lambda: cohort_table(cohort),
+        "cohort",
+        snapshot.notes(),
+        list(outcome_columns(sources.outcomes)) if sources.outcomes else [],
     )
+
+
+def dataset_table(records: Iterable[Record]) -> Table:
+    """A row for each value."""
+    rows = (
+        [
+            *(record.case_id, key, in_a_column(content), content.state.value, origin.value),
+            *(content.answer, part_origins, given_by),
+        ]
+        for record in records
+        for key, (content, origin, part_origins, given_by) in record.entries.items()
+    )
+    return Table(DATASET_COLUMNS, rows)
 
 
 def _records(run: Run, cases: QuerySet[RunCase]) -> Iterator[Record]:
     for run_case, results in results_of(run, cases):
-        entries = {each.field.key: Entry(each.final.content) for each in results}
+        entries = {
+            result.field.key: Entry(
+                result.final.content,
+                Origin.RAW if result.final.content == result.raw.content else Origin.CORRECTED,
+                given_by=run.name,
+            )
+            for result in results
+        }
         yield Record(run_case.case_id, run_case.case.identifier, entries)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from extraction.fields import Field, FieldType, Mcode
-from extraction.values import LIST_SEPARATOR, Stage, State
+from extraction.fields import Field, Mcode
+from extraction.values import Bound, Choice, Choices, Content, PartialDate, Quantity, Stage, State
 from extraction.values.stages import usual_method
-from reviewapp.exports.contents import Contents, Entry, Record
+from reviewapp.datasets.held import Origin
+from reviewapp.datasets.snapshots import Entry, Record
+from reviewapp.exports.contents import Contents
 from reviewapp.exports.outcomes import OutcomeColumn
-from reviewapp.exports.spreadsheets import number
 from reviewapp.exports.staging import stated_editions
 
 Json = dict[str, Any]
@@ -37,9 +38,9 @@ def resources(contents: Contents) -> Iterator[Json]:
     editions = stated_editions(contents.study) if any(map(usual_method, contents.fields)) else {}
     for record in contents.records():
         found = {
-            role: entry.answer
+            role: entry.content.text
             for role, key in roles.items()
-            if (entry := record.entries.get(key)) and entry.state == State.FOUND
+            if (entry := record.entries.get(key)) and entry.content.state is State.FOUND
         }
         own = f"s{contents.study.pk}-c{record.case}"
         yield _patient(own, contents, record, found.get(Mcode.SEX, ""), is_mcode=bool(roles))
@@ -59,6 +60,7 @@ def _patient(own: str, contents: Contents, record: Record, sex: str, *, is_mcode
         "resourceType": "Patient",
         "id": own,
         **(_profile("cancer-patient") if is_mcode else {}),
+        "extension": [{"url": "urn:chartquorum:sources", "valueString": " ".join(contents.notes)}],
         "identifier": [
             {"system": f"urn:chartquorum:study:{contents.study.pk}", "value": record.case_id}
         ],
@@ -80,30 +82,31 @@ def _condition(own: str, site: str) -> Json:
 
 
 def _observations(own: str, field: Field, entry: Entry, edition: int | None) -> Iterator[Json]:
-    if entry.state != State.FOUND:
-        reason = _coded(f"{TERMS}data-absent-reason", _ABSENT[State(entry.state)])
-        written = {"text": entry.answer} if entry.answer else {}
+    content, is_final = entry.content, entry.origin in (Origin.EDITED, Origin.REVIEWED)
+    if content.state is not State.FOUND:
+        reason = _coded(f"{TERMS}data-absent-reason", _ABSENT[content.state])
+        written = {"text": content.answer} if content.answer else {}
         bodies = [{"dataAbsentReason": reason | written}]
     else:
-        bodies = list(_profiled(field, entry, edition)) or list(_plain(field, entry))
+        bodies = list(_profiled(field, content, edition)) or list(_plain(content))
     for at, body in enumerate(bodies):
         key = {"system": "urn:chartquorum:field", "code": field.key}
         yield {
             "resourceType": "Observation",
             # An id has no underscores, and at most 64 characters.
             "id": f"{own}-{hashlib.sha256(field.key.encode()).hexdigest()[:12]}-{at}",
-            "status": "final" if entry.is_reviewed else "preliminary",
+            "status": "final" if is_final else "preliminary",
             "subject": {"reference": f"Patient/{own}"},
             **body,
             "code": {"coding": [*body.get("code", {}).get("coding", []), key], "text": field.label},
         }
 
 
-def _profiled(field: Field, entry: Entry, edition: int | None) -> Iterator[Json]:
+def _profiled(field: Field, content: Content, edition: int | None) -> Iterator[Json]:
     """Nothing, unless the field's type is one that its profile can hold."""
-    is_number, role, answer = field.type is FieldType.NUMBER, field.mcode, entry.answer
-    if usual_method(field) and isinstance(entry.content, Stage):
-        for part in entry.content.parts:
+    role = field.mcode
+    if usual_method(field) and isinstance(content, Stage):
+        for part in content.parts:
             method = part.method or usual_method(field)
             stage = str(replace(part, method=method))
             yield _profile(f"tnm-{_CATEGORIES[part.letter]}-category") | {
@@ -112,23 +115,23 @@ def _profiled(field: Field, entry: Entry, edition: int | None) -> Iterator[Json]
                 "code": _coded(LOINC, _STAGING[method][part.letter]),
                 "valueCodeableConcept": _coded(AJCC, stage) | {"text": stage},
             }
-    elif role in _PERFORMANCE and is_number and (entry.bound + answer).isdecimal():
+    elif role in _PERFORMANCE and isinstance(content, Quantity) and _is_score(content):
         yield _profile(f"{role}-performance-status") | {
             "category": [_coded(f"{TERMS}observation-category", "survey")],
             "code": _coded(LOINC, _PERFORMANCE[role]),
-            "valueInteger": int(answer),
+            "valueInteger": content.plain,
         }
-    elif role is Mcode.TUMOR_SIZE and is_number and field.unit in ("mm", "cm"):
-        size = _quantity(field, entry) | {"system": UCUM, "code": field.unit}
+    elif role is Mcode.TUMOR_SIZE and isinstance(content, Quantity) and field.unit in ("mm", "cm"):
+        size = _quantity(content) | {"system": UCUM, "code": field.unit}
         yield _profile("tumor-size") | {
             "code": _coded(LOINC, "21889-1"),
             "focus": [{"display": "The primary tumour"}],
             "component": [{"code": _coded(LOINC, "33728-7"), "valueQuantity": size}],
         }
-    elif role is Mcode.TUMOR_MARKER and field.type is FieldType.CHOICE:
+    elif role is Mcode.TUMOR_MARKER and isinstance(content, Choice):
         yield _profile("tumor-marker-test") | {
             "category": [_coded(f"{TERMS}observation-category", "laboratory")],
-            "valueCodeableConcept": {"text": answer},
+            "valueCodeableConcept": {"text": content.option},
         }
 
 
@@ -151,19 +154,27 @@ def _outcome(own: str, at: int, column: OutcomeColumn, case: int) -> Json:
     }
 
 
-def _plain(field: Field, entry: Entry) -> Iterator[Json]:
-    if field.options:
-        for each in entry.answer.split(LIST_SEPARATOR):
-            yield {"valueCodeableConcept": {"text": each}}
-    elif field.type is FieldType.NUMBER:
-        yield {"valueQuantity": _quantity(field, entry)}
-    else:
-        yield {"valueDateTime" if field.type is FieldType.DATE else "valueString": entry.answer}
+def _plain(content: Content) -> Iterator[Json]:
+    match content:
+        case Choice(option):
+            yield {"valueCodeableConcept": {"text": option}}
+        case Choices(options):
+            yield from ({"valueCodeableConcept": {"text": option}} for option in options)
+        case Quantity():
+            yield {"valueQuantity": _quantity(content)}
+        case PartialDate():
+            yield {"valueDateTime": content.answer}
+        case _:
+            yield {"valueString": content.answer}
 
 
-def _quantity(field: Field, entry: Entry) -> Json:
-    optional = {"comparator": entry.bound, "unit": field.unit}
-    return {"value": number(entry.answer)} | {key: each for key, each in optional.items() if each}
+def _is_score(quantity: Quantity) -> bool:
+    return quantity.bound is Bound.EXACT and isinstance(quantity.plain, int)
+
+
+def _quantity(quantity: Quantity) -> Json:
+    optional = {"comparator": quantity.bound, "unit": quantity.unit}
+    return {"value": quantity.plain} | {key: given for key, given in optional.items() if given}
 
 
 def _profile(name: str) -> Json:

@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 
 from reviewapp.exports.contents import Contents
 from reviewapp.exports.fhir import resources
+from reviewapp.exports.r import SCRIPT, r_tables
 from reviewapp.exports.redcap import redcap_tables
 from reviewapp.exports.spreadsheets import dictionary, wide_table
 from reviewapp.files.writing import Table, csv_lines, workbook
@@ -26,14 +27,21 @@ def _csv(table: Table, out: IO[bytes]) -> None:
 
 def _xlsx(contents: Contents, out: IO[bytes]) -> None:
     sheets = {"values": wide_table(contents), "dictionary": dictionary(contents)}
-    out.write(workbook(sheets | {contents.full_name: contents.full()}))
+    sources = Table(["sources"], [[note] for note in contents.notes])
+    out.write(workbook(sheets | {contents.full_name: contents.full(), "sources": sources}))
 
 
 def _redcap(contents: Contents, out: IO[bytes]) -> None:
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, table in redcap_tables(contents).items():
-            with archive.open(name, "w") as member:
-                _csv(table, member)
+        _add_tables(redcap_tables(contents), archive)
+
+
+def _r(contents: Contents, out: IO[bytes]) -> None:
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        _add_tables(r_tables(contents), archive)
+        archive.writestr("load.R", SCRIPT.read_bytes())
+        archive.writestr("schema.toml", contents.schema_version.source)
+        archive.writestr("sources.txt", "".join(f"{note}\n" for note in contents.notes))
 
 
 def _fhir(contents: Contents, out: IO[bytes]) -> None:
@@ -48,10 +56,17 @@ def _fhir(contents: Contents, out: IO[bytes]) -> None:
                 member.writelines(lines)
 
 
+def _add_tables(tables: dict[str, Table], archive: zipfile.ZipFile) -> None:
+    for name, table in tables.items():
+        with archive.open(name, "w") as member:
+            _csv(table, member)
+
+
 FORMATS = {
     "csv": Format("csv", lambda contents, out: _csv(contents.full(), out)),
     "wide": Format("csv", lambda contents, out: _csv(wide_table(contents), out)),
     "xlsx": Format("xlsx", _xlsx),
+    "r": Format("zip", _r),
     "redcap": Format("zip", _redcap),
     "fhir": Format("zip", _fhir),
 }

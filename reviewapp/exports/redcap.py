@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 from extraction.editing.drafts import suggest_key
 from extraction.fields import Field, FieldType
-from extraction.values import LIST_SEPARATOR, State
+from extraction.values import Choice, Choices, Quantity, State
+from reviewapp.datasets.snapshots import Entry
 from reviewapp.errors import Refused
-from reviewapp.exports.contents import Contents, Entry
+from reviewapp.exports.contents import Contents
+from reviewapp.exports.names import Names
 from reviewapp.exports.outcomes import OutcomeColumn
 from reviewapp.files.redcap import BOUNDS, HEADINGS, STATE_NOTE
 from reviewapp.files.redcap_layout import RECORD_ID
@@ -41,36 +43,29 @@ class _Variable:
         return [self.name, self.state_name]
 
     def cells(self, entry: Entry | None) -> list[Cell]:
-        if entry is None or entry.state != State.FOUND:
-            return [*[None] * (len(self.columns) - 1), entry and entry.state]
-        if self.field.type is FieldType.MULTIPLE_CHOICE:
-            chosen = entry.answer.split(LIST_SEPARATOR)
-            return [*(int(each in chosen) for each in self.codes), entry.state]
-        answer = _inert(entry.answer) if self.field.is_free_text else entry.answer
-        return [self.codes[answer] if self.codes else answer, BOUNDS.get(entry.bound, entry.state)]
-
-
-class _Names:
-    def __init__(self) -> None:
-        self._taken = {RECORD_ID, "case_id", f"{FORM}_complete", f"{OUTCOMES_FORM}_complete"}
-
-    def free(self, wanted: str) -> str:
-        name = suggest_key(re.sub("^redcap_", "", suggest_key(wanted))) or "column"
-        while name in self._taken:
-            name += "_2"
-        self._taken.add(name)
-        return name
+        content = entry and entry.content
+        if content is None or content.state is not State.FOUND:
+            return [*[None] * (len(self.columns) - 1), content and content.state]
+        match content:
+            case Choices(chosen):
+                return [*(int(option in chosen) for option in self.codes), content.state]
+            case Choice(option):
+                return [self.codes[option], content.state]
+            case Quantity():
+                return [content.text, BOUNDS.get(content.bound, content.state)]
+        return [_inert(content.answer), content.state]
 
 
 def redcap_tables(contents: Contents) -> dict[str, Table]:
-    names = _Names()
-    own = [names.free(heading_of(field)) for field in contents.fields]
+    names = Names(RECORD_ID, "case_id", f"{FORM}_complete", f"{OUTCOMES_FORM}_complete")
+    own = [names.free(_allowed(heading_of(field))) for field in contents.fields]
     variables = [
         _Variable(field, name, names.free(f"{name}_state"))
         for field, name in zip(contents.fields, own, strict=True)
     ]
-    outcomes = [names.free(column.name) for column in contents.outcomes]
+    outcomes = [names.free(_allowed(column.name)) for column in contents.outcomes]
     rows = [{"name": RECORD_ID, "type": "text", "label": "Case id", "identifier": "y"}]
+    rows[0]["note"] = _plain(" ".join(contents.notes))
     group = ""
     for each in variables:
         section, group = each.field.group * (each.field.group != group), each.field.group
@@ -85,6 +80,11 @@ def redcap_tables(contents: Contents) -> dict[str, Table]:
         "dictionary.csv": Table(list(HEADINGS.values()), dictionary),
         "records.csv": Table(columns, _records(contents, variables)),
     }
+
+
+def _allowed(name: str) -> str:
+    """REDCap keeps names that start with its own for itself."""
+    return suggest_key(name).removeprefix("redcap_")
 
 
 def _records(contents: Contents, variables: list[_Variable]) -> Iterator[list[Cell]]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from extraction.fields import Field, FieldType
-from extraction.values import LIST_SEPARATOR, State
-from reviewapp.exports.contents import Contents, Entry
+from extraction.values import LIST_SEPARATOR, Bound, Quantity, Unreadable
+from reviewapp.datasets.snapshots import Entry
+from reviewapp.exports.contents import Contents
 from reviewapp.files.tables import squash
 from reviewapp.files.wide import heading_of
 from reviewapp.files.writing import Cell, Table
@@ -14,7 +14,7 @@ def wide_table(contents: Contents) -> Table:
     rows = (
         [
             record.case_id,
-            *(_cell(field, record.entries.get(field.key)) for field in contents.fields),
+            *(_cell(record.entries.get(field.key)) for field in contents.fields),
             *(column.cells.get(record.case) for column in contents.outcomes),
         ]
         for record in contents.records()
@@ -38,10 +38,6 @@ def dictionary(contents: Contents) -> Table:
     return Table([*columns, "definition"], rows)
 
 
-def number(answer: str) -> int | float:
-    return int(answer) if answer.lstrip("-").isdecimal() else float(answer)
-
-
 def _outcome_headings(contents: Contents) -> Iterator[str]:
     taken = {squash(name) for name in ["case_id", *map(heading_of, contents.fields)]}
     for column in contents.outcomes:
@@ -52,10 +48,13 @@ def _outcome_headings(contents: Contents) -> Iterator[str]:
         yield heading
 
 
-def _cell(field: Field, entry: Entry | None) -> Cell:
-    if entry is None:
-        return None
-    if entry.state == State.UNREADABLE:  # or it would pass for a value
-        return f"Unreadable: {entry.answer}"
-    is_number = entry.state == State.FOUND and field.type is FieldType.NUMBER
-    return number(entry.answer) if is_number and not entry.bound else entry.bound + entry.answer
+def _cell(entry: Entry | None) -> Cell:
+    match entry and entry.content:
+        case None:
+            return None
+        case Unreadable(written):  # or it would pass for a value
+            return f"Unreadable: {written}"
+        case Quantity(bound=Bound.EXACT) as exact:
+            return exact.plain
+        case content:
+            return content.answer

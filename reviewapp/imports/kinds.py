@@ -14,6 +14,7 @@ from reviewapp.cohorts.outcomes.importing import import_outcomes
 from reviewapp.cohorts.outcomes.mapping import make_mapping
 from reviewapp.cohorts.outcomes.proposing import propose
 from reviewapp.cohorts.outcomes.reading import open_outcomes, read_legends
+from reviewapp.datasets import importing as edits
 from reviewapp.errors import Refused
 from reviewapp.experiments import diagnoses
 from reviewapp.files import reports, values
@@ -164,6 +165,25 @@ class Answers(Values):
         return done
 
 
+class Edits(Values):
+    columns = edits.COLUMNS
+
+    def is_table(self, file: File) -> bool:
+        return True
+
+    def read(self, source: Source) -> Iterator[Row]:
+        return Kind.read(self, source)
+
+    def preview(self, rows: Iterable[Row]) -> Summary:
+        return self.store(rows, dry_run=True)
+
+    def store(self, rows: Iterable[Row], *, dry_run: bool = False) -> Summary:
+        done = edits.import_edits(
+            actor=self.actor, study=self.study, rows=self.dated(rows), dry_run=dry_run
+        )
+        return Summary(done.changes, done.set_aside, {"cases": done.cases})
+
+
 class Verdicts(Kind):
     columns = values.VERDICT_COLUMNS
 
@@ -247,6 +267,7 @@ KINDS: dict[str, type[Kind]] = {
     "values": Values,
     "verdicts": Verdicts,
     "reference": Answers,
+    "edits": Edits,
     "codes": Codes,
     "outcomes": Outcomes,
 }

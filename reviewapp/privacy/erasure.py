@@ -10,6 +10,7 @@ from reviewapp.access.actors import SYSTEM, Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record_reading
 from reviewapp.cohorts.models import Remark
+from reviewapp.datasets.freezing import erase_from_versions
 from reviewapp.errors import Refused
 from reviewapp.experiments.splits import digest_of
 from reviewapp.privacy import copies, traces
@@ -95,6 +96,7 @@ def _erase(actor: Actor, case: Case) -> None:
     traces.from_remarks(study, [case.identifier])
     traces.from_strata(case)
     traces.from_rewrites(case)
+    erase_from_versions(case)
     references = _from_references(study, Answer.objects.filter(case=case))
     misfiled = (Erasure(fingerprint=mark) for mark in copies.marks_of_misfiled(case))
     Erasure.objects.bulk_create(misfiled, ignore_conflicts=True)
@@ -116,6 +118,7 @@ def _erase_reports(reports: QuerySet[Report]) -> None:
     for case in Case.objects.filter(pk__in=readings.values("case")):
         empty_results(case, [])
         traces.from_rewrites(case)
+        erase_from_versions(case)
         sampled = SampledCase.objects.filter(run_case__in=readings.filter(case=case))
         reviewed = Answer.objects.filter(case=case, reference__round__in=sampled.values("round"))
         _from_references(case.study, reviewed)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from django.db import transaction
 
 from extraction.parsing import parse_value
 from extraction.parsing.names import find_field
 from extraction.schema import Schema
-from extraction.values import NOT_INFERRED, State
+from extraction.values import NOT_INFERRED, Content, State
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
@@ -58,32 +58,34 @@ def import_extract(
     return ReferenceImport(reference, True, set_aside, changes)
 
 
+def read_answer(schema: Schema, name: str, written: str) -> tuple[str, Content]:
+    """A table's answer that is to be taken as right, with its field's key."""
+    field = find_field(schema, name)
+    if field is None:
+        raise RowProblem(f"the schema has no field “{name[:60]}”")
+    if not written:
+        raise RowProblem("its value is blank")
+    if len(written) > MAX_ANSWER_LENGTH:
+        raise RowProblem(f"its value is over {MAX_ANSWER_LENGTH:,} characters long")
+    value = parse_value(field, written)
+    if value.state is State.UNREADABLE:
+        raise RowProblem(f"“{written[:60]}” is not {form_of(field)}")
+    # A registry's "unknown" does not say that the reports are silent.
+    if not value.found and written.casefold() != NOT_INFERRED.casefold():
+        raise RowProblem(
+            f"“{written[:60]}” gives no answer; write “Not inferred” if the reports give none"
+        )
+    return field.key, value.content
+
+
 def _read(rows: Iterable[Row], schema: Schema) -> tuple[dict[tuple[str, str], str], list[SetAside]]:
     """Canonical values by case id and field key."""
-
-    @cache  # a registry's few codes recur in every case
-    def canonical(name: str, written: str) -> tuple[str, str]:
-        field = find_field(schema, name)
-        if field is None:
-            raise RowProblem(f"the schema has no field “{name[:60]}”")
-        if not written:
-            raise RowProblem("its value is blank")
-        if len(written) > MAX_ANSWER_LENGTH:
-            raise RowProblem(f"its value is over {MAX_ANSWER_LENGTH:,} characters long")
-        value = parse_value(field, written)
-        if value.state is State.UNREADABLE:
-            raise RowProblem(f"“{written[:60]}” is not {form_of(field)}")
-        # A registry's "unknown" does not say that the reports are silent.
-        if not value.found and written.casefold() != NOT_INFERRED.casefold():
-            raise RowProblem(
-                f"“{written[:60]}” gives no answer; write “Not inferred” if the reports give none"
-            )
-        return field.key, value.content.answer
+    answer_of = cache(partial(read_answer, schema))  # a registry's few codes recur in every case
 
     def read(row: Row) -> tuple[str, tuple[str, str], str]:
         check_identifier(row["case_id"])
-        key, value = canonical(row["field"], row["value"])
-        return row.place, (row["case_id"], key), value
+        key, content = answer_of(row["field"], row["value"])
+        return row.place, (row["case_id"], key), content.answer
 
     usable, set_aside = read_each(rows, read)
     values: dict[tuple[str, str], str] = {}

@@ -7,22 +7,25 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.commands.arguments import (
     add_reference_version,
     add_sources,
+    at_least_one,
     named,
     reference_named,
     sources_named,
+    version_numbered,
 )
 from reviewapp.commands.base import ProductCommand
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.snapshots import Current, Frozen, Snapshot
 from reviewapp.errors import Refused
-from reviewapp.exports.contents import Contents, of_cohort, of_run
+from reviewapp.exports.contents import Contents, of_cohort, of_dataset, of_run
 from reviewapp.exports.formats import FORMATS, written
 from reviewapp.exports.spreadsheets import wide_table
 from reviewapp.references.exporting import export_reference
-from reviewapp.runs.progress import progress_of
 from reviewapp.studies.models import Study
 
 
 class Command(ProductCommand):
-    help = "Print a run's values, a reference or the cohort as CSV, or write another format."
+    help = "Print the dataset, a run's values, a reference or the cohort, or write it to a file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
@@ -33,9 +36,13 @@ class Command(ProductCommand):
             "--only", choices=["flagged", "failed"], default="", help="of its cases"
         )
         add_sources(cohort)
-        for each in (values, cohort):
-            each.add_argument("--format", choices=list(FORMATS), default="csv")
-            each.add_argument("--out", type=Path, metavar="FILE", help="needed for all but CSV")
+        dataset = things.add_parser("dataset")
+        state = dataset.add_mutually_exclusive_group()
+        state.add_argument("--run", metavar="NAME", help="in place of the dataset's own runs")
+        state.add_argument("--version", type=at_least_one, metavar="N", help="a frozen one")
+        for thing in (values, cohort, dataset):
+            thing.add_argument("--format", choices=list(FORMATS), default="csv")
+            thing.add_argument("--out", type=Path, metavar="FILE", help="needed for all but CSV")
         reference = things.add_parser("reference")
         which = reference.add_mutually_exclusive_group(required=True)
         which.add_argument("--reference", metavar="NAME")
@@ -53,16 +60,17 @@ class Command(ProductCommand):
         study = named(Study.objects.all(), options["study"])
         if options["thing"] == "reference":
             self._reference(study, options)
+        elif options["thing"] == "dataset":
+            self._write(of_dataset(actor=SYSTEM, snapshot=_snapshot(study, options)), options)
         elif options["thing"] == "cohort":
             self._write(of_cohort(actor=SYSTEM, sources=sources_named(study, options)), options)
         else:
             run = named(study.runs.all(), options["run"])
-            if left := progress_of(run).left:
-                self.say(f"Cases that the run has not finished are left out: {left}.")
             self._write(of_run(actor=SYSTEM, run=run, show=options["only"]), options)
 
     def _write(self, contents: Contents, options: dict[str, Any]) -> None:
         form, out = options["format"], options["out"]
+        self.say("\n".join(contents.notes))
         if out:
             with written(contents, form) as whole, out.open("wb") as file:
                 shutil.copyfileobj(whole, file)
@@ -93,3 +101,10 @@ class Command(ProductCommand):
         if options["zip"]:
             options["zip"].write_bytes(export.zipped())
         self.print_table(export.table)
+
+
+def _snapshot(study: Study, options: dict[str, Any]) -> Snapshot:
+    if options["version"]:
+        return Frozen(version_numbered(study, options["version"]))
+    run = None if options["run"] is None else named(study.runs.all(), options["run"])
+    return Current(Dataset.current(study, run))

@@ -6,6 +6,7 @@ from tqdm import tqdm
 
 from extraction.llm.plan import Plan
 from reviewapp.access.actors import SYSTEM
+from reviewapp.commands.adoptions import advice_on
 from reviewapp.commands.arguments import at_least_one, commas, named
 from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
@@ -63,6 +64,8 @@ class Command(ProductCommand):
             self.say(f"Failed values in {cases} of {after.total} cases: {cause}")
         if after.failed:
             self.say("Repeat the command to try those cases again.")
+        for advice in advice_on(run):
+            self.say(advice)
 
 
 def _start(study: Study, options: dict[str, Any]) -> Run:

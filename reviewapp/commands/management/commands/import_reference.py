@@ -4,10 +4,12 @@ from typing import Any
 from django.db import transaction
 
 from reviewapp.access.actors import SYSTEM
+from reviewapp.commands.adoptions import advice_on
 from reviewapp.commands.importing import ImportCommand, study_for_import
-from reviewapp.files.sources import Source, only_file
+from reviewapp.files.sources import File, Source, only_file
 from reviewapp.imports.kinds import Answers, Options, Summary, is_export
 from reviewapp.references.copies import read_copy
+from reviewapp.references.models import Reference
 
 
 class Command(ImportCommand):
@@ -23,9 +25,17 @@ class Command(ImportCommand):
     def carry_out(
         self, source: Source, options: Options, dry_run: bool, given: dict[str, Any]
     ) -> Summary:
-        if not is_export(source):
-            return super().carry_out(source, options, dry_run, given)
-        file = only_file(source)
+        if is_export(source):
+            summary = self._take_export(only_file(source), options, dry_run, given)
+        else:
+            summary = super().carry_out(source, options, dry_run, given)
+        for advice in () if dry_run else advice_on(Reference.objects.get(pk=summary.made or 0)):
+            self.say(advice)
+        return summary
+
+    def _take_export(
+        self, file: File, options: Options, dry_run: bool, given: dict[str, Any]
+    ) -> Summary:
         with transaction.atomic():
             copy = read_copy(file)
             study = study_for_import(given["study"], given["schema"], if_new=copy.schema_source)

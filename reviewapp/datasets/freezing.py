@@ -1,0 +1,115 @@
+"""Freezing a dataset into a numbered, hashed version. docs/dataset.md specifies the hash."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from reviewapp.access.actors import Actor
+from reviewapp.access.models import User
+from reviewapp.access.roles import Permission
+from reviewapp.audit.log import record
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.models import FrozenCase, Version
+from reviewapp.datasets.snapshots import Current, Frozen, Record
+from reviewapp.errors import Refused
+from reviewapp.reviews.visibility import require_off_panel
+from reviewapp.runs.progress import progress_of
+from reviewapp.studies.models import Case, Study
+from reviewapp.studies.operations import lock
+
+_PREFACE = "ChartQuorum dataset 1"
+_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class Freezing(NamedTuple):
+    version: Version
+    is_new: bool
+
+
+def freeze_dataset(*, actor: Actor, study: Study) -> Freezing:
+    """The next version, or the latest if its values and sources are still the dataset's.
+
+    Reading and hashing are done before the transaction, so they keep no writer waiting.
+    """
+    require_off_panel(actor, Permission.MANAGE, study)
+    dataset = Dataset.current(study)
+    state = dataset.state
+    _refuse_if_unready(dataset)
+    version, cases = _packed(dataset)
+    with transaction.atomic():
+        lock(study)
+        # It is pinned to its edits and adoptions, so only cases that came, went or were read count.
+        if dataset.state != state:
+            raise Refused("The study's cases changed while it was being frozen. Freeze it again.")
+        latest = study.dataset_versions.first()
+        if latest and _is_repeated(latest, version.digest, dataset):
+            return Freezing(latest, is_new=False)
+        version.number = latest.number + 1 if latest else 1
+        version.frozen_by = actor if isinstance(actor, User) else None
+        version.save()
+        FrozenCase.objects.bulk_create(cases, batch_size=2000)
+        record(actor, "dataset.freeze", study.pk, version=version.number)
+    return Freezing(version, is_new=True)
+
+
+def erase_from_versions(case: Case) -> None:
+    """Part of an erasure. The versions that held the case are withdrawn."""
+    frozen = FrozenCase.objects.filter(case=case)
+    holding = Version.objects.filter(pk__in=frozen.values("version"), withdrawn_at=None)
+    holding.update(withdrawn_at=timezone.now())
+    frozen.delete()
+
+
+def _refuse_if_unready(dataset: Dataset) -> None:
+    if not dataset.fields:
+        raise Refused("The dataset has no values to freeze yet. Start a run, or adopt one.")
+    for share in dataset.runs:
+        if progress_of(share.source).is_moving:
+            raise Refused(
+                f"“{share.source}” is still reading cases. Freeze the dataset once it has "
+                "finished, or pause it first."
+            )
+
+
+def _is_repeated(latest: Version, digest: str, dataset: Dataset) -> bool:
+    if latest.withdrawn_at or latest.digest != digest:
+        return False
+    return Frozen(latest).dataset.shares == dataset.shares
+
+
+def _packed(dataset: Dataset) -> tuple[Version, list[FrozenCase]]:
+    now = Current(dataset)
+    version = Version(
+        study=dataset.study,
+        schema_version=dataset.schema_version,
+        field_keys=[field.key for field in dataset.fields],
+        pinned=dataset.pinned,
+        notes=now.notes(),
+    )
+    schema_hash = hashlib.sha256(dataset.schema_version.source.encode()).hexdigest()
+    digest = hashlib.sha256(_line(_PREFACE, schema_hash))
+    legend: dict[tuple[str, ...], int] = {}
+    cases = []
+    for case in now.records():
+        digest.update(_line(case.case_id, *_hashed(case)))
+        values: dict[str, tuple[str, int] | None] = dict.fromkeys(version.field_keys)
+        for key, (content, *source) in case.entries.items():
+            values[key] = content.stored, legend.setdefault((content.state, *source), len(legend))
+        packed = _as_json(list(values.values()))
+        cases.append(FrozenCase(version=version, case_id=case.case, packed=packed))
+    version.legend, version.digest = list(map(list, legend)), digest.hexdigest()
+    return version, cases
+
+
+def _hashed(case: Record) -> Iterator[list[str]]:
+    """Without the givers' names, since an account can be renamed."""
+    for key, (content, origin, part_origins, _) in case.entries.items():
+        yield [key, content.answer, content.state, origin, part_origins]
+
+
+def _line(*parts: object) -> bytes:
+    return f"{_as_json(parts)}\n".encode()

@@ -1,0 +1,160 @@
+"""Edits in bulk, from a table of case_id, field, value and reason."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import NamedTuple
+
+from django.db import transaction
+
+from extraction.lineage import counterparts
+from extraction.values import Content, load_answer
+from reviewapp.access.actors import Actor
+from reviewapp.access.models import User
+from reviewapp.access.roles import Permission
+from reviewapp.audit.log import record
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.editing import current_reports
+from reviewapp.datasets.models import Edit
+from reviewapp.datasets.values import edits_in_force
+from reviewapp.errors import Refused
+from reviewapp.files.rows import Changes, Row, RowProblem, SetAside, nothing_usable, read_each
+from reviewapp.files.tables import CASE_ID, Column
+from reviewapp.references.extracts import read_answer
+from reviewapp.reviews.answers import storable
+from reviewapp.reviews.visibility import require_off_panel
+from reviewapp.studies.cases import check_identifier
+from reviewapp.studies.models import Study
+from reviewapp.studies.operations import lock
+
+COLUMNS = [
+    CASE_ID,
+    Column("field", ("field_name", "variable")),
+    Column("value", ("new_value", "corrected_value", "correct_value", "answer")),
+    Column("reason", ("why", "comment", "note", "notes")),
+]
+_OVERRULED = (
+    "this edit was made before, and has since been changed or undone; "
+    "give another reason to make it again"
+)
+
+
+@dataclass(frozen=True)
+class EditImport:
+    changes: Changes
+    set_aside: list[SetAside]
+    cases: int
+
+
+class _Wanted(NamedTuple):
+    """An edit, in the words of the present schema."""
+
+    case: int
+    key: str
+    content: Content
+    reason: str
+
+
+def import_edits(
+    *, actor: Actor, study: Study, rows: Iterable[Row], dry_run: bool = False
+) -> EditImport:
+    """They add to the earlier edits. A row that is already on record is never made again.
+
+    So an old file cannot take back what someone has put right since.
+    """
+    require_off_panel(actor, Permission.MANAGE, study)
+    if dry_run:
+        return _settled(Dataset.current(study), rows)[1]
+    with transaction.atomic():
+        lock(study)
+        dataset = Dataset.current(study)
+        new, outcome = _settled(dataset, rows)
+        reports = current_reports(study, {wanted.case for wanted in new})
+        edits = (
+            Edit(
+                study_id=study.pk,
+                case_id=wanted.case,
+                schema_version_id=dataset.schema_version.pk,
+                key=wanted.key,
+                answer=wanted.content.answer,
+                reason=wanted.reason,
+                reports=reports.get(wanted.case, []),
+                author_id=actor.pk if isinstance(actor, User) else None,
+            )
+            for wanted in new
+        )
+        if Edit.objects.bulk_create(edits, batch_size=2000):
+            record(actor, "edits.import", study.pk, edits=len(new))
+    return outcome
+
+
+def _settled(dataset: Dataset, rows: Iterable[Row]) -> tuple[list[_Wanted], EditImport]:
+    """The edits to make, and what becomes of every row."""
+    usable, set_aside = _read(dataset, rows)
+    if not usable:
+        raise nothing_usable(set_aside)
+    in_force = {
+        (edit.case_id, key): _Wanted(edit.case_id, key, content, edit.reason)
+        for key, edit, content in edits_in_force(dataset)
+    }
+    on_record = _ever_made(dataset)
+    # Rows that give one value twice are one edit, with the first row's reason.
+    alike: dict[tuple[int, str, Content], list[tuple[Row, _Wanted]]] = defaultdict(list)
+    for row, wanted in usable:
+        alike[wanted.case, wanted.key, wanted.content].append((row, wanted))
+    before = len(set_aside)
+    fresh: dict[tuple[int, str], list[tuple[Row, _Wanted]]] = defaultdict(list)
+    for (case, key, _), given in alike.items():
+        if any(wanted == in_force.get((case, key)) for _, wanted in given):
+            continue
+        if any(wanted in on_record for _, wanted in given):
+            set_aside += [SetAside(row.place, row["case_id"], _OVERRULED) for row, _ in given]
+        else:
+            fresh[case, key] += given
+    new = []
+    for (_, key), given in fresh.items():
+        if len({wanted.content for _, wanted in given}) == 1:
+            new.append(given[0][1])
+        else:
+            cause = f"another row gives this case a different value of {key}"
+            set_aside += [SetAside(row.place, row["case_id"], cause) for row, _ in given]
+    unchanged = len(usable) - len(new) - (len(set_aside) - before)
+    changed = sum((wanted.case, wanted.key) in in_force for wanted in new)
+    changes = Changes(len(new) - changed, unchanged, changed)
+    return new, EditImport(changes, set_aside, len({wanted.case for wanted in new}))
+
+
+def _read(
+    dataset: Dataset, rows: Iterable[Row]
+) -> tuple[list[tuple[Row, _Wanted]], list[SetAside]]:
+    cases = dict(dataset.study.cases.values_list("identifier", "pk"))
+    answer_of = cache(partial(read_answer, dataset.schema))
+
+    def read(row: Row) -> tuple[Row, _Wanted]:
+        check_identifier(row["case_id"])
+        if row["case_id"] not in cases:
+            raise RowProblem("the study has no such case")
+        key, content = answer_of(row["field"], row["value"])
+        try:
+            reason = storable(row["reason"], "its reason")
+        except Refused as refusal:
+            raise RowProblem(str(refusal).rstrip(".")) from None
+        if not reason:
+            raise RowProblem("it gives no reason")
+        return row, _Wanted(cases[row["case_id"]], key, content, reason)
+
+    return read_each(rows, read)
+
+
+def _ever_made(dataset: Dataset) -> set[_Wanted]:
+    made = set()
+    for version in dataset.study.schema_versions.all():
+        edits = dataset.study.edits.filter(schema_version=version, undoes=None)
+        if rows := list(edits.values_list("case", "key", "answer", "reason")):
+            renamed, fields = counterparts(version.schema, dataset.schema), version.schema.by_key
+            for case, key, answer, reason in rows:
+                if counterpart := renamed.get(key):
+                    content = counterpart.carry(load_answer(fields[key], answer))
+                    made.add(_Wanted(case, counterpart.field.key, content, reason))
+    return made
