@@ -52,8 +52,9 @@ def store_runs() -> None:
             experiment.cells.create(run=run, temperature=temperature, repeat=repeat)
             ids = range(run.pk * CASES, (run.pk + 1) * CASES)
             cursor.executemany(
-                "INSERT INTO runs_runcase (id, run_id, case_id, is_current, status, slot) "
-                "VALUES (%s, %s, %s, 1, 'done', '')",
+                "INSERT INTO runs_runcase "
+                "(id, run_id, case_id, is_current, status, slot, attempts) "
+                "VALUES (%s, %s, %s, 1, 'done', '', 0)",
                 [(pk, run.pk, case.pk) for pk, case in zip(ids, cases.values(), strict=True)],
             )
             given = truth ^ (rng.random(truth.shape) < MODELS[model] * temperature)

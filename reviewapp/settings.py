@@ -77,6 +77,7 @@ SECRET_KEY = env.str("CHARTQUORUM_SECRET_KEY", "") or data_directory.secret_key_
 INSTALLED_APPS = [
     "reviewapp.audit",
     "reviewapp.access",
+    "reviewapp.jobs",
     "reviewapp.studies",
     "reviewapp.runs",
     "reviewapp.reviews",

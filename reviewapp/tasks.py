@@ -1,23 +1,31 @@
-"""Celery's part: a task for each case, import, analysis or repair, carrying only its id."""
+"""Celery's part: one task, which carries only a job's kind and id, and the sweep that sends it."""
 
 import itertools
 import logging
 import time
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
 from celery import Celery
 from django.db import close_old_connections
 from kombu.exceptions import OperationalError
 
-from reviewapp.analyses import work as analyses
-from reviewapp.experiments.repair import work as repairs
-from reviewapp.imports import work as imports
-from reviewapp.runs import queue
-from reviewapp.runs.work import work_on
+from reviewapp.analyses.work import AnalysisJobs
+from reviewapp.experiments.repair.work import RepairJobs
+from reviewapp.imports.work import ImportJobs
+from reviewapp.jobs.heartbeats import beat
+from reviewapp.jobs.kinds import JobKind
+from reviewapp.jobs.sending import fill_slots, sweep
+from reviewapp.jobs.working import work_on
+from reviewapp.runs.work import CaseJobs
 from reviewapp.studies.uploads import forget_old_uploads
 
 SWEEP_SECONDS = 1
 SWEEPS_PER_BEAT = 10
+JOB_KINDS: dict[str, JobKind[Any]] = {
+    kind.name: kind for kind in (CaseJobs(), RepairJobs(), ImportJobs(), AnalysisJobs())
+}
 
 app = Celery("chartquorum")
 app.config_from_object("django.conf:settings", namespace="CELERY")
@@ -25,30 +33,16 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 logger = logging.getLogger(__name__)
 
 
-@app.task(name="extract_case")  # type: ignore[untyped-decorator]
-def extract_case(run_case_id: int) -> None:
-    def fill_slots() -> None:  # so that a freed one does not wait for the sweep
-        with suppress(OperationalError):  # the broker's, which must not fail a finished case
-            queue.dispatch(extract_case.delay)
+@app.task(name="do_job")  # type: ignore[untyped-decorator]
+def do_job(kind_name: str, pk: int) -> None:
+    kind = JOB_KINDS[kind_name]
 
-    work_on(run_case_id, fill_slots)
-    fill_slots()
+    def send_next() -> None:  # so that a freed slot does not wait for the sweep
+        with suppress(OperationalError):  # the broker's, which must not fail a finished job
+            fill_slots(kind, partial(do_job.delay, kind_name))
 
-
-@app.task(name="analyze")  # type: ignore[untyped-decorator]
-def analyze(analysis_id: int) -> None:
-    analyses.work_on(analysis_id)
-    analyses.sweep(analyze.delay)
-
-
-@app.task(name="repair")  # type: ignore[untyped-decorator]
-def repair(repair_id: int) -> None:
-    repairs.work_on(repair_id)
-
-
-@app.task(name="take_in")  # type: ignore[untyped-decorator]
-def take_in(import_id: int) -> None:
-    imports.work_on(import_id)
+    work_on(kind, pk, on_free_slot=send_next)
+    send_next()
 
 
 def sweep_for_ever() -> None:
@@ -56,12 +50,10 @@ def sweep_for_ever() -> None:
         try:
             close_old_connections()
             if count % SWEEPS_PER_BEAT == 0:
-                queue.beat()
+                beat()
                 forget_old_uploads()
-            queue.sweep(extract_case.delay)
-            analyses.sweep(analyze.delay)
-            repairs.sweep(repair.delay)
-            imports.sweep(take_in.delay)
+            for name, kind in JOB_KINDS.items():
+                sweep(kind, partial(do_job.delay, name))
         except Exception:
             logger.exception("The sweep failed, and will try again")
         time.sleep(SWEEP_SECONDS)

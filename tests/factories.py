@@ -5,30 +5,28 @@ import itertools
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.operations import set_password
 from reviewapp.access.roles import Role
-from reviewapp.analyses import work as analyses
-from reviewapp.analyses.models import Analysis
+from reviewapp.analyses import work as analyses  # noqa: F401
 from reviewapp.cohorts.outcomes.importing import import_outcomes
 from reviewapp.cohorts.outcomes.mapping import make_mapping
 from reviewapp.cohorts.outcomes.proposing import propose
 from reviewapp.cohorts.outcomes.reading import open_outcomes
 from reviewapp.experiments.design import Design
 from reviewapp.experiments.operations import begin, propose_experiment
-from reviewapp.experiments.repair import work as repairs
 from reviewapp.files.choices import Choices
 from reviewapp.files.reports import read_reports
 from reviewapp.files.rows import Row
 from reviewapp.files.sources import File, unpacked
-from reviewapp.imports import work as imports
+from reviewapp.jobs.working import work_through
 from reviewapp.reviews import rounds
 from reviewapp.reviews.sampling import Sampling
 from reviewapp.reviews.verdicts import give_own_answer, save_verdict, submit_case
 from reviewapp.reviews.visibility import assignments_of
-from reviewapp.runs import queue
 from reviewapp.runs.importing import import_values
 from reviewapp.runs.models import RunCase
 from reviewapp.runs.operations import start_run
-from reviewapp.runs.work import work_on
+from reviewapp.runs.work import CaseJobs
 from reviewapp.studies import importing, operations
+from reviewapp.tasks import JOB_KINDS
 
 PASSWORD = "three unrelated words"
 PATHOLOGY = (
@@ -87,16 +85,8 @@ def member(study, *roles, name=None):
 
 def work(run=None):
     """Do all the work that can be done now, in this thread."""
-    sent = []
-    queue.sweep(sent.append, only=run)
-    while sent:
-        work_on(sent.pop(0))
-        queue.dispatch(sent.append, only=run)
-    if run is None:
-        repairs.sweep(repairs.work_on)
-        imports.sweep(imports.work_on)
-    while run is None and Analysis.objects.filter(stage__in=Analysis.OWED, lease_until=None):
-        analyses.sweep(analyses.work_on)
+    for kind in [CaseJobs(only=run)] if run else JOB_KINDS.values():
+        work_through(kind)
 
 
 def run(study, *, model="patterns", name=None, finish=True, **options):

@@ -4,13 +4,14 @@ from django.db import models
 
 from reviewapp.analyses.layout import ShownCell, cells, headings
 from reviewapp.files.writing import Table
+from reviewapp.jobs.models import Job
 from reviewapp.studies.models import Study
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Analysis(models.Model):
+class Analysis(Job):
     """A result, and until it is done the record of the work that is owed on it (see work.py)."""
 
     class Stage(models.TextChoices):
@@ -41,14 +42,14 @@ class Analysis(models.Model):
     stage = models.CharField(max_length=20, choices=Stage, default=Stage.COMPUTING, db_index=True)
     progress = models.FloatField(default=0)
     problem = models.TextField(blank=True)
-    attempts = models.PositiveSmallIntegerField(default=0)
-    claim = models.UUIDField(null=True)
-    lease_until = models.DateTimeField(null=True)
 
-    class Meta:
+    class Meta(Job.Meta):
         ordering = ["-pk"]
         verbose_name_plural = "analyses"
-        constraints = [models.UniqueConstraint(fields=["study", "digest"], name="analysed_once")]
+        constraints = [
+            *Job.Meta.constraints,
+            models.UniqueConstraint(fields=["study", "digest"], name="analysed_once"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.title}, as published" if self.as_published else self.title

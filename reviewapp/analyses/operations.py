@@ -55,7 +55,7 @@ def retry_analysis(*, actor: Actor, analysis: Analysis) -> None:
     require_off_panel(actor, Permission.READ, analysis.study)
     stage = Analysis.Stage.DRAWING if analysis.has_tables else Analysis.Stage.COMPUTING
     failed = Analysis.objects.filter(pk=analysis.pk, stage=Analysis.Stage.FAILED)
-    if failed.update(stage=stage, problem="", progress=0, attempts=0, is_outdated=False):
+    if failed.update(stage=stage, problem="", progress=0, is_outdated=False):
         record(actor, "analysis.retry", analysis.study_id, analysis=analysis.pk)
     analysis.refresh_from_db()
 

@@ -2,70 +2,58 @@
 
 import math
 import time
-from collections.abc import Callable
+from dataclasses import dataclass
 from importlib import import_module
 
 from django.db import transaction
-from django.db.models import F
-from django.utils import timezone
+from django.db.models import Q
 
 from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.models import Analysis, StoredFigure, StoredTable
 from reviewapp.errors import Refused
-from reviewapp.leases import Claim, check_attempts, send_next
+from reviewapp.jobs.claims import Claim
+from reviewapp.jobs.kinds import JobKind
+from reviewapp.jobs.working import work_out_of_turn
 
 Stage = Analysis.Stage
-PROGRESS_SECONDS = 0.5
+WAIT_SECONDS = 0.5
 
 
-def sweep(send: Callable[[int], object]) -> None:
-    """Everyone's tables come before anyone's figures."""
-    send_next(Analysis.objects.filter(stage__in=Analysis.OWED).order_by("stage", "pk"), send)
+@dataclass
+class AnalysisJobs(JobKind[Analysis]):
+    watch: Progress | None = None
 
+    name = "analysis"
+    rows = Analysis.objects.all()
+    owed = Q(stage__in=Analysis.OWED)
+    if_failed = {"stage": Stage.FAILED}
+    turn = ("stage", "pk")  # everyone's tables come before anyone's figures
 
-def work_on(analysis_id: int, watch: Progress | None = None) -> None:
-    """Take it through its present stage, unless someone else is doing that."""
-    claim = Claim(Analysis.objects.filter(pk=analysis_id))
-    if not claim.take(only_if={"stage__in": Analysis.OWED}, attempts=F("attempts") + 1):
-        return
-    analysis = Analysis.objects.get(pk=analysis_id)
-    with claim.working("analysis", stage=Stage.FAILED):
-        check_attempts(analysis.attempts, "analysis")
-        try:
-            if analysis.stage == Stage.COMPUTING:
-                _compute(analysis, claim, watch)
-            else:
-                _draw(analysis, claim)
-        except KeyboardInterrupt:
-            claim.release(attempts=0)
-            raise
+    def do(self, job: Analysis, claim: Claim) -> None:
+        if job.stage == Stage.COMPUTING:
+            _compute(job, claim, self.watch)
+        else:
+            _draw(job, claim)
 
 
 def finish(analysis: Analysis, *, figures: bool = False, watch: Progress | None = None) -> Analysis:
     """Do the work in this thread, or wait for whoever is doing it. Figures can be left owed."""
-    row = Analysis.objects.filter(pk=analysis.pk)
     wanted = Analysis.OWED if figures else (Stage.COMPUTING,)
     while analysis.stage in wanted:
-        row.filter(lease_until__lt=timezone.now()).update(claim=None)
-        work_on(analysis.pk, watch)
+        work_out_of_turn(AnalysisJobs(watch), analysis.pk)
         analysis.refresh_from_db()
         if analysis.claim:
-            time.sleep(PROGRESS_SECONDS)
+            time.sleep(WAIT_SECONDS)
     if analysis.stage == Stage.FAILED and (figures or not analysis.has_tables):
         raise Refused(analysis.problem)
     return analysis
 
 
 def _compute(analysis: Analysis, claim: Claim, watch: Progress | None) -> None:
-    stored_at = time.monotonic()
-
     def progress(share: float) -> None:
-        nonlocal stored_at
         if watch:
             watch(share)
-        if time.monotonic() - stored_at >= PROGRESS_SECONDS:
-            claim.update(progress=share)
-            stored_at = time.monotonic()
+        claim.report(progress=share)
 
     kind = import_module(f"reviewapp.analyses.{analysis.kind}.tables")
     findings: Findings = kind.compute(analysis, progress)
@@ -73,7 +61,6 @@ def _compute(analysis: Analysis, claim: Claim, watch: Progress | None) -> None:
     with transaction.atomic():
         claim.release(
             stage=Stage.DRAWING,
-            attempts=0,
             notes=list(findings.notes),
             methods=list(findings.methods),
             runs=sorted(findings.runs),

@@ -27,15 +27,15 @@ from reviewapp.files.reports import read_reports
 from reviewapp.files.rows import Row
 from reviewapp.files.sources import File
 from reviewapp.files.writing import Table, csv_lines
+from reviewapp.jobs.working import work_through
 from reviewapp.references.operations import freeze_reference
 from reviewapp.reviews.models import Round
 from reviewapp.reviews.rounds import close_round, open_round
 from reviewapp.reviews.sampling import Sampling
-from reviewapp.runs import queue
 from reviewapp.runs.models import PATTERNS, Run
 from reviewapp.runs.operations import start_run
 from reviewapp.runs.progress import progress_of
-from reviewapp.runs.work import work_on
+from reviewapp.runs.work import CaseJobs
 from reviewapp.studies.importing import import_reports
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import add_member, create_study
@@ -162,7 +162,7 @@ def _extract(study: Study) -> Run:
     run = start_run(actor=SYSTEM, study=study, name="Baseline", model=PATTERNS)
     # In this thread, since no other can see the open transaction.
     while progress_of(run).left:
-        queue.dispatch(work_on, only=run)
+        work_through(CaseJobs(only=run))
     return run
 
 

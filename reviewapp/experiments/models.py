@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.db import models
 
+from reviewapp.jobs.models import Job
 from reviewapp.names import NAME_LENGTH
 from reviewapp.runs.models import Run
 from reviewapp.studies.models import Case, SchemaVersion, Split, Study
@@ -57,7 +58,7 @@ class Diagnosis(models.Model):
         return f"a code of case {self.case_id}"
 
 
-class Repair(models.Model):
+class Repair(Job):
     """The mending of one variant, and the record of the work that is owed on it."""
 
     class State(models.TextChoices):
@@ -76,10 +77,8 @@ class Repair(models.Model):
     values = models.PositiveIntegerField()
     stop = models.CharField(max_length=20, blank=True)  # an analytics.stability.clusters.Stop
     problem = models.TextField(blank=True)
-    claim = models.UUIDField(null=True)
-    lease_until = models.DateTimeField(null=True)
 
-    class Meta:
+    class Meta(Job.Meta):
         ordering = ["-pk"]
 
     def __str__(self) -> str:

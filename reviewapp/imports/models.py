@@ -1,10 +1,11 @@
 from django.conf import settings
 from django.db import models
 
+from reviewapp.jobs.models import Job
 from reviewapp.studies.models import Upload
 
 
-class Import(models.Model):
+class Import(Job):
     """An upload on its way in, and the record of the work owed on it. It goes with its upload."""
 
     class Stage(models.TextChoices):
@@ -27,9 +28,6 @@ class Import(models.Model):
     problem = models.TextField(blank=True)
     rows_read = models.PositiveIntegerField(default=0)
     rows_in_all = models.PositiveIntegerField(null=True)
-    attempts = models.PositiveIntegerField(default=0)
-    claim = models.UUIDField(null=True)
-    lease_until = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.upload.name

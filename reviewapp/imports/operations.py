@@ -8,7 +8,8 @@ from reviewapp.files.limits import MEGABYTE
 from reviewapp.files.sources import TABLES, File
 from reviewapp.imports.kinds import Options
 from reviewapp.imports.models import Import
-from reviewapp.imports.work import work_on
+from reviewapp.imports.work import ImportJobs
+from reviewapp.jobs.working import work_out_of_turn
 from reviewapp.reviews.visibility import require_unblinded
 from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import require
@@ -55,8 +56,8 @@ def discard_import(*, actor: User, begun: Import) -> None:
     """Work that is under way loses its claim, and stores nothing."""
     require_importer(actor, begun.upload.study, begun.kind)
     record(actor, "file.discard", begun.upload.study_id, upload=begun.upload_id)
-    for each in filter(None, [begun.spool, begun.upload]):
-        each.delete()
+    for upload in filter(None, [begun.spool, begun.upload]):
+        upload.delete()
 
 
 def require_importer(actor: User, study: Study, kind: str) -> None:
@@ -67,7 +68,7 @@ def require_importer(actor: User, study: Study, kind: str) -> None:
 
 def _move(begun: Import, stage: Stage, **changes: object) -> None:
     as_seen = Import.objects.filter(pk=begun.pk, stage=Stage.PREVIEWED, options=begun.options)
-    if not as_seen.update(stage=stage, problem="", rows_read=0, attempts=0, **changes):
+    if not as_seen.update(stage=stage, problem="", rows_read=0, **changes):
         raise Refused("This import has moved on since the page was opened.")
 
 
@@ -75,6 +76,6 @@ def _hurried(begun: Import) -> Import:
     """A small table takes less time than the wait for a worker."""
     first = begun.upload.pieces.order_by("pk").first()
     if begun.upload.name.lower().endswith(TABLES) and (not first or len(first.data) < QUICK_BYTES):
-        work_on(begun.pk)
+        work_out_of_turn(ImportJobs(), begun.pk)
     begun.refresh_from_db()
     return begun

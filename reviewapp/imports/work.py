@@ -1,12 +1,11 @@
 """Previewing an upload, or storing it. It is safe to deliver twice, and to kill."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Q
 
 from reviewapp.files.accents import accent_caution
 from reviewapp.files.content import tidy
@@ -17,26 +16,22 @@ from reviewapp.files.spool import Spool
 from reviewapp.files.tables import open_table
 from reviewapp.imports.kinds import KINDS, Answers, Kind, Options, Summary, is_export
 from reviewapp.imports.models import Import
-from reviewapp.leases import Claim, check_attempts, send_next
+from reviewapp.jobs.claims import Claim
+from reviewapp.jobs.kinds import JobKind
 from reviewapp.studies.uploads import keep_upload
 
 Stage = Import.Stage
-PROGRESS_SECONDS = 0.5
 SAMPLE_ROWS, SAMPLE_LENGTH, LISTED = 3, 80, 5000
 
 
-def sweep(send: Callable[[int], object]) -> None:
-    send_next(Import.objects.filter(stage__in=Import.OWED).order_by("pk"), send)
+class ImportJobs(JobKind[Import]):
+    name = "import"
+    rows = Import.objects.all()
+    owed = Q(stage__in=Import.OWED)
+    if_failed = {"stage": Stage.PREVIEWED, "summary": None}
 
-
-def work_on(import_id: int) -> None:
-    claim = Claim(Import.objects.filter(pk=import_id))
-    if not claim.take(only_if={"stage__in": Import.OWED}, attempts=F("attempts") + 1):
-        return
-    begun = Import.objects.get(pk=import_id)
-    with claim.working("file", stage=Stage.PREVIEWED, summary=None):
-        check_attempts(begun.attempts, "file")
-        _advance(begun, claim)
+    def do(self, job: Import, claim: Claim) -> None:
+        _advance(job, claim)
 
 
 def _advance(begun: Import, claim: Claim) -> None:
@@ -80,12 +75,10 @@ def _read(begun: Import, kind: Kind, file: File, claim: Claim) -> tuple[Spool, s
 
 
 def _counted(rows: Iterable[Row], claim: Claim) -> Iterator[Row]:
-    count, stored_at = 0, time.monotonic()
+    count = 0
     for count, row in enumerate(rows, start=1):
         yield row
-        if time.monotonic() - stored_at >= PROGRESS_SECONDS:
-            claim.update(rows_read=count)
-            stored_at = time.monotonic()
+        claim.report(rows_read=count)
     claim.update(rows_read=count, rows_in_all=count)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from reviewapp.analyses.models import Analysis, StoredFigure, StoredTable
+from reviewapp.jobs.claims import take_back
 from reviewapp.references.models import Answer
 from reviewapp.studies.models import Case
 
@@ -17,7 +18,7 @@ def empty_results(case: Case, changed_filters: Collection[int]) -> int:
     """Each keeps its settings, so that it can be computed again."""
     analyses = case.study.analyses
     # Whoever is computing one has read the case already, so they must not store what they find.
-    analyses.filter(stage=Analysis.Stage.COMPUTING).update(claim=None, lease_until=None)
+    take_back(analyses.filter(stage=Analysis.Stage.COMPUTING))
     inputs = _inputs_holding(case) | {("filter", pk) for pk in changed_filters}
     stored = analyses.exclude(stage=Analysis.Stage.COMPUTING).values_list("pk", "cases", "settings")
     holding = [
@@ -28,6 +29,7 @@ def empty_results(case: Case, changed_filters: Collection[int]) -> int:
     for output in (StoredTable, StoredFigure):
         output.objects.filter(analysis__in=holding).only("pk").delete()
     for pk in holding:
+        take_back(analyses.filter(pk=pk))
         analyses.filter(pk=pk).update(
             digest=f"outdated {pk}",  # so that the same request starts a new one
             is_outdated=True,
@@ -36,8 +38,6 @@ def empty_results(case: Case, changed_filters: Collection[int]) -> int:
             notes=[],
             methods=[],
             cases=[],
-            claim=None,
-            lease_until=None,
         )
     return len(holding)
 

@@ -1,6 +1,6 @@
 """Finishing a run in this process, for commands. It shares the slots with any running worker."""
 
-import queue as threadsafe
+import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -10,23 +10,26 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import Max
 
-from reviewapp import leases
 from reviewapp.errors import Refused
-from reviewapp.runs import queue, servers
+from reviewapp.jobs import claims
+from reviewapp.jobs.sending import sweep
+from reviewapp.jobs.working import work_on
+from reviewapp.runs import servers
 from reviewapp.runs.models import Call, Run, RunCase
-from reviewapp.runs.work import work_on
+from reviewapp.runs.work import CaseJobs
 
 COUNT_SECONDS = 0.5
 
 
 def finish_run(run: Run, say: Callable[[str], object]) -> Iterator[int]:
     """Work until no case is owed, yielding the number that are left. It says why it waits."""
-    ended: threadsafe.SimpleQueue[int] = threadsafe.SimpleQueue()
+    ended: queue.SimpleQueue[int] = queue.SimpleQueue()
     sent: set[int] = set()
+    cases = CaseJobs(only=run)
 
     def work(pk: int) -> None:
         try:
-            work_on(pk, lambda: ended.put(pk))
+            work_on(cases, pk, on_free_slot=lambda: ended.put(pk))
         finally:
             connection.close()
             ended.put(pk)
@@ -45,13 +48,13 @@ def finish_run(run: Run, say: Callable[[str], object]) -> Iterator[int]:
                 yield owed.count()
                 next_count = time.monotonic() + COUNT_SECONDS
             watch.check()
-            queue.sweep(send, only=run)
-            with suppress(threadsafe.Empty):
+            sweep(cases, send)
+            with suppress(queue.Empty):
                 ended.get(timeout=1)
     finally:
         # The threads end with the command, and the next one should not wait out their leases.
-        holding = RunCase.objects.exclude(slot="").values_list("pk", flat=True)
-        queue.take_back(RunCase.objects.filter(pk__in=sent.intersection(holding)))
+        under_way = RunCase.objects.filter(claims.UNDER_WAY).values_list("pk", flat=True)
+        claims.take_back(RunCase.objects.filter(pk__in=sent.intersection(under_way)))
     yield 0
 
 
@@ -77,7 +80,7 @@ class _Watch:
             self._said.add(run.problem)
             self._say(f"Still trying: {run.problem}")
         # A server that is at work, however slowly, ends a call within the time limit of one.
-        if self._seconds_without_a_call() > settings.OLLAMA_TIMEOUT + leases.LEASE.total_seconds():
+        if self._seconds_without_a_call() > settings.OLLAMA_TIMEOUT + claims.LEASE.total_seconds():
             raise Refused(
                 f"Gave up, since no model server takes any call. {run.problem} What is finished "
                 "is kept, and repeating the command resumes."

@@ -9,6 +9,7 @@ from extraction.fields import Field
 from extraction.llm.variants import STANDARD, Variant
 from extraction.schema import Schema
 from extraction.values import NOT_INFERRED, Basis, Content, Span, State, load
+from reviewapp.jobs.models import Job
 from reviewapp.names import NAME_LENGTH
 from reviewapp.studies.models import Case, Report, SchemaVersion, Study
 
@@ -155,45 +156,39 @@ class RuleVersion(models.Model):
         return f"{self.schema_version}{variant}"
 
 
-class RunCase(models.Model):
-    """One case in one run, and the record of the work that is owed on it (see queue.py).
+class RunCase(Job):
+    """One case in one run, and the record of the work that is owed on it.
 
     Values never change, so reading a case again is a new row, which takes over once it finishes.
     """
 
     class Status(models.TextChoices):
-        WAITING = "waiting"
-        SENT = "sent"
-        WORKING = "working"
+        WAITING = "waiting"  # for its values, whether or not a task has it
         DONE = "done"
         FAILED = "failed"  # at least one of its values failed
 
     FINISHED = (Status.DONE, Status.FAILED)
-    OWED = (Status.WAITING, Status.SENT, Status.WORKING)
+    OWED = (Status.WAITING,)
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="cases")
     case = models.ForeignKey(Case, models.CASCADE, related_name="run_cases")
     reports = models.ManyToManyField(Report, related_name="+")
     is_current = models.BooleanField(default=True)
     status = models.CharField(max_length=20, choices=Status, default=Status.WAITING)
-    slot = models.CharField(max_length=300, blank=True)
-    claim = models.UUIDField(null=True)
-    lease_until = models.DateTimeField(null=True)
-    sent_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
         indexes = [
+            *Job.Meta.indexes,
             models.Index(fields=["run", "status", "id"]),
             # Without it, SQLite looks for one case by going through the whole run.
             models.Index(fields=["run", "case"], name="case_in_run"),
         ]
         constraints = [
+            *Job.Meta.constraints,
             models.UniqueConstraint(
                 fields=["run", "case"], condition=Q(is_current=True), name="one_result_per_case"
             ),
-            # However many workers there are, a model server gets no more than its slots.
-            models.UniqueConstraint(fields=["slot"], condition=~Q(slot=""), name="one_per_slot"),
         ]
 
     def __str__(self) -> str:
@@ -304,13 +299,3 @@ class Flag(models.Model):
 
     def __str__(self) -> str:
         return f"{self.source} on value {self.value_id}"
-
-
-class Heartbeat(models.Model):
-    """When a worker was last seen, so that a page can say that none is running."""
-
-    worker = models.CharField(max_length=300, primary_key=True)
-    seen_at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return self.worker

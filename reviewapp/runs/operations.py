@@ -8,8 +8,8 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
+from reviewapp.jobs.claims import take_back
 from reviewapp.names import new_name, suggest_name
-from reviewapp.runs import queue
 from reviewapp.runs.adoption import adopt_if_due
 from reviewapp.runs.changed import changed_cases
 from reviewapp.runs.models import Run, RunCase
@@ -143,7 +143,7 @@ def cancel_run(*, actor: Actor, run: Run) -> None:
     """Stop for good, and keep the cases that are finished. Those under way lose their claim."""
     _steer(actor, run, "run.cancel")
     _enter(run, Run.State.CANCELLED)
-    queue.take_back(run.cases.all())
+    take_back(run.cases.all())
 
 
 def _nothing_to_read(selection: Selection, cases: Collection[int] | None) -> str:

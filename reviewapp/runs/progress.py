@@ -8,7 +8,7 @@ from django.db.models import Count, Min, Q
 from django.utils import timezone
 
 from extraction.values import State
-from reviewapp.runs import queue
+from reviewapp.jobs.heartbeats import a_worker_is_running
 from reviewapp.runs.models import Run, RunCase, Value
 from reviewapp.runs.servers import slots_for
 
@@ -45,7 +45,7 @@ class Progress:
 
     @property
     def lacks_worker(self) -> bool:
-        return self.is_running and not self.under_way_since and not queue.a_worker_is_running()
+        return self.is_running and not self.under_way_since and not a_worker_is_running()
 
     @property
     def is_slow(self) -> bool:

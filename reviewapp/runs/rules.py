@@ -14,6 +14,7 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
+from reviewapp.jobs.claims import UNDER_WAY
 from reviewapp.runs.models import Correction, Flag, RuleVersion, Run, RunCase, Value
 from reviewapp.studies.models import SchemaVersion
 from reviewapp.studies.operations import lock
@@ -31,9 +32,9 @@ def reapply_rules(*, actor: Actor, run: Run, as_published: bool = False) -> Rule
     require(actor, Permission.MANAGE, run.study)
     lock(run.study)
     run.refresh_from_db()
-    running = run.state == Run.State.ACTIVE
-    busy = RunCase.OWED if running else (RunCase.Status.SENT, RunCase.Status.WORKING)
-    if run.cases.filter(status__in=busy).exists():
+    owed = run.cases.filter(status__in=RunCase.OWED)
+    busy = owed if run.state == Run.State.ACTIVE else owed.filter(UNDER_WAY)
+    if busy.exists():
         raise Refused("The run is still at work. Let it finish, or pause it, then try again.")
     rules = adopt_rules(run, run.study.schema_version, as_published=as_published)
     run_cases = run.current_cases.prefetch_related("values").iterator(chunk_size=CHUNK)

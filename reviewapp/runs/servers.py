@@ -53,7 +53,7 @@ def describe(model: str) -> ModelInfo:
             raise Refused(str(error)) from None
     if not found:
         raise Refused(outages[0])
-    if len({each.digest for each in found}) > 1:
+    if len({build.digest for build in found}) > 1:
         raise Refused(f"The servers have different builds of {model}. Pull it again on each.")
     return found[0]
 

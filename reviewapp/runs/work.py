@@ -1,17 +1,15 @@
 """Extracting one case. It is safe to deliver twice, and to kill at any moment."""
 
 import json
-import logging
 import threading
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import fields, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 
-from django.db import OperationalError, transaction
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from extraction import values as extracted
-from extraction.cancelling import Cancelled
 from extraction.llm.pipeline import ask_model, trial
 from extraction.llm.plan import Plan
 from extraction.llm.second_opinion import with_second_opinion
@@ -21,51 +19,58 @@ from extraction.servers.errors import ModelUnusable, Unreachable
 from extraction.values import State
 from reviewapp.access.actors import SYSTEM
 from reviewapp.audit.log import record
-from reviewapp.leases import Claim
-from reviewapp.runs import queue
+from reviewapp.jobs.claims import Claim
+from reviewapp.jobs.kinds import JobKind, Line
 from reviewapp.runs.models import Call, Run, RunCase
+from reviewapp.runs.queue import lines_of_runs
 from reviewapp.runs.results import store_values
-from reviewapp.runs.servers import host_of, server_at
+from reviewapp.runs.servers import host_of, server_at, slots_for
 from reviewapp.studies.models import Report
 
 Values = dict[str, extracted.Value]
-INTERNAL_ERROR = "ChartQuorum itself failed on this case. The worker's log says where."
 
 # Cases that are checked side by side only starve the threads that keep the servers busy.
 _checking = threading.Lock()
 
-logger = logging.getLogger(__name__)
 
+@dataclass
+class CaseJobs(JobKind[RunCase]):
+    only: Run | None = None
 
-def work_on(run_case_id: int, on_free_slot: Callable[[], object] = lambda: None) -> None:
-    claim = queue.claim_case(run_case_id)
-    if claim is None:
-        return
-    run_case = RunCase.objects.select_related("run__schema_version").get(pk=run_case_id)
-    with suppress(Cancelled), claim.kept_alive():
+    name = "case"
+    rows = RunCase.objects.select_related("run__schema_version")
+    owed = Q(status=RunCase.Status.WAITING)
+    # A case is under way for long, so it is often a bystander when something else kills a worker.
+    max_attempts = 10
+
+    def slots(self) -> list[str]:
+        return slots_for(Run.Source.PATTERNS) + slots_for(Run.Source.OLLAMA)
+
+    def lines(self, in_slots: Sequence[RunCase]) -> Iterable[Line]:
+        return lines_of_runs(in_slots, self.only)
+
+    def do(self, job: RunCase, claim: Claim) -> None:
         try:
-            _extract(claim, run_case, on_free_slot)
+            _extract(claim, job)
         except Unreachable as error:
-            # The row keeps its slot until the lease lapses, which is the pause before a new try.
-            _if_active(run_case).update(problem=str(error))
+            claim.postpone()
+            _if_active(job).update(problem=str(error))
         except ModelUnusable as error:
             with transaction.atomic():
-                queue.give_back(claim)
-                _if_active(run_case).update(state=Run.State.PAUSED, problem=str(error))
-                record(SYSTEM, "run.stop", run_case.run.study_id, run=run_case.run_id)
-        except (Cancelled, OperationalError):
-            raise
-        except Exception:
-            # One strange report must not hold up the rest by being sent again for ever.
-            logger.exception("Extraction failed on run case %s", run_case.pk)
-            failure = extracted.Value(extracted.FAILED, detail=INTERNAL_ERROR)
-            _finish(claim, run_case, dict.fromkeys(run_case.run.field_keys, failure))
+                claim.release()
+                _if_active(job).update(state=Run.State.PAUSED, problem=str(error))
+                record(SYSTEM, "run.stop", job.run.study_id, run=job.run_id)
+
+    def fail(self, job: RunCase, claim: Claim, problem: str) -> None:
+        failure = extracted.Value(extracted.FAILED, detail=problem)
+        _finish(claim, job, dict.fromkeys(job.run.field_keys, failure))
 
 
 @transaction.atomic
 def _finish(claim: Claim, run_case: RunCase, values: Values) -> None:
     failed = any(value.state is State.FAILED for value in values.values())
-    queue.finish(claim, RunCase.Status.FAILED if failed else RunCase.Status.DONE)
+    status = RunCase.Status.FAILED if failed else RunCase.Status.DONE
+    claim.release(status=status, finished_at=timezone.now())
     if not run_case.is_current:
         tries = run_case.run.cases.filter(case=run_case.case_id)
         tries.filter(is_current=True).update(is_current=False)
@@ -78,7 +83,7 @@ def _if_active(run_case: RunCase) -> QuerySet[Run]:
     return Run.objects.filter(pk=run_case.run_id, state=Run.State.ACTIVE)
 
 
-def _extract(claim: Claim, run_case: RunCase, on_free_slot: Callable[[], object]) -> None:
+def _extract(claim: Claim, run_case: RunCase) -> None:
     schema, stored = run_case.run.schema_version.schema, list(run_case.reports.all())
     reports = [extracted.Report(report.kind, report.text, report.date) for report in stored]
     if run_case.run.source == Run.Source.PATTERNS:
@@ -87,8 +92,7 @@ def _extract(claim: Claim, run_case: RunCase, on_free_slot: Callable[[], object]
         )
         return
     answers = _ask_model(claim, run_case, reports)
-    queue.vacate_slot(claim)
-    on_free_slot()
+    claim.vacate_slot()
     with _checking:
         values = with_second_opinion(schema, reports, answers, claim.lost)
         _finish(claim, run_case, _pinned(run_case.run, stored, values))

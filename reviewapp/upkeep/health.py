@@ -11,7 +11,7 @@ from kombu.exceptions import OperationalError
 
 from extraction.servers.errors import ServerError
 from reviewapp.audit.models import Event
-from reviewapp.runs.queue import a_worker_is_running
+from reviewapp.jobs.heartbeats import a_worker_is_running
 from reviewapp.runs.servers import server_at
 from reviewapp.tasks import app
 

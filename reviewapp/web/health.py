@@ -4,8 +4,8 @@ from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
+from reviewapp.jobs.heartbeats import a_worker_is_running
 from reviewapp.reviews.visibility import is_blinded
-from reviewapp.runs.queue import a_worker_is_running
 from reviewapp.studies.models import Study
 from reviewapp.upkeep.health import examine
 from reviewapp.web.pages import Request

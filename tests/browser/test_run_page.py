@@ -2,9 +2,8 @@
 
 import pytest
 
-from reviewapp.runs import queue
-from reviewapp.runs.work import work_on
 from tests import factories
+from tests.jobs import sweep, work_on
 from tests.stand_in import empty
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
@@ -14,7 +13,7 @@ def test_a_paused_run_goes_on_counting_and_says_what_it_will_do(page_of, stand_i
     settings.OLLAMA_NUM_PARALLEL = 3
     study = factories.study(cases=5)
     run = factories.run(study, model=stand_in.model, fields=["sex"], limit=4, finish=False)
-    queue.sweep((under_way := []).append)
+    under_way = sweep()
     page = page_of(factories.member(study, "coordinator"))
     page.goto(f"/studies/{study.pk}/runs/{run.pk}/")
     retry = page.get_by_role("button", name="Retry the failed")

@@ -8,7 +8,7 @@ from tests.stand_in import StandIn, stall
 CASES = 20
 MARKER = "zebra-striped"
 # Spares the test the half minute that a lease takes to lapse by itself.
-LAPSE = "RunCase.objects.exclude(slot='').update(lease_until='2000-01-01T00:00Z')"
+LAPSE = "RunCase.objects.exclude(lease_until=None).update(lease_until='2000-01-01T00:00Z')"
 
 
 def test_invariant_6_a_worker_killed_at_case_7_of_20_loses_nothing(tmp_path, services):

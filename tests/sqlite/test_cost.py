@@ -6,11 +6,13 @@ import pytest
 from django.db import connection
 
 from reviewapp.access.actors import SYSTEM
-from reviewapp.runs import operations, queue
+from reviewapp.jobs.sending import sweep
+from reviewapp.jobs.working import work_on
+from reviewapp.runs import operations
 from reviewapp.runs.models import Flag, RunCase, Value
 from reviewapp.runs.selection import cases_to_add
 from reviewapp.runs.values import results_of
-from reviewapp.runs.work import work_on
+from reviewapp.runs.work import CaseJobs
 from tests import factories
 
 pytestmark = [
@@ -40,8 +42,8 @@ def test_looking_for_new_cases_grows_no_faster_than_the_run():
 
 def test_asking_a_model_about_one_case_costs_the_same_in_a_larger_run(stand_in):
     def cost(cases):
-        run = run_of(cases, model=stand_in.model)
-        return steps(lambda: queue.sweep(work_on, only=run))
+        jobs = CaseJobs(only=run_of(cases, model=stand_in.model))
+        return steps(lambda: sweep(jobs, lambda pk: work_on(jobs, pk)))
 
     assert cost(2) * 1.2 > cost(300)
 

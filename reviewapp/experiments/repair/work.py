@@ -1,10 +1,9 @@
 """Taking a repair to its next decision. It is safe to deliver twice, and to kill."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
-from django.utils import timezone
 
 from analytics.stability.clusters import Cluster, why_stop
 from extraction.llm.plan import Plan
@@ -14,7 +13,8 @@ from extraction.values import NOT_INFERRED
 from reviewapp.experiments.models import Repair, Rewrite
 from reviewapp.experiments.repair.operations import departures_of
 from reviewapp.experiments.variants import variant_runs
-from reviewapp.leases import Claim, new_lease
+from reviewapp.jobs.claims import Claim
+from reviewapp.jobs.kinds import JobKind
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.servers import on_any_server
 from reviewapp.runs.values import results_of
@@ -22,25 +22,19 @@ from reviewapp.runs.values import results_of
 State, Outcome = Repair.State, Rewrite.Outcome
 EXAMPLES, PASSAGE_LENGTH = 5, 400
 
-
-def sweep(send: Callable[[int], object]) -> None:
-    reading = RunCase.objects.filter(run__rewrite__repair=OuterRef("pk"), status__in=RunCase.OWED)
-    ready = Repair.objects.filter(
-        Q(lease_until=None) | Q(lease_until__lt=timezone.now()),
-        ~Exists(reading.exclude(run__state=Run.State.CANCELLED)),
-        state=State.WORKING,
-    )
-    for pk in list(ready.values_list("pk", flat=True)):
-        if ready.filter(pk=pk).update(claim=None, lease_until=new_lease()):
-            send(pk)
+_CASES_ON_TRIAL = RunCase.objects.filter(
+    run__rewrite__repair=OuterRef("pk"), status__in=RunCase.OWED
+).exclude(run__state=Run.State.CANCELLED)
 
 
-def work_on(repair_id: int) -> None:
-    claim = Claim(Repair.objects.filter(pk=repair_id))
-    if not claim.take(only_if={"state": State.WORKING}):
-        return
-    with claim.working("repair", state=State.FAILED):
-        _advance(Repair.objects.get(pk=repair_id), claim)
+class RepairJobs(JobKind[Repair]):
+    name = "repair"
+    rows = Repair.objects.all()
+    owed = Q(~Exists(_CASES_ON_TRIAL), state=State.WORKING)
+    if_failed = {"state": State.FAILED}
+
+    def do(self, job: Repair, claim: Claim) -> None:
+        _advance(job, claim)
 
 
 def _advance(repair: Repair, claim: Claim) -> None:
@@ -57,12 +51,12 @@ def _advance(repair: Repair, claim: Claim) -> None:
 
     best = repair.best_run
     clusters, _, _ = departures_of(experiment, original, best)
-    rates = [each / max(1, repair.values) for each in lowest]
+    rates = [departures / max(1, repair.values) for departures in lowest]
     if stop := why_stop(rates, len(clusters[0].cases) if clusters else 0, repair.smallest_cluster):
         claim.release(state=State.ENDED, stop=stop)
         return
     # After a try that failed, it moves on to the next cluster that is large enough.
-    large = [each for each in clusters if len(each.cases) > repair.smallest_cluster]
+    large = [cluster for cluster in clusters if len(cluster.cases) > repair.smallest_cluster]
     cluster = large[repair.rewrites.filter(based_on=best).count() % len(large)]
     rewrite = _rewrite(repair, best, cluster, attempt=len(lowest))
     with transaction.atomic():
@@ -73,8 +67,8 @@ def _advance(repair: Repair, claim: Claim) -> None:
 def _rewrite(repair: Repair, run: Run, cluster: Cluster, *, attempt: int) -> Rewrite:
     schema = run.schema
     its, theirs = (
-        schema.silence if each == NOT_INFERRED else each
-        for each in (cluster.its_answer, cluster.their_answer)
+        schema.silence if answer == NOT_INFERRED else answer
+        for answer in (cluster.its_answer, cluster.their_answer)
     )
     difference = f"On {cluster.field} it answers {its}, where the other wordings answer {theirs}."
     label = f"{(repair.original.wording or {}).get('label', 'Standard')}, rewritten"
@@ -92,7 +86,7 @@ def _rewrite(repair: Repair, run: Run, cluster: Cluster, *, attempt: int) -> Rew
         difference=difference,
         cases=len(cluster.cases),
         wording=wording and wording.model_dump(),
-        guards=[each.value for each in guards],
+        guards=[guard.value for guard in guards],
         outcome=Outcome.PROPOSED if wording else Outcome.REFUSED,
     )
 
@@ -100,15 +94,15 @@ def _rewrite(repair: Repair, run: Run, cluster: Cluster, *, attempt: int) -> Rew
 def _passages(repair: Repair, run: Run, cluster: Cluster) -> Iterator[str]:
     """What any of the variants cited for these values."""
     cited: dict[str, None] = {}
-    for each in [run, *variant_runs(repair.experiment, run.model).values()]:
-        cases = each.current_cases.filter(case__in=cluster.cases[:EXAMPLES])
-        for run_case, results in results_of(each, cases.prefetch_related("reports")):
+    for variant_run in [run, *variant_runs(repair.experiment, run.model).values()]:
+        cases = variant_run.current_cases.filter(case__in=cluster.cases[:EXAMPLES])
+        for run_case, results in results_of(variant_run, cases.prefetch_related("reports")):
             texts = {report.pk: report.text for report in run_case.reports.all()}
             spans = [
                 span
-                for one in results
-                if one.field.key == cluster.field
-                for span in one.final.evidence
+                for result in results
+                if result.field.key == cluster.field
+                for span in result.final.evidence
             ]
             cited |= dict.fromkeys(
                 texts[at.report][at.start : at.end][:PASSAGE_LENGTH] for at in spans

@@ -6,10 +6,10 @@ from django import template
 
 from reviewapp.analyses.layout import p_value
 from reviewapp.analyses.models import Analysis, StoredFigure
-from reviewapp.runs import queue
+from reviewapp.jobs.heartbeats import a_worker_is_running
 
 register = template.Library()
-register.simple_tag(queue.a_worker_is_running)
+register.simple_tag(a_worker_is_running)
 register.filter(p_value)
 
 

@@ -1,18 +1,14 @@
 import io
 import sys
-from datetime import timedelta
 
 import openpyxl
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.urls import reverse
-from django.utils import timezone
 
-from reviewapp import leases
 from reviewapp.analyses import work
-from reviewapp.analyses.models import Analysis
 from reviewapp.errors import Refused
-from tests import factories
+from tests import factories, jobs
 from tests.reviewapp.analyses import doubling
 
 pytestmark = pytest.mark.django_db
@@ -26,13 +22,11 @@ def study(monkeypatch):
 
 
 def swept():
-    sent = []
-    work.sweep(sent.append)
-    return sent
+    return jobs.sweep("analysis")
 
 
-def lapse():
-    Analysis.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
+def work_on(pk):
+    jobs.work_on(pk, "analysis")
 
 
 def test_the_same_request_gives_the_same_analysis(study):
@@ -44,9 +38,9 @@ def test_the_same_request_gives_the_same_analysis(study):
 def test_one_is_sent_at_a_time_and_tables_come_before_figures(study):
     first, second = doubling.request(study, 1), doubling.request(study, 2)
     assert (swept(), swept()) == ([first.pk], [])
-    work.work_on(first.pk)
+    work_on(first.pk)
     assert swept() == [second.pk]
-    work.work_on(second.pk)
+    work_on(second.pk)
     assert swept() == [first.pk]
 
 
@@ -55,24 +49,24 @@ def test_invariant_6_a_killed_analysis_is_sent_again_and_stored_once(study, monk
 
     def outlived(*arguments):
         monkeypatch.setattr(doubling, "compute", compute)
-        work.work_on(analysis.pk)  # delivered twice
+        work_on(analysis.pk)  # delivered twice
         assert not analysis.has_tables
-        lapse()
-        work.work_on(*swept())
+        jobs.let_leases_lapse()
+        work_on(*swept())
         return compute(*arguments)
 
     monkeypatch.setattr(doubling, "compute", outlived)
-    work.work_on(analysis.pk)
+    work_on(*swept())
     assert analysis.tables.get().rows == [["=x", 2, 1e-30], ["3/12", None, 1e-30]]
 
 
 def test_one_that_keeps_killing_the_worker_ends_as_failed(study, monkeypatch):
     analysis = doubling.request(study)
     monkeypatch.setattr(doubling, "compute", lambda *_: sys.exit())
-    for _ in range(leases.MAX_ATTEMPTS):
+    for _ in range(work.AnalysisJobs.max_attempts):
         with pytest.raises(SystemExit):
-            work.work_on(*swept())
-        lapse()
+            work_on(*swept())
+        jobs.let_leases_lapse()
     with pytest.raises(Refused, match="stopped each time"):
         work.finish(analysis)
 

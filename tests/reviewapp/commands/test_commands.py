@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.core.management import CommandError
 
-from reviewapp import leases
+from reviewapp.jobs import claims
 from reviewapp.studies.models import Study
 from tests import factories, needs
 from tests.commands import command, read_csv
@@ -90,7 +90,7 @@ def test_repeating_extract_resumes_retries_and_extends(stand_in):
 
 
 def test_extract_says_why_it_waits_for_a_busy_server(stand_in, monkeypatch):
-    monkeypatch.setattr(leases, "LEASE", timedelta(seconds=2))
+    monkeypatch.setattr(claims, "LEASE", timedelta(seconds=2))
     factories.study(cases=1, name="s")
     stand_in.script = [status(503)]
     (summary,), said = command("extract", "s", "--run", "r", "--model", stand_in.model)
@@ -107,7 +107,7 @@ def test_extract_says_why_it_waits_for_a_busy_server(stand_in, monkeypatch):
 def test_a_command_ends_when_the_server_stays_busy(stand_in, monkeypatch, settings, words):
     factories.study(cases=1, name="s")
     stand_in.behaviour = status(503)
-    monkeypatch.setattr(leases, "LEASE", timedelta(seconds=1))
+    monkeypatch.setattr(claims, "LEASE", timedelta(seconds=1))
     settings.OLLAMA_TIMEOUT = 1
     with pytest.raises(CommandError, match=r"Gave up.* is busy"):
         command(*words, stand_in.model)

@@ -174,9 +174,9 @@ def test_a_figure_that_is_being_drawn_during_the_erasure_is_not_stored(monkeypat
         erase(study, CASE)
         return dict.fromkeys(formats, MARKER.encode())
 
-    analysis = described(study := with_wards(factories.study(cases=0)))
+    described(study := with_wards(factories.study(cases=0)))
     monkeypatch.setattr("analytics.figures.style.render", render)
-    factories.analyses.work_on(analysis.pk)
+    factories.work()
     assert not study.cases.filter(identifier=CASE).exists()
     assert tables_holding(MARKER) == set()
 

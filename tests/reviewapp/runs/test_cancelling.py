@@ -5,14 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from reviewapp import leases
 from reviewapp.access.actors import SYSTEM
-from reviewapp.runs import operations, queue
+from reviewapp.jobs import claims
+from reviewapp.runs import operations
 from reviewapp.runs.models import RunCase, Value
 from reviewapp.runs.progress import failures_by_cause, progress_of
-from reviewapp.runs.work import work_on
 from tests import factories
 from tests.installation import PATIENCE, wait_for
+from tests.jobs import sweep, work_on
 from tests.runaway import RUNAWAY_SCHEMA, RUNAWAY_TEXT
 from tests.stand_in import stall
 
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 @pytest.fixture
 def start_work(monkeypatch):
     """Give the one waiting case to a thread, as a worker does."""
-    monkeypatch.setattr(leases, "WATCH_SECONDS", 0.05)
+    monkeypatch.setattr(claims, "WATCH_SECONDS", 0.05)
 
     def work(pk):
         try:
@@ -31,8 +31,7 @@ def start_work(monkeypatch):
             connection.close()
 
     def start():
-        queue.sweep((sent := []).append)
-        return pool.submit(work, *sent)
+        return pool.submit(work, *sweep())
 
     pool = ThreadPoolExecutor()
     yield start
@@ -62,7 +61,7 @@ def test_cancel_ends_a_model_call_that_is_under_way(stand_in, start_work):
 def test_cancel_ends_a_runaway_pattern_before_its_deadline(start_work):
     run = factories.run(runaway_study(f"{RUNAWAY_TEXT}\n" * 5000), finish=False)
     task = start_work()
-    wait_for(run.cases.filter(status="working").exists, "the case")
+    wait_for(run.cases.exclude(claim=None).exists, "the case")
 
     operations.cancel_run(actor=SYSTEM, run=run)
 

@@ -9,29 +9,23 @@ from django.utils import timezone
 
 from extraction.schema import built_in_source
 from extraction.servers.calls import Cause
-from reviewapp import leases
 from reviewapp.access.actors import SYSTEM
 from reviewapp.errors import Refused
+from reviewapp.jobs import claims
+from reviewapp.jobs.heartbeats import beat
+from reviewapp.jobs.models import Heartbeat
+from reviewapp.jobs.working import INTERNAL_ERROR
 from reviewapp.logs import DiscreetFormatter
-from reviewapp.runs import queue, results, work
+from reviewapp.runs import results, work
 from reviewapp.runs.foreground import finish_run
-from reviewapp.runs.models import Heartbeat, RunCase, Value
+from reviewapp.runs.models import RunCase, Value
 from reviewapp.runs.operations import try_out
 from reviewapp.runs.progress import failures_by_cause, progress_of
-from reviewapp.runs.work import work_on
 from tests import factories
+from tests.jobs import let_leases_lapse, sweep, work_on
 from tests.stand_in import StandIn, answer, drop, status
 
 pytestmark = pytest.mark.django_db
-
-
-def sweep():
-    queue.sweep((sent := []).append)
-    return sent
-
-
-def let_leases_lapse():
-    RunCase.objects.exclude(slot="").update(lease_until=timezone.now() - timedelta(seconds=1))
 
 
 def test_a_task_delivered_twice_gives_one_result():
@@ -114,7 +108,7 @@ def test_a_crash_in_the_rules_fails_the_case_and_does_not_send_it_for_ever(monke
     monkeypatch.setattr(results, "correct", fragile)
     run = factories.run(factories.study(cases=2))
     assert progress_of(run).finished == 2
-    assert failures_by_cause(run) == [(work.INTERNAL_ERROR, 1)]
+    assert failures_by_cause(run) == [(INTERNAL_ERROR.format("case"), 1)]
 
 
 def test_a_call_that_is_always_dropped_fails_its_case_and_the_run_goes_on(stand_in):
@@ -161,9 +155,9 @@ def test_a_try_out_goes_before_a_waiting_run(stand_in):
 def test_progress_says_when_no_worker_is_running():
     run = factories.run(factories.study(cases=1), finish=False)
     assert progress_of(run).lacks_worker
-    queue.beat()
+    beat()
     assert not progress_of(run).lacks_worker
-    Heartbeat.objects.update(seen_at=timezone.now() - 2 * leases.LEASE)
+    Heartbeat.objects.update(seen_at=timezone.now() - 2 * claims.LEASE)
     assert progress_of(run).lacks_worker
 
 
@@ -173,7 +167,7 @@ def test_the_page_says_so_when_one_case_takes_long(client):
     address = f"/studies/{run.study_id}/runs/{run.pk}/"
     sweep()
     assert "on one case for" not in client.get(address).text
-    run.cases.update(sent_at=timezone.now() - 10 * leases.LEASE)
+    run.cases.update(sent_at=timezone.now() - 10 * claims.LEASE)
     assert "on one case for 5\xa0minutes" in client.get(address).text
 
 
@@ -200,7 +194,7 @@ def test_calls_are_spread_over_servers_each_kept_at_its_limit(settings):
 
 @pytest.mark.django_db(transaction=True)
 def test_a_slow_call_keeps_its_lease(stand_in, monkeypatch):
-    monkeypatch.setattr(leases, "LEASE", timedelta(seconds=0.3))
+    monkeypatch.setattr(claims, "LEASE", timedelta(seconds=0.3))
     seen = set()
 
     def slow(exchange):
@@ -223,7 +217,7 @@ def test_a_command_gives_up_when_no_server_answers(stand_in):
     with pytest.raises(Refused, match="ollama serve"):
         list(finish_run(run, print))
     # Or the same command, repeated, would first wait for the lease to lapse.
-    assert run.cases.get().status == "waiting"
+    assert run.cases.get().lease_until is None
 
 
 def test_a_run_that_0_1_0_began_resumes_as_it_began_and_repeats_no_call(stand_in):

@@ -7,9 +7,7 @@ from typing import Any
 from celery.signals import worker_ready
 
 from reviewapp.commands.base import ProductCommand
-from reviewapp.runs.models import Run
-from reviewapp.runs.servers import slots_for
-from reviewapp.tasks import app, sweep_for_ever
+from reviewapp.tasks import JOB_KINDS, app, sweep_for_ever
 
 
 class Command(ProductCommand):
@@ -22,7 +20,7 @@ class Command(ProductCommand):
         if options["until_stdin_closes"]:
             threading.Thread(target=_exit_with_parent, daemon=True).start()
         worker_ready.connect(_start_sweeping)
-        slots = len(slots_for(Run.Source.PATTERNS)) + len(slots_for(Run.Source.OLLAMA))
+        slots = sum(len(kind.slots()) for kind in JOB_KINDS.values())
         # Threads, since the work is waiting for a model, and the memory broker is one process's.
         app.Worker(
             pool="threads",

@@ -1,0 +1,35 @@
+"""Giving waiting jobs their slots."""
+
+import random
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from reviewapp.jobs.claims import UNDER_WAY, free_lapsed, reserve
+from reviewapp.jobs.kinds import JobKind
+
+Send = Callable[[int], object]
+
+# Tasks that end together would otherwise all reach for the same job, and leave slots idle.
+_filling = threading.RLock()
+
+
+def sweep(kind: JobKind[Any], send: Send) -> None:
+    """Free the jobs whose leases have lapsed, and fill the free slots."""
+    free_lapsed(kind.rows)
+    fill_slots(kind, send)
+
+
+def fill_slots(kind: JobKind[Any], send: Send) -> None:
+    with _filling:
+        in_slots = list(kind.rows.select_related(None).exclude(slot="").order_by())
+        taken = {job.slot for job in in_slots}
+        for jobs, slots in kind.lines(in_slots):
+            free = [slot for slot in slots if slot not in taken]
+            # In a fixed order, a case could go back to the same dead server for ever.
+            random.shuffle(free)
+            upcoming = jobs.exclude(UNDER_WAY).values_list("pk", flat=True)[: len(free)]
+            for slot, pk in zip(free, upcoming, strict=False):
+                taken.add(slot)
+                if reserve(jobs.filter(pk=pk), slot):
+                    send(pk)
