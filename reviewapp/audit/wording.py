@@ -113,6 +113,8 @@ ACTIONS = {
 }
 # What "case.read" was a reading of, by the name of the page's address.
 PAGES = {
+    "adopt_reference": "what adopting a reference would change",
+    "adopt_run": "what adopting a run would change",
     "adjudicate": "a disputed value, with the reports",
     "adjudication": "a round's disputed values",
     "benchmark_mistakes": "a benchmark's mistakes",
@@ -121,6 +123,10 @@ PAGES = {
     "case_report": "a report and its versions",
     "case_summary": "the summary of values",
     "cohort": "the cohort's table",
+    "dataset": "the dataset's recent edits",
+    "dataset_case": "the dataset's values, with the reports",
+    "dataset_edits": "the dataset's edits",
+    "edit_value": "the dataset's values, after an edit",
     "export_reference": "a reference's free text",
     "import": "the reports that an import could replace",
     "outcomes": "the remarks on imported outcomes",
@@ -137,6 +143,9 @@ PAGES = {
     "run_rules": "the rules' corrections",
     "run_terms": "the unknown terms",
     "tryout": "a draft schema's values, with the reports",
+    "undo_edit": "the dataset's values, after undoing an edit",
+    "undo_reference_adoption": "what undoing an adoption would change",
+    "undo_run_adoption": "what undoing an adoption would change",
     "version_changes": "what changed in the dataset",
 }
 # Details that tell a person nothing: the product's own numbers and hashes. The download has them.

@@ -16,6 +16,7 @@ def summary(request: Request, study: Study, case_id: int) -> HttpResponse:
     case, sources = get_object_or_404(study.cases, pk=case_id), sources_of(request, study)
     context = {
         "case": case,
+        "chosen_run": sources.dataset.chosen_run,
         "reports": case.reports.filter(is_current=True).defer("text"),
         "lines": [line for line in lines_of(sources.dataset, case) if line.held],
     }

@@ -1,0 +1,118 @@
+"""One case's reports beside its current values, and the changes that its script asks for."""
+
+from collections.abc import Iterable
+from functools import wraps
+from typing import Any, NamedTuple
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404
+from django.template.loader import render_to_string
+from django.template.response import TemplateResponse
+
+from reviewapp.access.roles import Permission
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.editing import Stale, edit_value, history_of, undo_edit
+from reviewapp.datasets.lines import Line, lines_of
+from reviewapp.datasets.models import Edit
+from reviewapp.errors import Refused
+from reviewapp.studies.models import Case, Study
+from reviewapp.web.datasets.forms import PassageForm
+from reviewapp.web.evidence import cue_spans, mark_reports
+from reviewapp.web.pages import Request, View, frame, post_only, shows, study_page
+
+
+class Row(NamedTuple):
+    line: Line
+    history: Iterable[Edit]
+    has_lost_evidence: bool  # it is in a report that no longer counts
+
+
+@study_page(Permission.BROWSE)
+def case(request: Request, study: Study, case_id: int) -> HttpResponse:
+    case, dataset = get_object_or_404(study.cases, pk=case_id), Dataset.current(study)
+    ordered = dataset.cases.order_by("identifier")
+    context = _panes(request, dataset, case) | {
+        "is_in_dataset": ordered.filter(pk=case.pk).exists(),
+        "previous": ordered.filter(identifier__lt=case.identifier).last(),
+        "next": ordered.filter(identifier__gt=case.identifier).first(),
+        "guidance": dataset.schema.guidance,
+    }
+    return TemplateResponse(request, "datasets/case.html", context)
+
+
+def for_script(view: View) -> View:
+    """Says why a page that was open can no longer change anything, in place of an error page."""
+
+    @wraps(view)
+    def guarded(request: Request, *study: int, **ids: int) -> HttpResponseBase:
+        try:
+            return view(request, *study, **ids)
+        except PermissionDenied as denial:
+            problem, status = str(denial), 403
+        except Http404:
+            problem, status = "This case has been erased, or you have left its study.", 404
+        return JsonResponse({"outcome": "gone", "problem": problem}, status=status)
+
+    return guarded
+
+
+@post_only
+@for_script
+@study_page(Permission.EDIT)
+def edit(request: Request, study: Study, case_id: int) -> JsonResponse:
+    case, passage = get_object_or_404(study.cases, pk=case_id), PassageForm(request.POST)
+    try:
+        if not passage.is_valid():
+            raise Refused("That passage is not in this case's reports. Select it again.")
+        typed = {name: request.POST.get(name, "") for name in ("key", "answer", "reason", "stamp")}
+        edit_value(actor=request.user, case=case, evidence=passage.span, **typed)
+    except Refused as refusal:
+        return _reply(request, case, refusal)
+    return _reply(request, case)
+
+
+@post_only
+@for_script
+@study_page(Permission.EDIT)
+def undo(request: Request, study: Study, case_id: int) -> JsonResponse:
+    case = get_object_or_404(study.cases, pk=case_id)
+    key, stamp = request.POST.get("key", ""), request.POST.get("stamp", "")
+    try:
+        undo_edit(actor=request.user, case=case, key=key, stamp=stamp)
+    except Refused as refusal:
+        return _reply(request, case, refusal)
+    return _reply(request, case)
+
+
+def _reply(request: Request, case: Case, refusal: Refused | None = None) -> JsonResponse:
+    """With the whole case as it now stands, since the rules may have changed other values."""
+    if refusal and not isinstance(refusal, Stale):
+        return JsonResponse({"outcome": "refused", "problem": str(refusal)}, status=400)
+    context = frame(request.user, case.study) | _panes(request, Dataset.current(case.study), case)
+    reply = {
+        "outcome": "stale" if refusal else "done",
+        "problem": str(refusal or ""),
+        "panes": render_to_string("datasets/panes.html", context, request),
+    }
+    return JsonResponse(reply, status=409 if refusal else 200)
+
+
+def _panes(request: Request, dataset: Dataset, case: Case) -> dict[str, Any]:
+    lines, history = lines_of(dataset, case), history_of(dataset, case)
+    reports = case.reports.filter(is_current=True).in_bulk()
+    spans = {f"cue:{line.field.key}": cue_spans(line.field, reports.values()) for line in lines}
+    spans |= {line.field.key: [*line.evidence] for line in lines}
+    shows(request, case.study, [case.pk])
+    return {
+        "case": case,
+        "reports": mark_reports(reports.values(), spans),
+        "rows": [
+            Row(
+                line,
+                history.get(line.field.key, ()),
+                any(span.report not in reports for span in line.evidence),
+            )
+            for line in lines
+        ],
+    }

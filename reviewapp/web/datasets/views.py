@@ -1,0 +1,109 @@
+"""The Dataset tab. It reads the values of one page of cases, and no others."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from django.contrib import messages
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+
+from extraction.values import State
+from reviewapp.access.roles import Permission
+from reviewapp.datasets.adopting import (
+    adoptions_of,
+    apply_current_rules,
+    newer_runs,
+    unadopted_references,
+)
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.held import Origin
+from reviewapp.datasets.models import Edit
+from reviewapp.datasets.values import read_dataset
+from reviewapp.studies.models import Case, Study
+from reviewapp.studies.permissions import permissions_of
+from reviewapp.web.datasets.sources import behind_the_rules, lineups_of
+from reviewapp.web.pages import (
+    Request,
+    page_of,
+    post_only,
+    refusals_as_messages,
+    shows,
+    study_page,
+)
+
+RECENT_EDITS = 5
+
+
+class Listed(NamedTuple):
+    case: Case
+    found: int
+    given_by_people: list[tuple[Origin, int]]
+
+
+@study_page(Permission.BROWSE)
+def dataset(request: Request, study: Study) -> HttpResponse:
+    current = Dataset.current(study)
+    context = _cases(request, current)
+    if request.htmx:
+        return TemplateResponse(request, "datasets/cases.html", context)
+    context["edits"] = recent = list(_newest_edits(study)[:RECENT_EDITS])
+    shows(request, study, (edit.case_id for edit in recent))
+    # A reviewer may yet sit on a panel for one of these runs, so is not told their names.
+    if Permission.READ in permissions_of(request.user, study):
+        context |= {
+            "lineups": lineups_of(current),
+            "newer_runs": newer_runs(current),
+            "references": unadopted_references(current),
+            "adoptions": adoptions_of(study),
+            "behind": behind_the_rules(current),
+        }
+    return TemplateResponse(request, "datasets/dataset.html", context)
+
+
+@study_page(Permission.BROWSE)
+def edits(request: Request, study: Study) -> HttpResponse:
+    page = page_of(request, _newest_edits(study))
+    shows(request, study, (edit.case_id for edit in page))
+    return TemplateResponse(request, "datasets/edits.html", {"page": page})
+
+
+@post_only
+@study_page(Permission.MANAGE)
+def apply_rules(request: Request, study: Study) -> HttpResponse:
+    with refusals_as_messages(request):
+        apply_current_rules(actor=request.user, study=study)
+        messages.success(request, "The dataset now follows the current rules.")
+    return redirect("dataset", study.pk)
+
+
+def _cases(request: Request, dataset: Dataset) -> dict[str, Any]:
+    # Posted, since a case id is often a record number and addresses end up in logs.
+    sought = request.POST.get("find", "").replace("\0", "").strip()
+    cases = dataset.cases.filter(identifier__icontains=sought).order_by("identifier")
+    if (show := request.GET.get("show")) == "edited":
+        cases = cases.filter(Exists(dataset.edits.filter(case=OuterRef("pk"))))
+    page = page_of(request, cases)
+    return {
+        "dataset": dataset,
+        "page": page,
+        "listed": list(_listed(dataset, list(page))),
+        "sought": sought,
+        "show": show,
+    }
+
+
+def _listed(dataset: Dataset, cases: Sequence[Case]) -> Iterable[Listed]:
+    values = read_dataset(dataset, cases=[case.pk for case in cases])
+    for case in cases:
+        own = [by_case[case.pk] for by_case in values.values() if case.pk in by_case]
+        origins = Counter(held.origin for held in own if held.origin.is_settled)
+        found = sum(held.content.state is State.FOUND for held in own)
+        yield Listed(case, found, [(one, origins[one]) for one in Origin if one in origins])
+
+
+def _newest_edits(study: Study) -> QuerySet[Edit]:
+    edits = study.edits.order_by("-pk").select_related("case", "author", "undoing")
+    return edits.prefetch_related("schema_version")
