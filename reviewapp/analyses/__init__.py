@@ -1,8 +1,9 @@
 """Stored results, each with the inputs and settings that made it.
 
-Each kind of analysis is a package here, in three parts:
+Each kind of analysis has a typed request in `requests/`, which names its inputs and says how they
+have changed since. `outdated.py` and `again.py` build on that. The rest is a package, in three parts:
 
-- `operations.py` checks a request and pins its inputs in the settings. Kinds with the same inputs
+- `operations.py` checks what is asked for and makes the request. Kinds with the same inputs
   share one: `stability/operations.py` serves the consensus too, and `cohort_requests.py` the four
   analyses of a cohort.
 - `tables.py` has `compute(analysis, progress) -> Findings`.

@@ -8,25 +8,25 @@ import pandas as pd
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.findings import Findings, NamedTable, Progress
-from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import CohortRequest
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
 from reviewapp.cohorts.editions import mixed_editions
-from reviewapp.cohorts.filters import conditions_of
+from reviewapp.cohorts.filters import fields_behind
 from reviewapp.cohorts.hindsight import late_values
 from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.wording import sources_in_words
+from reviewapp.studies.models import Study
 
 LATE = "From a report after the first event"
 
 
 class Inputs:
-    def __init__(self, analysis: Analysis, keys: Sequence[str], *, predicting: bool = True) -> None:
-        self.cohort = Cohort(
-            SYSTEM, Sources.from_pinned(analysis.study, analysis.settings["sources"])
-        )
-        self._late = late_values(self.cohort) if predicting else set()
-        self.columns = [self.in_time(self.cohort.columns[key]) for key in keys]
+    def __init__(self, study: Study, request: CohortRequest) -> None:
+        self.cohort = Cohort(SYSTEM, Sources.from_pinned(study, request.sources))
+        self._late = late_values(self.cohort) if request.endpoints else set()
+        self.columns = [self.in_time(self.cohort.columns[key]) for key in request.keys]
+        self._filtered_on = fields_behind(self.cohort.schema, [], self.cohort.filter.conditions)
 
     def in_time(self, column: Column) -> Column:
         """Without the values that were written down after their case's first event."""
@@ -40,14 +40,14 @@ class Inputs:
     def findings(
         self, tables: Sequence[NamedTable], notes: Sequence[str], methods: str
     ) -> Findings:
-        keys = {column.field.key for column in self.columns if column.field}
+        keys = {column.field.key for column in self.columns if column.field} | self._filtered_on
         dataset = self.cohort.sources.dataset
         used = [share.source.pk for share in dataset.runs if share.keys_in(dataset.schema) & keys]
         notes = [*notes, *self._notes()]
         return Findings(tables, self.cohort.cases, notes, [*self._methods(), methods], used)
 
     def _notes(self) -> Iterator[str]:
-        if conditions := conditions_of(self.cohort.sources.filter):
+        if conditions := self.cohort.filter.conditions:
             yield f"Only cases with {'; '.join(map(str, conditions))}."
         counts = Counter(each.cell(case) for each in self.columns for case in self.cohort.cases)
         if counts[LATE]:
@@ -64,6 +64,9 @@ class Inputs:
         if extracted := [each.label for each in self.columns if each.field]:
             keys = {column.field.key for column in self.columns if column.field}
             yield f"{', '.join(extracted)} came from {sources_in_words(sources.dataset, keys)}."
+        if self._filtered_on:
+            origin = sources_in_words(sources.dataset, self._filtered_on)
+            yield f"The values that the filter read came from {origin}."
         if given := [each.label for each in self.columns if not each.field]:
             yield f"{', '.join(given)} came from the table of outcomes."
 

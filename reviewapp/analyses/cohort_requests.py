@@ -1,10 +1,10 @@
 """Asking for an analysis of a cohort. Variables go by their columns' keys."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from reviewapp.access.actors import Actor
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import CohortRequest, CurvesRequest, DescriptionRequest, SurvivalRequest, UnivariateRequest
 from reviewapp.analyses.operations import request_analysis
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
@@ -16,14 +16,15 @@ MAX_VARIABLES = 100
 
 
 def describe_cohort(*, actor: Actor, cohort: Cohort, variables: Sequence[Column]) -> Analysis:
-    return _request(actor, cohort, "cohort", "The cohort", {"variables": _keys(variables)})
+    request = DescriptionRequest(sources=cohort.sources.pinned, variables=_keys(variables))
+    return _ask(actor, cohort, request, "The cohort")
 
 
 def draw_curves(
     *, actor: Actor, cohort: Cohort, variables: Sequence[Column], endpoints: Sequence[str]
 ) -> Analysis:
-    settings = {"variables": _keys(variables), "endpoints": _endpoints(cohort, endpoints)}
-    return _request(actor, cohort, "curves", f"Survival by {_listed(variables)}", settings)
+    request = CurvesRequest(sources=cohort.sources.pinned, variables=_keys(variables), endpoints=_endpoints(cohort, endpoints))
+    return _ask(actor, cohort, request, f"Survival by {_listed(variables)}")
 
 
 def screen_variables(
@@ -34,8 +35,8 @@ def screen_variables(
     endpoints: Sequence[str],
     as_published: bool = False,
 ) -> Analysis:
-    settings = {"variables": _keys(variables), "endpoints": _endpoints(cohort, endpoints)}
-    return _request(actor, cohort, "univariate", "Each variable on its own", settings, as_published)
+    request = UnivariateRequest(sources=cohort.sources.pinned, variables=_keys(variables), endpoints=_endpoints(cohort, endpoints))
+    return _ask(actor, cohort, request, "Each variable on its own", as_published)
 
 
 def measure_added_value(
@@ -57,23 +58,22 @@ def measure_added_value(
         penalizer = PUBLISHED_PENALIZER if as_published else 0.0
     if not 0 <= penalizer <= MAX_PENALIZER:
         raise Refused(f"Give a penalizer from 0 to {MAX_PENALIZER}.")
-    chosen = _endpoints(cohort, endpoints)
-    settings = {
-        "base": _keys(base),
-        "added": _keys(added),
-        "endpoints": chosen,
-        "penalizer": penalizer,
-    }
-    title = f"Added value of {_listed(added)} for {', '.join(chosen)}"
-    return _request(actor, cohort, "survival", title, settings, as_published, seed)
+    request = SurvivalRequest(
+        sources=cohort.sources.pinned,
+        base=_keys(base),
+        added=_keys(added),
+        endpoints=_endpoints(cohort, endpoints),
+        penalizer=penalizer,
+    )
+    title = f"Added value of {_listed(added)} for {', '.join(request.endpoints)}"
+    return _ask(actor, cohort, request, title, as_published, seed)
 
 
-def _request(
+def _ask(
     actor: Actor,
     cohort: Cohort,
-    kind: str,
+    request: CohortRequest,
     title: str,
-    settings: dict[str, Any],
     as_published: bool = False,
     seed: int = 0,
 ) -> Analysis:
@@ -82,18 +82,17 @@ def _request(
     return request_analysis(
         actor=actor,
         study=cohort.sources.study,
-        kind=kind,
+        request=request,
         title=f"{title}, in {cohort.sources.filter}" if cohort.sources.filter else title,
-        settings=settings | {"sources": cohort.sources.pinned},
         as_published=as_published,
         seed=seed,
     )
 
 
-def _keys(columns: Sequence[Column]) -> list[str]:
+def _keys(columns: Sequence[Column]) -> tuple[str, ...]:
     if not 0 < len(columns) <= MAX_VARIABLES:
         raise Refused(f"Choose from one to {MAX_VARIABLES} variables.")
-    return list(dict.fromkeys(column.key for column in columns))
+    return tuple(dict.fromkeys(column.key for column in columns))
 
 
 def _listed(columns: Sequence[Column]) -> str:
@@ -104,7 +103,7 @@ def _listed(columns: Sequence[Column]) -> str:
     )
 
 
-def _endpoints(cohort: Cohort, names: Sequence[str]) -> list[str]:
+def _endpoints(cohort: Cohort, names: Sequence[str]) -> tuple[str, ...]:
     """With no names, all that there are."""
     known = cohort.sources.endpoints
     if not known:
@@ -115,4 +114,4 @@ def _endpoints(cohort: Cohort, names: Sequence[str]) -> list[str]:
         raise Refused(
             f"There is no endpoint {names[chosen.index('')]}. To choose from: {', '.join(known)}."
         )
-    return list(dict.fromkeys(chosen)) or known
+    return tuple(dict.fromkeys(chosen or known))

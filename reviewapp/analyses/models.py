@@ -1,14 +1,17 @@
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.db import models
 
 from reviewapp.analyses.layout import ShownCell, cells, headings
+from reviewapp.analyses.requests import KINDS, Request
 from reviewapp.files.writing import Table
 from reviewapp.jobs.models import Job
 from reviewapp.studies.models import Study
 
 if TYPE_CHECKING:
     import pandas as pd
+
+R = TypeVar("R", bound=Request)
 
 
 class Analysis(Job):
@@ -26,7 +29,7 @@ class Analysis(Job):
     kind = models.CharField(max_length=20)  # names the package that computes it
     title = models.TextField()
     # These are all that it takes to compute it again, and `digest` is their hash.
-    settings = models.JSONField()
+    settings = models.JSONField()  # see `request`
     as_published = models.BooleanField()
     seed = models.PositiveIntegerField()
     versions = models.JSONField()  # of ChartQuorum and its libraries
@@ -36,7 +39,7 @@ class Analysis(Job):
     methods = models.JSONField(default=list)
     cases = models.JSONField(default=list)
     runs = models.JSONField(default=list)
-    is_outdated = models.BooleanField(default=False)  # emptied, since a case of it was erased
+    is_emptied = models.BooleanField(default=False)  # since a case that it read was erased
     created_at = models.DateTimeField(auto_now_add=True)
 
     stage = models.CharField(max_length=20, choices=Stage, default=Stage.COMPUTING, db_index=True)
@@ -53,6 +56,13 @@ class Analysis(Job):
 
     def __str__(self) -> str:
         return f"{self.title}, as published" if self.as_published else self.title
+
+    @property
+    def request(self) -> Request:
+        return self.request_as(KINDS[self.kind])
+
+    def request_as(self, kind: type[R]) -> R:
+        return kind.model_validate(self.settings)
 
     @property
     def is_owed(self) -> bool:

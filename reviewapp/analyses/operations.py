@@ -5,13 +5,13 @@ import json
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
-from typing import Any
 
 from django.db import transaction
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.analyses.models import Analysis, StoredFigure, StoredTable
+from reviewapp.analyses.requests import Request
 from reviewapp.audit.log import record, record_reading
 from reviewapp.files.writing import Table
 from reviewapp.reviews.visibility import require_off_panel
@@ -24,17 +24,16 @@ def request_analysis(
     *,
     actor: Actor,
     study: Study,
-    kind: str,
+    request: Request,
     title: str,
-    settings: dict[str, Any],
     as_published: bool = False,
     seed: int = 0,
 ) -> Analysis:
-    """The same request gives the same analysis, so `settings` must change with any input."""
+    """The same request gives the same analysis, and a request changes with any input."""
     require_off_panel(actor, Permission.READ, study)
     inputs = {
-        "kind": kind,
-        "settings": settings,
+        "kind": request.kind,
+        "settings": request.model_dump(mode="json", by_alias=True),
         "as_published": as_published,
         "seed": seed,
         "versions": _versions(),
@@ -54,10 +53,18 @@ def request_analysis(
 def retry_analysis(*, actor: Actor, analysis: Analysis) -> None:
     require_off_panel(actor, Permission.READ, analysis.study)
     stage = Analysis.Stage.DRAWING if analysis.has_tables else Analysis.Stage.COMPUTING
-    failed = Analysis.objects.filter(pk=analysis.pk, stage=Analysis.Stage.FAILED)
-    if failed.update(stage=stage, problem="", progress=0, is_outdated=False):
+    failed = Analysis.objects.filter(pk=analysis.pk, stage=Analysis.Stage.FAILED, is_emptied=False)
+    if failed.update(stage=stage, problem="", progress=0):
         record(actor, "analysis.retry", analysis.study_id, analysis=analysis.pk)
     analysis.refresh_from_db()
+
+
+@transaction.atomic
+def remove_analysis(*, actor: Actor, analysis: Analysis) -> None:
+    """Whoever may ask for one may remove one, since asking again gives it back."""
+    require_off_panel(actor, Permission.READ, analysis.study)
+    if analysis.study.analyses.filter(pk=analysis.pk).delete()[0]:
+        record(actor, "analysis.remove", analysis.study_id, analysis=analysis.pk)
 
 
 def export_table(*, actor: Actor, table: StoredTable) -> Table:

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import Count, Max, Min, QuerySet, Sum
+from django.db.models import Count, Max, Min, Sum
 from django.template.loader import render_to_string
 
 from extraction.llm.plan import Plan
@@ -12,11 +12,11 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.analyses.benchmark.operations import rank_benchmark
 from reviewapp.analyses.models import Analysis
-from reviewapp.analyses.operations import retry_analysis
+from reviewapp.analyses.outdated import Result, as_results, best_of
+from reviewapp.analyses.requests import KINDS
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
-from reviewapp.references.answers import latest_references
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Call, Run
 from reviewapp.runs.progress import progress_of
@@ -24,24 +24,23 @@ from reviewapp.runs.selection import Selection
 from reviewapp.studies.models import Report, Study
 
 
-def analyses_to_report(*, actor: Actor, study: Study) -> list[Analysis]:
-    """Of each closed round and finished benchmark, and then the latest of every other title."""
+def results_to_report(*, actor: Actor, study: Study) -> list[Result]:
+    """One for each question that was asked: those of rounds and benchmarks, and then the rest."""
     require_off_panel(actor, Permission.READ, study)
-    rounds = study.rounds.filter(is_practice=False).exclude(closed_at=None).order_by("pk")
-    chosen = [analyze_round(actor=actor, round_=each) for each in rounds]
-    chosen += [
-        rank_benchmark(actor=actor, benchmark=benchmark)
-        for benchmark in study.benchmarks.filter(reference__withdrawn_at=None).order_by("pk")
-        if not any(progress_of(run).is_running for run in benchmark.runs.all())
-    ]
-    others = list(_latest_of_each_title(study).exclude(title__in=[one.title for one in chosen]))
-    for analysis in others:
-        if analysis.is_outdated:
-            retry_analysis(actor=actor, analysis=analysis)
-    return list(dict.fromkeys([*chosen, *others]))
+    for round_ in study.rounds.filter(is_practice=False).exclude(closed_at=None).order_by("pk"):
+        analyze_round(actor=actor, round_=round_)
+    for benchmark in study.benchmarks.filter(reference__withdrawn_at=None).order_by("pk"):
+        if not any(progress_of(run).is_running for run in benchmark.runs.all()):
+            rank_benchmark(actor=actor, benchmark=benchmark)
+    answers: dict[object, list[Result]] = {}
+    for result in as_results(study, study.analyses.defer("cases").order_by("pk")):
+        answers.setdefault(result.question, []).append(result)
+    chosen = filter(None, map(best_of, answers.values()))
+    return sorted(chosen, key=lambda result: list(KINDS).index(result.analysis.kind))
 
 
 def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) -> str:
+    """One that is out of date, or read an unfinished run, is marked wherever it is named."""
     require_off_panel(actor, Permission.READ, study)
     if not analyses:
         raise Refused("There is nothing to report. Close a round or run an analysis first.")
@@ -49,6 +48,12 @@ def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) ->
         if analysis.stage != Analysis.Stage.DONE:
             raise Refused(f"“{analysis}” is not ready. Wait for it, or leave it out.")
     record(actor, "report.export", study.pk, analyses=len(analyses))
+    results = as_results(study, analyses)
+    references = {
+        reference
+        for result in results
+        for reference in result.analysis.request.references_used(result.present)
+    }
     reports = Report.objects.filter(case__study=study, is_current=True).order_by()
     runs = study.runs.filter(pk__in={run for each in analyses for run in each.runs}).order_by("pk")
     context = {
@@ -59,21 +64,12 @@ def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) ->
         "runs": list(map(_about, runs)),
         "has_rules": any(run.has_rules for run in runs),
         "prompts": _prompts(runs),
-        "references": latest_references(study),
-        "sections": list(_sections(analyses)),
+        "references": study.references.filter(pk__in=references),
+        "marked": [result for result in results if result.outdated or result.unfinished],
+        "sections": list(_sections(results)),
         "versions": sorted({each for one in analyses for each in one.versions.items()}),
     }
     return render_to_string("report/document.html", context)
-
-
-def _latest_of_each_title(study: Study) -> QuerySet[Analysis]:
-    """One that an erasure emptied counts, unless it ranked runs on a version that is withdrawn."""
-    withdrawn = list(study.references.exclude(withdrawn_at=None).values_list("pk", flat=True))
-    unranked = study.analyses.filter(kind="benchmark", settings__reference__in=withdrawn)
-    usable = study.analyses.filter(as_published=False).exclude(pk__in=unranked)
-    usable = usable.exclude(stage=Analysis.Stage.FAILED, is_outdated=False)
-    latest = usable.order_by().values("title").annotate(latest=Max("pk")).values("latest")
-    return study.analyses.filter(pk__in=latest).order_by("pk")
 
 
 def _about(run: Run) -> dict[str, Any]:
@@ -101,9 +97,10 @@ def _prompts(runs: Iterable[Run]) -> list[tuple[Plan, list[Run]]]:
     return list(wordings.values())
 
 
-def _sections(analyses: Sequence[Analysis]) -> Iterator[dict[str, Any]]:
+def _sections(results: Sequence[Result]) -> Iterator[dict[str, Any]]:
     tables = figures = 0
-    for analysis in analyses:
+    for result in results:
+        analysis = result.analysis
         shown = [table for table in analysis.tables.all() if table.layout]
         drawn = [
             (figure, base64.b64encode(figure.content("svg")).decode())
@@ -111,6 +108,7 @@ def _sections(analyses: Sequence[Analysis]) -> Iterator[dict[str, Any]]:
         ]
         yield {
             "analysis": analysis,
+            "result": result,
             "tables": list(enumerate(shown, start=tables + 1)),
             "figures": list(enumerate(drawn, start=figures + 1)),
         }

@@ -16,7 +16,6 @@ from reviewapp.analyses.models import Analysis
 from reviewapp.errors import Refused
 from reviewapp.experiments.models import Cell
 from reviewapp.references.answers import read_answers
-from reviewapp.references.models import Reference
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.values import read_values
 
@@ -25,9 +24,11 @@ IMPORTED = "imported values"
 
 class RunGrid:
     def __init__(self, analysis: Analysis, progress: Progress) -> None:
-        self._analysis, self._progress = analysis, progress
-        found = analysis.study.runs.in_bulk([each["id"] for each in analysis.settings["runs"]])
-        self.runs = [found[each["id"]] for each in analysis.settings["runs"]]
+        request = analysis.request
+        self._progress = progress
+        found = analysis.study.runs.in_bulk([pin.id for pin in request.run_pins])
+        self.runs = [found[pin.id] for pin in request.run_pins]
+        self._reference = analysis.study.references.filter(pk__in=request.reference_ids).first()
         self.schema = self.runs[0].schema_version.schema
         asked = {
             counterpart.field.key
@@ -60,6 +61,11 @@ class RunGrid:
 
         rows = [(_model(run), variant(run), temperature(run)) for run in self.runs]
         return pd.DataFrame(rows, columns=["model", "variant", "temperature"])
+
+    @property
+    def described(self) -> list[int]:
+        """One run for each model and wording, since the others differ only in two numbers."""
+        return [self.runs[at].pk for at in self.grid.drop_duplicates(["model", "variant"]).index]
 
     @cached_property
     def cases(self) -> list[int]:
@@ -132,11 +138,6 @@ class RunGrid:
             positive=np.array([bool(answer and _is_positive(field, answer)) for answer in right]),
             right=np.array([matches[answer] for answer in right]),
         )
-
-    @cached_property
-    def _reference(self) -> Reference | None:
-        references = self._analysis.study.references
-        return references.filter(pk=self._analysis.settings.get("reference")).first()
 
 
 def _model(run: Run) -> str:

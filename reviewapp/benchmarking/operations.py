@@ -83,6 +83,16 @@ def set_scoring(*, actor: Actor, benchmark: Benchmark, scoring: Scoring) -> None
     record(actor, "benchmark.set_scoring", benchmark.study_id, benchmark=benchmark.pk)
 
 
+@transaction.atomic
+def set_reference(*, actor: Actor, benchmark: Benchmark, reference: Reference) -> None:
+    """Another version of the one that it has."""
+    require(actor, Permission.MANAGE, benchmark.study)
+    refuse_if_withdrawn(reference)
+    benchmark.reference = reference
+    benchmark.save(update_fields=["reference"])
+    record(actor, "benchmark.set_reference", benchmark.study_id, benchmark=benchmark.pk)
+
+
 def _fields(reference: Reference, model: str) -> list[str]:
     schema = reference.study.schema_version.schema
     readable = readable_fields(schema) if model == PATTERNS else schema.by_key

@@ -11,7 +11,7 @@ from extraction.variables.automatic import variables_of
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.cohorts.columns import Column, covariate_columns, extracted_column
-from reviewapp.cohorts.filters import conditions_of
+from reviewapp.cohorts.following import Followed, follow_filter
 from reviewapp.cohorts.models import Outcome
 from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.held import Values
@@ -40,21 +40,32 @@ class Cohort:
         return dict(self.sources.cases.order_by("identifier").values_list("pk", "identifier"))
 
     @cached_property
+    def filter(self) -> Followed:
+        """Its conditions under this cohort's names, and what is wrong with any others."""
+        if self.sources.filter is None:
+            return Followed([], [])
+        return follow_filter(self.sources.filter, self.sources.dataset, self.columns)
+
+    @cached_property
     def cases(self) -> list[int]:
         """Those that pass the filter."""
+        if self.filter.problems:
+            raise Refused(
+                f"The filter cannot be applied. {' '.join(self.filter.problems)} "
+                "Change it on the cohort's page."
+            )
         cases = list(self.ids)
-        for condition in conditions_of(self.sources.filter):
+        for condition in self.filter.conditions:
             if condition.contains:
                 values = read_dataset(self.sources.dataset, fields=[condition.on])[condition.on]
                 cases = [
-                    each
-                    for each in cases
-                    if each in values and condition.admits(values[each].content.answer)
+                    case
+                    for case in cases
+                    if case in values and condition.admits(values[case].content.answer)
                 ]
-            elif column := self.columns.get(condition.on):
-                cases = [each for each in cases if condition.admits(column.cell(each))]
             else:
-                raise Refused(f"The filter needs {condition.on}, which this cohort no longer has.")
+                column = self.columns[condition.on]
+                cases = [case for case in cases if condition.admits(column.cell(case))]
         return cases
 
     @cached_property

@@ -1,15 +1,22 @@
 """Narrowing a cohort. A case must meet every condition."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from pydantic import BaseModel, ConfigDict
 
+from extraction.schema import Schema
 from extraction.text.words import fold
+from extraction.variables.automatic import variables_of
+from extraction.variables.spec import GAPS
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.cohorts.models import Filter
+from reviewapp.cohorts.renames import heading_of
+from reviewapp.errors import Refused
 from reviewapp.names import new_name
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import lock
@@ -45,9 +52,35 @@ class Condition(BaseModel):
             return False
         return (self.low is None or cell >= self.low) and (self.high is None or cell <= self.high)
 
+    def is_in_terms_of(self, schema: Schema) -> bool:
+        if self.contains:
+            return self.on in schema.by_key
+        if variable := variables_of(schema).get(self.on):
+            return set(self.levels) <= {*GAPS, *(level.label for level in variable.levels)}
+        return heading_of(self.on) is not None
+
 
 def conditions_of(filter_: Filter | None) -> list[Condition]:
     return list(map(Condition.model_validate, filter_.conditions)) if filter_ else []
+
+
+def fields_behind(schema: Schema, keys: Sequence[str], conditions: Sequence[Condition]) -> set[str]:
+    """The fields that some of a cohort's columns, and some conditions, are made from."""
+    variables = variables_of(schema)
+    columns = [*keys, *(condition.on for condition in conditions if not condition.contains)]
+    searched = {condition.on for condition in conditions if condition.contains}
+    return searched | {variables[key].field for key in columns if key in variables}
+
+
+def schema_of(filter_: Filter) -> Schema:
+    """Whose names it uses. Where that is not on record, the newest that has them all."""
+    if filter_.schema_version:
+        return filter_.schema_version.schema
+    conditions = conditions_of(filter_)
+    for version in filter_.study.schema_versions.exclude(number=None).order_by("-number"):
+        if all(condition.is_in_terms_of(version.schema) for condition in conditions):
+            return version.schema
+    return filter_.study.schema_version.schema
 
 
 @transaction.atomic
@@ -57,13 +90,34 @@ def store_filter(
     """With a name, it is saved for everyone who may read the study."""
     require(actor, Permission.READ, study)
     lock(study)
-    stored = [each.model_dump(mode="json") for each in conditions]
+    stored = _as_stored(study, conditions)
     if not name.strip():
-        same = study.filters.filter(conditions=stored).last()
-        return same or study.filters.create(conditions=stored)
-    saved = study.filters.create(name=new_name(name, among=study.filters.all()), conditions=stored)
+        same = study.filters.filter(**stored, replaced_by=None).last()
+        return same or study.filters.create(**stored)
+    saved = study.filters.create(name=new_name(name, among=study.filters.all()), **stored)
     record(actor, "filter.save", study.pk, filter=saved.pk)
     return saved
+
+
+@transaction.atomic
+def change_filter(
+    *, actor: Actor, filter_: Filter, conditions: Sequence[Condition], name: str = ""
+) -> Filter:
+    """Results keep the conditions that they used, and are out of date from then on."""
+    study = filter_.study
+    require(actor, Permission.READ, study)
+    lock(study)
+    old = study.filters.exclude(name="").filter(pk=filter_.pk).first()
+    if old is None:
+        raise Refused("Someone has changed or deleted this filter meanwhile. Open it again.")
+    if not conditions:
+        raise Refused("A filter needs a condition. Tick a level, or delete the filter.")
+    name = new_name(name.strip() or old.name, among=study.filters.exclude(pk=old.pk))
+    study.filters.filter(pk=old.pk).update(name="")
+    new = study.filters.create(name=name, **_as_stored(study, conditions))
+    study.filters.filter(Q(pk=old.pk) | Q(replaced_by=old)).update(replaced_by=new)
+    record(actor, "filter.change", study.pk, filter=new.pk)
+    return new
 
 
 @transaction.atomic
@@ -73,3 +127,8 @@ def forget_filter(*, actor: Actor, filter_: Filter) -> None:
     filter_.name = ""
     filter_.save(update_fields=["name"])
     record(actor, "filter.forget", filter_.study_id, filter=filter_.pk)
+
+
+def _as_stored(study: Study, conditions: Sequence[Condition]) -> dict[str, Any]:
+    stored = [condition.model_dump(mode="json") for condition in conditions]
+    return {"conditions": stored, "schema_version": study.schema_version}

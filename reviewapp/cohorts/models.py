@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 
 from reviewapp.names import NAME_LENGTH
-from reviewapp.studies.models import Case, Study
+from reviewapp.studies.models import Case, SchemaVersion, Study
 
 
 class OutcomeTable(models.Model):
@@ -67,6 +67,10 @@ class Filter(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="filters")
     name = models.CharField(max_length=NAME_LENGTH, blank=True)
     conditions = models.JSONField()  # of reviewapp.cohorts.filters.Condition
+    # Whose names the conditions use. Release 0.1.0 did not record it.
+    schema_version = models.ForeignKey(SchemaVersion, models.PROTECT, null=True, related_name="+")
+    # Changing a saved filter gives its name to a new one. This is always the newest of those.
+    replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="replaces")
 
     class Meta:
         ordering = ["name"]
@@ -78,3 +82,7 @@ class Filter(models.Model):
 
     def __str__(self) -> str:
         return self.name or "an unsaved filter"
+
+    @property
+    def latest(self) -> "Filter":
+        return self.replaced_by or self

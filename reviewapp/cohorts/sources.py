@@ -1,13 +1,15 @@
 """What a cohort is put together from: a dataset, outcomes and a filter."""
 
+import hashlib
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from extraction.schema import Schema
 from reviewapp.cohorts.models import Filter, Outcome, OutcomeTable
+from reviewapp.cohorts.pins import DatasetPin, SourcesPin
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.runs.models import Run
 from reviewapp.studies.models import Case, Study
@@ -25,22 +27,25 @@ class Sources:
         return cls(Dataset.current(study, run), study.outcome_tables.first(), filter_)
 
     @classmethod
-    def from_pinned(cls, study: Study, pinned: dict[str, Any]) -> Self:
+    def from_pinned(cls, study: Study, pinned: SourcesPin) -> Self:
         return cls(
-            Dataset.from_pinned(study, pinned["dataset"]),
-            study.outcome_tables.filter(pk=pinned["outcomes"]).first(),
-            study.filters.filter(pk=pinned["filter"]).first(),
+            Dataset.from_pinned(study, pinned.dataset.model_dump(by_alias=True)),
+            study.outcome_tables.filter(pk=pinned.outcomes or 0).first(),
+            study.filters.filter(pk=pinned.filter or 0).first(),
         )
 
     @property
-    def pinned(self) -> dict[str, Any]:
-        """For an analysis's settings. It changes whenever the cohort could."""
-        return {
-            "dataset": self.dataset.pinned,
-            "outcomes": self.outcomes and self.outcomes.pk,
-            "filter": self.filter and self.filter.pk,
-            "cases": self.cases.count(),
-        }
+    def pinned(self) -> SourcesPin:
+        """For an analysis's request. It changes whenever the cohort could."""
+        dated = self.study.cases.exclude(index_date=None).order_by("pk")
+        dates = " ".join(f"{pk}:{date}" for pk, date in dated.values_list("pk", "index_date"))
+        return SourcesPin(
+            dataset=DatasetPin.model_validate(self.dataset.pinned),
+            outcomes=self.outcomes.pk if self.outcomes else None,
+            filter=self.filter.pk if self.filter else None,
+            cases=self.cases.count(),
+            index_dates=hashlib.sha256(dates.encode()).hexdigest(),
+        )
 
     @property
     def state(self) -> Hashable:

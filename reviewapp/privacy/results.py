@@ -1,30 +1,29 @@
 """Stored results that read an erased case. Any label, count or figure in one could be theirs."""
 
 from collections.abc import Collection
-from typing import Any
 
 from reviewapp.analyses.models import Analysis, StoredFigure, StoredTable
+from reviewapp.analyses.outdated import EMPTIED
+from reviewapp.analyses.requests import Input
 from reviewapp.jobs.claims import take_back
-from reviewapp.references.models import Answer
+from reviewapp.references.models import Answer, Reference
+from reviewapp.runs.models import Run
+from reviewapp.cohorts.models import Filter, OutcomeTable
 from reviewapp.studies.models import Case
 
-EMPTIED = (
-    "A case that this read has been erased, and these tables and figures with it. "
-    "Try again to compute them without that case."
-)
 
 
 def empty_results(case: Case, changed_filters: Collection[int]) -> int:
-    """Each keeps its settings, so that it can be computed again."""
+    """Each keeps its request, so that it can be computed again."""
     analyses = case.study.analyses
     # Whoever is computing one has read the case already, so they must not store what they find.
     take_back(analyses.filter(stage=Analysis.Stage.COMPUTING))
-    inputs = _inputs_holding(case) | {("filter", pk) for pk in changed_filters}
-    stored = analyses.exclude(stage=Analysis.Stage.COMPUTING).values_list("pk", "cases", "settings")
+    inputs = _inputs_holding(case) | {Input(Filter, pk) for pk in changed_filters}
+    stored = analyses.exclude(stage=Analysis.Stage.COMPUTING).only("study", "kind", "cases", "settings")
     holding = [
-        pk
-        for pk, cases, settings in stored.iterator()
-        if case.pk in cases or not inputs.isdisjoint(_cohort_inputs(settings))
+        analysis.pk
+        for analysis in stored.iterator()
+        if case.pk in analysis.cases or not inputs.isdisjoint(analysis.request.read_whole)
     ]
     for output in (StoredTable, StoredFigure):
         output.objects.filter(analysis__in=holding).only("pk").delete()
@@ -32,7 +31,7 @@ def empty_results(case: Case, changed_filters: Collection[int]) -> int:
         take_back(analyses.filter(pk=pk))
         analyses.filter(pk=pk).update(
             digest=f"outdated {pk}",  # so that the same request starts a new one
-            is_outdated=True,
+            is_emptied=True,
             stage=Analysis.Stage.FAILED,
             problem=EMPTIED,
             notes=[],
@@ -42,22 +41,18 @@ def empty_results(case: Case, changed_filters: Collection[int]) -> int:
     return len(holding)
 
 
-def _inputs_holding(case: Case) -> set[tuple[str, int]]:
+def remove_results_of(filter_: Filter) -> None:
+    """For a filter that goes, so that they could not be computed again."""
+    analyses = filter_.study.analyses
+    stored = analyses.only("study", "kind", "settings")
+    used = Input(Filter, filter_.pk)
+    analyses.filter(pk__in=[one.pk for one in stored if used in one.request.read_whole]).delete()
+
+
+def _inputs_holding(case: Case) -> set[Input]:
     holders = {
-        "run": case.run_cases.values_list("run", flat=True),
-        "outcomes": case.outcomes.values_list("table", flat=True),
-        "reference": Answer.objects.filter(case=case).values_list("reference", flat=True),
+        Run: case.run_cases.values_list("run", flat=True),
+        OutcomeTable: case.outcomes.values_list("table", flat=True),
+        Reference: Answer.objects.filter(case=case).values_list("reference", flat=True),
     }
-    return {(kind, pk) for kind, pks in holders.items() for pk in pks}
-
-
-def _cohort_inputs(settings: dict[str, Any]) -> list[tuple[str, int]]:
-    """A cohort takes its levels from every case of its sources, even one that it leaves out."""
-    if not (pinned := settings.get("sources")):
-        return []
-    return [
-        *(("run", run["id"]) for run in pinned["dataset"]["runs"]),
-        ("outcomes", pinned["outcomes"]),
-        ("filter", pinned["filter"]),
-        *(("reference", reference["id"]) for reference in pinned["dataset"]["references"]),
-    ]
+    return {Input(model, pk) for model, pks in holders.items() for pk in pks}

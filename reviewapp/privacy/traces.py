@@ -6,11 +6,14 @@ from collections.abc import Collection, Iterator
 
 from django.db.models import Q, QuerySet
 
+from extraction.lineage import counterparts
+from extraction.schema import Schema
 from extraction.text.words import fold
-from reviewapp.cohorts.filters import Condition, conditions_of
+from reviewapp.cohorts.filters import Condition, conditions_of, schema_of
 from reviewapp.cohorts.models import Outcome, Remark
 from reviewapp.datasets.models import Edit
 from reviewapp.experiments.models import Rewrite
+from reviewapp.privacy.results import remove_results_of
 from reviewapp.references.models import Answer
 from reviewapp.runs.models import Correction, Value
 from reviewapp.studies.models import Case, Report, Study
@@ -54,7 +57,7 @@ def from_filters(case: Case) -> list[int]:
     changed = []
     for filter_ in case.study.filters.all():
         before = conditions_of(filter_)
-        after = [_without(case, condition) for condition in before]
+        after = [_without(case, condition, schema_of(filter_)) for condition in before]
         if after == before:
             continue
         changed.append(filter_.pk)
@@ -62,7 +65,7 @@ def from_filters(case: Case) -> list[int]:
             filter_.conditions = [kept.model_dump(mode="json") for kept in after if kept]
             filter_.save(update_fields=["conditions"])
         else:
-            case.study.analyses.filter(settings__sources__filter=filter_.pk).delete()
+            remove_results_of(filter_)
             filter_.delete()
     return changed
 
@@ -93,17 +96,20 @@ def from_rewrites(case: Case) -> None:
     """The difference that a rewrite is for quotes two answers."""
     rewrites = Rewrite.objects.filter(based_on__cases__case=case)
     for field in set(rewrites.values_list("field", flat=True)):
-        own, others = _answers(case, field)
+        own, others = _answers(case, [field])
         if set(own).difference(others):
             rewrites.filter(field=field).update(
                 difference=f"On {field} it answers otherwise than the other wordings."
             )
 
 
-def _without(case: Case, condition: Condition) -> Condition | None:
+def _without(case: Case, condition: Condition, schema: Schema) -> Condition | None:
     """None if nobody else can meet it."""
     if condition.contains:
-        own, others = _answers(case, condition.on)
+        versions = case.study.schema_versions.all()
+        renamed = (counterparts(schema, version.schema).get(condition.on) for version in versions)
+        keys = {condition.on, *(counterpart.field.key for counterpart in renamed if counterpart)}
+        own, others = _answers(case, keys)
         is_theirs = any(map(condition.admits, own)) and not any(map(condition.admits, others))
         return None if is_theirs else condition
     heading = condition.on.removeprefix("column:")
@@ -121,15 +127,15 @@ def _cells(rows: QuerySet[Outcome], heading: str) -> set[str]:
     return {fold(str(cells[heading])) for cells in covariates if heading in cells}
 
 
-def _answers(case: Case, field: str) -> tuple[Iterator[str], Iterator[str]]:
-    """Every answer on record to the field: the case's own, and those of the study's others."""
+def _answers(case: Case, keys: Collection[str]) -> tuple[Iterator[str], Iterator[str]]:
+    """Every answer on record under these keys: the case's own, and those of the study's others."""
     cases = case.study.cases
-    return _texts(cases.filter(pk=case.pk), field), _texts(cases.exclude(pk=case.pk), field)
+    return _texts(cases.filter(pk=case.pk), keys), _texts(cases.exclude(pk=case.pk), keys)
 
 
-def _texts(cases: QuerySet[Case], field: str) -> Iterator[str]:
-    values = Value.objects.filter(run_case__case__in=cases, field=field)
+def _texts(cases: QuerySet[Case], keys: Collection[str]) -> Iterator[str]:
+    values = Value.objects.filter(run_case__case__in=cases, field__in=keys)
     yield from values.values_list("text", flat=True)
     yield from Correction.objects.filter(value__in=values).values_list("text", flat=True)
-    yield from Answer.objects.filter(case__in=cases, field=field).values_list("value", flat=True)
-    yield from Edit.objects.filter(case__in=cases, key=field).values_list("answer", flat=True)
+    yield from Answer.objects.filter(case__in=cases, field__in=keys).values_list("value", flat=True)
+    yield from Edit.objects.filter(case__in=cases, key__in=keys).values_list("answer", flat=True)

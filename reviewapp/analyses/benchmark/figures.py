@@ -5,6 +5,7 @@ from analytics.figures.heat import heat_map
 from analytics.figures.lines import lines
 from reviewapp.analyses.findings import NamedFigure
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import BenchmarkRequest
 
 
 def draw(analysis: Analysis) -> Iterator[NamedFigure]:
@@ -38,7 +39,7 @@ def draw(analysis: Analysis) -> Iterator[NamedFigure]:
             name: sweep.frame.pivot(index="threshold", columns="run", values=name.lower())
             for name in ("F1", "Accuracy")
         }
-        threshold = analysis.settings["scoring"]["threshold"]
+        threshold = analysis.request_as(BenchmarkRequest).scoring.threshold
         yield NamedFigure(
             "sweep",
             "Scores at each threshold",

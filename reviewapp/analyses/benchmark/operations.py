@@ -1,15 +1,21 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import QuerySet
 
 from reviewapp.access.actors import Actor
+from reviewapp.access.roles import Permission
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.operations import request_analysis
+from reviewapp.analyses.requests import BenchmarkRequest, pins_of
 from reviewapp.benchmarking.embeddings import USUAL_MODEL, Scoring
 from reviewapp.benchmarking.models import Benchmark
+from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.references.answers import refuse_if_withdrawn
 from reviewapp.references.models import Reference
+from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run
-from reviewapp.runs.values import pin_values
 
 
 def rank_runs(
@@ -18,7 +24,7 @@ def rank_runs(
     reference: Reference,
     runs: Iterable[Run],
     scoring: Scoring,
-    drawn_cases: Sequence[int] | None = None,
+    benchmark: Benchmark | None = None,
     as_published: bool = False,
 ) -> Analysis:
     refuse_if_withdrawn(reference)
@@ -30,14 +36,14 @@ def rank_runs(
     return request_analysis(
         actor=actor,
         study=reference.study,
-        kind="benchmark",
+        request=BenchmarkRequest(
+            benchmark=benchmark.pk if benchmark else None,
+            reference=reference.pk,
+            runs=pins_of(runs),
+            scoring=scoring,
+            drawn_cases=tuple(benchmark.drawn_cases or ()) if benchmark else (),
+        ),
         title=f"Benchmark against {reference}",
-        settings={
-            "reference": reference.pk,
-            "runs": [pin_values(run) for run in sorted(set(runs), key=lambda run: run.pk)],
-            "scoring": scoring.model_dump(),
-            **({"drawn_cases": list(drawn_cases)} if drawn_cases else {}),
-        },
         as_published=as_published,
     )
 
@@ -48,9 +54,23 @@ def rank_benchmark(*, actor: Actor, benchmark: Benchmark, as_published: bool = F
         reference=benchmark.reference,
         runs=benchmark.runs.all(),
         scoring=Scoring.model_validate(benchmark.scoring),
-        drawn_cases=benchmark.drawn_cases,
+        benchmark=benchmark,
         as_published=as_published,
     )
+
+
+def rankings_of(benchmark: Benchmark) -> QuerySet[Analysis]:
+    """The newest first."""
+    return benchmark.study.analyses.filter(kind="benchmark", settings__benchmark=benchmark.pk)
+
+
+@transaction.atomic
+def remove_benchmark(*, actor: Actor, benchmark: Benchmark) -> None:
+    """With its rankings. Its runs stay, since a round or the dataset may have them too."""
+    require_off_panel(actor, Permission.MANAGE, benchmark.study)
+    record(actor, "benchmark.remove", benchmark.study_id, benchmark=benchmark.pk)
+    rankings_of(benchmark).delete()
+    benchmark.delete()
 
 
 def is_favoured(run: Run, reference: Reference) -> bool:

@@ -15,6 +15,7 @@ from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.labels import labelled
 from reviewapp.analyses.layout import estimate
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import BenchmarkRequest
 from reviewapp.benchmarking.embeddings import Scoring, vectors_of
 from reviewapp.errors import Refused
 from reviewapp.references.answers import mostly_withheld, right_answers
@@ -63,10 +64,9 @@ CALIBRATION = [
 
 
 def compute(analysis: Analysis, progress: Progress) -> Findings:
-    study, settings = analysis.study, analysis.settings
-    reference = study.references.get(pk=settings["reference"])
-    runs = list(study.runs.filter(pk__in=[each["id"] for each in settings["runs"]]).order_by("pk"))
-    scoring = Scoring.model_validate(settings["scoring"])
+    study, request = analysis.study, analysis.request_as(BenchmarkRequest)
+    reference, scoring = study.references.get(pk=request.reference), request.scoring
+    runs = list(study.runs.filter(pk__in=[pin.id for pin in request.runs]).order_by("pk"))
     cosines_of = partial(_cosines, analysis, scoring, progress)
     unscored = [field for field in reference.fields if field.is_free_text and not scoring.model]
     fields = [field for field in reference.fields if field not in unscored]
@@ -76,7 +76,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     if not (fields := [field for field in fields if field.key not in gutted]):
         raise Refused(f"“{reference}” came without most of its texts. Ask its sender for them.")
 
-    drawn = settings.get("drawn_cases")
+    drawn = request.drawn_cases
     if analysis.as_published:
         answers = [each for each in reference.answers.all() if each.as_reviewed]
         items = common_items(reference, answers, runs, fields, drawn)
@@ -97,21 +97,30 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     tables = [*_rankings(reference, runs, items.fields, unscored, scores), *more]
     notes += [*items.notes, *_withholding(reference, gutted), *_caveats(reference, runs)]
     cases = scores["case"].unique().tolist()
-    methods = list(_methods(reference, scoring, len(cases)))
+    methods = list(_methods(reference, scoring, len(cases), as_published=analysis.as_published))
     return Findings(tables, cases, notes, methods, [run.pk for run in runs])
 
 
-def _methods(reference: Reference, scoring: Scoring, cases: int) -> Iterator[str]:
+def _methods(
+    reference: Reference, scoring: Scoring, cases: int, *, as_published: bool
+) -> Iterator[str]:
     yield (
         f"The runs were scored on the same {cases:,} cases against “{reference}” "
-        f"({reference.get_kind_display().lower()}, SHA-256 {reference.digest}). Choices, numbers, "
-        "dates and stages were compared as typed values, and a failed value counted as wrong."
+        f"({reference.get_kind_display().lower()}, SHA-256 {reference.digest})."
     )
-    if scoring.model:
+    cosine = (
+        f"at a cosine of {scoring.threshold:g} or more under {scoring.model} "
+        f"(digest {scoring.digest})"
+    )
+    if as_published:
+        yield f"A value of any type matched the one that was reviewed {cosine}."
+    else:
         yield (
-            f"Free text matched at a cosine of {scoring.threshold:g} or more under {scoring.model} "
-            f"(digest {scoring.digest}), unless a negation or a side differed."
+            "Choices, numbers, dates and stages were compared as typed values, and a failed value "
+            "counted as wrong."
         )
+        if scoring.model:
+            yield f"Free text matched {cosine}, unless a negation or a side differed."
     yield (
         "Intervals are Wilson's, allowing for the clustering of values in cases. Runs were "
         "compared by an exact sign-flip test over cases, with Holm's adjustment."

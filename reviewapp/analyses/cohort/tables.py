@@ -6,6 +6,7 @@ from analytics.survival.curves import grouped
 from reviewapp.analyses.cohort_inputs import Inputs
 from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import DescriptionRequest
 from reviewapp.cohorts.columns import Column
 
 LAYOUT = [
@@ -17,7 +18,7 @@ LAYOUT = [
 
 
 def compute(analysis: Analysis, progress: Progress) -> Findings:
-    inputs = Inputs(analysis, analysis.settings["variables"], predicting=False)
+    inputs = Inputs(analysis.study, analysis.request_as(DescriptionRequest))
     cases = inputs.cohort.cases
     table = pd.DataFrame(
         {"variable": column.label, "level": level, "count": count, "n": len(cases)}

@@ -8,6 +8,7 @@ from analytics.stability import labelling
 from reviewapp.analyses.consensus.votes import Functions
 from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import ConsensusRequest
 from reviewapp.analyses.run_grid import RunGrid
 from reviewapp.errors import Refused
 
@@ -37,7 +38,7 @@ FUNCTIONS = [
 
 
 def compute(analysis: Analysis, progress: Progress) -> Findings:
-    runs, uses_model = RunGrid(analysis, progress), analysis.settings["label_model"]
+    runs, uses_model = RunGrid(analysis, progress), analysis.request_as(ConsensusRequest).label_model
     functions = Functions(runs)
     targets = list(functions.targets())
     if not targets:
@@ -98,4 +99,4 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     how = "Snorkel's label model, fitted to each target" if uses_model else "majority"
     names = ", ".join(totals["function"])
     methods = f"Votes of {names} on {len(targets)} targets were combined by {how}."
-    return Findings(tables, runs.cases, [NOT_ACCURACY], [methods])
+    return Findings(tables, runs.cases, [NOT_ACCURACY], [methods], runs.described)

@@ -5,6 +5,7 @@ from reviewapp.analyses.cohort_inputs import Inputs, Steps
 from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.layout import estimate
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import CurvesRequest
 from reviewapp.errors import Refused
 
 LANDMARKS = (24, 60)  # months
@@ -24,8 +25,8 @@ METHODS = (
 
 
 def compute(analysis: Analysis, progress: Progress) -> Findings:
-    inputs = Inputs(analysis, analysis.settings["variables"])
-    endpoints = analysis.settings["endpoints"]
+    request = analysis.request_as(CurvesRequest)
+    inputs, endpoints = Inputs(analysis.study, request), request.endpoints
     predictors = inputs.predictors()
     done = Steps(progress, len(endpoints) * len(inputs.columns))
     points, groups = [], []

@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("analyses", "0002_pin_datasets"),
+        ("analyses", "0002_typed_requests"),
         ("studies", "0003_link_versions"),
     ]
 

@@ -13,6 +13,7 @@ from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.labels import labelled
 from reviewapp.analyses.layout import estimate
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import RoundRequest
 from reviewapp.analyses.rounds.corrections import correction_table
 from reviewapp.analyses.rounds.wording import PATTERNS, methods_of, what_it_allows
 from reviewapp.reviews.limits import limits_of
@@ -58,7 +59,7 @@ UNANIMITY = [("The panel", "{label}"), ("Values", "{count:,} of {n:,}"), ("Share
 
 
 def compute(analysis: Analysis, progress: Progress) -> Findings:
-    round_ = analysis.study.rounds.get(pk=analysis.settings["round"])
+    round_ = analysis.study.rounds.get(pk=analysis.request_as(RoundRequest).round)
     verdicts = verdict_table(actor=SYSTEM, round_=round_)
     tables = list(_agreement(analysis, round_, verdicts))
     progress(0.4)

@@ -7,6 +7,7 @@ from analytics.stability.verdicts import Verdict, verdict_table
 from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.labels import labelled
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import StabilityRequest
 from reviewapp.analyses.run_grid import RunGrid
 from reviewapp.analyses.stability.layouts import FREE_TEXT, MISSING_ANSWERS, READINGS, TABLES
 
@@ -30,20 +31,18 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
             named = labelled(frame, runs.fields) if "field" in frame else frame
             tables.append(NamedTable(name, title, named, layout))
     notes = [NOT_RIGHT, *[AS_PUBLISHED] * analysis.as_published]
-    # One run stands for each model and wording, since the others differ only in two numbers.
-    described = runs.grid.drop_duplicates(["model", "variant"]).index
     return Findings(
         tables,
         runs.cases,
         notes,
         [_methods(analysis, runs, has_effects=any(each.name == "effects" for each in tables))],
-        [runs.runs[at].pk for at in described],
+        runs.described,
     )
 
 
 def _verdicts(analysis: Analysis, runs: RunGrid) -> pd.DataFrame:
-    limits = {name: analysis.settings[name] for name in ("least_kappa", "fewest_positives")}
-    table = verdict_table(runs.answers, runs.grid, **limits)
+    request = analysis.request_as(StabilityRequest)
+    table = verdict_table(runs.answers, runs.grid, least_kappa=request.least_kappa, fewest_positives=request.fewest_positives)
     free = [
         {"field": each.key, "verdict": str(Verdict.UNTESTED), "also": ""}
         for each in runs.fields
@@ -93,7 +92,8 @@ def _across_repeats(analysis: Analysis, runs: RunGrid) -> Frames:
 
 
 def _across_prompts(analysis: Analysis, runs: RunGrid) -> Frames:
-    prompts = sensitivity.Prompts(runs.answers, runs.grid, analysis.settings["fewest_positives"])
+    request = analysis.request_as(StabilityRequest)
+    prompts = sensitivity.Prompts(runs.answers, runs.grid, request.fewest_positives)
     if not (pairs := sensitivity.pair_table(prompts)).empty:
         yield "pairs", pairs
         yield "medians", sensitivity.pooled_medians(pairs)
@@ -107,12 +107,13 @@ def _across_prompts(analysis: Analysis, runs: RunGrid) -> Frames:
 
 
 def _methods(analysis: Analysis, runs: RunGrid, *, has_effects: bool) -> str:
+    request = analysis.request_as(StabilityRequest)
     axes = {name: ", ".join(map(str, each.dropna().unique())) for name, each in runs.grid.items()}
     return (
         f"{len(runs.runs):,} runs read {len(runs.cases):,} cases (models: {axes['model']}; "
         f"variants: {axes['variant']}; temperatures: {axes['temperature'] or 'not on record'}). "
         "Not inferred was an answer like any other, and a failed value was missing. A field was "
-        f"stable if Fleiss' kappa was at least {analysis.settings['least_kappa']:g} along every "
-        f"axis that was varied, and too rare with under {analysis.settings['fewest_positives']} "
+        f"stable if Fleiss' kappa was at least {request.least_kappa:g} along every "
+        f"axis that was varied, and too rare with under {request.fewest_positives} "
         "positive votes."
     ) + " Models and temperatures were compared by a paired bootstrap over cases." * has_effects

@@ -24,11 +24,13 @@ def refits(
     inputs: Inputs, outcome: pd.DataFrame, base: Sequence[str], penalizer: float
 ) -> Iterator[tuple[dict[str, object], pd.DataFrame | None]]:
     """For each layer of values: a summary, and the hazard ratios if it could be fitted."""
-    layers = (
-        list(LAYERS)
-        if inputs.cohort.sources.dataset.references or inputs.cohort.sources.dataset.last_edit
-        else ["raw", "corrected"]
+    is_settled = any(
+        held.origin.is_settled or held.parts or held.ruling
+        for column in inputs.columns
+        if column.field
+        for held in inputs.cohort.values[column.field.key].values()
     )
+    layers = list(LAYERS) if is_settled else ["raw", "corrected"]
     for layer in layers:
         predictors = inputs.predictors([_in_layer(inputs, each, layer) for each in inputs.columns])
         named: dict[str, object] = {"values": LAYERS[layer]}

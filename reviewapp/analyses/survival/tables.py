@@ -16,6 +16,7 @@ from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.hazard_ratios import with_contrasts
 from reviewapp.analyses.layout import estimate
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import SurvivalRequest
 from reviewapp.analyses.survival import errors, layouts, wording
 from reviewapp.analyses.survival.flow import flow
 
@@ -24,27 +25,28 @@ _COUNTS = ["n", "events", "lrt_df", "resamples", "resamples_failed"]
 
 def compute(analysis: Analysis, progress: Progress) -> Findings:
     work = _Work(analysis, progress)
-    for endpoint in analysis.settings["endpoints"]:
+    for endpoint in work.request.endpoints:
         work.add_endpoint(endpoint)
     tables = list(work.tables())
     notes = [wording.AS_PUBLISHED] * analysis.as_published
     notes += [f"{row['endpoint']}: {row['note']}" for row in work.rows["survival"] if row["note"]]
     added = [each.label for each in work.inputs.columns[len(work.base) :]]
-    return work.inputs.findings(tables, notes, wording.methods(work.base, added, work.penalizer))
+    methods = wording.methods(work.base, added, work.penalizer, work.rows, as_published=analysis.as_published)
+    return work.inputs.findings(tables, notes, " ".join(methods))
 
 
 class _Work:
     """Gathers each table's rows, an endpoint at a time."""
 
     def __init__(self, analysis: Analysis, progress: Progress) -> None:
-        settings = analysis.settings
-        self.analysis, self.penalizer = analysis, settings["penalizer"]
-        self.inputs = Inputs(analysis, [*settings["base"], *settings["added"]])
-        self.base = [each.label for each in self.inputs.columns[: len(settings["base"])]]
+        self.analysis, self.request = analysis, analysis.request_as(SurvivalRequest)
+        self.penalizer = self.request.penalizer
+        self.inputs = Inputs(analysis.study, self.request)
+        self.base = [column.label for column in self.inputs.columns[: len(self.request.base)]]
         # The bias analysis fits without a penalty, so it could not be set beside a penalised model.
         self.errors = [] if self.penalizer else list(errors.measured_errors(self.inputs))
         self.done = Steps(
-            progress, len(settings["endpoints"]) * (RESAMPLES + DRAWS * len(self.errors))
+            progress, len(self.request.endpoints) * (RESAMPLES + DRAWS * len(self.errors))
         )
         self.rows: dict[str, list[dict[Any, Any]]] = defaultdict(list)
 

@@ -1,16 +1,26 @@
 """A comparison of two models in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from analytics.survival.bias import DRAWS
 from analytics.survival.bootstrap import RESAMPLES
 from analytics.survival.diagnostics import WHOLE_MODEL
+from analytics.survival.performance import HORIZON
 from reviewapp.analyses.layout import p_equals
 
 AMPLE_EVENTS = 10
 AS_PUBLISHED = (
     "As published: a penalizer pulls hazard ratios towards 1 and makes the test conservative, and "
     "the intervals are the paper's, which are too narrow. Use this only to compare with the paper."
+)
+INTERVALS = (
+    "The interval of a corrected C is approximate (± 1.96 bootstrap SD), and that of a difference "
+    "is the location-shifted bootstrap's."
+)
+PUBLISHED_INTERVALS = (
+    "The interval of a corrected C is the 2.5th to 97.5th percentile of the resampled models' "
+    "performance on the original cases, and that of a difference those of the corrected differences."
 )
 
 
@@ -33,13 +43,33 @@ def reading(row: dict[str, Any], hazards: list[dict[Any, Any]]) -> Iterator[str]
         yield f"The effect of {', '.join(drifting)} may not be constant over time."
 
 
-def methods(base: list[str], added: list[str], penalizer: float) -> str:
+def methods(
+    base: list[str],
+    added: list[str],
+    penalizer: float,
+    rows: Mapping[str, list[dict[Any, Any]]],
+    *,
+    as_published: bool,
+) -> Iterator[str]:
+    """`rows` are those of each table, which show what could be done with these cases."""
     penalty = f"a ridge penalizer of {penalizer:g}" if penalizer else "no penalty"
-    return (
+    yield (
         f"A Cox model of {', '.join(base)} was compared with one that added {', '.join(added)}, on "
-        f"the same complete cases, with Efron's ties and {penalty}, by the likelihood-ratio test. "
-        f"Harrell's C and the integrated Brier score to 24 months were corrected for optimism with "
-        f"{RESAMPLES:,} bootstrap resamples. The interval of a corrected C is approximate (± 1.96 "
-        "bootstrap SD), and that of a difference is the location-shifted bootstrap's. Proportional "
-        "hazards were tested by Grambsch and Therneau's score test."
+        f"the same complete cases, with Efron's ties and {penalty}, by the likelihood-ratio test."
     )
+    if not rows.get("hazard-ratios"):
+        yield "The models could not be fitted."
+        return
+    yield "Hazard ratios have 95% Wald intervals."
+    if any("delta_c" in row for row in rows["survival"]):
+        measures = "Harrell's C was"
+        if any("delta_ibs" in row for row in rows["survival"]):
+            measures = f"Harrell's C and the integrated Brier score to {HORIZON} months were"
+        yield f"{measures} corrected for optimism with {RESAMPLES:,} bootstrap resamples."
+        yield PUBLISHED_INTERVALS if as_published else INTERVALS
+    yield "Proportional hazards were tested by Grambsch and Therneau's score test."
+    if rows.get("bias"):
+        yield (
+            "The hazard ratio that allows for extraction errors is the median and 95% range of "
+            f"{DRAWS} simulations from the sensitivity and specificity against the reference."
+        )

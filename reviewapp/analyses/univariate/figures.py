@@ -4,11 +4,12 @@ from reviewapp.analyses.findings import NamedFigure
 from reviewapp.analyses.hazard_ratios import ratio_forest
 from reviewapp.analyses.labels import output_names
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import UnivariateRequest
 from reviewapp.cohorts.outcomes.mapping import MEANINGS
 
 
 def draw(analysis: Analysis) -> Iterator[NamedFigure]:
-    endpoints, rows = analysis.settings["endpoints"], analysis.table("univariate").records
+    endpoints, rows = analysis.request_as(UnivariateRequest).endpoints, analysis.table("univariate").records
     for name, endpoint in zip(output_names("forest", endpoints), endpoints, strict=True):
         own = [row for row in rows if row["endpoint"] == endpoint]
         if any(row["hr"] for row in own):

@@ -3,6 +3,7 @@ from reviewapp.analyses.cohort_inputs import Inputs, Steps
 from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.hazard_ratios import RATIO, with_contrasts
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import UnivariateRequest
 
 P_VALUES = [
     ("p", "{p_value:p}"),
@@ -23,14 +24,15 @@ AS_PUBLISHED = (
 )
 METHODS = (
     "Each variable was tested against each endpoint on all the cases that had both, by the "
-    "log-rank test and an unpenalised Cox model with Efron's ties. P-values were adjusted over all "
-    "tests by Benjamini and Hochberg's method, and across endpoints by Holm's."
+    "log-rank test and an unpenalised Cox model with Efron's ties. Hazard ratios have 95% Wald "
+    "intervals. P-values were adjusted over all tests by Benjamini and Hochberg's method, and "
+    "across endpoints by Holm's. A test counted as significant if its {deciding} was under 0.05."
 )
 
 
 def compute(analysis: Analysis, progress: Progress) -> Findings:
-    inputs = Inputs(analysis, analysis.settings["variables"])
-    endpoints = analysis.settings["endpoints"]
+    request = analysis.request_as(UnivariateRequest)
+    inputs, endpoints = Inputs(analysis.study, request), request.endpoints
     outcomes = {endpoint: inputs.cohort.times(endpoint) for endpoint in endpoints}
     done = Steps(progress, len(endpoints) * len(inputs.columns))
     tests, ratios = univariate(outcomes, inputs.predictors(), done=done)
@@ -40,4 +42,6 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
         NamedTable("log-rank", "Log-rank tests", tests, TESTS),
         NamedTable("univariate", "Hazard ratios", with_contrasts(ratios), RATIOS),
     ]
-    return inputs.findings(tables, [AS_PUBLISHED] * analysis.as_published, METHODS)
+    deciding = "raw p-value" if analysis.as_published else "p-value, adjusted over all tests,"
+    notes = [AS_PUBLISHED] * analysis.as_published
+    return inputs.findings(tables, notes, METHODS.format(deciding=deciding))

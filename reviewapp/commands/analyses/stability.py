@@ -47,4 +47,4 @@ def _common(study: Study, options: dict[str, Any]) -> dict[str, Any]:
     if options["run"]:
         return common | {"runs": [named(study.runs.all(), each) for each in options["run"]]}
     experiment = named(study.experiments.all(), options["experiment"])
-    return common | {"runs": experiment.runs.only("study", "rules"), "name": experiment.name}
+    return common | {"runs": experiment.runs.only("study", "rules")}

@@ -1,21 +1,40 @@
+from django.contrib import messages
 from django.http import HttpResponseBase
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from reviewapp.access.roles import Permission
-from reviewapp.analyses.report import analyses_to_report, write_report
+from reviewapp.analyses.again import compute_again
+from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.report import results_to_report, write_report
+from reviewapp.errors import Refused
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, download_file, refusals_as_messages, study_page
 
 
 @study_page(Permission.READ)
 def study_report(request: Request, study: Study) -> HttpResponseBase:
-    analyses = analyses_to_report(actor=request.user, study=study)
+    results = results_to_report(actor=request.user, study=study)
+    outdated = [result.analysis for result in results if result.outdated]
+    if request.POST.get("do") == "again":
+        for analysis in outdated:
+            try:
+                compute_again(actor=request.user, analysis=analysis)
+            except Refused as refusal:
+                messages.error(request, f"“{analysis}”: {refusal}")
+        return redirect("study_report", study.pk)
     if request.method == "POST":
         with refusals_as_messages(request):
-            ticked = [each for each in analyses if str(each.pk) in request.POST.getlist("analysis")]
-            page = write_report(actor=request.user, study=study, analyses=ticked)
-            return download_file(page.encode(), study, "report", extension="html")
-    waiting = next((each for each in analyses if each.is_owed), None)
-    return TemplateResponse(
-        request, "report/choose.html", {"analyses": analyses, "waiting": waiting}
-    )
+            return _download(request, study, [result.analysis for result in results])
+    waiting = next((result.analysis for result in results if result.analysis.is_owed), None)
+    context = {"results": results, "outdated": len(outdated), "waiting": waiting}
+    return TemplateResponse(request, "report/choose.html", context)
+
+
+def _download(request: Request, study: Study, offered: list[Analysis]) -> HttpResponseBase:
+    wanted = set(request.POST.getlist("analysis"))
+    ticked = [analysis for analysis in offered if str(analysis.pk) in wanted]
+    if len(ticked) < len(wanted):
+        raise Refused("Some results have changed since you opened this page. Choose again.")
+    page = write_report(actor=request.user, study=study, analyses=ticked)
+    return download_file(page.encode(), study, "report", extension="html")

@@ -1,8 +1,11 @@
 from django.urls import include, path, re_path
 
-from reviewapp.web.analyses import views
+from reviewapp.web.analyses import stored, views
 
 within_an_analysis = [
+    path("", stored.result, name="stored_result"),
+    path("again/", stored.again, name="compute_again"),
+    path("remove/", stored.remove, name="remove_analysis"),
     path("progress/", views.progress, name="analysis_progress"),
     path("retry/", views.retry, name="retry_analysis"),
     path("figures/<slug:name>/", views.picture, name="analysis_picture"),
@@ -16,4 +19,4 @@ within_an_analysis = [
     ),
 ]
 
-urlpatterns = [path("<int:analysis_id>/", include(within_an_analysis))]
+urlpatterns = [path("", stored.results, name="stored_results"), path("<int:analysis_id>/", include(within_an_analysis))]

@@ -8,6 +8,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from reviewapp.access.roles import Permission
 from reviewapp.analyses import operations
 from reviewapp.analyses.models import StoredFigure, StoredTable
+from reviewapp.analyses.outdated import why_outdated
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, download, download_file, post_only, study_page
 
@@ -34,7 +35,7 @@ def table(
 ) -> HttpResponseBase:
     stored = get_object_or_404(StoredTable, analysis__study=study, analysis=analysis_id, name=name)
     content = operations.export_table(actor=request.user, table=stored)
-    return download(content, study, stored.analysis, name, extension=extension)
+    return download(content, study, *_file_name(stored), extension=extension)
 
 
 @study_page(Permission.READ)
@@ -43,7 +44,7 @@ def figure(
 ) -> HttpResponseBase:
     stored = _figure(study, analysis_id, name)
     content = operations.export_figure(actor=request.user, figure=stored, extension=extension)
-    return download_file(content, study, stored.analysis, name, extension=extension)
+    return download_file(content, study, *_file_name(stored), extension=extension)
 
 
 @csp_update({"style-src": [UNSAFE_INLINE]})  # or matplotlib's SVG is drawn all black
@@ -51,6 +52,11 @@ def figure(
 def picture(request: Request, study: Study, analysis_id: int, name: str) -> HttpResponse:
     content = _figure(study, analysis_id, name).content("svg")
     return HttpResponse(content, content_type="image/svg+xml")
+
+
+def _file_name(output: StoredTable | StoredFigure) -> list[object]:
+    marks = ["out of date"] if why_outdated(output.analysis) else []
+    return [output.analysis, output.name, *marks]
 
 
 def _figure(study: Study, analysis_id: int, name: str) -> StoredFigure:

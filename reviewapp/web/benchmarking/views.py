@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -7,15 +8,17 @@ from django.template.response import TemplateResponse
 from django_htmx.http import HttpResponseClientRefresh
 
 from reviewapp.access.roles import Permission
-from reviewapp.analyses.benchmark.operations import rank_benchmark
+from reviewapp.analyses.benchmark.operations import rank_benchmark, rankings_of, remove_benchmark
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.outdated import Result, best_of
+from reviewapp.analyses.requests import Present
 from reviewapp.benchmarking.operations import set_scoring, start_benchmark
 from reviewapp.errors import Refused
 from reviewapp.runs.progress import progress_of
 from reviewapp.runs.servers import offered_models
 from reviewapp.studies.models import Study
 from reviewapp.web.benchmarking.forms import BenchmarkForm, ScoringForm
-from reviewapp.web.pages import Request, page_of, posted, refusals_on, study_page
+from reviewapp.web.pages import Request, page_of, post_only, posted, refusals_on, study_page
 
 SHADES = 5
 
@@ -23,8 +26,12 @@ SHADES = 5
 @study_page(Permission.READ)
 def benchmarks(request: Request, study: Study) -> HttpResponse:
     rows = study.benchmarks.select_related("reference").annotate(run_count=Count("runs"))
+    page, present = page_of(request, rows.order_by("-pk")), Present(study)
+    rankings = [rankings_of(row).filter(as_published=False).defer("cases") for row in page]
+    results = [best_of([Result(ranking, present) for ranking in own]) for own in rankings]
     context = {
-        "page": page_of(request, rows.order_by("-pk")),
+        "page": page,
+        "rows": list(zip(page, results, strict=True)),
         "has_reference": study.references.exists(),
     }
     return TemplateResponse(request, "benchmarking/benchmarks.html", context)
@@ -78,6 +85,15 @@ def scoring(request: Request, study: Study, benchmark_id: int) -> HttpResponse:
             return redirect("benchmark", study.pk, benchmark.pk)
     context = {"benchmark": benchmark, "form": form}
     return TemplateResponse(request, "benchmarking/scoring.html", context)
+
+
+@post_only
+@study_page(Permission.MANAGE)
+def remove(request: Request, study: Study, benchmark_id: int) -> HttpResponse:
+    benchmark = get_object_or_404(study.benchmarks, pk=benchmark_id)
+    remove_benchmark(actor=request.user, benchmark=benchmark)
+    messages.success(request, f"Removed “{benchmark}”. Its runs are still under Runs.")
+    return redirect("benchmarks", study.pk)
 
 
 def _grid(analysis: Analysis) -> dict[str, Any]:

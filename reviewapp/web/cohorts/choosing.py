@@ -6,7 +6,7 @@ from django.db.models import Model, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from reviewapp.cohorts.filters import conditions_of
+from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.wording import provenance
 from reviewapp.studies.models import Study
@@ -17,15 +17,17 @@ M = TypeVar("M", bound=Model)
 
 def sources_of(request: Request, study: Study) -> Sources:
     run = _chosen(request, "run", study.runs.without_tryouts())
-    return Sources.current(study, run, _chosen(request, "filter", study.filters.all()))
+    filter_ = _chosen(request, "filter", study.filters.all())
+    return Sources.current(study, run, filter_.latest if filter_ else None)
 
 
-def choices_of(sources: Sources) -> dict[str, Any]:
+def choices_of(cohort: Cohort) -> dict[str, Any]:
     """For cohorts/sources.html."""
+    sources = cohort.sources
     return {
         "sources": sources,
         "provenance": provenance(sources.dataset),
-        "conditions": conditions_of(sources.filter),
+        "conditions": cohort.filter.conditions,
         "runs": sources.study.runs.without_tryouts().filter(has_fixed_cases=False),
         "filters": sources.study.filters.exclude(name=""),
     }

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import Any
 
@@ -7,7 +7,7 @@ from django import forms
 from extraction.variables.spec import GAPS
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
-from reviewapp.cohorts.filters import Condition, conditions_of
+from reviewapp.cohorts.filters import Condition
 from reviewapp.names import NAME_LENGTH
 from reviewapp.web.forms import offer
 
@@ -21,7 +21,7 @@ class FilterForm(forms.Form):
     contains = forms.CharField(label="Mentions", max_length=100, required=False)
     name = forms.CharField(label="Save as", max_length=NAME_LENGTH, required=False)
 
-    def __init__(self, data: Any, cohort: Cohort) -> None:
+    def __init__(self, data: Any, cohort: Cohort, conditions: Sequence[Condition]) -> None:
         super().__init__(data)
         self.cohort = cohort
         self._labels = {each.key: each.label for each in cohort.sources.dataset.fields}
@@ -37,7 +37,7 @@ class FilterForm(forms.Form):
                     {"aria-label": f"{column.label} {word}", "placeholder": word}
                 )
                 self.fields[f"{key}-{end}"] = forms.FloatField(required=False, widget=widget)
-        for each in conditions_of(cohort.sources.filter):
+        for each in conditions:
             if each.contains:
                 self.initial.update(field=each.on, contains=each.contains)
             else:

@@ -1,4 +1,5 @@
 import hashlib
+from dataclasses import replace
 
 from django.core.cache import cache
 from django.db.models import Max, Sum
@@ -11,7 +12,9 @@ from reviewapp.access.roles import Permission
 from reviewapp.analyses.cohort_requests import describe_cohort
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.editions import mixed_editions
-from reviewapp.cohorts.filters import forget_filter, store_filter
+from reviewapp.cohorts.filters import change_filter, forget_filter, store_filter
+from reviewapp.cohorts.models import Filter
+from reviewapp.cohorts.sources import Sources
 from reviewapp.exports.contents import of_cohort
 from reviewapp.studies.models import Report, Study
 from reviewapp.web.cohorts.choosing import choices_of, sources_of
@@ -33,20 +36,19 @@ CAUTION_SECONDS = 3600
 
 @study_page(Permission.READ)
 def cohort(request: Request, study: Study) -> HttpResponse:
-    cohort = Cohort(request.user, sources_of(request, study))
-    form = FilterForm(posted(request), cohort)
+    cohort = asked = Cohort(request.user, sources_of(request, study))
+    if asked.filter.problems:  # all the cases are shown, so that the filter can be mended
+        cohort = Cohort(request.user, replace(asked.sources, filter=None))
+    form = FilterForm(posted(request), cohort, asked.filter.conditions)
     if form.is_valid():
         with refusals_on(form):
             query = {"run": request.GET["run"]} if request.GET.get("run") else {}
-            if conditions := list(form.conditions()):
-                name = form.cleaned_data["name"]
-                stored = store_filter(
-                    actor=request.user, study=study, conditions=conditions, name=name
-                )
+            if stored := _store(request, form, asked.sources):
                 query["filter"] = str(stored.pk)
             return redirect(reverse("cohort", args=[study.pk], query=query))
     page, listed = page_of(request, cohort.cases), cohort.main_columns[:LISTED_COLUMNS]
-    context = choices_of(cohort.sources) | {
+    context = choices_of(asked) | {
+        "problems": asked.filter.problems,
         "form": form,
         "panels": form.panels(),
         "total": len(cohort.ids),
@@ -78,6 +80,18 @@ def figure(request: Request, study: Study) -> HttpResponse:
 def export(request: Request, study: Study) -> HttpResponseBase:
     contents = of_cohort(actor=request.user, sources=sources_of(request, study))
     return download_contents(request, contents, study, "cohort")
+
+
+def _store(request: Request, form: FilterForm, sources: Sources) -> Filter | None:
+    conditions, name = list(form.conditions()), form.cleaned_data["name"]
+    if sources.filter and (changed := request.POST.get("change")):
+        # The button names the filter as the page had it, which someone may have changed since.
+        seen = sources.filter.replaces.filter(pk=changed[:18] if changed.isdecimal() else 0).first()
+        filter_ = seen or sources.filter
+        return change_filter(actor=request.user, filter_=filter_, conditions=conditions, name=name)
+    if not conditions:
+        return None
+    return store_filter(actor=request.user, study=sources.study, conditions=conditions, name=name)
 
 
 def _cautions(cohort: Cohort) -> list[str] | None:

@@ -58,6 +58,5 @@ def _common(request: Request, experiment: Experiment) -> dict[str, Any]:
     return {
         "actor": request.user,
         "runs": experiment.runs.only("study", "rules"),
-        "name": experiment.name,
         "as_published": "as_published" in request.GET,
     }

@@ -3,10 +3,13 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 
 from reviewapp.access.roles import Permission
 from reviewapp.analyses import cohort_requests as requests
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.outdated import as_results
+from reviewapp.analyses.requests import CohortRequest
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.sources import Sources
 from reviewapp.studies.models import Study
@@ -21,7 +24,9 @@ RECENT = 15
 @study_page(Permission.READ)
 def survival(request: Request, study: Study) -> HttpResponse:
     cohort = Cohort(request.user, sources_of(request, study))
-    context = choices_of(cohort.sources)
+    if cohort.filter.problems:  # that page says what is wrong, and can mend it
+        return redirect(reverse("cohort", args=[study.pk], query=request.GET))
+    context = choices_of(cohort)
     if cohort.sources.outcomes:
         form = SurvivalForm(posted(request), cohort)
         if form.is_valid():
@@ -31,7 +36,7 @@ def survival(request: Request, study: Study) -> HttpResponse:
             "form": form,
             "rows": form.rows(),
             "cases": len(cohort.cases),
-            "results": study.analyses.filter(kind__in=KINDS).defer("cases")[:RECENT],
+            "results": as_results(study, study.analyses.filter(kind__in=KINDS).defer("cases")[:RECENT]),
         }
     return TemplateResponse(request, "survival/survival.html", context)
 
@@ -39,25 +44,23 @@ def survival(request: Request, study: Study) -> HttpResponse:
 @study_page(Permission.READ)
 def result(request: Request, study: Study, analysis_id: int) -> HttpResponse:
     analysis = get_object_or_404(study.analyses, pk=analysis_id, kind__in=KINDS)
-    then = Sources.from_pinned(study, analysis.settings["sources"])
-    now = Sources.current(study, then.dataset.chosen_run, then.filter)
-    context = {"analysis": analysis, "is_stale": now.pinned != analysis.settings["sources"]}
-    return TemplateResponse(request, f"survival/results/{analysis.kind}.html", context)
+    return TemplateResponse(request, f"survival/results/{analysis.kind}.html", {"analysis": analysis})
 
 
 @post_only
 @study_page(Permission.READ)
 def curves(request: Request, study: Study, analysis_id: int) -> HttpResponse:
     """Of one of an analysis's variables, on the same cohort."""
-    settings = get_object_or_404(study.analyses, pk=analysis_id, kind__in=KINDS).settings
-    cohort = Cohort(request.user, Sources.from_pinned(study, settings["sources"]))
+    asked = get_object_or_404(study.analyses, pk=analysis_id, kind__in=KINDS).request
+    assert isinstance(asked, CohortRequest)
+    cohort = Cohort(request.user, Sources.from_pinned(study, asked.sources))
     key = request.POST.get("variable", "")
     column = cohort.columns.get(key) or cohort.named(key)
     drawn = requests.draw_curves(
         actor=request.user,
         cohort=cohort,
         variables=[column],
-        endpoints=settings.get("endpoints", ()),
+        endpoints=asked.endpoints,
     )
     return redirect("cohort_result", study.pk, drawn.pk)
 

@@ -6,10 +6,12 @@ from django import template
 
 from reviewapp.analyses.layout import p_value
 from reviewapp.analyses.models import Analysis, StoredFigure
+from reviewapp.analyses.outdated import as_result
 from reviewapp.jobs.heartbeats import a_worker_is_running
 
 register = template.Library()
 register.simple_tag(a_worker_is_running)
+register.simple_tag(as_result, name="result_of")
 register.filter(p_value)
 
 

@@ -1,0 +1,51 @@
+"""What each kind of analysis was asked, with its inputs as they then stood."""
+
+from reviewapp.analyses.requests.base import Input, Request
+from reviewapp.analyses.requests.cohorts import (
+    CohortRequest,
+    CurvesRequest,
+    DescriptionRequest,
+    SurvivalRequest,
+    UnivariateRequest,
+)
+from reviewapp.analyses.requests.present import Present
+from reviewapp.analyses.requests.rounds import RoundRequest
+from reviewapp.analyses.requests.runs import (
+    BenchmarkRequest,
+    CodesPin,
+    ConsensusRequest,
+    GridRequest,
+    StabilityRequest,
+    pins_of,
+)
+
+__all__ = [
+    "KINDS",
+    "BenchmarkRequest",
+    "CodesPin",
+    "CohortRequest",
+    "ConsensusRequest",
+    "CurvesRequest",
+    "DescriptionRequest",
+    "GridRequest",
+    "Input",
+    "Present",
+    "Request",
+    "RoundRequest",
+    "StabilityRequest",
+    "SurvivalRequest",
+    "UnivariateRequest",
+    "pins_of",
+]
+
+_REQUESTS: list[type[Request]] = [
+    RoundRequest,
+    BenchmarkRequest,
+    StabilityRequest,
+    ConsensusRequest,
+    DescriptionRequest,
+    CurvesRequest,
+    UnivariateRequest,
+    SurvivalRequest,
+]
+KINDS = {request.kind: request for request in _REQUESTS}

@@ -1,0 +1,213 @@
+"""What an analysis of a cohort relies on, and which of that has changed.
+
+It goes by the record of what happened, since reading every value is too much for a list of results.
+Where the record leaves room for doubt, that counts as a change.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.db.models import Q
+
+from extraction.fields import Field
+from extraction.lineage import counterparts
+from extraction.schema import Schema
+from extraction.variables.automatic import variables_of
+from extraction.variables.spec import Variable
+from reviewapp.analyses.requests.present import Present
+from reviewapp.cohorts.filters import conditions_of, fields_behind, schema_of
+from reviewapp.cohorts.pins import SourcesPin
+from reviewapp.cohorts.renames import heading_of, variable_counterparts, variables_headed
+from reviewapp.datasets.dataset import Dataset, Share
+from reviewapp.datasets.following import rule_keys
+from reviewapp.datasets.values import read_dataset
+from reviewapp.references.models import Reference
+from reviewapp.runs.models import Run
+
+# With more edited cases than this, the rules are taken to have changed something.
+MOST_COMPARED = 500
+
+
+class Reliance:
+    def __init__(
+        self, present: Present, pinned: SourcesPin, keys: Sequence[str], *, has_endpoints: bool
+    ) -> None:
+        self._present, self._pinned, self._has_endpoints = present, pinned, has_endpoints
+        self._then = then = present.then(pinned)
+        self._now, self._pinned_now = present.sources(then.dataset.chosen_run)
+        # Keys, of columns and of fields, are all as the analysis's own schema has them.
+        self._schema = then.schema
+        self._columns, searched = list(keys), set[str]()
+        if then.filter:
+            own = schema_of(then.filter)
+            fields, variables = counterparts(own, then.schema), variable_counterparts(own, then.schema)
+            for condition in conditions_of(then.filter):
+                if condition.contains and condition.on in fields:
+                    searched.add(fields[condition.on].field.key)
+                elif not condition.contains:
+                    renamed = variables.get(condition.on)
+                    self._columns.append(renamed.key if renamed else condition.on)
+        self._fields = fields_behind(then.schema, self._columns, []) | searched
+        # A rule makes one field's value from others, so whatever gives those matters too.
+        ruled = rule_keys(then.dataset) | rule_keys(self._as_then_named(self._now.dataset))
+        self._ruled = ruled if ruled & self._fields else set()
+
+    @property
+    def runs_used(self) -> list[Run]:
+        return self._givers(self._then.dataset.runs)
+
+    @property
+    def references_used(self) -> list[Reference]:
+        return self._givers(self._then.dataset.references)
+
+    def changes(self) -> Iterator[str]:
+        yield from self._of_runs()
+        yield from self._of_references()
+        yield from self._of_edits()
+        yield from self._of_schema()
+        then, now = self._pinned, self._pinned_now
+        if now.outcomes != then.outcomes and (self._has_endpoints or self._headings):
+            yield "Newer outcomes have been imported."
+        if (used := self._then.filter) and conditions_of(used) != conditions_of(used.latest):
+            yield f"The filter “{used.latest}” has been changed."
+        if now.cases != then.cases:
+            yield f"The study had {then.cases:,} cases, and now has {now.cases:,}."
+        elif now.index_dates != then.index_dates and self._has_endpoints and self._fields:
+            yield "Index dates have changed, and they settle which reports came too late to count."
+
+    @property
+    def _headings(self) -> list[str]:
+        return [heading for heading in map(heading_of, self._columns) if heading]
+
+    def _as_then_named(self, dataset: Dataset) -> Dataset:
+        return replace(dataset, schema_version=self._then.dataset.schema_version)
+
+    def _givers(self, shares: Sequence[Share[Any]]) -> list[Any]:
+        return list(dict.fromkeys(source for source, _ in self._layers(shares)))
+
+    def _layers(self, shares: Sequence[Share[Any]]) -> list[tuple[Any, set[str]]]:
+        """Each source that gives a field that matters, with those fields, the most trusted last."""
+        wanted = self._fields | self._ruled
+        given = [(share.source, share.keys_in(self._schema) & wanted) for share in shares]
+        return [(source, keys) for source, keys in given if keys]
+
+    def _of_runs(self) -> Iterator[str]:
+        then, now = self._then.dataset.runs, self._now.dataset.runs
+        # Adopting any run, for any field, can change which rules apply and to which cases.
+        if (self._ruled and then != now) or self._layers(then) != self._layers(now):
+            yield from _adoptions(then, now, "run")
+        used = {run.pk for run in self.runs_used}
+        if self._ruled:
+            used |= {share.source.pk for share in then}
+        for pin in self._pinned.dataset.runs:
+            if pin.id in used:
+                yield from self._present.run_changes(pin)
+
+    def _of_references(self) -> Iterator[str]:
+        then, now = self._then.dataset.references, self._now.dataset.references
+        if self._layers(then) != self._layers(now):
+            yield from _adoptions(self._that_matter(then), self._that_matter(now), "reference")
+        elif self._ruled and any(
+            was.rules_follow != share.rules_follow
+            for was, share in zip(self._that_matter(then), self._that_matter(now), strict=True)
+        ):
+            yield "The rules have been applied to the references' answers."
+
+    def _that_matter(self, shares: Sequence[Share[Reference]]) -> list[Share[Reference]]:
+        return [share for share in shares if self._layers([share])]
+
+    def _of_edits(self) -> Iterator[str]:
+        """An edit that has been made and undone since is no change."""
+        last = self._pinned.dataset.last_edit
+        if last == self._pinned_now.dataset.last_edit:
+            return
+        study = self._present.study
+        edits = study.edits.filter(Q(undoes=None, undoing=None) | Q(undoes__lte=last), pk__gt=last)
+        edited, read_by_rules = set(), Q(pk=0)
+        for version, key in edits.order_by().values_list("schema_version", "key").distinct():
+            schema = study.schema_versions.get(pk=version).schema
+            if counterpart := counterparts(schema, self._schema).get(key):
+                edited.add(counterpart.field.key)
+                if counterpart.field.key in self._ruled:
+                    read_by_rules |= Q(schema_version=version, key=key)
+        if used := edited & self._fields:
+            yield f"Values of {self._labels(used)} have been edited."
+        elif read := edited & self._ruled:
+            cases = edits.filter(read_by_rules).order_by().values_list("case", flat=True).distinct()
+            if self._rules_changed(list(cases[: MOST_COMPARED + 1])):
+                yield f"Values of {self._labels(read)} have been edited, and a rule reads them."
+
+    def _rules_changed(self, cases: list[int]) -> bool:
+        if len(cases) > MOST_COMPARED:
+            return True
+        then = self._then.dataset
+        before, after = (
+            {
+                (key, case): held.content
+                for key, values in read_dataset(dataset, cases=cases, fields=self._fields).items()
+                for case, held in values.items()
+            }
+            for dataset in (then, replace(then, last_edit=self._now.dataset.last_edit))
+        )
+        return before != after
+
+    def _of_schema(self) -> Iterator[str]:
+        version, old, new = self._then.dataset.schema_version, self._schema, self._now.schema
+        if version == self._now.dataset.schema_version:
+            return
+        fields, renamed = counterparts(old, new), self._present.renamed(version)
+        before, after = variables_of(old), variables_of(new)
+        changed = [
+            old.by_key[key].label
+            for key in sorted(self._fields)
+            if key not in fields
+            or old.by_key[key].option_values != fields[key].field.option_values
+            or any(was != name for was, name in fields[key].options.items())
+        ]
+        changed += [
+            before[key].label
+            for key in self._columns
+            if key in before
+            and (key not in renamed or _shown(before[key]) != _shown(after[renamed[key].key]))
+        ]
+        changed += [
+            heading for heading in self._headings if _read_as(old, heading) != _read_as(new, heading)
+        ]
+        if changed:
+            yield f"The schema has changed for {', '.join(dict.fromkeys(changed))}."
+        # A dataset takes its rules from its runs, if any has them.
+        has_own_rules = any(share.source.rules_id for share in self._now.dataset.runs)
+        if self._ruled and not has_own_rules and old.rules != new.rules:
+            yield "The schema's rules have changed."
+
+    def _labels(self, keys: set[str]) -> str:
+        return ", ".join(field.label for field in self._schema.fields if field.key in keys)
+
+
+def _adoptions(then: Sequence[Share[Any]], now: Sequence[Share[Any]], thing: str) -> Iterator[str]:
+    before, after = ([share.source for share in shares] for shares in (then, now))
+    new = [f"The {thing} “{source}” has been adopted." for source in after if source not in before]
+    gone = [
+        f"The {thing} “{source}” is no longer in the dataset."
+        for source in before
+        if source not in after
+    ]
+    yield from new + gone or [f"The dataset's {thing}s have been adopted for other fields."]
+
+
+def _shown(variable: Variable) -> object:
+    """All of it that shows in a result, which leaves out its keys and aliases."""
+    return variable.model_dump(exclude={"field", "aliases"})
+
+
+def _read_as(schema: Schema, heading: str) -> list[tuple[object, object]]:
+    """How the schema reads and groups a column of the outcomes."""
+    return [
+        (_shown(variable), _reading(schema.by_key[variable.field]))
+        for variable in variables_headed(schema, heading).values()
+    ]
+
+
+def _reading(field: Field) -> object:
+    return field.model_dump(exclude={"key", "id", "label", "group", "prompt", "definition", "cues"})

@@ -1,0 +1,119 @@
+"""Requests for an analysis of a cohort. Variables go by their columns' keys."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+from extraction.variables.automatic import variables_of
+from reviewapp.analyses.requests.base import Input, Request
+from reviewapp.analyses.requests.cohort_changes import Reliance
+from reviewapp.analyses.requests.present import Present
+from reviewapp.cohorts.endpoints import endpoints_in_words
+from reviewapp.cohorts.models import Filter, OutcomeTable
+from reviewapp.cohorts.pins import SourcesPin
+from reviewapp.cohorts.renames import heading_of
+from reviewapp.references.models import Reference
+from reviewapp.runs.models import Run
+
+MOST_NAMED = 8
+
+
+class CohortRequest(Request):
+    sources: SourcesPin
+    endpoints: tuple[str, ...] = ()
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        raise NotImplementedError
+
+    @property
+    def read_whole(self) -> set[Input]:
+        """A cohort takes its levels from every case of its sources."""
+        pinned = self.sources
+        return {
+            *(Input(Run, run.id) for run in pinned.dataset.runs),
+            *(Input(Reference, reference.id) for reference in pinned.dataset.references),
+            *([Input(OutcomeTable, pinned.outcomes)] if pinned.outcomes else []),
+            *([Input(Filter, pinned.filter)] if pinned.filter else []),
+        }
+
+    def changes(self, present: Present) -> Iterator[str]:
+        return self._reliance(present).changes()
+
+    def question(self, present: Present) -> Hashable:
+        then = present.then(self.sources)
+        keys = tuple(self.key_now(present, key) or key for key in self.keys)
+        return keys, self.endpoints, then.dataset.chosen_run, then.filter and then.filter.latest
+
+    def details(self, present: Present) -> str:
+        run = present.then(self.sources).dataset.chosen_run
+        return self._asked(present) + (f" Only the run “{run}”." if run else "")
+
+    def methods(self, present: Present) -> Iterator[str]:
+        outcomes = present.then(self.sources).outcomes
+        return endpoints_in_words(outcomes, self.endpoints) if outcomes else iter(())
+
+    def runs_used(self, present: Present) -> list[int]:
+        return [run.pk for run in self._reliance(present).runs_used]
+
+    def references_used(self, present: Present) -> list[int]:
+        return [reference.pk for reference in self._reliance(present).references_used]
+
+    def key_now(self, present: Present, key: str) -> str | None:
+        """None for a variable that the schema no longer has."""
+        if heading_of(key):
+            return key
+        renamed = present.renamed(present.then(self.sources).dataset.schema_version).get(key)
+        return renamed.key if renamed else None
+
+    def label_of(self, present: Present, key: str) -> str:
+        variable = variables_of(present.then(self.sources).schema).get(key)
+        return variable.label if variable else heading_of(key) or key
+
+    def _asked(self, present: Present) -> str:
+        endpoints = f" Endpoints: {', '.join(self.endpoints)}." if self.endpoints else ""
+        return f"Variables: {self._listed(present, self.keys)}.{endpoints}"
+
+    def _listed(self, present: Present, keys: Sequence[str]) -> str:
+        labels = ", ".join(self.label_of(present, key) for key in keys[:MOST_NAMED])
+        return f"{labels} and {len(keys) - MOST_NAMED} more" if keys[MOST_NAMED:] else labels
+
+    def _reliance(self, present: Present) -> Reliance:
+        return Reliance(present, self.sources, self.keys, has_endpoints=bool(self.endpoints))
+
+
+class VariablesRequest(CohortRequest):
+    variables: tuple[str, ...]
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return self.variables
+
+
+class DescriptionRequest(VariablesRequest):
+    kind = "cohort"
+
+
+class CurvesRequest(VariablesRequest):
+    kind = "curves"
+
+
+class UnivariateRequest(VariablesRequest):
+    kind = "univariate"
+
+
+class SurvivalRequest(CohortRequest):
+    kind = "survival"
+
+    base: tuple[str, ...]
+    added: tuple[str, ...]
+    penalizer: float
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (*self.base, *self.added)
+
+    def question(self, present: Present) -> Hashable:
+        return super().question(present), len(self.base), self.penalizer
+
+    def _asked(self, present: Present) -> str:
+        penalty = f" Penalizer {self.penalizer:g}." if self.penalizer else ""
+        return f"Baseline: {self._listed(present, self.base)}.{penalty}"

@@ -1,0 +1,63 @@
+"""A study as it is now, to hold requests against."""
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from reviewapp.cohorts.pins import RunPin, SourcesPin
+from reviewapp.cohorts.renames import variable_counterparts
+from reviewapp.cohorts.sources import Sources
+from reviewapp.references.models import Reference
+from reviewapp.runs.models import RuleVersion, Run
+from reviewapp.runs.progress import progress_of
+from reviewapp.studies.models import Study
+
+
+class Present:
+    """It looks each thing up once, so make one for a list of results and do not keep it."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.progress = cache(lambda run: progress_of(self.runs[run]))
+        self.then = cache(lambda pinned: Sources.from_pinned(study, pinned))
+        self.sources = cache(self._sources)
+        self.renamed = cache(
+            lambda version: variable_counterparts(version.schema, study.schema_version.schema)
+        )
+        self._pin = cache(lambda run: RunPin.of(self.runs[run]))
+
+    @cached_property
+    def runs(self) -> dict[int, Run]:
+        return self.study.runs.defer("plan", "wording").in_bulk()
+
+    @cached_property
+    def references(self) -> dict[int, Reference]:
+        return self.study.references.in_bulk()
+
+    def latest_version(self, reference: int) -> Reference:
+        name = self.references[reference].name
+        versions = [version for version in self.references.values() if version.name == name]
+        return max(versions, key=lambda version: version.version)
+
+    def reference_changes(self, reference: int) -> Iterator[str]:
+        used, latest = self.references[reference], self.latest_version(reference)
+        if used.withdrawn_at:
+            yield f"“{used}” was withdrawn when a case was erased."
+        elif latest != used:
+            yield f"It used “{used}”, and there is now a version {latest.version}."
+
+    def run_changes(self, then: RunPin) -> Iterator[str]:
+        run, now = self.runs[then.id], self._pin(then.id)
+        if (now.cases, now.last) != (then.cases, then.last):
+            yield f"The run “{run}” has read more cases, or some of them again."
+        if now.rules != then.rules and _rules(now.rules) != _rules(then.rules):
+            yield f"Other rules have been applied to the run “{run}”."
+
+    def _sources(self, chosen_run: Run | None) -> tuple[Sources, SourcesPin]:
+        sources = Sources.current(self.study, chosen_run and self.runs[chosen_run.pk])
+        return sources, sources.pinned
+
+
+def _rules(version: int | None) -> object:
+    """Applying the same rules once more changes no value."""
+    versions = RuleVersion.objects.filter(pk=version or 0)
+    return versions.values_list("schema_version", "engine", "as_published").first()

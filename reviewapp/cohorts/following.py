@@ -1,0 +1,78 @@
+"""A filter's conditions, under the names that a cohort has now for their fields and levels."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from extraction.lineage import counterparts
+from extraction.schema import Schema
+from extraction.text.words import fold
+from extraction.variables.spec import GAPS
+from reviewapp.cohorts.columns import Column
+from reviewapp.cohorts.filters import Condition, conditions_of, schema_of
+from reviewapp.cohorts.models import Filter
+from reviewapp.cohorts.renames import heading_of, variable_counterparts
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.errors import Refused
+
+
+class Followed(NamedTuple):
+    conditions: list[Condition]
+    problems: list[str]  # a sentence for each condition that is left out
+
+
+def follow_filter(filter_: Filter, dataset: Dataset, columns: Mapping[str, Column]) -> Followed:
+    own, followed = schema_of(filter_), Followed([], [])
+    for condition in conditions_of(filter_):
+        try:
+            if condition.contains:
+                followed.conditions.append(_on_field(condition, own, dataset))
+            else:
+                followed.conditions.append(_on_column(condition, own, dataset.schema, columns))
+        except Refused as why:
+            followed.problems.append(f"It asks for “{condition}”, but {why}.")
+    return followed
+
+
+def _on_field(condition: Condition, own: Schema, dataset: Dataset) -> Condition:
+    counterpart = counterparts(own, dataset.schema).get(condition.on)
+    if counterpart is None or counterpart.field not in dataset.fields:
+        raise Refused("the cohort no longer has that field")
+    followed = condition.model_copy(
+        update={"on": counterpart.field.key, "label": counterpart.field.label}
+    )
+    # The words may have picked out options that have other names now.
+    picked = filter(condition.admits, own.by_key[condition.on].option_values)
+    meant = {counterpart.options.get(option) for option in picked}
+    for words in [condition.contains, *filter(None, meant)]:
+        reworded = followed.model_copy(update={"contains": words})
+        if set(filter(reworded.admits, counterpart.options.values())) == meant:
+            return reworded
+    raise Refused("those words no longer pick out the same options")
+
+
+def _on_column(
+    condition: Condition, own: Schema, schema: Schema, columns: Mapping[str, Column]
+) -> Condition:
+    renamed = variable_counterparts(own, schema)
+    key = condition.on if heading_of(condition.on) else None
+    column = columns.get(renamed[condition.on].key if condition.on in renamed else key or "")
+    if column is None:
+        raise Refused("the cohort no longer has that variable")
+    has_range = condition.low is not None or condition.high is not None
+    if has_range and column.levels:
+        raise Refused("that variable is no longer a number")
+
+    # The levels of a column of the outcomes are whatever its file had, in its commonest spelling.
+    spellings = {fold(level.label): level.label for level in column.levels}
+    variable = renamed.get(condition.on) or next(
+        (variable for variable in renamed.values() if variable.key == column.variable), None
+    )
+    names = {
+        level: variable.levels.get(level) if variable else spellings.get(fold(level))
+        for level in condition.levels
+    } | {gap: gap for gap in condition.levels if gap in GAPS}
+    levels = tuple(filter(None, names.values()))
+    lost = [level for level, name in names.items() if name is None]
+    if lost and (variable or not (levels or has_range)):
+        raise Refused(f"that variable no longer has the level “{lost[0]}”")
+    return condition.model_copy(update={"on": column.key, "label": column.label, "levels": levels})
