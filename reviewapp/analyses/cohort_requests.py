@@ -4,8 +4,14 @@ from collections.abc import Sequence
 
 from reviewapp.access.actors import Actor
 from reviewapp.analyses.models import Analysis
-from reviewapp.analyses.requests import CohortRequest, CurvesRequest, DescriptionRequest, SurvivalRequest, UnivariateRequest
 from reviewapp.analyses.operations import request_analysis
+from reviewapp.analyses.requests import (
+    CohortRequest,
+    CurvesRequest,
+    DescriptionRequest,
+    SurvivalRequest,
+    UnivariateRequest,
+)
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
 from reviewapp.errors import Refused
@@ -23,7 +29,11 @@ def describe_cohort(*, actor: Actor, cohort: Cohort, variables: Sequence[Column]
 def draw_curves(
     *, actor: Actor, cohort: Cohort, variables: Sequence[Column], endpoints: Sequence[str]
 ) -> Analysis:
-    request = CurvesRequest(sources=cohort.sources.pinned, variables=_keys(variables), endpoints=_endpoints(cohort, endpoints))
+    request = CurvesRequest(
+        sources=cohort.sources.pinned,
+        variables=_keys(variables),
+        endpoints=_endpoints(cohort, endpoints),
+    )
     return _ask(actor, cohort, request, f"Survival by {_listed(variables)}")
 
 
@@ -35,7 +45,11 @@ def screen_variables(
     endpoints: Sequence[str],
     as_published: bool = False,
 ) -> Analysis:
-    request = UnivariateRequest(sources=cohort.sources.pinned, variables=_keys(variables), endpoints=_endpoints(cohort, endpoints))
+    request = UnivariateRequest(
+        sources=cohort.sources.pinned,
+        variables=_keys(variables),
+        endpoints=_endpoints(cohort, endpoints),
+    )
     return _ask(actor, cohort, request, "Each variable on its own", as_published)
 
 

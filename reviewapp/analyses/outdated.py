@@ -7,7 +7,6 @@ from itertools import chain
 
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.requests import CohortRequest, Present
-from reviewapp.datasets.wording import provenance
 from reviewapp.studies.models import Study
 
 EMPTIED = "A case that this read has been erased, and these tables and figures with it."
@@ -49,7 +48,7 @@ class Result:
         request = self.analysis.request
         if not isinstance(request, CohortRequest):
             return []
-        return provenance(self.present.then(request.sources).dataset)
+        return self.present.provenance(request.sources)
 
     @cached_property
     def details(self) -> str:

@@ -5,6 +5,8 @@ from typing import Any
 from rest_framework import serializers as shapes
 
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.outdated import Result
+from reviewapp.analyses.requests import Present
 from reviewapp.names import NAME_LENGTH
 from reviewapp.references.models import Answer, Reference
 from reviewapp.studies.models import Study
@@ -145,10 +147,34 @@ class NewBenchmarkShape(Shape):
 
 class AnalysisShape(shapes.ModelSerializer[Analysis]):
     tables = shapes.ListField(source="table_names", child=Text())
+    is_outdated = shapes.SerializerMethodField()
+    why_outdated = shapes.SerializerMethodField()
+    why_unfinished = shapes.SerializerMethodField()
+    sources = shapes.SerializerMethodField()
 
     class Meta:
         model = Analysis
-        fields = ["id", "kind", "title", "stage", "problem", "notes", "is_outdated", "tables"]
+        fields = [
+            *("id", "kind", "title", "stage", "problem", "notes", "tables"),
+            *("is_outdated", "why_outdated", "why_unfinished", "sources"),
+        ]
+
+    def to_representation(self, instance: Analysis) -> dict[str, Any]:
+        present = self.context.setdefault("present", Present(instance.study))
+        self._result = Result(instance, present)
+        return super().to_representation(instance)
+
+    def get_is_outdated(self, analysis: Analysis) -> bool:
+        return bool(self._result.outdated)
+
+    def get_why_outdated(self, analysis: Analysis) -> list[str]:
+        return self._result.outdated
+
+    def get_why_unfinished(self, analysis: Analysis) -> list[str]:
+        return self._result.unfinished
+
+    def get_sources(self, analysis: Analysis) -> list[str]:
+        return self._result.sources
 
 
 class TableShape(Shape):

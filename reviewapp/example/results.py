@@ -15,8 +15,8 @@ def request_results(round_: Round, experiment: Experiment) -> None:
     analyze_round(actor=SYSTEM, round_=round_)
     rank_benchmark(actor=SYSTEM, benchmark=round_.study.benchmarks.get())
     reference = round_.study.references.latest("pk")
-    measure_stability(actor=SYSTEM, runs=experiment.runs, name=experiment.name, reference=reference)
-    find_consensus(actor=SYSTEM, runs=experiment.runs, name=experiment.name)
+    measure_stability(actor=SYSTEM, runs=experiment.runs, reference=reference)
+    find_consensus(actor=SYSTEM, runs=experiment.runs)
     cohort = Cohort(SYSTEM, Sources.current(round_.study))
     cohort_requests.describe_cohort(actor=SYSTEM, cohort=cohort, variables=cohort.main_columns)
     cohort_requests.measure_added_value(

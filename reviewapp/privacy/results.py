@@ -5,12 +5,11 @@ from collections.abc import Collection
 from reviewapp.analyses.models import Analysis, StoredFigure, StoredTable
 from reviewapp.analyses.outdated import EMPTIED
 from reviewapp.analyses.requests import Input
+from reviewapp.cohorts.models import Filter, OutcomeTable
 from reviewapp.jobs.claims import take_back
 from reviewapp.references.models import Answer, Reference
 from reviewapp.runs.models import Run
-from reviewapp.cohorts.models import Filter, OutcomeTable
 from reviewapp.studies.models import Case
-
 
 
 def empty_results(case: Case, changed_filters: Collection[int]) -> int:
@@ -19,7 +18,9 @@ def empty_results(case: Case, changed_filters: Collection[int]) -> int:
     # Whoever is computing one has read the case already, so they must not store what they find.
     take_back(analyses.filter(stage=Analysis.Stage.COMPUTING))
     inputs = _inputs_holding(case) | {Input(Filter, pk) for pk in changed_filters}
-    stored = analyses.exclude(stage=Analysis.Stage.COMPUTING).only("study", "kind", "cases", "settings")
+    stored = analyses.exclude(stage=Analysis.Stage.COMPUTING).only(
+        "study", "kind", "cases", "settings"
+    )
     holding = [
         analysis.pk
         for analysis in stored.iterator()

@@ -8,9 +8,9 @@ from reviewapp.access.roles import Permission
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.operations import request_analysis
 from reviewapp.analyses.requests import BenchmarkRequest, pins_of
+from reviewapp.audit.log import record
 from reviewapp.benchmarking.embeddings import USUAL_MODEL, Scoring
 from reviewapp.benchmarking.models import Benchmark
-from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.references.answers import refuse_if_withdrawn
 from reviewapp.references.models import Reference

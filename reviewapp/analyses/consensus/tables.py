@@ -38,7 +38,10 @@ FUNCTIONS = [
 
 
 def compute(analysis: Analysis, progress: Progress) -> Findings:
-    runs, uses_model = RunGrid(analysis, progress), analysis.request_as(ConsensusRequest).label_model
+    runs, uses_model = (
+        RunGrid(analysis, progress),
+        analysis.request_as(ConsensusRequest).label_model,
+    )
     functions = Functions(runs)
     targets = list(functions.targets())
     if not targets:

@@ -14,7 +14,8 @@ SAID = (
 )
 USED = (
     "The interval of a corrected C is the 2.5th to 97.5th percentile of the resampled models' "
-    "performance on the original cases, and that of a difference those of the corrected differences."
+    "performance on the original cases, and that of a difference is the same percentiles of the "
+    "corrected differences."
 )
 
 
@@ -88,7 +89,10 @@ def _benchmark(study: Any, settings: dict[str, Any]) -> int | None:
         if set(benchmark.runs.values_list("pk", flat=True)) == runs
     ]
     alike.sort(
-        key=lambda one: (one.reference_id != settings["reference"], one.scoring != settings["scoring"])
+        key=lambda one: (
+            one.reference_id != settings["reference"],
+            one.scoring != settings["scoring"],
+        )
     )
     return alike[0].pk if alike else None
 

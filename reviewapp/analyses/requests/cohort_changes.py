@@ -41,7 +41,10 @@ class Reliance:
         self._columns, searched = list(keys), set[str]()
         if then.filter:
             own = schema_of(then.filter)
-            fields, variables = counterparts(own, then.schema), variable_counterparts(own, then.schema)
+            fields, variables = (
+                counterparts(own, then.schema),
+                variable_counterparts(own, then.schema),
+            )
             for condition in conditions_of(then.filter):
                 if condition.contains and condition.on in fields:
                     searched.add(fields[condition.on].field.key)
@@ -172,7 +175,9 @@ class Reliance:
             and (key not in renamed or _shown(before[key]) != _shown(after[renamed[key].key]))
         ]
         changed += [
-            heading for heading in self._headings if _read_as(old, heading) != _read_as(new, heading)
+            heading
+            for heading in self._headings
+            if _read_as(old, heading) != _read_as(new, heading)
         ]
         if changed:
             yield f"The schema has changed for {', '.join(dict.fromkeys(changed))}."

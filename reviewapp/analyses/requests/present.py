@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from reviewapp.cohorts.pins import RunPin, SourcesPin
 from reviewapp.cohorts.renames import variable_counterparts
 from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets.wording import provenance
 from reviewapp.references.models import Reference
 from reviewapp.runs.models import RuleVersion, Run
 from reviewapp.runs.progress import progress_of
@@ -19,6 +20,7 @@ class Present:
         self.study = study
         self.progress = cache(lambda run: progress_of(self.runs[run]))
         self.then = cache(lambda pinned: Sources.from_pinned(study, pinned))
+        self.provenance = cache(lambda pinned: provenance(self.then(pinned).dataset))
         self.sources = cache(self._sources)
         self.renamed = cache(
             lambda version: variable_counterparts(version.schema, study.schema_version.schema)

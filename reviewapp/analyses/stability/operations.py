@@ -3,9 +3,15 @@ from importlib.util import find_spec
 
 from reviewapp.access.actors import Actor
 from reviewapp.analyses.models import Analysis
-from reviewapp.analyses.requests import CodesPin, ConsensusRequest, GridRequest, StabilityRequest, pins_of
-from reviewapp.cohorts.pins import RunPin
 from reviewapp.analyses.operations import request_analysis
+from reviewapp.analyses.requests import (
+    CodesPin,
+    ConsensusRequest,
+    GridRequest,
+    StabilityRequest,
+    pins_of,
+)
+from reviewapp.cohorts.pins import RunPin
 from reviewapp.errors import Refused
 from reviewapp.experiments.models import Experiment
 from reviewapp.references.models import Reference
@@ -70,7 +76,7 @@ def _pins(runs: list[Run]) -> tuple[RunPin, ...]:
 
 
 def _experiment_of(runs: list[Run]) -> int | None:
-    """The one that has just these runs. The analysis is then of it, and falls behind if it grows."""
+    """The one that has just these runs. The analysis falls behind if that grows."""
     experiment = Experiment.objects.filter(cells__run=runs[0]).first()
     return experiment.pk if experiment and set(experiment.runs.only("pk")) == set(runs) else None
 

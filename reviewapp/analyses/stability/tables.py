@@ -42,7 +42,12 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
 
 def _verdicts(analysis: Analysis, runs: RunGrid) -> pd.DataFrame:
     request = analysis.request_as(StabilityRequest)
-    table = verdict_table(runs.answers, runs.grid, least_kappa=request.least_kappa, fewest_positives=request.fewest_positives)
+    table = verdict_table(
+        runs.answers,
+        runs.grid,
+        least_kappa=request.least_kappa,
+        fewest_positives=request.fewest_positives,
+    )
     free = [
         {"field": each.key, "verdict": str(Verdict.UNTESTED), "also": ""}
         for each in runs.fields

@@ -31,7 +31,9 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     notes = [wording.AS_PUBLISHED] * analysis.as_published
     notes += [f"{row['endpoint']}: {row['note']}" for row in work.rows["survival"] if row["note"]]
     added = [each.label for each in work.inputs.columns[len(work.base) :]]
-    methods = wording.methods(work.base, added, work.penalizer, work.rows, as_published=analysis.as_published)
+    methods = wording.methods(
+        work.base, added, work.penalizer, work.rows, as_published=analysis.as_published
+    )
     return work.inputs.findings(tables, notes, " ".join(methods))
 
 

@@ -20,7 +20,8 @@ INTERVALS = (
 )
 PUBLISHED_INTERVALS = (
     "The interval of a corrected C is the 2.5th to 97.5th percentile of the resampled models' "
-    "performance on the original cases, and that of a difference those of the corrected differences."
+    "performance on the original cases, and that of a difference is the same percentiles of the "
+    "corrected differences."
 )
 
 

@@ -9,7 +9,10 @@ from reviewapp.cohorts.outcomes.mapping import MEANINGS
 
 
 def draw(analysis: Analysis) -> Iterator[NamedFigure]:
-    endpoints, rows = analysis.request_as(UnivariateRequest).endpoints, analysis.table("univariate").records
+    endpoints, rows = (
+        analysis.request_as(UnivariateRequest).endpoints,
+        analysis.table("univariate").records,
+    )
     for name, endpoint in zip(output_names("forest", endpoints), endpoints, strict=True):
         own = [row for row in rows if row["endpoint"] == endpoint]
         if any(row["hr"] for row in own):

@@ -36,4 +36,12 @@ def listing(study: Study) -> Table:
 def _row(result: Result) -> list[Any]:
     analysis = result.analysis
     asked_at = timezone.localtime(analysis.created_at).isoformat(timespec="seconds")
-    return [analysis.pk, analysis.kind, str(analysis), result.details, asked_at, result.state, result.why]
+    return [
+        analysis.pk,
+        analysis.kind,
+        str(analysis),
+        result.details,
+        asked_at,
+        result.state,
+        result.why,
+    ]

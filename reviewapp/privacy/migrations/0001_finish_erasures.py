@@ -3,14 +3,11 @@
 from django.apps.registry import Apps
 from django.db import migrations
 
-EMPTIED = (
-    "A case that this read has been erased, and these tables and figures with it. "
-    "Try again to compute them without that case."
-)
+EMPTIED = "A case that this read has been erased, and these tables and figures with it."
 
 
 def finish(apps: Apps, schema_editor: object) -> None:
-    outdated = apps.get_model("analyses", "Analysis").objects.filter(is_outdated=True)
+    outdated = apps.get_model("analyses", "Analysis").objects.filter(is_emptied=True)
     for output in ("StoredTable", "StoredFigure"):
         apps.get_model("analyses", output).objects.filter(analysis__in=outdated).delete()
     outdated.update(stage="failed", problem=EMPTIED, notes=[], methods=[], cases=[], claim=None)
@@ -29,7 +26,7 @@ def finish(apps: Apps, schema_editor: object) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("analyses", "0001_initial"),
+        ("analyses", "0002_typed_requests"),
         ("audit", "0001_initial"),
         ("benchmarking", "0001_initial"),
         ("cohorts", "0001_initial"),

@@ -19,4 +19,7 @@ within_an_analysis = [
     ),
 ]
 
-urlpatterns = [path("", stored.results, name="stored_results"), path("<int:analysis_id>/", include(within_an_analysis))]
+urlpatterns = [
+    path("", stored.results, name="stored_results"),
+    path("<int:analysis_id>/", include(within_an_analysis)),
+]

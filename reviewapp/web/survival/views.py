@@ -36,7 +36,9 @@ def survival(request: Request, study: Study) -> HttpResponse:
             "form": form,
             "rows": form.rows(),
             "cases": len(cohort.cases),
-            "results": as_results(study, study.analyses.filter(kind__in=KINDS).defer("cases")[:RECENT]),
+            "results": as_results(
+                study, study.analyses.filter(kind__in=KINDS).defer("cases")[:RECENT]
+            ),
         }
     return TemplateResponse(request, "survival/survival.html", context)
 
@@ -44,7 +46,9 @@ def survival(request: Request, study: Study) -> HttpResponse:
 @study_page(Permission.READ)
 def result(request: Request, study: Study, analysis_id: int) -> HttpResponse:
     analysis = get_object_or_404(study.analyses, pk=analysis_id, kind__in=KINDS)
-    return TemplateResponse(request, f"survival/results/{analysis.kind}.html", {"analysis": analysis})
+    return TemplateResponse(
+        request, f"survival/results/{analysis.kind}.html", {"analysis": analysis}
+    )
 
 
 @post_only

@@ -26,7 +26,9 @@ KINDS[Doubling.kind] = Doubling
 
 
 def request(study, number=1, actor=SYSTEM):
-    return request_analysis(actor=actor, study=study, request=Doubling(number=number), title="Doubling")
+    return request_analysis(
+        actor=actor, study=study, request=Doubling(number=number), title="Doubling"
+    )
 
 
 def compute(analysis, progress):

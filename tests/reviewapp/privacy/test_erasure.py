@@ -12,10 +12,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reviewapp.access.actors import SYSTEM
+from reviewapp.analyses.again import compute_again
 from reviewapp.analyses.benchmark.operations import rank_runs
 from reviewapp.analyses.cohort_requests import describe_cohort
-from reviewapp.analyses.operations import retry_analysis
-from reviewapp.analyses.report import analyses_to_report
+from reviewapp.analyses.report import results_to_report
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.audit.log import record_reading
 from reviewapp.benchmarking.embeddings import Scoring
@@ -93,7 +93,7 @@ def test_a_marker_in_every_input_is_gone_from_the_database_file_and_the_study_go
     assert read_copy(File.of("a.zip", zipped)).manifest.cases == reviewed
     again = factories.analyses.finish(analyze_round(actor=SYSTEM, round_=marked.round))
     assert len(again.cases) == reviewed
-    retry_analysis(actor=SYSTEM, analysis=(narrowed := results["by level"]))
+    narrowed = compute_again(actor=SYSTEM, analysis=study.analyses.get(pk=results["by level"].pk))
     assert len(factories.analyses.finish(narrowed).cases) == 4
     assert sorted(str(conditions_of(kept)[0]) for kept in study.filters.all()) == [
         "ward: east",
@@ -166,7 +166,7 @@ def test_results_that_never_read_the_case_stay():
     factories.reports(study := round_.study, "Later", pathology="Words.")
     results = [factories.analyses.finish(analyze_round(actor=SYSTEM, round_=round_))]
     erase(study, "Later")
-    assert list(study.analyses.filter(is_outdated=False).exclude(tables=None)) == results
+    assert list(study.analyses.filter(is_emptied=False).exclude(tables=None)) == results
 
 
 def test_a_figure_that_is_being_drawn_during_the_erasure_is_not_stored(monkeypatch):
@@ -200,7 +200,7 @@ def test_a_benchmark_on_an_older_version_goes_on_in_the_latest(client, is_in_the
     run, answers = factories.run(study), {(f"C{number}", "sex"): "female" for number in (1, 2, 3)}
     first = references.reference(study, answers)
     benchmark = start_benchmark(actor=SYSTEM, reference=first, name="B", runs=[run])
-    factories.analyses.finish(analyses_to_report(actor=SYSTEM, study=study)[0])
+    factories.analyses.finish(results_to_report(actor=SYSTEM, study=study)[0].analysis)
     changed = answers | {("C2", "sex"): "male"}
     references.reference(study, changed if is_in_the_latest else {("C2", "sex"): "male"})
     erase(study, "C1")
@@ -210,8 +210,8 @@ def test_a_benchmark_on_an_older_version_goes_on_in_the_latest(client, is_in_the
     first.refresh_from_db()
     with pytest.raises(Refused, match="withdrawn"):
         start_benchmark(actor=SYSTEM, reference=first, name="Again", runs=[run])
-    (reported,) = analyses_to_report(actor=SYSTEM, study=study)
-    assert reported.title == f"Benchmark against {benchmark.reference}"
+    (reported,) = results_to_report(actor=SYSTEM, study=study)
+    assert reported.analysis.title == f"Benchmark against {benchmark.reference}"
     client.force_login(factories.member(study, "coordinator"))
     assert client.get(reverse("study_report", args=[study.pk])).status_code == 200
 
@@ -231,9 +231,11 @@ def test_the_report_opens_when_a_reference_has_no_case_left_and_computes_the_res
         "has been erased" in client.get(reverse("cohort_result", args=[study.pk, cohort.pk])).text
     )
     assert client.get(reverse("study_report", args=[study.pk])).status_code == 200
-    (reported,) = analyses_to_report(actor=SYSTEM, study=study)
-    factories.analyses.finish(reported)
-    assert (reported, len(reported.cases), reported.is_outdated) == (cohort, 4, False)
+    page = client.post(reverse("study_report", args=[study.pk]), {"do": "again"}, follow=True)
+    assert "was withdrawn" in page.text
+    ranking, reported = results_to_report(actor=SYSTEM, study=study)
+    assert (ranking.state, reported.outdated) == ("out of date", [])
+    assert len(factories.analyses.finish(reported.analysis).cases) == 4
 
 
 def test_an_upgrade_finishes_the_erasures_of_release_0_1_0():
@@ -248,7 +250,7 @@ def test_an_upgrade_finishes_the_erasures_of_release_0_1_0():
     case = study.cases.get(identifier=CASE)
     record_reading(SYSTEM, "case.erase", study.pk, [case.pk])
     case.delete()
-    study.analyses.filter(pk=analysis.pk).update(is_outdated=True)
+    study.analyses.filter(pk=analysis.pk).update(is_emptied=True)
     study.references.filter(pk=first.pk).update(withdrawn_at=timezone.now())
     assert tables_holding(MARKER) == {"StoredTable", "Remark"}
 

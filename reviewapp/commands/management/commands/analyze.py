@@ -5,13 +5,18 @@ from typing import Any
 from tqdm import tqdm
 
 from reviewapp.access.actors import SYSTEM
-from reviewapp.analyses.models import Analysis
-from reviewapp.analyses.operations import export_figure, export_table, remove_analysis, retry_analysis
-from reviewapp.analyses.report import results_to_report, write_report
-from reviewapp.analyses.requests import BenchmarkRequest
-from reviewapp.analyses.outdated import Result, as_result, as_results
 from reviewapp.analyses.again import compute_again
 from reviewapp.analyses.benchmark.operations import remove_benchmark
+from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.operations import (
+    export_figure,
+    export_table,
+    remove_analysis,
+    retry_analysis,
+)
+from reviewapp.analyses.outdated import Result, as_result, as_results
+from reviewapp.analyses.report import results_to_report, write_report
+from reviewapp.analyses.requests import BenchmarkRequest
 from reviewapp.analyses.work import finish
 from reviewapp.commands.analyses import Request, benchmark, cohorts, rounds, stability, stored
 from reviewapp.commands.arguments import at_least_one, named

@@ -7,7 +7,7 @@ AUDIENCES = [
     (READERS, "references reference reference_changes export_reference"),
     ({"coordinator"}, "import_reference freeze_reference reference_key reference_texts"),
     (READERS, "benchmarks benchmark benchmark_mistakes"),
-    ({"coordinator"}, "new_benchmark benchmark_scoring"),
+    ({"coordinator"}, "new_benchmark benchmark_scoring remove_benchmark"),
 ]
 
 
