@@ -5,8 +5,10 @@ from django.db import transaction
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.locks import lift_lock
-from reviewapp.access.models import Invitation, User, WaitingRole
+from reviewapp.access.models import User
 from reviewapp.access.operations import end_access, lock_accounts, save_valid
+from reviewapp.access.vouching import invited_on_trust
+from reviewapp.access.waiting import give_waiting_roles, withdraw_trust
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 
@@ -34,9 +36,9 @@ def deactivate(*, actor: Actor, user: User) -> None:
     user.is_active = False
     user.save(update_fields=["is_active"])
     end_access(user)
-    user.waiting_roles.all().delete()
-    WaitingRole.objects.filter(given_by=user).delete()
+    user.waiting_roles.exclude(given_by=None).delete()  # the rest are roles that it once had
     record(actor, "account.deactivate", account=user.username)
+    _distrust(actor, user)
 
 
 @transaction.atomic
@@ -50,6 +52,7 @@ def reactivate(*, actor: Actor, user: User) -> None:
     end_access(user)  # a restored backup can hold sessions and tokens of a deactivated account
     lift_lock(user)
     record(actor, "account.reactivate", account=user.username)
+    give_waiting_roles(actor, user)
 
 
 @transaction.atomic
@@ -92,9 +95,17 @@ def remove_administrator(*, actor: Actor, user: User) -> None:
         return
     user.is_superuser = False
     user.save(update_fields=["is_superuser"])
-    Invitation.objects.filter(user__invited_by=user).delete()
-    WaitingRole.objects.filter(given_by=user).delete()
     record(actor, "account.remove_administrator", account=user.username)
+    _distrust(actor, user)
+
+
+def _distrust(actor: Actor, leaver: User) -> None:
+    withdraw_trust(actor, leaver)
+    # An administrator who hands over, or takes over, answers for the one who follows.
+    if isinstance(actor, User) and actor != leaver:
+        for person in invited_on_trust(leaver):
+            if person.is_superuser and person != actor:
+                remove_administrator(actor=actor, user=person)
 
 
 @transaction.atomic

@@ -63,6 +63,7 @@ ACTIONS = {
     "invitation.cancel": "Cancelled a link to set a password",
     "invitation.make": "Made a link to set a password",
     "member.admit": "Gave a person a role that was waiting",
+    "member.hold": "Made a role wait, since its holder's inviter could no longer give it",
     "member.set_roles": "Set a person's roles",
     "outcomes.import": "Imported outcomes",
     "reference.export": "Exported a reference",

@@ -15,7 +15,7 @@ from reviewapp.access.administration import (
     require_another_administrator,
 )
 from reviewapp.access.locks import lift_lock
-from reviewapp.access.models import Invitation, User, WaitingRole
+from reviewapp.access.models import Invitation, User
 from reviewapp.access.operations import (
     create_invited_account,
     end_access,
@@ -23,9 +23,10 @@ from reviewapp.access.operations import (
     set_password,
 )
 from reviewapp.access.tokens import digest_of
+from reviewapp.access.vouching import invited_on_trust, may_invite
+from reviewapp.access.waiting import give_waiting_roles, hold_roles
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
-from reviewapp.studies.vouching import may_be_given_roles, may_invite, may_staff
 
 LIFETIME = timedelta(days=7)
 
@@ -39,7 +40,7 @@ def invite(*, actor: Actor, user: User, sent_to: str = "") -> str:
         raise Refused(f"The account of {user} is deactivated. An administrator can reactivate it.")
     if user.uses_directory:
         raise Refused(f"{user} signs in with a hospital account, and needs no link.")
-    _take_back(user)
+    _take_back(actor, user)
     if isinstance(actor, User):
         user.invited_by, user.is_confirmed = actor, False
         user.save(update_fields=["invited_by", "is_confirmed"])
@@ -48,7 +49,7 @@ def invite(*, actor: Actor, user: User, sent_to: str = "") -> str:
         user=user, digest=digest_of(secret), expires_at=timezone.now() + LIFETIME, sent_to=sent_to
     )
     record(actor, "invitation.make", account=user.username)
-    _give_waiting_roles(actor, user)
+    give_waiting_roles(actor, user)
     return secret
 
 
@@ -59,18 +60,6 @@ def cancel_invitation(*, actor: Actor, user: User) -> None:
     if not Invitation.objects.filter(user=user).delete()[0]:
         raise Refused(f"{user} has no link to cancel.")
     record(actor, "invitation.cancel", account=user.username)
-
-
-def cancel_links_beyond(user: User) -> None:
-    """A step of taking a role away: what the person can no longer have or give goes with it."""
-    if not (user.is_superuser or user.memberships.exists()):
-        Invitation.objects.filter(user=user).delete()
-    for invitation in Invitation.objects.filter(user__invited_by=user):
-        if not may_invite(user, invitation.user):
-            invitation.delete()
-    for waiting in WaitingRole.objects.filter(given_by=user):
-        if not may_staff(user, {waiting.study_id}):
-            waiting.delete()
 
 
 def invited_by_link(secret: str) -> User | None:
@@ -102,7 +91,7 @@ def confirm(*, actor: Actor, user: User) -> None:
     user.is_confirmed = True
     user.save(update_fields=["is_confirmed"])
     record(actor, "account.confirm", account=user.username)
-    _give_waiting_roles(actor, user)
+    give_waiting_roles(actor, user)
 
 
 @transaction.atomic
@@ -113,12 +102,12 @@ def set_sign_in(*, actor: Actor, user: User, uses_directory: bool) -> None:
     if user.uses_directory == uses_directory:
         return
     require_another_administrator(user)
-    _take_back(user)
+    _take_back(actor, user)
     user.uses_directory, user.subject = uses_directory, ""
     user.save(update_fields=["uses_directory", "subject"])
     by = "directory" if uses_directory else "password"
     record(actor, "account.set_sign_in", account=user.username, by=by)
-    _give_waiting_roles(actor, user)
+    give_waiting_roles(actor, user)
 
 
 @transaction.atomic
@@ -164,24 +153,17 @@ def _require_inviter(actor: Actor, user: User) -> None:
         )
 
 
-def _take_back(user: User) -> None:
+def _take_back(actor: Actor, user: User) -> None:
     """End the password and all that came of it, so that nobody can get into the account."""
     was_vouched_for = user.is_vouched_for
     end_access(user)
     if not was_vouched_for:
         # The links that this account made may have been made, and used, by its inviter.
-        User.objects.filter(invited_by=user).update(invited_by=None)
+        for person in invited_on_trust(user):
+            person.invited_by = None
+            person.save(update_fields=["invited_by"])
+            hold_roles(actor, person)
     user.set_unusable_password()
     user.invited_by, user.is_confirmed = None, True
     user.save(update_fields=["password", "invited_by", "is_confirmed"])
     lift_lock(user)
-
-
-def _give_waiting_roles(actor: Actor, user: User) -> None:
-    for waiting in user.waiting_roles.all():
-        if may_be_given_roles(user, waiting.study_id):
-            user.memberships.get_or_create(study_id=waiting.study_id, role=waiting.role)
-            waiting.delete()
-            record(
-                actor, "member.admit", waiting.study_id, account=user.username, role=waiting.role
-            )

@@ -9,16 +9,16 @@ from extraction.editing.publishing import check_fields
 from extraction.mistakes import SchemaError
 from extraction.schema import Schema, built_in_source, parse_schema
 from reviewapp.access.actors import Actor
-from reviewapp.access.models import User, WaitingRole
+from reviewapp.access.models import Invitation, User, WaitingRole
 from reviewapp.access.operations import create_invited_account, lock_accounts
 from reviewapp.access.roles import Permission, Role
+from reviewapp.access.vouching import may_be_given_roles, roles_of, waiting_roles_of
+from reviewapp.access.waiting import give_waiting_roles, withdraw_trust
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.names import new_name
-from reviewapp.studies.invitations import cancel_links_beyond
 from reviewapp.studies.models import Membership, SchemaVersion, Study
 from reviewapp.studies.permissions import may_create_study, require
-from reviewapp.studies.vouching import may_be_given_roles, roles_of, waiting_roles_of
 
 
 def lock(study: Study) -> None:
@@ -97,7 +97,7 @@ def add_member(
             f"The username {username} belongs to {user}. To add that person, leave the name "
             "empty; for someone else, choose another username."
         )
-    so_far = roles_of(user, study) | waiting_roles_of(user, study)
+    so_far = roles_of(user, study.pk) | waiting_roles_of(user, study.pk)
     set_roles(actor=actor, study=study, user=user, roles={*roles, *so_far})
     return user
 
@@ -111,11 +111,13 @@ def set_roles(*, actor: Actor, study: Study, user: User, roles: Collection[Role]
     lock_accounts(user)
     require(actor, Permission.STAFF, study)
     lock(study)
-    wanted, held = set(roles), roles_of(user, study)
+    wanted, held = set(roles), roles_of(user, study.pk)
     if wanted - held and not user.is_active:
         raise Refused(f"The account of {user} is deactivated. An administrator can reactivate it.")
     coordinators = study.memberships.filter(role=Role.COORDINATOR, user__is_active=True)
-    if Role.COORDINATOR not in wanted and [row.user_id for row in coordinators] == [user.pk]:
+    steps_down = Role.COORDINATOR in held - wanted and user.is_active
+    successors = [str(row.user) for row in coordinators.exclude(user=user)]
+    if steps_down and not successors:
         raise Refused(f"{user} is the only coordinator. Make someone else a coordinator first.")
 
     waiting = set() if may_be_given_roles(user, study.pk) else wanted - held
@@ -128,9 +130,19 @@ def set_roles(*, actor: Actor, study: Study, user: User, roles: Collection[Role]
     WaitingRole.objects.bulk_create(
         WaitingRole(study_id=study.pk, user=user, role=role, given_by=given_by) for role in waiting
     )
-    if held - wanted:
-        cancel_links_beyond(user)
     detail = {"roles": ",".join(sorted(wanted - waiting))}
     if waiting:
         detail["waiting"] = ",".join(sorted(waiting))
     record(actor, "member.set_roles", study.pk, account=user.username, **detail)
+
+    if held and not (user.is_superuser or user.memberships.exists()):
+        Invitation.objects.filter(user=user).delete()
+    if Role.COORDINATOR in held - wanted:
+        withdraw_trust(actor, user, study.pk)
+    elif Role.COORDINATOR in wanted - held:
+        give_waiting_roles(actor, user)
+    if steps_down and not coordinators.exists():
+        raise Refused(
+            f"The study would have no coordinator, since {user} made the link of whoever follows. "
+            f"Ask an administrator to confirm {' or '.join(successors)} first."
+        )

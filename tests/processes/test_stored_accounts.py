@@ -18,7 +18,7 @@ AS_STORED = """
     call_command("migrate", verbosity=0, backup=False)
 
     from reviewapp.access.models import User
-    from reviewapp.studies.vouching import outgrew_inviter
+    from reviewapp.access.vouching import outgrew_inviter
     for user in User.objects.order_by("pk"):
         print(user.username, user.is_vouched_for, outgrew_inviter(user), user.is_invited)
 """

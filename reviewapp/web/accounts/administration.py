@@ -11,9 +11,9 @@ from reviewapp.access import administration
 from reviewapp.access.administration import require_administrator
 from reviewapp.access.locks import lock_name, locked_names
 from reviewapp.access.models import User
+from reviewapp.access.vouching import invited_on_trust, outgrew_inviter
 from reviewapp.studies.invitations import add_administrator, confirm, set_sign_in
 from reviewapp.studies.models import Study
-from reviewapp.studies.vouching import outgrew_inviter
 from reviewapp.web.accounts import links
 from reviewapp.web.accounts.forms import AdministratorForm, RenameForm, has_directory
 from reviewapp.web.pages import Buttons, Request, do_as_pressed, page_of, posted, refusals_on
@@ -98,7 +98,6 @@ def account(request: Request, user_id: int) -> HttpResponse:
 
     user = _accounts().get(pk=user_id)  # without a name that was refused
     studies = Study.objects.in_bulk(waiting.study_id for waiting in user.waiting_roles.all())
-    invited = _accounts().filter(invited_by=user, is_active=True)
     context = {
         "account": user,
         "form": form,
@@ -108,7 +107,7 @@ def account(request: Request, user_id: int) -> HttpResponse:
         "has_directory": has_directory(),
         "waiting": [(studies[row.study_id], row) for row in user.waiting_roles.all()],
         "outgrew_inviter": outgrew_inviter(user),
-        "invited_to_check": [person for person in invited if outgrew_inviter(person)],
+        "invited_on_trust": [person for person in invited_on_trust(user) if person.is_active],
     }
     return render(request, "accounts/account.html", context)
 

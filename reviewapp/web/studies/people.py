@@ -8,10 +8,10 @@ from django.template.response import TemplateResponse
 
 from reviewapp.access.models import User
 from reviewapp.access.roles import Permission, Role
+from reviewapp.access.vouching import invited_on_trust, may_invite, roles_of, waiting_roles_of
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import add_member, set_roles
 from reviewapp.studies.permissions import reviewers_of
-from reviewapp.studies.vouching import may_invite, roles_of, waiting_roles_of
 from reviewapp.web.accounts import links
 from reviewapp.web.accounts.forms import LinkForm
 from reviewapp.web.pages import Request, posted, refusals_on, study_page
@@ -41,8 +41,8 @@ def people(request: Request, study: Study) -> HttpResponse:
     members = [
         Member(
             user,
-            sorted(roles_of(user, study)),
-            sorted(waiting_roles_of(user, study)),
+            sorted(roles_of(user, study.pk)),
+            sorted(waiting_roles_of(user, study.pk)),
             links.link_form(request, user) if _offers_link(request, user) else None,
         )
         for user in _people_of(study).select_related("invitation", "invited_by")
@@ -66,14 +66,21 @@ def person(request: Request, study: Study, user_id: int) -> HttpResponse:
             messages.info(request, f"{user} has accepted their invitation already.")
         return redirect("people", study.pk)
 
-    so_far = roles_of(user, study) | waiting_roles_of(user, study)
+    so_far = roles_of(user, study.pk) | waiting_roles_of(user, study.pk)
     form = RolesForm(posted(request), initial={"roles": list(so_far)})
     if form.is_valid():
         with refusals_on(form):
             set_roles(actor=request.user, study=study, user=user, **form.cleaned_data)
             _announce(request, study, user, f"The roles of {user} are saved.")
             return redirect("home") if user == request.user else redirect("people", study.pk)
-    return TemplateResponse(request, "studies/person.html", {"form": form, "person": user})
+    context = {"form": form, "person": user, "would_wait": _would_wait(user, study)}
+    return TemplateResponse(request, "studies/person.html", context)
+
+
+def _would_wait(user: User, study: Study) -> list[User]:
+    if user.is_superuser or Role.COORDINATOR not in roles_of(user, study.pk):
+        return []
+    return [person for person in invited_on_trust(user) if roles_of(person, study.pk)]
 
 
 def _people_of(study: Study) -> QuerySet[User]:
@@ -86,7 +93,7 @@ def _offers_link(request: Request, user: User) -> bool:
 
 
 def _announce(request: Request, study: Study, user: User, if_done: str) -> None:
-    if waiting_roles_of(user, study):
+    if waiting_roles_of(user, study.pk):
         messages.warning(
             request,
             f"{user} gets the new role once an administrator has confirmed them under Accounts. "

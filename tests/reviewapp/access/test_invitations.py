@@ -2,7 +2,6 @@
 
 import email
 import email.policy
-import re
 from types import SimpleNamespace
 
 import pytest
@@ -130,15 +129,6 @@ def test_an_invited_coordinator_staffs_a_study_of_their_own(site):
     add(site.x, own, role="reviewer")
     assert reads(use(link_in(add(site.x, own, "dr.y"))), own)
     assert own.memberships.count() == 3
-
-
-def test_once_the_inviter_has_left_a_promotion_waits_and_the_account_is_pointed_out(site):
-    use(site.link)
-    page = press(site.root, site.ann, "deactivate").text
-    assert re.search("Check the people whom they invited.*Dr.X", page, re.DOTALL)
-    assert "Check who has it" in browser_of(site.root).get("/accounts/").text
-    add(site.root, site.first, role="coordinator")
-    assert [row.role for row in site.x.memberships.all()] == ["analyst"]
 
 
 def leave(site, user):

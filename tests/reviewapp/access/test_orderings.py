@@ -77,31 +77,28 @@ class Site:
                 administration.deactivate(actor=self.root, user=anyone)
             case 1 | 2:
                 for user in User.objects.filter(is_active=False):
-                    # Getting back the roles that an account had is no gain.
-                    known = self.known.pop(user.username, None)
                     administration.reactivate(actor=self.root, user=user)
-                    if user in self.coordinators and known:
-                        self.known[user.username] = known
             case 3 if invited not in self.coordinators:
                 administration.make_administrator(actor=self.root, user=invited)
             case 4:
                 administration.remove_administrator(actor=self.root, user=anyone)
-            case 5 if not self.knowers(invited):  # the person says so only if it is true
+            # The person says so only if it is true.
+            case 5 if invited.is_active and not self.knowers(invited):
                 invitations.confirm(actor=self.root, user=invited)
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_invariant_9_a_link_never_gives_more_than_its_holder_could_give(seed):
     site = Site(seed)
-    before = site.reach()
     for _ in range(STEPS):
         with suppress(Refused, PermissionDenied):
             site.step()
-        after = site.reach()
-        could_give = {(person, study) for person, _, study, role in before if role == "coordinator"}
-        gained = {
-            (person, study) for person, account, study, _ in after - before if account != person
+        reach = site.reach()
+        can_give = {
+            (person, study)
+            for person, account, study, role in reach
+            if account == person and role == "coordinator"
         }
-        assert gained <= could_give
-        before = after
+        by_links = {(person, study) for person, account, study, _ in reach if account != person}
+        assert by_links <= can_give
     assert site.links

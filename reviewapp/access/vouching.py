@@ -7,15 +7,14 @@ has, and a later role that its maker could not give waits for an administrator.
 from reviewapp.access.actors import Actor, System
 from reviewapp.access.models import User
 from reviewapp.access.roles import Role
-from reviewapp.studies.models import Study
 
 
-def roles_of(user: User, study: Study) -> set[Role]:
-    return {Role(row.role) for row in study.memberships.filter(user=user)}
+def roles_of(user: User, study_id: int) -> set[Role]:
+    return {Role(row.role) for row in user.memberships.filter(study_id=study_id)}
 
 
-def waiting_roles_of(user: User, study: Study) -> set[Role]:
-    return {Role(row.role) for row in user.waiting_roles.filter(study_id=study.pk)}
+def waiting_roles_of(user: User, study_id: int) -> set[Role]:
+    return {Role(row.role) for row in user.waiting_roles.filter(study_id=study_id)}
 
 
 def may_staff(user: User | None, study_ids: set[int]) -> bool:
@@ -40,6 +39,12 @@ def may_invite(actor: Actor, user: User) -> bool:
     if actor.is_administrator:
         return actor != user
     return user.is_invited and user.memberships.exists() and _could_give_all(actor, user)
+
+
+def invited_on_trust(inviter: User) -> list[User]:
+    """The accounts whose password the inviter may have chosen."""
+    invited = User.objects.filter(invited_by=inviter, is_confirmed=False)
+    return [person for person in invited if person.has_usable_password()]
 
 
 def outgrew_inviter(user: User) -> bool:
