@@ -18,11 +18,9 @@ from extraction.text.cues import Hit, Phrases, phrase_list
 from extraction.text.forms import box_edits
 from extraction.text.rewriting import fold_in_place, rewrite
 from extraction.text.triggers import Direction, Modifier, Reach, word_list
-from extraction.text.words import fold, words
+from extraction.text.words import fold, spelt_out, words
 from extraction.values import LIST_SEPARATOR
 
-# A hyphen is a minus only in "ER-" and "-ve"; elsewhere it parts words as a space does.
-_MINUS = re.compile(r"(?<=[a-z\d])-(?=$|[/,])|(?<=[a-z\d]) -$|-ve\b")
 _GRADED = re.compile(r"(?<![a-z\d])\d+ ?\+|\+ ?/")
 _DOUBTS = (Modifier.UNCERTAIN, Modifier.HYPOTHETICAL)
 _RANGE = re.compile(r"\bto\b|\w ?[-–/] ?\w|\bfocal|\bareas?\b|à", re.IGNORECASE)
@@ -56,7 +54,7 @@ def exact_option(field: Field, text: str) -> str | None:
     """The option that the text is, word for word: its value, a synonym or a hint."""
     if text in field.option_values:
         return text
-    said = _plain(text)
+    said = spelt_out(text)
     hit = next(_phrases(field).find(said), None)
     if hit and isinstance(hit.meaning, _Mention) and not hit.meaning.hedged:
         return None if words(f"{said[: hit.start]} {said[hit.end :]}") else hit.meaning.option
@@ -117,7 +115,7 @@ def _state_of_habit(field: Field, text: str, said: _Said) -> str | None:
     if not any(mentions for _, mentions in said) and _has_aside(field, text):
         return None
     is_called_current = any(not mention.hint for _, mention in current)
-    return state_after_changes(_plain(text), is_called_current=is_called_current)
+    return state_after_changes(spelt_out(text), is_called_current=is_called_current)
 
 
 def read_choices(field: Field, text: str) -> Parsed | None:
@@ -181,20 +179,16 @@ def _holds(text: str, list_name: str) -> bool:
 
 
 def _names_field(field: Field, part: Clause) -> bool:
-    return any(hit.meaning is _Other.NAME for hit in _phrases(field).find(_plain(part.text)))
+    return any(hit.meaning is _Other.NAME for hit in _phrases(field).find(spelt_out(part.text)))
 
 
 def _has_aside(field: Field, text: str) -> bool:
-    return any(hit.meaning is _Other.ASIDE for hit in _phrases(field).find(_plain(text)))
-
-
-def _plain(text: str) -> str:
-    return _MINUS.sub(" -ve ", fold(text).replace("n't", " not")).strip()
+    return any(hit.meaning is _Other.ASIDE for hit in _phrases(field).find(spelt_out(text)))
 
 
 def _mentions(field: Field, clause: str) -> Iterator[_Mention]:
     """The options that a clause names, up to the first aside."""
-    said = _plain(clause)
+    said = spelt_out(clause)
     hits = list(_phrases(field).find(said))
     aside = next((hit.start for hit in hits if hit.meaning is _Other.ASIDE), len(said))
     context = Context(said)

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from extraction.text.context import Context
 from extraction.text.triggers import Direction, Modifier
-from extraction.text.words import fold, singular, words
+from extraction.text.words import singular, spelt_out, words
 
 _SIDES = {
     **dict.fromkeys(["left", "lt", "l"], ("left",)),
@@ -22,7 +22,6 @@ _PHRASE = re.compile(r"(?:(?!\b(?:and|but|with)\b)(?:[^,;.]|\.\d))+")
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?")
 _NEGATED_WORD = re.compile(r"\b(?:non[- ]?|un)(?=[a-z]{5})")
 _LONGEST_TRIGGER = 30
-_MINUS = re.compile(r"(?<=[a-z\d])-(?=$|[/,; ])")
 
 
 def contradiction(one: str, other: str) -> str:
@@ -47,7 +46,7 @@ def _read(text: str) -> tuple[dict[str, set[object]], dict[str, set[object]]]:
     """For each word: whether it is denied where it occurs, and the sides that it is given."""
     denied: dict[str, set[object]] = defaultdict(set)
     sides: dict[str, set[object]] = defaultdict(set)
-    plain = _MINUS.sub(" -ve", _NEGATED_WORD.sub("non-", fold(text.replace("\n", ";"))))
+    plain = _NEGATED_WORD.sub("non-", spelt_out(text.replace("\n", ";")))
     context = Context(plain)
     for phrase in _PHRASE.finditer(plain):
         said = list(_WORD.finditer(plain, *phrase.span()))

@@ -174,40 +174,49 @@ def _read(
     match: re.Match[str],
     words: Range,
 ) -> Finding | None:
-    text, plain, ending = document.text, spec.regexes.plain, spec.regexes.before
-    earliest, latest = max(section.start - 1, words[0] - REACH), min(section.end, words[1] + REACH)
     for reading in readings:
-        start, end = words
-        matches = [match]
         scope = _modifying(document, mention, words, reading) if reading.when else None
         if reading.when and not scope:
             continue
-        if reading.item:
-            if not (item := plain(reading.item).match(text, *words)):
-                continue
-            matches.append(item)
-        if reading.after:
-            if not (after := plain(reading.after).match(text, end, latest)):
-                continue
-            matches.append(after)
-            end = after.end()
-        if reading.before:
-            if not (before := ending(reading.before).search(text, earliest, start)):
-                continue
-            # In "Years: 20, Pack years: 30", the number before a label is not its own.
-            if captured(before, "value") and has_own_answer(text, words[1]):
-                continue
-            matches.append(before)
-            start = before.start(BODY)
+        if not (fit := _fit(spec, document.text, section, reading, words)):
+            continue
         if reading.skip:
             break
+        (start, end), matches = fit
         if scope:
             start, end = min(start, scope.start), max(end, scope.end)
         value = reading.value or _named_value(spec, mention, match)
         return Finding(
-            document, section, mention, reading, value, words, (start, end), tuple(matches)
+            document, section, mention, reading, value, words, (start, end), (match, *matches)
         )
     return None
+
+
+def _fit(
+    spec: PatternSpec, text: str, section: Section, reading: Interpretation, words: Range
+) -> tuple[Range, list[re.Match[str]]] | None:
+    """The stretch that a reading's `before`, `item` and `after` take in, if they all match."""
+    (start, end), matches = words, []
+    if reading.item:
+        if not (item := spec.regexes.plain(reading.item).match(text, start, end)):
+            return None
+        matches.append(item)
+    if reading.after:
+        latest = min(section.end, end + REACH)
+        if not (after := spec.regexes.plain(reading.after).match(text, end, latest)):
+            return None
+        matches.append(after)
+        end = after.end()
+    if reading.before:
+        earliest = max(section.start - 1, start - REACH)
+        if not (before := spec.regexes.before(reading.before).search(text, earliest, start)):
+            return None
+        # In "Years: 20, Pack years: 30", the number before a label is not its own.
+        if has_own_answer(text, words[1]) and captured(before, "value"):
+            return None
+        matches.append(before)
+        start = before.start(BODY)
+    return (start, end), matches
 
 
 def _scopes(document: Document, mention: Mention, words: Range, modifier: Modifier) -> list[Scope]:

@@ -43,9 +43,7 @@ class Scope:
 
     @cached_property
     def first(self) -> int:
-        if self.trigger.direction is Direction.FORWARD:
-            return self.start
-        if self.trigger.reach is Reach.ANTECEDENT:
+        if self.trigger.direction is Direction.FORWARD or self.trigger.reach is Reach.ANTECEDENT:
             return self.start
         return start_of_scope(self.context.text, self.trigger, self.lead_in)
 
@@ -82,7 +80,8 @@ class Scope:
         if self.trigger.direction is Direction.FORWARD:
             return False
         # A trigger inside a long mention bears on it only if it reaches back to its first word.
-        if self.first < end if end <= self.start else self.first <= start:
+        reached = end - 1 if end <= self.start else start
+        if self.first <= reached:
             return True
         antecedent = self.antecedent
         return bool(

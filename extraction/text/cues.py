@@ -36,16 +36,17 @@ def _longest_first(phrase: str) -> tuple[int, str]:
     return -len(phrase), phrase
 
 
-def _spelling(phrase: str, stems: bool) -> str:
+def _spelling(phrase: str, stems: bool, keep_plurals: bool = False) -> str:
     """However its words are joined: "Ki-67" is also "Ki67", and "HER2" is also "HER-2"."""
+    stem = str if keep_plurals else _stem
     *leading, last = _GAP.split(phrase)
     regex = ""
     for word, gap, following in zip(
         leading[::2], leading[1::2], [*leading[2::2], last], strict=False
     ):
-        regex += _literal(_stem(word)) + _joint(word, gap, following)
+        regex += _literal(stem(word)) + _joint(word, gap, following)
     if not stems:
-        return regex + _literal(_stem(last))
+        return regex + _literal(stem(last))
     return regex + _literal(last) + ("[a-z]{0,20}+" if len(phrase) >= _STEM_FROM else "")
 
 
@@ -81,8 +82,14 @@ class Hit(NamedTuple, Generic[T]):
 class Phrases(Generic[T]):
     """Phrases with their meanings. Of a phrase listed twice, the later meaning holds."""
 
-    def __init__(self, entries: Iterable[tuple[str, T]], *, stems: bool = False) -> None:
-        spelt = {_spelling(fold(phrase), stems): (phrase, meaning) for phrase, meaning in entries}
+    def __init__(
+        self, entries: Iterable[tuple[str, T]], *, stems: bool = False, keep_plurals: bool = False
+    ) -> None:
+        """With `keep_plurals`, "patients with" is not found in "patient with"."""
+        spelt = {
+            _spelling(fold(phrase), stems, keep_plurals): (phrase, meaning)
+            for phrase, meaning in entries
+        }
         ordered = sorted(filter(None, spelt), key=lambda regex: -len(spelt[regex][0]))
         # An empty group after each phrase tells which it was.
         self._meanings: list[T] = []

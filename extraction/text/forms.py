@@ -100,7 +100,7 @@ _FIGURES = rf"(?:[<>≤≥~]=? ?)?{_FIGURE}(?: ?(?:x|by|to|-) ?{_FIGURE}){{0,3}}
 # Not the number of a list's next item.
 _ANSWER_IN_FIGURES = re.compile(rf"[:=)\]]\s?(?>{_FIGURES})(?!\w|(?<=\n\d)[.)] )")
 _LONGEST_UNIT = 30
-_OWN_ANSWER = re.compile(rf" ?[:=]|(?: {_FIGURES})(?:\n|\Z)")
+_OWN_ANSWER = re.compile(rf" ?[:=]|(?: -)? {_FIGURES}(?:\n|\Z)")
 
 
 def unit_edits(text: str, unit: str) -> Iterator[Edit]:

@@ -54,7 +54,7 @@ def other_language(folded: str, familiar: Collection[str] = (), written: str = "
     ):
         return None
     distinct = {word for word in set(words).difference(familiar) if len(word) > 1}
-    name = max(_SURE, key=lambda language: _score(language, distinct))
+    name: str = max(_SURE, key=lambda language: _score(language, distinct))
     if _tells(name, distinct):
         return name
     accented = () if written.isascii() else _ACCENTED.findall(written)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from extraction.text.rewriting import Edit
 
 _DESCRIPTORS = re.compile(
-    r"""(?:descriptor|prefix|modifier|modified\ classification)(?:e?s|\(s\))?(?:\ ?\([^()]{0,40}\)){0,2}(?:\ ?[:=]|(?=\n))
+    r"""(?:descriptor|prefix|modifier|modified\ classification)(?:e?s|\(s\))?
+        (?:\ ?\([^()]{0,40}\)){0,2}(?:\ ?[:=]|(?=\n))
         (?P<listed>(?:[\s,;/"'-]|and\b|\([^()]{0,40}\)|[ymr]p?\b|post[\s-]?(?:treatment|therapy)
                      |recurren(?:t|ce)|multiple(?:\ primary)?(?:\ tumou?rs)?){1,20})
       | (?<![^\n,;])\ ?(?P<alone>y\ \(post[\s-]?(?:treatment|therapy)\)|r\ \(recurren(?:t|ce)\))""",

@@ -116,7 +116,9 @@ def trigger_phrases() -> Phrases[tuple[Trigger, ...]]:
         trigger = _trigger(table)
         for phrase in _listed(table["phrases"]):
             triggers[phrase].append(trigger)
-    return Phrases((phrase, tuple(listed)) for phrase, listed in triggers.items())
+    return Phrases(
+        ((phrase, tuple(listed)) for phrase, listed in triggers.items()), keep_plurals=True
+    )
 
 
 def _trigger(table: dict[str, Any]) -> Trigger:

@@ -13,7 +13,7 @@ _SIGNS = str.maketrans(
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[-+/]")
 # A hyphen is a minus only in "ER-" and "-ve"; elsewhere it parts words as a space does.
-_MINUS = re.compile(r"(?<=[a-z\d])-(?=$|[/,])|(?<=[a-z\d]) -$|-ve\b")
+_MINUS = re.compile(r"(?<=[a-z\d])-(?=$|[/,;])|(?<=[a-z\d]) -$|-ve\b")
 
 
 def fold(text: str) -> str:
@@ -22,9 +22,14 @@ def fold(text: str) -> str:
     return " ".join(plain.split())
 
 
+def spelt_out(text: str) -> str:
+    """Folded, with "n't" as "not" and a minus as "-ve"."""
+    return _MINUS.sub(" -ve ", fold(text).replace("n't", " not")).strip()
+
+
 def words(text: str) -> tuple[str, ...]:
     """The words, numbers and signs of a text. A plural or possessive reads as its stem."""
-    folded = _MINUS.sub(" - ve ", fold(text).replace("n't", " not").replace("'s", ""))
+    folded = spelt_out(text).replace("'s", "")
     return tuple(singular(word) for word in _WORD.findall(folded) if word != "-")
 
 

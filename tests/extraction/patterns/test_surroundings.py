@@ -1,11 +1,16 @@
 """Other people, amendments and other languages, in any schema."""
 
+import sqlite3
+import zipfile
+from contextlib import closing
+
 import pytest
 
 from extraction.patterns.reader import read_case
 from extraction.schema import built_in_schema, parse_schema
 from extraction.values import Report, State
 from tests.extraction.patterns.reading import quoted, read
+from tests.needs import ROOT
 
 FRENCH = "Carcinome épidermoïde de la langue. Pas d'invasion périneurale."
 
@@ -53,6 +58,18 @@ def test_a_schemas_own_term_takes_the_place_of_the_shared_one():
         "",
     ]
     assert [read_flag("No thrombosis", own), read_flag("Nix thrombosis", own)] == ["", "no"]
+
+
+def test_the_schema_of_the_first_release_works_with_its_own_lists(tmp_path):
+    with zipfile.ZipFile(ROOT / "tests" / "released" / "0.1.0" / "backup.zip") as backup:
+        database = backup.extract("database", tmp_path)
+    with closing(sqlite3.connect(database)) as connection:
+        (source,) = connection.execute("SELECT source FROM studies_schemaversion").fetchone()
+    assert "of_a_relative" in source
+    text = "No perineural invasion. His nephew had a p16 positive cancer. He is an ex-smoker."
+    values = read_case(parse_schema(source), [Report("consultation", text)])
+    keys = ("perineural_invasion", "p16_status", "smoking_history")
+    assert [values[key].text for key in keys] == ["absent", "", "former"]
 
 
 def test_patterns_that_look_for_a_tick_still_see_it():

@@ -23,6 +23,8 @@ from extraction.text.triggers import Modifier
         ("pain: no\n*cough* at night", ""),
         ("pain and *cough* are absent", "negated"),
         ("carcinoma of no special type with *necrosis*", ""),
+        ("*surgery* is not an option", "negated"),
+        ("not diagnosed with *asthma*", "negated"),
         ("possible *cough*", "uncertain"),
         ("*cough* (suspected)", "uncertain"),
         ("if there is pain, fever or *cough*, call us", "hypothetical"),
