@@ -132,6 +132,7 @@ class ReferenceShape(shapes.ModelSerializer[Reference]):
 
 class AnswerShape(shapes.ModelSerializer[Answer]):
     case_id = Text(source="case.identifier")
+    value = Text(source="whole_value", allow_blank=True)
 
     class Meta:
         model = Answer

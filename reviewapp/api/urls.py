@@ -4,7 +4,7 @@ from django.urls import include, path
 from django.views.decorators.http import require_safe
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from reviewapp.api import views
+from reviewapp.api import datasets, rounds, views
 
 within_a_study = [
     path("reports/", views.ReportUpload.as_view(), name="api_reports"),
@@ -12,6 +12,17 @@ within_a_study = [
     path("runs/", views.RunList.as_view(), name="api_runs"),
     path("runs/<int:run_id>/", views.RunProgress.as_view(), name="api_run"),
     path("runs/<int:run_id>/values/", views.RunValues.as_view(), name="api_values"),
+    path("dataset/", datasets.DatasetValues.as_view(), name="api_dataset"),
+    path("dataset/cases/<int:case_id>/", datasets.DatasetCase.as_view(), name="api_dataset_case"),
+    path("dataset/sources/", datasets.DatasetSources.as_view(), name="api_dataset_sources"),
+    path("edits/", datasets.EditList.as_view(), name="api_edits"),
+    path("edits/<int:edit_id>/undo/", datasets.EditUndo.as_view(), name="api_undo_edit"),
+    path("versions/", datasets.VersionList.as_view(), name="api_versions"),
+    path(
+        "versions/<int:number>/values/", datasets.VersionValues.as_view(), name="api_version_values"
+    ),
+    path("rounds/", rounds.RoundList.as_view(), name="api_rounds"),
+    path("rounds/<int:round_id>/verdicts/", rounds.RoundVerdicts.as_view(), name="api_verdicts"),
     path("references/", views.ReferenceList.as_view(), name="api_references"),
     path(
         "references/<int:reference_id>/answers/",

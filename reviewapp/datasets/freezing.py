@@ -1,4 +1,4 @@
-"""Freezing a dataset into a numbered, hashed version. docs/dataset.md specifies the hash."""
+"""Freezing a dataset into a numbered, hashed version. docs/exporting.md specifies the hash."""
 
 import hashlib
 import json

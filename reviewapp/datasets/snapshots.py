@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.access.models import User
 from reviewapp.datasets.adopting import newer_runs
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.held import Held, Origin
+from reviewapp.datasets.held import Held, Origin, Values
 from reviewapp.datasets.models import Edit, Version
 from reviewapp.datasets.values import read_dataset
 from reviewapp.datasets.wording import provenance
@@ -89,8 +90,10 @@ class Current(Snapshot):
         return self.dataset.cases
 
     def read(self, cases: Collection[int]) -> dict[int, dict[str, Entry]]:
-        values = read_dataset(self.dataset, cases=cases)
-        entries: dict[int, dict[str, Entry]] = {case: {} for case in cases}
+        return self.entries_of(read_dataset(self.dataset, cases=cases))
+
+    def entries_of(self, values: Values) -> dict[int, dict[str, Entry]]:
+        entries: dict[int, dict[str, Entry]] = defaultdict(dict)
         for field in self.fields:
             # Cases that have the same value share one object, so it is described once.
             distinct = {id(held): held for held in values[field.key].values()}
@@ -158,8 +161,11 @@ class Frozen(Snapshot):
                 f"It was withdrawn on {version.withdrawn_at:%Y-%m-%d}, when a case of it was "
                 "erased. What is left no longer gives that hash."
             )
-        said += version.notes
-        since = newer_runs(self.dataset).filter(created_at__gt=version.frozen_at)
+        return said + self.notes_on_sources()
+
+    def notes_on_sources(self) -> list[str]:
+        said = list(self.version.notes)
+        since = newer_runs(self.dataset).filter(created_at__gt=self.version.frozen_at)
         if names := ", ".join(f"“{run}”" for run in since):
             said.append(f"Runs made since it was frozen, which are not in it: {names}.")
         return said

@@ -12,9 +12,11 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.access.tokens import create_token
 from reviewapp.analyses.benchmark.operations import rank_runs
 from reviewapp.benchmarking.embeddings import Scoring
+from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.files.rows import Row
 from reviewapp.references.extracts import import_extract
 from tests import factories, needs
+from tests.datasets import edit
 
 pytestmark = pytest.mark.django_db
 
@@ -101,6 +103,14 @@ def test_schemathesis_finds_no_fault(study, token, stand_in, monkeypatch):
     factories.analyses.finish(analysis)
     real = {"study_id": study.pk, "run_id": run.pk, "reference_id": reference.pk}
     real |= {"analysis_id": analysis.pk, "name": "benchmark"}
+    round_ = factories.open_round(run)
+    factories.review(round_, factories.panel(round_)[0])
+    edited = edit(study, "sex", "male", "C0")
+    real |= {"round_id": factories.close(round_).pk, "edit_id": edited.pk}
+    real |= {
+        "case_id": edited.case_id,
+        "number": freeze_dataset(actor=SYSTEM, study=study)[0].number,
+    }
     schema = schemathesis.openapi.from_wsgi("/api/schema/", get_wsgi_application())
     checks, modes, answered = schemathesis.checks, schemathesis.GenerationMode, set()
     checks.load_all_checks()
@@ -120,4 +130,4 @@ def test_schemathesis_finds_no_fault(study, token, stand_in, monkeypatch):
         kinds = [modes.POSITIVE, *[modes.NEGATIVE] * (each.method.upper() == "POST")]
         cases = strategies.one_of([each.as_strategy(generation_mode=mode) for mode in kinds])
         few(hypothesis.given(cases)(attempt))()
-    assert len(answered) >= len(operations) - 3 >= 10
+    assert len(answered) >= len(operations) - 4 >= 20

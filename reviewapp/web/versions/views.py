@@ -1,0 +1,107 @@
+from collections import Counter
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+
+from extraction.fields import Field
+from reviewapp.access.roles import Permission
+from reviewapp.audit.log import record_reading
+from reviewapp.datasets.comparing import changes_between, changes_in_shape, table_of
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.freezing import freeze_dataset
+from reviewapp.datasets.snapshots import Current, Frozen, Snapshot
+from reviewapp.exports.contents import of_dataset
+from reviewapp.studies.models import Study
+from reviewapp.web.pages import (
+    Request,
+    download,
+    download_contents,
+    post_only,
+    refusals_as_messages,
+    shows,
+    study_page,
+)
+
+CHANGES_LISTED = 200
+
+
+@study_page(Permission.READ)
+def versions(request: Request, study: Study) -> HttpResponse:
+    now = Current(Dataset.current(study))
+    frozen = study.dataset_versions.select_related("frozen_by").annotate(case_count=Count("cases"))
+    context = {"versions": frozen.order_by("-number"), "notes": now.fields and now.notes()}
+    return TemplateResponse(request, "versions/versions.html", context)
+
+
+@post_only
+@study_page(Permission.MANAGE)
+def freeze(request: Request, study: Study) -> HttpResponse:
+    with refusals_as_messages(request):
+        frozen, is_new = freeze_dataset(actor=request.user, study=study)
+        if is_new:
+            messages.success(request, "Frozen. Later edits and runs will not change this version.")
+        else:
+            messages.success(request, f"Nothing has changed since version {frozen.number}.")
+        return redirect("version", study.pk, frozen.number)
+    return redirect("versions", study.pk)
+
+
+@study_page(Permission.READ)
+def version(request: Request, study: Study, number: int) -> HttpResponse:
+    frozen = _frozen(study, number)
+    context = {"version": frozen.version, "notes": frozen.notes_on_sources()}
+    return TemplateResponse(request, "versions/version.html", context)
+
+
+@study_page(Permission.READ)
+def export(request: Request, study: Study, number: int | None = None) -> HttpResponseBase:
+    if number is None:
+        contents = of_dataset(actor=request.user, snapshot=Current(Dataset.current(study)))
+        return download_contents(request, contents, study, "dataset")
+    frozen = _frozen(study, number)
+    mark = "withdrawn" if frozen.version.withdrawn_at else ""
+    contents = of_dataset(actor=request.user, snapshot=frozen)
+    return download_contents(request, contents, study, "dataset", frozen, mark)
+
+
+@study_page(Permission.READ)
+def changes(request: Request, study: Study, number: int) -> HttpResponseBase:
+    """From this version to now, or to the version that `to` names."""
+    older = _frozen(study, number)
+    others = {str(other.number): other for other in study.dataset_versions.exclude(number=number)}
+    to = request.GET.get("to", "")
+    if to and to not in others:
+        raise Http404
+    newer: Snapshot = Frozen(others[to]) if to else Current(Dataset.current(study))
+    if "download" in request.GET:
+        record_reading(request.user, "dataset.compare", study.pk, older.ids | newer.ids)
+        return download(table_of(changes_between(older, newer)), study, older, "to", newer)
+
+    chosen, listed = request.GET.get("field", ""), []
+    counts: Counter[str] = Counter()
+    fields: dict[str, Field] = {}
+    for change in changes_between(older, newer):
+        counts[change.field.key] += 1
+        fields.setdefault(change.field.key, change.field)
+        if chosen in ("", change.field.key) and len(listed) < CHANGES_LISTED:
+            listed.append(change)
+    shows(request, study, (change.case for change in listed))
+    context = {
+        "older": older.version,
+        "newer": others.get(to),
+        "others": others.values(),
+        "shape": list(changes_in_shape(older, newer)),
+        "total": counts.total(),
+        "counts": [(fields[key], count) for key, count in counts.most_common()],
+        "chosen": chosen,
+        "changes": listed,
+        "left_out": (counts[chosen] if chosen else counts.total()) - len(listed),
+    }
+    return TemplateResponse(request, "versions/changes.html", context)
+
+
+def _frozen(study: Study, number: int) -> Frozen:
+    return Frozen(get_object_or_404(study.dataset_versions, number=number))
