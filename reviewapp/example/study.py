@@ -16,6 +16,7 @@ from reviewapp.cohorts.outcomes.importing import import_outcomes
 from reviewapp.cohorts.outcomes.mapping import make_mapping
 from reviewapp.cohorts.outcomes.proposing import propose
 from reviewapp.cohorts.outcomes.reading import open_outcomes
+from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.example.benchmark import add_benchmark
 from reviewapp.example.outcomes import Course
 from reviewapp.example.results import request_results
@@ -79,7 +80,10 @@ def build(size: int) -> Study:
     truth = {case.case_id: case.truth for case in cases}
     experiment = add_experiment(study, truth, SEED)
     add_benchmark(run, truth, seed=SEED)
+    # A version on either side of the review, so that their differences show what the panel did.
+    freeze_dataset(actor=SYSTEM, study=study)
     request_results(_review(run, truth, visitors["reviewer"]), experiment)
+    freeze_dataset(actor=SYSTEM, study=study)
     return study
 
 

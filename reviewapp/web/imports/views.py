@@ -21,6 +21,7 @@ TABS = {
     "values": "Runs",
     "verdicts": "Rounds",
     "reference": "References",
+    "edits": "Dataset",
     "codes": "Stability",
     "outcomes": "Survival",
 }

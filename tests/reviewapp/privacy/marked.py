@@ -15,6 +15,7 @@ from reviewapp.benchmarking.operations import start_benchmark
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.filters import Condition, store_filter
 from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.experiments.diagnoses import import_codes
 from reviewapp.experiments.splits import make_splits
 from reviewapp.files.rows import Row
@@ -68,6 +69,7 @@ def marked_study(stand_in):
     references.reference(study, {(CASE, TEXT): f"{MARKER}registry", ("C1", "sex"): "female"})
     reference = references.frozen(round_)
     references.release(reference, f"{MARKER}decision")
+    freeze_dataset(actor=SYSTEM, study=study)
     scoring = choose_scoring(EMBEDDING_MODEL)
     benchmark = start_benchmark(
         actor=SYSTEM, reference=reference, name="B", runs=[run, other], scoring=scoring
