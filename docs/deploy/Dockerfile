@@ -1,4 +1,5 @@
-# Untried. The client programs must be at least as new as the PostgreSQL server.
+# The client programs must be at least as new as the PostgreSQL server.
+# The checkout's .dockerignore lets only the product's own files into the build.
 FROM python:3.13-slim-trixie
 RUN apt-get update \
     && apt-get install -y --no-install-recommends postgresql-client tesseract-ocr \

@@ -1,11 +1,13 @@
-# Untried. Set CHARTQUORUM_URL (https://...), OLLAMA_HOST and POSTGRES_PASSWORD in a file .env here.
+# Set CHARTQUORUM_URL (https://...), OLLAMA_HOST and POSTGRES_PASSWORD in a file .env here.
+# Put the password in single quotes there, or Compose takes a $ in it for a variable.
 # The hospital's TLS proxy, on this machine, forwards to 127.0.0.1:8000.
 x-chartquorum: &chartquorum
   build: { context: ../.., dockerfile: docs/deploy/Dockerfile }
   environment:
     CHARTQUORUM_URL: ${CHARTQUORUM_URL:?}
     OLLAMA_HOST: ${OLLAMA_HOST:?}
-    DATABASE_URL: postgres://postgres:${POSTGRES_PASSWORD:?}@postgres/postgres
+    DATABASE_URL: postgres://postgres@postgres/postgres
+    PGPASSWORD: ${POSTGRES_PASSWORD:?} # apart from the address, which a / or an @ would break
     CELERY_BROKER_URL: redis://redis/0
   volumes: [data:/data]
   depends_on:
