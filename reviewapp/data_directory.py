@@ -10,6 +10,9 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.files import locks
 from django.core.management.utils import get_random_secret_key
 
+from reviewapp.errors import Refused
+from reviewapp.files.saving import save
+
 EXAMPLE_FOLDER = "example"
 
 
@@ -18,14 +21,18 @@ def location() -> Path:
     return Path(chosen or platformdirs.user_data_dir("chartquorum")).expanduser().resolve()
 
 
+def database_file() -> Path:
+    return location() / "chartquorum.sqlite3"
+
+
 def secret_key_file() -> Path:
     return location() / "secret_key"
 
 
 @contextmanager
-def locked() -> Iterator[None]:
-    """Make commands that start together take turns at setting the directory up."""
-    with (location() / "setup.lock").open("ab") as file:
+def locked(work: str = "setup") -> Iterator[None]:
+    """Make processes take turns at some work, such as commands that start together."""
+    with (location() / f"{work}.lock").open("ab") as file:
         locks.lock(file, locks.LOCK_EX)
         yield
 
@@ -35,7 +42,9 @@ def create() -> None:
         location().mkdir(mode=0o700, parents=True, exist_ok=True)
         with locked():
             if not secret_key_file().exists():
-                secret_key_file().write_text(get_random_secret_key())
+                save(secret_key_file(), get_random_secret_key().encode())
+    except Refused as refusal:
+        raise ImproperlyConfigured(str(refusal)) from None
     except OSError as error:
         raise ImproperlyConfigured(
             f"Cannot use {location()} for data: {error.strerror}. "

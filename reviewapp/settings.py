@@ -89,6 +89,7 @@ INSTALLED_APPS = [
     "reviewapp.analyses",
     "reviewapp.imports",
     "reviewapp.privacy",
+    "reviewapp.upkeep",
     "reviewapp.web",
     "reviewapp.commands",
     # It serves no page. Its log is a table in the databases and backups of 0.1.0.
@@ -111,7 +112,7 @@ INSTALLED_APPS = [
 DATABASES = {
     "default": _database(url)
     if (url := env.str("DATABASE_URL", ""))
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "chartquorum.sqlite3"}
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": data_directory.database_file()}
 }
 if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     DATABASES["default"]["OPTIONS"] = {

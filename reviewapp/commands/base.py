@@ -3,17 +3,35 @@
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.core.management import BaseCommand, CommandError, call_command
+from django.core.management.base import OutputWrapper
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 
 from reviewapp import data_directory
+from reviewapp.commands.starting import needs_an_installation, no_installation
 from reviewapp.errors import Refused
+from reviewapp.files.saving import writing_to
 from reviewapp.files.writing import Table, csv_lines
 from reviewapp.privacy.erasure import erase_again
+from reviewapp.upkeep import integrity, roster
+from reviewapp.upkeep.restoring import finish_restore
+
+
+class Output(OutputWrapper):
+    def write(self, *args: Any, **options: Any) -> None:
+        with _printing():
+            super().write(*args, **options)
+
+    def flush(self) -> None:
+        with _printing():
+            super().flush()
 
 
 class ProductCommand(BaseCommand):
@@ -25,20 +43,25 @@ class ProductCommand(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> str | None:
+        self.stdout = Output(sys.stdout)
         self.stderr.style_func = None  # progress goes there, and is not an error
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
         try:
+            if needs_an_installation(self.__module__.rpartition(".")[2]):
+                _require_an_installation()
             if self.migrates:
                 prepare_database()
-            return super().execute(*args, **options)
+            output = super().execute(*args, **options)
+            self.stdout.flush()  # now, while a full disk can still be told in words
+            return output
         except BrokenPipeError:  # the reader, such as `head`, has had enough
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return None
         except OSError as error:
             raise CommandError(f"{error.filename or 'Error'}: {error.strerror}.") from error
         except DatabaseError as error:
-            raise CommandError(f"The database cannot be used: {error}") from error
+            integrity.note_if_damage(error)
+            raise CommandError(integrity.in_words(error)) from error
         except (Refused, PermissionDenied) as error:
             raise CommandError(str(error)) from error
 
@@ -60,8 +83,27 @@ def prepare_database() -> None:
         )
     if is_behind(executor):
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    finish_restore()
     erase_again()
+    roster.bring_up_to_date()
 
 
 def is_behind(executor: MigrationExecutor) -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def _require_an_installation() -> None:
+    with suppress(DatabaseError):  # the command itself meets that, and `doctor` lists it
+        if not MigrationRecorder(connection).has_table():
+            raise Refused(no_installation(f"“{connection.settings_dict['NAME']}”"))
+
+
+@contextmanager
+def _printing() -> Iterator[None]:
+    with writing_to("the output"):
+        try:
+            yield
+        except OSError:
+            # Or Python would try again as it exits, and print a second error.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise

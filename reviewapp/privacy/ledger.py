@@ -2,14 +2,16 @@
 
 import os
 import re
+import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
 from django.conf import settings
 
 from reviewapp.errors import Refused
+from reviewapp.files.saving import writing_to
 
-FINGERPRINT_LENGTH = 64
+FINGERPRINT_LENGTH, NAME_LENGTH = 64, 32
 
 
 def ledger_file() -> Path:
@@ -17,19 +19,34 @@ def ledger_file() -> Path:
 
 
 def remember(marks: Iterable[str]) -> None:
-    with ledger_file().open("a") as ledger:
+    with writing_to(ledger_file()), ledger_file().open("a") as ledger:
         # A new line first, in case the last write was cut short.
-        ledger.writelines(f"\n{each}" for each in marks)
+        ledger.writelines(f"\n{mark}" for mark in marks)
         ledger.flush()
         os.fsync(ledger.fileno())
 
 
 def remembered() -> set[str]:
+    return {line for line in _lines() if len(line) == FINGERPRINT_LENGTH}
+
+
+def name() -> str:
+    """A random line that a backup quotes, so that a restore can tell this ledger from another."""
+    if not (names := [line for line in _lines() if len(line) == NAME_LENGTH]):
+        remember(names := [secrets.token_hex(NAME_LENGTH // 2)])
+    return names[0]
+
+
+def is_named(quoted: str) -> bool:
+    return bool(quoted) and quoted in _lines()
+
+
+def _lines() -> list[str]:
     """A ledger that cannot be read is refused, since it could hide an erasure that is owed."""
     try:
         text = ledger_file().read_text("utf-8-sig", errors="replace")
     except FileNotFoundError:
-        return set()
+        return []
     except OSError as error:
         raise Refused(
             f"The list of erased cases, {ledger_file()}, cannot be read: {error.strerror}."
@@ -42,4 +59,4 @@ def remembered() -> set[str]:
                 f"The list of erased cases, {ledger_file()}, is damaged at line {number}. Put a "
                 "copy of it in its place, or delete that line."
             )
-    return {line for line in lines if len(line) == FINGERPRINT_LENGTH}
+    return lines

@@ -14,6 +14,7 @@ from reviewapp.audit.models import Event
 from reviewapp.jobs.heartbeats import a_worker_is_running
 from reviewapp.runs.servers import server_at
 from reviewapp.tasks import app
+from reviewapp.upkeep import integrity
 
 GIGABYTE = 10**9
 LEAST_FREE = 2 * GIGABYTE
@@ -26,17 +27,32 @@ class Finding(NamedTuple):
     detail: str
 
 
-def examine(*, name_models: bool = True) -> list[Finding]:
+def examine(*, name_models: bool = True, is_patient: bool = True) -> list[Finding]:
+    """With patience the whole of SQLite's file is read now, however long that takes."""
     try:
-        stored = [_database(), _worker(), _backup()]
+        with connection.wrap_database_errors:
+            stored = [_database(is_patient)]
+        stored += [_worker(), _backup()]
     except DatabaseError as error:
-        stored = [Finding("Database", "bad", f"It cannot be used: {error}")]
+        integrity.note_if_damage(error)
+        stored = [Finding("Database", "bad", integrity.in_words(error))]
     return [*stored, *_broker(), *_ollama(name_models), _disk(), _ocr()]
 
 
-def _database() -> Finding:
+def _database(is_patient: bool) -> Finding:
     release = ".".join(map(str, connection.get_database_version()))
-    return Finding("Database", "good", f"{connection.display_name} {release}.")
+    engine = f"{connection.display_name} {release}."
+    if connection.vendor != "sqlite":
+        return Finding("Database", "good", engine)
+    check = integrity.check() if is_patient else integrity.check_briefly()
+    if check is None:
+        return Finding(
+            "Database", "caution", f"{engine} Its file is being checked. Look again soon."
+        )
+    if check.is_damaged:
+        return Finding("Database", "bad", integrity.DAMAGED)
+    checked = f"{timezone.localtime(check.at):%Y-%m-%d %H:%M}"
+    return Finding("Database", "good", f"{engine} Its file was checked on {checked}.")
 
 
 def _worker() -> Finding:

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from reviewapp.jobs.heartbeats import a_worker_is_running
 from reviewapp.reviews.visibility import is_blinded
 from reviewapp.studies.models import Study
+from reviewapp.upkeep import integrity
 from reviewapp.upkeep.health import examine
 from reviewapp.web.pages import Request
 
@@ -15,15 +16,20 @@ def health(request: Request) -> HttpResponse:
     if not request.user.is_superuser:
         raise PermissionDenied("Administrators see the installation's health.")
     # With few models installed, their names would tell a panel whose values it is judging.
-    on_a_panel = any(is_blinded(request.user, study) for study in Study.objects.all())
-    return render(request, "health.html", {"findings": examine(name_models=not on_a_panel)})
+    try:
+        on_a_panel = any(is_blinded(request.user, study) for study in Study.objects.all())
+    except DatabaseError as error:
+        integrity.note_if_damage(error)
+        on_a_panel = True
+    findings = examine(name_models=not on_a_panel, is_patient=False)
+    return render(request, "health.html", {"findings": findings})
 
 
 @login_not_required
 def alive(request: HttpRequest) -> JsonResponse:
     """For a monitor, which has no account and so is told no more than this."""
     try:
-        state = {"database": True, "worker": a_worker_is_running()}
+        state = {"database": not integrity.is_known_damaged(), "worker": a_worker_is_running()}
     except DatabaseError:
         state = {"database": False, "worker": False}
     return JsonResponse(state, status=200 if all(state.values()) else 503)

@@ -1,11 +1,16 @@
 import csv
 import io
+import os
 import sqlite3
 import zipfile
 from contextlib import closing
 
+import pytest
+
+from tests import needs
+from tests.damage import DAMAGES
 from tests.factories import PASSWORD
-from tests.installation import Installation, sign_in, wait_for
+from tests.installation import Installation, new_database, sign_in, wait_for
 from tests.stand_in import StandIn
 
 MARKER = "zebra-striped"
@@ -94,3 +99,50 @@ def test_what_a_newer_release_stored_is_refused_and_an_earlier_backup_leads_back
     assert "A newer release" in site.attempt("restore", "later.zip").stderr
     site.table("restore", "before.zip")
     assert site.table("export", "s", "cohort") == [{"case_id": "A"}]
+
+
+def test_a_server_that_is_running_takes_up_a_restore_over_its_damaged_file(tmp_path):
+    with StandIn() as ollama, Installation(tmp_path, OLLAMA_HOST=ollama.host) as site:
+        url, _ = site.serve()
+        username = site.run("print(member(study(1), 'coordinator').username)")
+        client = sign_in(url, username, PASSWORD)
+        site.table("backup", "backup.zip")
+        DAMAGES["a page of cases"](tmp_path / "data/chartquorum.sqlite3")
+        assert "Failing: Database" in site.attempt("doctor").stderr
+        assert client.get("/health/alive/").json()["database"] is False
+        site.table("restore", "backup.zip")
+        assert sign_in(url, username, PASSWORD).get("/studies/1/cases/").status_code == 200
+        wait_for(lambda: client.get("/health/alive/").status_code == 200, "the worker")
+
+
+@pytest.mark.parametrize(
+    "words", ["backup out.zip", "doctor", "export s cohort", "audit", "erase s C1 --for-good"]
+)
+def test_a_mistyped_data_directory_is_refused_and_not_made(tmp_path, words):
+    done = Installation(tmp_path).attempt(*words.split())
+    assert done.returncode == 1
+    assert f"no ChartQuorum database in {tmp_path / 'data'}" in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture
+def postgres():
+    pytest.importorskip("psycopg", reason="needs the postgres extra")
+    with new_database(needs.service("TEST_POSTGRES_URL", "PostgreSQL")) as database:
+        yield database
+
+
+def test_a_backup_by_a_client_that_is_newer_than_the_server_restores(tmp_path, postgres):
+    newer = needs.service("TEST_POSTGRES_17", "the folder of PostgreSQL 17's client programs")
+    path = f"{newer}{os.pathsep}{os.environ['PATH']}"
+    site = Installation(tmp_path, DATABASE_URL=postgres, PATH=path)
+    assert "no ChartQuorum database in “chartquorum_" in site.attempt("backup", "b.zip").stderr
+
+    (tmp_path / "a.csv").write_text('id,text\nA,"Kept.\nSET unknown = 0;"')
+    site.table("import_reports", "s", "a.csv")
+    site.table("backup", "b.zip")
+    with zipfile.ZipFile(tmp_path / "b.zip") as backup:
+        assert b"17." in backup.read("database")[:200]
+    site.table("restore", "b.zip")
+    text = "from reviewapp.studies.models import Report; print(Report.objects.get().text)"
+    assert site.run(text) == "Kept.\nSET unknown = 0;"

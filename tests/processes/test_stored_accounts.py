@@ -38,7 +38,8 @@ RESTORED = """
     from pathlib import Path
     from django.core.management import call_command
     from reviewapp.studies.invitations import cancel_invitation, invite, invited_by_link
-    from reviewapp.upkeep.backups import back_up, restore
+    from reviewapp.upkeep.backups import back_up
+    from reviewapp.upkeep.restoring import restore
     call_command("migrate", verbosity=0)
     secret = invite(actor=SYSTEM, user=(user := member(study(0), "analyst", name="Ada")))
     print(invited_by_link(secret))

@@ -22,6 +22,7 @@ from reviewapp.commands.analyses import Request, benchmark, cohorts, rounds, sta
 from reviewapp.commands.arguments import at_least_one, named
 from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
+from reviewapp.files.saving import save, save_together
 from reviewapp.files.writing import Table, csv_lines, workbook
 from reviewapp.studies.models import Study
 
@@ -115,7 +116,7 @@ class Command(ProductCommand):
                 ready.append(_finished(analysis, figures=True))
             except Refused as refusal:
                 self.say(f"Left out “{analysis}”: {refusal}")
-        file.write_text(write_report(actor=SYSTEM, study=study, analyses=ready), "utf-8")
+        save(file, write_report(actor=SYSTEM, study=study, analyses=ready).encode())
         results = as_results(study, ready)
         for result in results:
             self._warn(result)
@@ -151,11 +152,13 @@ def _finished(analysis: Analysis, *, figures: bool) -> Analysis:
 
 def _write(analysis: Analysis, folder: Path) -> None:
     suffix = "-as-published" if analysis.as_published else ""
+    files = {}
     for table in analysis.tables.all():
         content, stem = export_table(actor=SYSTEM, table=table), table.name + suffix
-        (folder / f"{stem}.csv").write_text("".join(csv_lines(content)), "utf-8")
-        (folder / f"{stem}.xlsx").write_bytes(workbook({table.name: content}))
+        files[folder / f"{stem}.csv"] = "".join(csv_lines(content)).encode()
+        files[folder / f"{stem}.xlsx"] = workbook({table.name: content})
     for figure in analysis.figures.all():
         for extension in figure.FORMATS:
             picture = export_figure(actor=SYSTEM, figure=figure, extension=extension)
-            (folder / f"{figure.name}{suffix}.{extension}").write_bytes(picture)
+            files[folder / f"{figure.name}{suffix}.{extension}"] = picture
+    save_together(files)

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django.db import DatabaseError
@@ -5,6 +6,7 @@ from django.db import DatabaseError
 from reviewapp.commands.base import ProductCommand, prepare_database
 from reviewapp.errors import Refused
 from reviewapp.files.writing import Table
+from reviewapp.upkeep import integrity
 from reviewapp.upkeep.health import Finding, examine
 
 
@@ -13,14 +15,19 @@ class Command(ProductCommand):
     migrates = False
 
     def handle(self, **options: Any) -> None:
-        findings = []
-        try:
-            prepare_database()
-        except DatabaseError:
-            pass  # the findings name it
-        except Refused as refusal:
-            findings.append(Finding("Start", "bad", str(refusal)))
-        findings += examine()
+        findings = [*_start(), *examine()]
         self.print_table(Table(Finding._fields, findings))
-        if failing := [each.part for each in findings if each.state == "bad"]:
+        if failing := [finding.part for finding in findings if finding.state == "bad"]:
             raise Refused(f"Failing: {', '.join(failing)}.")
+
+
+def _start() -> Iterator[Finding]:
+    """What would stop any other command."""
+    try:
+        prepare_database()
+    except DatabaseError as error:
+        integrity.note_if_damage(error)
+        if not integrity.is_damage(error):  # which is the Database's own finding
+            yield Finding("Start", "bad", integrity.in_words(error))
+    except Refused as refusal:
+        yield Finding("Start", "bad", str(refusal))

@@ -1,4 +1,3 @@
-import shutil
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -18,8 +17,9 @@ from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.snapshots import Current, Frozen, Snapshot
 from reviewapp.errors import Refused
 from reviewapp.exports.contents import Contents, of_cohort, of_dataset, of_run
-from reviewapp.exports.formats import FORMATS, written
+from reviewapp.exports.formats import FORMATS
 from reviewapp.exports.spreadsheets import wide_table
+from reviewapp.files.saving import save, whole_file
 from reviewapp.references.exporting import export_reference
 from reviewapp.studies.models import Study
 
@@ -72,8 +72,8 @@ class Command(ProductCommand):
         form, out = options["format"], options["out"]
         self.say("\n".join(contents.notes))
         if out:
-            with written(contents, form) as whole, out.open("wb") as file:
-                shutil.copyfileobj(whole, file)
+            with whole_file(out) as file:
+                FORMATS[form].write(contents, file)
         elif FORMATS[form].extension == "csv":
             self.print_table(wide_table(contents) if form == "wide" else contents.full())
         else:
@@ -99,7 +99,7 @@ class Command(ProductCommand):
                 "with 'chartquorum release_texts', or on the reference's page."
             )
         if options["zip"]:
-            options["zip"].write_bytes(export.zipped())
+            save(options["zip"], export.zipped())
         self.print_table(export.table)
 
 

@@ -9,6 +9,7 @@ from reviewapp.commands.arguments import at_least_one, named, seed
 from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
 from reviewapp.experiments.splits import export_manifest, make_splits
+from reviewapp.files.saving import save
 from reviewapp.files.writing import Table
 from reviewapp.studies.models import Study
 
@@ -45,7 +46,7 @@ class Command(ProductCommand):
         if out:
             for split in splits:
                 file = out / f"{split.pk}-{slugify(split.name)}.json"
-                file.write_bytes(export_manifest(actor=SYSTEM, split=split))
+                save(file, export_manifest(actor=SYSTEM, split=split))
         rows = [(each.name, each.cases.count(), each.is_holdout, each.digest) for each in splits]
         self.print_table(Table(["split", "cases", "is_holdout", "sha256"], rows))
 

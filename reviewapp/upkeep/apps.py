@@ -1,0 +1,31 @@
+import sys
+from typing import Any
+
+from django.apps import AppConfig
+from django.core.signals import got_request_exception
+from django.db import transaction
+from django.db.models.signals import post_save
+
+_ABOUT_ACCESS = ("account.", "invitation.", "member.", "study.create")
+
+
+class UpkeepConfig(AppConfig):
+    name = "reviewapp.upkeep"
+
+    def ready(self) -> None:
+        # Every operation is audited, so following the record misses no change of access.
+        post_save.connect(_recorded, sender="audit.Event")
+        got_request_exception.connect(_page_failed)
+
+
+def _recorded(instance: Any, **_: Any) -> None:
+    from reviewapp.upkeep import roster
+
+    if instance.action.startswith(_ABOUT_ACCESS) and instance.action != "account.sign_in_refused":
+        transaction.on_commit(roster.bring_up_to_date, robust=True)
+
+
+def _page_failed(**_: Any) -> None:
+    from reviewapp.upkeep import integrity
+
+    integrity.note_if_damage(sys.exception())
