@@ -26,6 +26,7 @@ from reviewapp.example.synthetic import SyntheticCase, make_cases
 from reviewapp.files.content import read_whole
 from reviewapp.files.reports import read_reports
 from reviewapp.files.rows import Row
+from reviewapp.files.saving import save
 from reviewapp.files.sources import File
 from reviewapp.files.writing import Table, csv_lines
 from reviewapp.jobs.working import work_through
@@ -92,7 +93,7 @@ def write_files(size: int, folder: Path) -> None:
     _, *files = _synthetic(size)
     folder.mkdir(exist_ok=True)
     for file in files:
-        (folder / file.name).write_bytes(read_whole(file.stream))
+        save(folder / file.name, read_whole(file.stream))
 
 
 def _import(study: Study, rows: list[Row]) -> None:
