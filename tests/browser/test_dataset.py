@@ -34,7 +34,7 @@ def answer(page, key):
 
 
 def test_four_conditions_typed_on_a_cases_page_move_its_charlson_score(study, page, shoot):
-    open_case(page, study, "")
+    open_case(page, study, "prior_conditions")
     expect(answer(page, "charlson_score")).to_have_text("1")
     page.keyboard.type("eCOPD; heart failure; dementia; stroke\nSeen in the clinic letter")
     assert_accessible(page)
@@ -42,13 +42,13 @@ def test_four_conditions_typed_on_a_cases_page_move_its_charlson_score(study, pa
     page.keyboard.press("Enter")
     expect(answer(page, "charlson_score")).to_have_text("4")
     expect(page.locator("#saved")).to_contain_text("Charlson score is now 4")
-    expect(row(page, "")).to_be_focused()
-    expect(row(page, "")).to_contain_text("Dr Lee")
+    expect(row(page, "prior_conditions")).to_be_focused()
+    expect(row(page, "prior_conditions")).to_contain_text("Dr Lee")
     assert_accessible(page)
     shoot(page, "dataset-edited", full_page=False)
     assert value(study, "charlson_score") == ("4", "corrected")
 
     page.keyboard.press("u")
     expect(answer(page, "charlson_score")).to_have_text("1")
-    expect(row(page, "")).to_contain_text("Undid an edit")
-    assert value(study, "")[1] == "raw"
+    expect(row(page, "prior_conditions")).to_contain_text("Undid an edit")
+    assert value(study, "prior_conditions")[1] == "raw"
