@@ -18,6 +18,7 @@ from reviewapp.cohorts.outcomes.proposing import propose
 from reviewapp.cohorts.outcomes.reading import open_outcomes
 from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.example.benchmark import add_benchmark
+from reviewapp.example.edits import add_edits
 from reviewapp.example.outcomes import Course
 from reviewapp.example.results import request_results
 from reviewapp.example.reviewers import SimulatedReviewer, settle_all
@@ -81,9 +82,13 @@ def build(size: int) -> Study:
     truth = {case.case_id: case.truth for case in cases}
     experiment = add_experiment(study, truth, SEED)
     add_benchmark(run, truth, seed=SEED)
-    # A version on either side of the review, so that their differences show what the panel did.
+    # A version on either side of the review and the edits, whose differences show what they did.
     freeze_dataset(actor=SYSTEM, study=study)
-    request_results(_review(run, truth, visitors["reviewer"]), experiment)
+    reviewed = _review(run, truth, visitors["reviewer"])
+    abstractor = _add(study, "simulated-abstractor", "Simulated abstractor", Role.COORDINATOR)
+    _new_password(abstractor)
+    add_edits(abstractor, study, truth)
+    request_results(reviewed, experiment)
     freeze_dataset(actor=SYSTEM, study=study)
     return study
 

@@ -1,10 +1,12 @@
 import secrets
+from collections import defaultdict
 from typing import Any
 
 from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviewapp.access.models import User
+from reviewapp.datasets.dataset import Dataset, own_keys
 from reviewapp.names import NAME_LENGTH, suggest_name
 from reviewapp.reviews.answer_first import USUAL_SHARE
 from reviewapp.reviews.frames import drawable
@@ -29,6 +31,16 @@ _METHODS = {
 def reviewable_runs(study: Study) -> QuerySet[Run]:
     cases = drawable(RunCase.objects.filter(run=OuterRef("pk")))
     return study.runs.without_tryouts().filter(Exists(cases)).select_related("schema_version")
+
+
+def _adopted_fields(study: Study) -> defaultdict[Run, list[str]]:
+    """The fields that each run is the first to give to the dataset, by the run's own keys."""
+    dataset = Dataset.current(study)
+    latest = {key: share.source for share in dataset.runs for key in share.keys_in(dataset.schema)}
+    adopted: defaultdict[Run, list[str]] = defaultdict(list)
+    for key, run in latest.items():
+        adopted[run] += own_keys(run, dataset.schema, [key])
+    return adopted
 
 
 def _cutoffs_of(run: Run) -> dict[str, int]:
@@ -67,10 +79,12 @@ class SamplingForm(forms.Form):
 
     def __init__(self, data: Any, *, study: Study, wanted_run: str = "") -> None:
         super().__init__(data)
-        # An experiment's many runs are offered only when one of them is asked for.
+        # An experiment's many runs are offered only when one is asked for, or adopted.
         wanted = data.get("run", "") if data else wanted_run
         asked_for = Q(pk=wanted[:18]) if wanted.isdecimal() else Q(pk=None)
-        self.runs = reviewable_runs(study).filter(Q(cell=None) | asked_for)
+        self.adopted = _adopted_fields(study)
+        is_adopted = Q(pk__in=[run.pk for run in self.adopted])
+        self.runs = reviewable_runs(study).filter(Q(cell=None) | asked_for | is_adopted)
         self.runs = self.runs or reviewable_runs(study).filter(cell__repeat=0)
         offer(self, run=self.runs)
         labels = {field.key: field.label for run in self.runs for field in run.fields}
@@ -142,8 +156,14 @@ class RoundForm(SamplingForm):
         self.reviewers = reviewers_of(study)
         offer(self, panel=self.reviewers)
         if self.runs and not self.is_bound:
+            adopted = self.adopted
             run = min(
-                self.runs, key=lambda run: (str(run.pk) != wanted_run, progress_of(run).is_running)
+                self.runs,
+                key=lambda run: (
+                    str(run.pk) != wanted_run,
+                    -len(adopted[run]),
+                    progress_of(run).is_running,
+                ),
             )
             self.initial = {
                 "name": suggest_name(among=study.rounds.all()),
@@ -152,6 +172,8 @@ class RoundForm(SamplingForm):
                 "size": min(USUAL_SIZE, drawable(run.cases.all()).count()),
                 "seed": secrets.randbelow(100_000),
             }
+            if str(run.pk) != wanted_run and len(adopted[run]) < len(run.field_keys):
+                self.initial["field_keys"] = adopted[run]
             if flag_source:
                 self.initial.update(method=Method.FLAGGED.value, flag_source=flag_source)
 

@@ -7,6 +7,8 @@ from django.urls import reverse
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.roles import Permission
+from reviewapp.datasets.adopting import newer_runs
+from reviewapp.datasets.dataset import Dataset
 from reviewapp.references.models import Answer
 from reviewapp.references.operations import draft_reference
 from reviewapp.reviews.models import Round, Verdict
@@ -27,6 +29,7 @@ class Step:
     summary: str
     action: str = ""
     url: str = ""
+    caution: str = ""
 
 
 def steps_of(study: Study, granted: set[Permission]) -> list[Step]:
@@ -35,7 +38,7 @@ def steps_of(study: Study, granted: set[Permission]) -> list[Step]:
     Someone who cannot take a step is told where it stands, with no link.
     """
     manages = Permission.MANAGE in granted
-    steps = (_reports, _extraction, _panel, _review, _results, _reference)
+    steps = (_reports, _extraction, _dataset, _panel, _review, _results, _reference)
     return [step(study, manages) for step in steps]
 
 
@@ -61,6 +64,24 @@ def _extraction(study: Study, manages: bool) -> Step:
     summary = f"“{run}” has read {progress.finished:,} of {counted(progress.total, 'case')}."
     action = "Watch the run" if progress.is_running else "See the run"
     return Step(title, not progress.left, summary, action, reverse("run", args=[study.pk, run.pk]))
+
+
+def _dataset(study: Study, manages: bool) -> Step:
+    title, dataset = "Keep the dataset", Dataset.current(study)
+    url, newer = reverse("dataset", args=[study.pk]), list(newer_runs(dataset))
+    if not dataset.fields:
+        if newer:
+            return Step(title, False, "No run is adopted, so it has no values.", "Choose one", url)
+        return Step(title, False, "The current value of each field, which you can correct.")
+    summary = f"The current values of {counted(len(dataset.fields), 'field')}"
+    edits = dataset.edits.count()
+    summary += f", with {counted(edits, 'edit')}." if edits else ", which can be corrected."
+    caution = ""
+    if len(newer) == 1:
+        caution = f"The newer run “{newer[0]}” is not adopted."
+    elif newer:
+        caution = f"“{newer[0]}” and {counted(len(newer) - 1, 'other newer run')} are not adopted."
+    return Step(title, True, summary, "See the dataset", url, caution)
 
 
 def _panel(study: Study, manages: bool) -> Step:
