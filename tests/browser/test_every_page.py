@@ -33,6 +33,7 @@ def coordinators_pages(study):
         "results": [closed.pk],
         "adjudication": [closed.pk],
         "reference": [study.references.latest("pk").pk],
+        "adopt_reference": [study.references.get(name="Synthetic registry").pk],
         "benchmark": [study.benchmarks.get().pk],
         "cohort_result": [study.analyses.get(kind="survival").pk],
     } | {
@@ -41,7 +42,7 @@ def coordinators_pages(study):
     }
     plain = ["study", "cases", "upload_reports", "schema", "people"]
     plain += ["runs", "new_run", "rounds", "new_round", "references", "benchmarks"]
-    plain += ["experiments", "cohort", "survival", "study_report"]
+    plain += ["dataset", "dataset_edits", "experiments", "cohort", "survival", "study_report"]
     return {name: reverse(name, args=[study.pk, *ids.get(name, [])]) for name in [*plain, *ids]}
 
 
@@ -86,3 +87,12 @@ def test_every_main_page_opens_and_is_accessible(transactional_db, page_of, shoo
     page.locator("tbody a").first.click()
     page.wait_for_load_state()
     look(page, "example-dispute")
+
+    page.goto(coordinators_pages(study)["dataset"])
+    page.get_by_role("link", name="Prior conditions of").first.click()
+    expect(row(page, "prior_conditions")).to_be_focused()
+    expect(row(page, "charlson_score")).to_contain_text("dementia 1")
+    page.keyboard.press("e")
+    page.keyboard.press("End")
+    page.keyboard.type("; heart failure\nTrying it out")
+    look(page, "example-dataset_case")

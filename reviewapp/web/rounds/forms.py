@@ -1,12 +1,12 @@
 import secrets
-from collections import defaultdict
+from collections import Counter
 from typing import Any
 
 from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviewapp.access.models import User
-from reviewapp.datasets.dataset import Dataset, own_keys
+from reviewapp.datasets.dataset import Dataset
 from reviewapp.names import NAME_LENGTH, suggest_name
 from reviewapp.reviews.answer_first import USUAL_SHARE
 from reviewapp.reviews.frames import drawable
@@ -33,14 +33,11 @@ def reviewable_runs(study: Study) -> QuerySet[Run]:
     return study.runs.without_tryouts().filter(Exists(cases)).select_related("schema_version")
 
 
-def _adopted_fields(study: Study) -> defaultdict[Run, list[str]]:
-    """The fields that each run is the first to give to the dataset, by the run's own keys."""
+def _adopted_fields(study: Study) -> Counter[Run]:
+    """For how many of the dataset's fields each run is the one that was adopted last."""
     dataset = Dataset.current(study)
     latest = {key: share.source for share in dataset.runs for key in share.keys_in(dataset.schema)}
-    adopted: defaultdict[Run, list[str]] = defaultdict(list)
-    for key, run in latest.items():
-        adopted[run] += own_keys(run, dataset.schema, [key])
-    return adopted
+    return Counter(latest.values())
 
 
 def _cutoffs_of(run: Run) -> dict[str, int]:
@@ -156,12 +153,11 @@ class RoundForm(SamplingForm):
         self.reviewers = reviewers_of(study)
         offer(self, panel=self.reviewers)
         if self.runs and not self.is_bound:
-            adopted = self.adopted
             run = min(
                 self.runs,
                 key=lambda run: (
                     str(run.pk) != wanted_run,
-                    -len(adopted[run]),
+                    -self.adopted[run],
                     progress_of(run).is_running,
                 ),
             )
@@ -172,8 +168,6 @@ class RoundForm(SamplingForm):
                 "size": min(USUAL_SIZE, drawable(run.cases.all()).count()),
                 "seed": secrets.randbelow(100_000),
             }
-            if str(run.pk) != wanted_run and len(adopted[run]) < len(run.field_keys):
-                self.initial["field_keys"] = adopted[run]
             if flag_source:
                 self.initial.update(method=Method.FLAGGED.value, flag_source=flag_source)
 
