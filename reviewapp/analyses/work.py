@@ -41,7 +41,10 @@ def finish(analysis: Analysis, *, figures: bool = False, watch: Progress | None 
     wanted = Analysis.OWED if figures else (Stage.COMPUTING,)
     while analysis.stage in wanted:
         work_out_of_turn(AnalysisJobs(watch), analysis.pk)
-        analysis.refresh_from_db()
+        try:
+            analysis.refresh_from_db()
+        except Analysis.DoesNotExist:
+            raise Refused(f"“{analysis}” was removed while it was being computed.") from None
         if analysis.claim:
             time.sleep(WAIT_SECONDS)
     if analysis.stage == Stage.FAILED and (figures or not analysis.has_tables):

@@ -12,13 +12,13 @@ import pandas as pd
 
 from extraction.fields import Field, FieldType
 from extraction.parsing import parse_value
-from extraction.parsing.names import squeeze
 from extraction.schema import Schema
 from extraction.values import NOT_INFERRED, Content, Quantity, State
 from extraction.variables.automatic import variables_of
 from extraction.variables.grouping import level_of
 from extraction.variables.spec import FAILED, GAPS, MISSING, UNGROUPED, UNREADABLE, Level, Variable
 from reviewapp.cohorts.outcomes.reading import MOSTLY
+from reviewapp.cohorts.renames import variables_headed
 
 Cell = str | float  # a level's label, one of GAPS, or a number
 MOST_LEVELS = 20
@@ -120,11 +120,8 @@ def _grouped(variable: Variable, content: Content) -> Cell:
 
 
 def _as_in_schema(schema: Schema, heading: str, given: Mapping[int, Cell]) -> Column | None:
-    for key, variable in variables_of(schema).items():
+    for key, variable in variables_headed(schema, heading).items():
         field = schema.by_key[variable.field]
-        names = [key, variable.label, *variable.aliases, *(() if variable.part else field.names)]
-        if not variable.levels or field.is_free_text or squeeze(heading) not in map(squeeze, names):
-            continue
         read = {each: _read(variable, field, each) for each in set(given.values())}
         cells = {case: read[each] for case, each in given.items()}
         labels = {level.label for level in variable.levels}

@@ -169,6 +169,11 @@ class Reliance:
             or any(was != name for was, name in fields[key].options.items())
         ]
         changed += [
+            old.by_key[key].label
+            for key in sorted(self._ruled)
+            if key not in fields or len(fields[key].options) < len(old.by_key[key].options)
+        ]
+        changed += [
             before[key].label
             for key in self._columns
             if key in before

@@ -49,7 +49,9 @@ class Present:
 
     def run_changes(self, then: RunPin) -> Iterator[str]:
         run, now = self.runs[then.id], self._pin(then.id)
-        if (now.cases, now.last) != (then.cases, then.last):
+        if now.cases < then.cases:
+            yield f"The run “{run}” has lost a case to an erasure."
+        elif (now.cases, now.last) != (then.cases, then.last):
             yield f"The run “{run}” has read more cases, or some of them again."
         if now.rules != then.rules and _rules(now.rules) != _rules(then.rules):
             yield f"Other rules have been applied to the run “{run}”."

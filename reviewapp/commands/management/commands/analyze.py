@@ -33,12 +33,14 @@ class Command(ProductCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
         kinds = parser.add_subparsers(dest="kind", required=True)
+        self._main_tables: dict[str, str] = {}
 
         def add(name: str, about: str, request: Request, *, table: str) -> ArgumentParser:
             kind = kinds.add_parser(name, help=about, description=about)
             kind.add_argument("--as-published", action="store_true", help="use the paper's method")
             kind.add_argument("--out", type=Path, metavar="DIR", help="for all tables and figures")
             kind.set_defaults(request=request, table=table)
+            self._main_tables[name] = table
             return kind
 
         for stage in (rounds, benchmark, stability, cohorts):
@@ -85,7 +87,8 @@ class Command(ProductCommand):
             self.say(note)
         if out:
             _write(analysis, out)
-        table = analysis.table(name) if name else analysis.tables.all()[0]
+        # A round's one analysis serves three kinds, and always has its agreement.
+        table = analysis.table(name or self._main_tables.get(analysis.kind, "agreement"))
         self.print_table(export_table(actor=SYSTEM, table=table))
 
     def _warn(self, result: Result) -> None:

@@ -1,0 +1,164 @@
+"""The study report follows the study, offers every model, and says what was really done."""
+
+import html
+import re
+
+import pytest
+
+from reviewapp.access.actors import SYSTEM
+from reviewapp.analyses.outdated import as_result
+from reviewapp.analyses.report import results_to_report, write_report
+from reviewapp.analyses.work import finish
+from reviewapp.cohorts.endpoints import endpoints_in_words
+from reviewapp.datasets.adopting import adopt
+from tests import factories, references
+from tests.commands import command
+from tests.reviewapp.analyses import studies
+from tests.reviewapp.analyses.studies import PNI, address
+
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("without_figures")]
+MODEL = ["survival", "--base", "years", "--added", PNI]
+
+
+@pytest.fixture
+def study():
+    return studies.study()
+
+
+def words(page):
+    return " ".join(
+        html.unescape(re.sub(r"<style.*?</style>|<[^>]*>", " ", page, flags=re.S)).split()
+    )
+
+
+def counts(report):
+    """The cases and deaths in its table of the two models."""
+    return re.search(r"The two models.*? OS (\d+) (?:of )?(\d+)", report).groups()
+
+
+def downloaded(client, study):
+    page = client.get(address("study_report", study)).text
+    ticked = re.findall(r'name="analysis" value="(\d+)" checked', page)
+    reply = client.post(address("study_report", study), {"analysis": ticked})
+    return words(reply.getvalue().decode())
+
+
+def test_an_old_survival_result_and_the_report_follow_a_new_run_and_new_outcomes_on_the_pages(
+    study, client
+):
+    client.force_login(factories.member(study, "analyst"))
+    form = {"endpoints": "OS", "base": "column:years", "added": PNI, "seed": 0, "do": "survival"}
+    old = client.post(address("survival", study), form).url
+    factories.work()
+    assert "p < 0.001" in words(client.get(old).text)
+
+    later = factories.values(study, studies.values(4), name="Second")
+    page = words(client.get(old).text)
+    assert "Out of date" not in page
+    assert "the run “First”. Newer runs that are not in it: “Second”." in page
+    adopt(actor=SYSTEM, source=later)
+    assert "Out of date. The run “Second” has been adopted." in words(client.get(old).text)
+    button = address("compute_again", study, study.analyses.get().pk)
+    new = client.post(button, follow=True).request["PATH_INFO"]
+    factories.work()
+    page = words(client.get(new).text)
+    assert not re.search("Out of date|p < 0.001", page)
+    assert "the run “Second”" in page
+    assert "30" in counts(downloaded(client, study))
+
+    studies.outcomes(study, deaths=35)
+    report = downloaded(client, study)
+    assert "Newer outcomes have been imported." in report
+    assert report.count("Out of date Table") == len(re.findall(r"Table \d", report)) > 0
+    client.post(address("study_report", study), {"do": "again"})
+    factories.work()
+    report = downloaded(client, study)
+    assert ("35" in counts(report), "ut of date" in report) == (True, False)
+
+
+def test_an_old_survival_result_and_the_report_follow_a_new_run_and_new_outcomes_by_command(
+    study, tmp_path
+):
+    (first,), _ = command("analyze", study, *MODEL)
+    number = study.analyses.get().pk
+    factories.values(study, studies.values(4), name="Second")
+    assert "Newer runs that are not in it: “Second”." in command("analyze", study, *MODEL)[1]
+    command("adopt", study, "--run", "Second")
+    (shown,), said = command("analyze", study, "show", number)
+    assert (shown, "is out of date. The run “Second” has been adopted." in said) == (first, True)
+    (second,), said = command("analyze", study, "again", number)
+    assert float(first["lrt_p"]) < 0.001 < float(second["lrt_p"])
+    assert "out of date" not in said
+
+    studies.outcomes(study, deaths=35)
+    file = tmp_path / "study-report.html"
+    (row,), _ = command("analyze", study, "report", "--out", tmp_path, "--result", number)
+    assert (row["state"], "Out of date" in file.read_text("utf-8")) == ("out of date", True)
+    (row,), said = command("analyze", study, "report", "--out", tmp_path)
+    report = words(file.read_text("utf-8"))
+    assert (row["state"], "35" in counts(report), "ut of date" in report) == (
+        "current",
+        True,
+        False,
+    )
+
+
+def test_every_model_is_offered_even_with_the_same_title(study):
+    models = [studies.model(study), studies.model(study, "ward"), studies.model(study, penalizer=1)]
+    assert len({model.title for model in models}) == 1
+    offered = results_to_report(actor=SYSTEM, study=study)
+    assert [result.analysis for result in offered] == models
+    assert len({result.details for result in offered}) == 3
+
+
+def test_invariant_no_report_holds_an_unfinished_result_unmarked():
+    study = factories.study(cases=2)
+    factories.run(study, finish=False)
+    references.adopted(study, {("C1", "sex"): "male"})
+    analysis = finish(studies.described(study, "sex"), figures=True)
+    report = words(write_report(actor=SYSTEM, study=study, analyses=[analysis]))
+    assert "has read only 0 of its 2 cases" in report
+    assert "Unfinished Table 1" in report
+
+
+def test_methods_name_the_references_and_intervals_of_that_very_analysis(study):
+    used = references.adopted(study, {("C1", PNI): "present"})
+    unused = [
+        references.reference(study, {("C1", PNI): "absent"}),
+        references.adopted(study, {("C1", "sex"): "male"}, name="Other"),
+    ]
+    analysis = finish(studies.model(study, as_published=True), figures=True)
+    report = words(write_report(actor=SYSTEM, study=study, analyses=[analysis]))
+    assert [one.digest in report for one in (used, *unused)] == [True, False, False]
+    assert "percentile of the resampled models" in report
+    assert "location-shifted" not in report
+    assert "OS was the time in “os_months”, in months" in report
+    assert "“1” means dead (30 rows)" in report
+    studies.outcomes(study, deaths=35)
+    assert "(30 rows)" in " ".join(as_result(analysis).methods)
+
+
+def test_endpoints_are_described_from_the_files_that_gave_them():
+    def said(*endpoints):
+        return " ".join(endpoints_in_words(study.outcome_tables.first(), endpoints))
+
+    study = factories.study(cases=0)
+    events = {
+        "death": {"date": "died", "status": "status", "yes": ["0"]},
+        "distant": {"date": "spread"},
+    }
+    factories.outcomes(
+        study,
+        "id,RT start,seen,died,status,spread\n"
+        "C1,2015-01-01,2016-01-01,2016-01-01,0,\nC2,2015-01-01,2017-01-01,,1,2016-05-01",
+        **{"origin": "RT start", "last_seen": "seen", "events": events, "times": {}},
+    )
+    assert "OS ran from “RT start” to death (“died”)." in said("OS")
+    assert "censored at its last follow-up (“seen”)" in said("OS")
+    assert "“0” means dead" in said("OS")
+    assert "censored at death, or else at its last follow-up" in said("DistFS")
+    factories.outcomes(study, "id,os_months,os_event\nC1,3,1")
+    assert re.search("“os_months”.*a later file lacked.*“RT start”", said("OS"))
+    assert "os_months" not in said("DistFS")
+    factories.outcomes(study, "id,os_months,os_event\nC1,4,1\nC2,5,0")
+    assert "RT start" not in said("OS")
