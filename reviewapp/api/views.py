@@ -17,6 +17,7 @@ from reviewapp.audit.log import record_reading
 from reviewapp.benchmarking.embeddings import Scoring
 from reviewapp.files.content import tidy
 from reviewapp.files.rows import Row
+from reviewapp.imports.driver import take_in
 from reviewapp.imports.kinds import Kind, Options, Reports, Values
 from reviewapp.references.answers import refuse_if_withdrawn
 from reviewapp.reviews.visibility import require_unblinded
@@ -55,12 +56,14 @@ class StudyView(View):
         received.is_valid(raise_exception=True)
         return dict(received.validated_data)
 
-    def take_in(self, kind: type[Kind], items: list[dict[str, Any]], name: str = "") -> Response:
+    def import_items(
+        self, kind: type[Kind], items: list[dict[str, Any]], name: str = ""
+    ) -> Response:
         rows = [
-            Row(f"item {at}", {key: tidy(str(each)) for key, each in item.items()})
+            Row(f"item {at}", {key: tidy(str(cell)) for key, cell in item.items()})
             for at, item in enumerate(items)
         ]
-        summary = kind(self.actor, self.study, Options(name=name)).store(rows)
+        summary = take_in(kind(self.actor, self.study, Options(name=name)), rows)
         return Response(shapes.ImportShape(summary).data)
 
 
@@ -80,7 +83,7 @@ class ReportUpload(StudyView):
     def post(self, request: Request, study_id: int) -> Response:
         """Import reports. Sending them again doubles nothing."""
         require(self.actor, Permission.MANAGE, self.study)
-        return self.take_in(Reports, self.given(shapes.ReportsShape)["reports"])
+        return self.import_items(Reports, self.given(shapes.ReportsShape)["reports"])
 
 
 class ValueUpload(StudyView):
@@ -89,7 +92,7 @@ class ValueUpload(StudyView):
         """Make a run from another tool's values."""
         require(self.actor, Permission.MANAGE, self.study)
         given = self.given(shapes.GivenValuesShape)
-        return self.take_in(Values, given["values"], given["name"])
+        return self.import_items(Values, given["values"], given["name"])
 
 
 class RunList(StudyView, generics.ListAPIView[Any]):

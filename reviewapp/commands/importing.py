@@ -1,6 +1,7 @@
 """What the import commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -11,24 +12,39 @@ from extraction.schema import built_in_names, built_in_source
 from reviewapp.access.actors import SYSTEM
 from reviewapp.commands.base import ProductCommand
 from reviewapp.errors import Refused
-from reviewapp.files.accents import accent_caution
 from reviewapp.files.dates import DateOrder
-from reviewapp.files.redcap_records import labelled
-from reviewapp.files.sources import File, Folder, Source, open_path, unpacked
-from reviewapp.files.spool import Spool
+from reviewapp.files.rows import Row
+from reviewapp.files.sources import File, open_path
 from reviewapp.files.writing import Table
+from reviewapp.imports.driver import Contents, WayIn, read_source, take_in
 from reviewapp.imports.kinds import Kind, Options, Summary
+from reviewapp.references.copies import Copy
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import create_study, publish_schema
 from reviewapp.studies.schemas import read_schema_file
 
 
-class ImportCommand(ProductCommand):
+class ImportCommand(ProductCommand, WayIn):
     kind: ClassVar[type[Kind]]
+    given: dict[str, Any]  # its arguments
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_study_and_schema(parser)
+        parser.add_argument("study", help="created if it is new")
         parser.add_argument("path", type=Path)
+        parser.add_argument(
+            "--schema", help="a built-in schema's name, a TOML file or a REDCap dictionary"
+        )
+        self.add_column_arguments(parser)
+        parser.add_argument("--date-order", choices=list(map(str, DateOrder)))
+        parser.add_argument(
+            "--encoding", help="of text that is not Unicode, such as cp1251 or cp850"
+        )
+        parser.add_argument(
+            "--dictionary", type=Path, metavar="FILE", help="of a REDCap export with raw codes"
+        )
+        parser.add_argument("--dry-run", action="store_true", help="count, and store nothing")
+
+    def add_column_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "--column",
             type=_column,
@@ -37,77 +53,58 @@ class ImportCommand(ProductCommand):
             metavar="NAME=HEADING",
             help="where the heading does not say, as in case_id='Pat no'",
         )
-        parser.add_argument("--date-order", choices=list(map(str, DateOrder)))
-        add_encoding(parser)
-        add_dictionary(parser)
-        parser.add_argument("--dry-run", action="store_true", help="count, and store nothing")
 
-    def handle(self, *, path: Path, dry_run: bool, **given: Any) -> None:
-        options = Options.model_validate(given | {"columns": dict(given["column"])})
-        with open_path(path) as source:
-            summary = self.carry_out(source, options, dry_run, given)
+    def handle(self, **given: Any) -> None:
+        self.given = given
+        options = Options.model_validate(given | {"columns": dict(given.get("column", []))})
+        with transaction.atomic():  # a new study is made for good only with what is stored in it
+            reader = self.kind(SYSTEM, self.study(), options)
+            transaction.set_rollback(True)
+        with (
+            open_path(given["path"]) as source,
+            read_source(reader, source, self, self._dictionary()) as read,
+        ):
+            if read.caution:
+                self.say(read.caution)
+            kind, summary = self.take_in(read.contents, reader.options)
+        self.explain(kind, summary)
+        self.show_counts(summary, source.name)
+
+    def counted(self, rows: Iterable[Row], expected: int | None) -> Iterable[Row]:
+        return tqdm(rows, total=expected, unit=" rows", disable=None)
+
+    def study(self, if_new: str | None = None) -> Study:
+        return study_for_import(self.given["study"], self.given["schema"], if_new=if_new)
+
+    @transaction.atomic
+    def take_in(self, contents: Contents, options: Options) -> tuple[Kind, Summary]:
+        study = self.study(if_new=contents.schema_source if isinstance(contents, Copy) else None)
+        kind = self.kind(SYSTEM, study, options)
+        summary = take_in(kind, contents, dry_run=self.given["dry_run"])
+        transaction.set_rollback(self.given["dry_run"])
+        return kind, summary
+
+    def explain(self, kind: Kind, summary: Summary) -> None:
+        """Say what the page of its kind shows beside the counts."""
+
+    def show_counts(self, summary: Summary, source_name: str) -> None:
         for row in summary.set_aside:
             case = f" (case {row.case_id})" if row.case_id else ""
-            within = f"{source.name}, " * (row.place != source.name)
+            within = f"{source_name}, " if row.place != source_name else ""
             self.say(f"Set aside {within}{row.place}{case}: {row.cause}.")
         counts = summary.changes._asdict() | {"set_aside": len(summary.set_aside)}
         tally = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items())
-        self.say(f"{tally}.{' Nothing was stored.' * dry_run}")
-        row_ = counts | summary.figures
-        self.print_table(Table(list(row_), [list(row_.values())]))
+        self.say_tally(tally)
+        figures = counts | summary.figures
+        self.print_table(Table(list(figures), [list(figures.values())]))
 
-    def carry_out(
-        self, source: Source, options: Options, dry_run: bool, given: dict[str, Any]
-    ) -> Summary:
-        # Reading can take hours of OCR, so it is done outside any transaction.
-        with transaction.atomic():
-            reader = self.kind(SYSTEM, self.study(given), options)
-            transaction.set_rollback(True)
-        with (
-            unpacked(source, options.encoding) as whole,
-            labelled(whole, dictionary_of(given)) as inner,
-        ):
-            total = len(inner.members) if isinstance(inner, Folder) else None
-            rows = Spool.of(tqdm(reader.read(inner), total=total, unit=" rows", disable=None))
-            if said := accent_caution(whole):
-                self.say(said)
-        with rows.stream, transaction.atomic():
-            kind = self.kind(SYSTEM, self.study(given), options)
-            summary = kind.preview(rows) if dry_run else self.store(kind, rows)
-            transaction.set_rollback(dry_run)
-        self.explain(kind, summary.details)
-        return summary
+    def say_tally(self, tally: str) -> None:
+        self.say(f"{tally}. Nothing was stored." if self.given["dry_run"] else f"{tally}.")
 
-    def store(self, kind: Kind, rows: Spool) -> Summary:
-        return kind.store(rows)
-
-    def explain(self, kind: Kind, details: dict[str, Any]) -> None:
-        """Say what the page of its kind shows beside the counts."""
-
-    def study(self, given: dict[str, Any]) -> Study:
-        return study_for_import(given["study"], given["schema"])
-
-
-def add_study_and_schema(parser: ArgumentParser) -> None:
-    parser.add_argument("study", help="created if it is new")
-    parser.add_argument(
-        "--schema", help="a built-in schema's name, a TOML file or a REDCap dictionary"
-    )
-
-
-def add_encoding(parser: ArgumentParser) -> None:
-    parser.add_argument("--encoding", help="of text that is not Unicode, such as cp1251 or cp850")
-
-
-def add_dictionary(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--dictionary", type=Path, metavar="FILE", help="of a REDCap export with raw codes"
-    )
-
-
-def dictionary_of(given: dict[str, Any]) -> File | None:
-    path = given["dictionary"]
-    return File.of(path.name, path.read_bytes(), given["encoding"] or "") if path else None
+    def _dictionary(self) -> File | None:
+        if path := self.given["dictionary"]:
+            return File.of(path.name, path.read_bytes(), self.given["encoding"] or "")
+        return None
 
 
 def study_for_import(name: str, schema: str | None, *, if_new: str | None = None) -> Study:

@@ -1,8 +1,8 @@
 """Each kind of import: the columns that it takes, how it is read, and where it goes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from django.db import transaction
@@ -24,7 +24,7 @@ from reviewapp.files.rows import Changes, Row, SetAside
 from reviewapp.files.sources import File, Folder, Source, only_file, unpacked
 from reviewapp.files.tables import CASE_ID, Column, open_table
 from reviewapp.imports.report_preview import outcome_of, preview_of
-from reviewapp.references.copies import import_copy, read_copy
+from reviewapp.references.copies import Copy, import_copy
 from reviewapp.references.extracts import ReferenceImport, import_extract
 from reviewapp.reviews.importing import import_verdicts
 from reviewapp.runs.importing import import_values
@@ -50,6 +50,7 @@ class Summary:
     figures: dict[str, str | int]
     made: int | None = None  # the primary key of the run, round or reference
     details: dict[str, Any] = field(default_factory=dict)  # for the page of its kind
+    remarks: Sequence[Remark] = ()  # all of them, for a command to print
 
 
 @dataclass
@@ -61,8 +62,8 @@ class Kind(ABC):
 
     def __post_init__(self) -> None:
         self.schema = self.study.schema_version.schema
-        for name in self.options.columns.keys() - {each.name for each in self.columns}:
-            names = ", ".join(each.name for each in self.columns[:8])
+        for name in self.options.columns.keys() - {column.name for column in self.columns}:
+            names = ", ".join(column.name for column in self.columns[:8])
             raise Refused(f"This import takes no column “{name}”. Its columns include {names}.")
 
     @property
@@ -85,6 +86,10 @@ class Kind(ABC):
     def read(self, source: Source) -> Iterator[Row]:
         return iter(open_table(only_file(source), self.columns, self.options.columns))
 
+    def expected_rows(self, source: Source) -> int | None:
+        """For a progress bar, where it can be told without reading."""
+        return None
+
     @transaction.atomic
     def preview(self, rows: Iterable[Row]) -> Summary:
         summary = self.store(rows)
@@ -100,6 +105,9 @@ class Reports(Kind):
 
     def read(self, source: Source) -> Iterator[Row]:
         return reports.read_reports(source, self.options)
+
+    def expected_rows(self, source: Source) -> int | None:
+        return len(source.members) if isinstance(source, Folder) else None
 
     def preview(self, rows: Iterable[Row]) -> Summary:
         return self.store(rows, dry_run=True)  # which keeps no writer waiting
@@ -157,12 +165,12 @@ class Answers(Values):
         )
 
     @transaction.atomic
-    def store_export(self, file: File, *, dry_run: bool) -> Summary:
-        """A reference as ChartQuorum exports it, which is checked whole and has no rows to map."""
-        copy, name = read_copy(file), self.options.name
+    def store_export(self, copy: Copy, *, dry_run: bool) -> Summary:
+        name = self.options.name
         done = _of_reference(import_copy(actor=self.actor, study=self.study, copy=copy, name=name))
         transaction.set_rollback(dry_run)
-        return done
+        withheld = sum("value" in line.withheld for line in copy.lines)
+        return replace(done, details=done.details | {"withheld": withheld})
 
 
 class Edits(Values):
@@ -247,19 +255,19 @@ class Outcomes(Kind):
             dry_run=dry_run,
         )
         set_aside, remarks = [], []
-        for each in done.reading.remarks:
-            if each.kind == Remark.Kind.SET_ASIDE:
-                set_aside.append(SetAside(each.place, each.identifier, each.text))
+        for remark in done.outcomes.remarks:
+            if remark.kind == Remark.Kind.SET_ASIDE:
+                set_aside.append(SetAside(remark.place, remark.identifier, remark.text))
             else:
-                remarks.append([each.place, each.identifier, each.text])
+                remarks.append([remark.place, remark.identifier, remark.text])
         details = {
-            "tallies": [asdict(each) for each in done.reading.tallies.values()],
-            "meanings": done.reading.meanings,
+            "tallies": [asdict(tally) for tally in done.outcomes.tallies.values()],
+            "meanings": done.outcomes.meanings,
             "removed": done.removed,
             "remarks": len(remarks),
             "listed": remarks[: self.REMARKS_SHOWN],
         }
-        return Summary(done.changes, set_aside, {}, details=details)
+        return Summary(done.changes, set_aside, {}, details=details, remarks=done.outcomes.remarks)
 
 
 KINDS: dict[str, type[Kind]] = {

@@ -21,14 +21,16 @@ def test_invariant_6_a_worker_killed_at_case_7_of_20_loses_nothing(tmp_path, ser
         ollama.script = [None] * finished_calls + [stall]
         worker = site.start("worker")
         wait_for(lambda: len(ollama.requests) > finished_calls, "the seventh case")
-        worker.kill()
-        worker.wait()
 
         def exported():
             return Counter(
                 row["case_id"] for row in site.table("export", "s", "values", "--run", "r")
             )
 
+        # A case is checked and stored after it has left its slot to the next.
+        wait_for(lambda: len(exported()) == 6, "six cases to be stored")
+        worker.kill()
+        worker.wait()
         assert len(exported()) == 6
         site.table("shell", "-c", LAPSE)
         site.start("worker")

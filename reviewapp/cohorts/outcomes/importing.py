@@ -11,7 +11,7 @@ from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.cohorts.models import Outcome, OutcomeTable, Remark
 from reviewapp.cohorts.outcomes.mapping import Mapping
-from reviewapp.cohorts.outcomes.reading import Reading, read_outcomes
+from reviewapp.cohorts.outcomes.reading import FileOutcomes, read_outcomes
 from reviewapp.errors import Refused
 from reviewapp.files.rows import Changes, Row
 from reviewapp.reviews.visibility import require_unblinded
@@ -25,7 +25,7 @@ ByCase = dict[str, tuple[dict[str, Any], dict[str, Any]]]  # endpoints and covar
 
 @dataclass(frozen=True)
 class OutcomeImport:
-    reading: Reading
+    outcomes: FileOutcomes
     changes: Changes
     removed: int
 
@@ -42,49 +42,49 @@ def import_outcomes(
     """The file's endpoints and columns override their namesakes. `replace` drops the rest."""
     require(actor, Permission.MANAGE, study)
     require_unblinded(actor, study)
-    reading = read_outcomes(WithoutErased(study, rows), mapping)
-    if not any(tally.kept for tally in reading.tallies.values()):
-        first = reading.remarks[0]
+    outcomes = read_outcomes(WithoutErased(study, rows), mapping)
+    if not any(tally.kept for tally in outcomes.tallies.values()):
+        first = outcomes.remarks[0]
         raise Refused(f"No row can be used. For one, {first.place} is set aside: {first.text}.")
-    _name_cases_without_reports(study, reading)
+    _name_cases_without_reports(study, outcomes)
     with transaction.atomic():
         lock(study)
         earlier = study.outcome_tables.first()
         if earlier and not replace:
-            _spell_as_before(reading, earlier.headings)
+            _spell_as_before(outcomes, earlier.headings)
         before = _rows_of(earlier) if earlier else {}
-        after = _merged({} if replace else before, reading)
-        changes = Changes.between(before, {each: after[each] for each in reading.endpoints})
+        after = _merged({} if replace else before, outcomes)
+        changes = Changes.between(before, {each: after[each] for each in outcomes.endpoints})
         if not dry_run and (after != before or not earlier):
-            table = _store(study, None if replace else earlier, mapping, reading, after)
+            table = _store(study, None if replace else earlier, mapping, outcomes, after)
             record(actor, "outcomes.import", study.pk, table=table.pk, **changes._asdict())
     removed = len(before.keys() - after.keys())
-    return OutcomeImport(reading, changes, removed)
+    return OutcomeImport(outcomes, changes, removed)
 
 
-def _name_cases_without_reports(study: Study, reading: Reading) -> None:
+def _name_cases_without_reports(study: Study, outcomes: FileOutcomes) -> None:
     reports = Report.objects.filter(case__study=study).order_by()
     reported = set(reports.values_list("case__identifier", flat=True))
     if not reported:  # a study of outcomes alone
         return
     alike = {each.casefold().lstrip("0"): each for each in reported}
-    for case_id, place in reading.places.items():
+    for case_id, place in outcomes.places.items():
         if case_id not in reported:
             near = alike.get(case_id.casefold().lstrip("0"))
             text = "no report has this id" + (f"; is it {near}?" if near else "")
-            reading.remark(place, case_id, Remark.Kind.NO_REPORT, text)
+            outcomes.remark(place, case_id, Remark.Kind.NO_REPORT, text)
 
 
-def _spell_as_before(reading: Reading, earlier: list[str]) -> None:
+def _spell_as_before(outcomes: FileOutcomes, earlier: list[str]) -> None:
     """Or a corrected Age would stand beside the age that it corrects."""
-    spare = {each.casefold(): each for each in earlier if each not in reading.headings}
+    spare = {each.casefold(): each for each in earlier if each not in outcomes.headings}
     spelt = {
         each: each if each in earlier else spare.pop(each.casefold(), each)
-        for each in reading.headings
+        for each in outcomes.headings
     }
-    reading.headings = list(spelt.values())
-    for case_id, cells in reading.covariates.items():
-        reading.covariates[case_id] = {spelt[heading]: cell for heading, cell in cells.items()}
+    outcomes.headings = list(spelt.values())
+    for case_id, cells in outcomes.covariates.items():
+        outcomes.covariates[case_id] = {spelt[heading]: cell for heading, cell in cells.items()}
 
 
 def _rows_of(table: OutcomeTable) -> ByCase:
@@ -92,25 +92,29 @@ def _rows_of(table: OutcomeTable) -> ByCase:
     return {case_id: (endpoints, covariates) for case_id, endpoints, covariates in rows}
 
 
-def _merged(before: ByCase, reading: Reading) -> ByCase:
+def _merged(before: ByCase, outcomes: FileOutcomes) -> ByCase:
     rows = dict(before)
-    for case_id, endpoints in reading.endpoints.items():
+    for case_id, endpoints in outcomes.endpoints.items():
         old_endpoints, old_covariates = before.get(case_id, ({}, {}))
-        others = {key: each for key, each in old_covariates.items() if key not in reading.headings}
-        rows[case_id] = (old_endpoints | endpoints, others | reading.covariates[case_id])
+        others = {key: each for key, each in old_covariates.items() if key not in outcomes.headings}
+        rows[case_id] = (old_endpoints | endpoints, others | outcomes.covariates[case_id])
     return rows
 
 
 def _store(
-    study: Study, earlier: OutcomeTable | None, mapping: Mapping, reading: Reading, rows: ByCase
+    study: Study,
+    earlier: OutcomeTable | None,
+    mapping: Mapping,
+    outcomes: FileOutcomes,
+    rows: ByCase,
 ) -> OutcomeTable:
     endpoints, headings = (earlier.endpoints, earlier.headings) if earlier else ([], [])
     table = study.outcome_tables.create(
         mapping=mapping.model_dump(mode="json"),
-        tallies=[asdict(each) for each in reading.tallies.values()],
-        meanings=reading.meanings,
-        endpoints=list(dict.fromkeys([*endpoints, *reading.tallies])),
-        headings=list(dict.fromkeys([*headings, *reading.headings])),
+        tallies=[asdict(each) for each in outcomes.tallies.values()],
+        meanings=outcomes.meanings,
+        endpoints=list(dict.fromkeys([*endpoints, *outcomes.tallies])),
+        headings=list(dict.fromkeys([*headings, *outcomes.headings])),
     )
     cases = ensure_cases(study, rows)
     Outcome.objects.bulk_create(
@@ -120,7 +124,7 @@ def _store(
         ),
         batch_size=2000,
     )
-    for remark in reading.remarks:
+    for remark in outcomes.remarks:
         remark.table = table
-    Remark.objects.bulk_create(reading.remarks, batch_size=2000)
+    Remark.objects.bulk_create(outcomes.remarks, batch_size=2000)
     return table

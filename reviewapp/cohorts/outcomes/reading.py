@@ -51,7 +51,9 @@ class Tally:
 
 
 @dataclass
-class Reading:
+class FileOutcomes:
+    """What one file says of its cases, before it is merged with the study's outcomes."""
+
     headings: list[str]
     tallies: dict[str, Tally]
     places: dict[str, str] = field(default_factory=dict)  # these three are by case id
@@ -77,52 +79,52 @@ def open_outcomes(file: File, mapping: Mapping | None = None) -> Sheet:
 
 def read_legends(written: Iterable[Row], mapping: Mapping) -> list[Legend]:
     """Those of the status columns, settled or not."""
-    cases = dict(_by_case(written, Reading([], {})))
+    cases = dict(_by_case(written, FileOutcomes([], {})))
     legends = legends_of(mapping, [row for visits in cases.values() for row in visits.rows])
     return [legend for legend in legends if legend.heading]
 
 
-def read_outcomes(written: Iterable[Row], mapping: Mapping) -> Reading:
-    reading = Reading([], {each: Tally(each) for each in [*mapping.times, *mapping.derived]})
-    cases = dict(_by_case(written, reading))
+def read_outcomes(written: Iterable[Row], mapping: Mapping) -> FileOutcomes:
+    outcomes = FileOutcomes([], {each: Tally(each) for each in [*mapping.times, *mapping.derived]})
+    cases = dict(_by_case(written, outcomes))
     rows = [row for visits in cases.values() for row in visits.rows]
     headings = rows[0].others if rows else ()
-    reading.headings = list(filterfalse(redcap_layout.is_bookkeeping, headings))
-    columns = {heading: _cells(reading, heading, cases) for heading in reading.headings}
+    outcomes.headings = list(filterfalse(redcap_layout.is_bookkeeping, headings))
+    columns = {heading: _cells(outcomes, heading, cases) for heading in outcomes.headings}
     numeric = {heading for heading, cells in columns.items() if _is_numeric(list(cells.values()))}
     times = [row[heading] for heading in mapping.time_columns for row in rows]
     mark = decimal_mark([*times, *(text for each in numeric for text in columns[each].values())])
     timer = Timer(rows, mapping, mark)
-    reading.meanings = [legend.sentence for legend in timer.legends.values() if legend.sentence]
+    outcomes.meanings = [legend.sentence for legend in timer.legends.values() if legend.sentence]
     for case_id, visits in cases.items():
         place, problems = visits.rows[0].place, defaultdict(list)
-        reading.places[case_id], reading.covariates[case_id] = place, {}
-        own = reading.endpoints[case_id] = {}
+        outcomes.places[case_id], outcomes.covariates[case_id] = place, {}
+        own = outcomes.endpoints[case_id] = {}
         for name, timing in timer.timings(visits):
-            reading.tallies[name].count(timing)
+            outcomes.tallies[name].count(timing)
             own[name] = timing.problem or list(timing.time or ())
             if timing.problem:
                 problems[timing.problem].append(name)
         if causes := [f"for {', '.join(names)}: {problem}" for problem, names in problems.items()]:
-            reading.remark(place, case_id, Remark.Kind.SET_ASIDE, "; ".join(causes))
+            outcomes.remark(place, case_id, Remark.Kind.SET_ASIDE, "; ".join(causes))
         for doubt in timer.doubts(visits):
-            reading.remark(place, case_id, Remark.Kind.DOUBT, doubt)
+            outcomes.remark(place, case_id, Remark.Kind.DOUBT, doubt)
     for heading, cells in columns.items():
-        _read_covariate(reading, heading, cells, mark if heading in numeric else None)
+        _read_covariate(outcomes, heading, cells, mark if heading in numeric else None)
         if (mapping.events and may_hold_an_event(heading)) or is_time_to_death(heading):
             text = f"{heading} may hold an event, but no endpoint uses it"
-            reading.remark(HEADER, "", Remark.Kind.DOUBT, text)
-    return reading
+            outcomes.remark(HEADER, "", Remark.Kind.DOUBT, text)
+    return outcomes
 
 
-def _by_case(rows: Iterable[Row], reading: Reading) -> Iterator[tuple[str, Visits]]:
+def _by_case(rows: Iterable[Row], outcomes: FileOutcomes) -> Iterator[tuple[str, Visits]]:
     def named(row: Row) -> Row:
         check_identifier(row["case_id"])
         return row
 
     usable, set_aside = read_each(rows, named)
     for each in set_aside:
-        reading.remark(each.place, each.case_id, Remark.Kind.SET_ASIDE, each.cause)
+        outcomes.remark(each.place, each.case_id, Remark.Kind.SET_ASIDE, each.cause)
     by_case = defaultdict(list)
     for row in usable:
         by_case[row["case_id"]].append(row)
@@ -137,10 +139,10 @@ def _by_case(rows: Iterable[Row], reading: Reading) -> Iterator[tuple[str, Visit
         else:  # neither can be called the right one
             others, cause = [first, *others], "its id is a duplicate, on rows that differ"
         for row in others:
-            reading.remark(row.place, case_id, Remark.Kind.SET_ASIDE, cause)
+            outcomes.remark(row.place, case_id, Remark.Kind.SET_ASIDE, cause)
 
 
-def _cells(reading: Reading, heading: str, cases: dict[str, Visits]) -> dict[str, str]:
+def _cells(outcomes: FileOutcomes, heading: str, cases: dict[str, Visits]) -> dict[str, str]:
     """Of a covariate, by case id."""
     cells, differing = {}, 0
     for case_id, visits in cases.items():
@@ -150,22 +152,22 @@ def _cells(reading: Reading, heading: str, cases: dict[str, Visits]) -> dict[str
             cells[case_id] = texts.pop()
     if differing:
         text = f"{heading} differs between a case's rows, and is left out of {differing:,} such"
-        reading.remark(HEADER, "", Remark.Kind.DOUBT, text)
+        outcomes.remark(HEADER, "", Remark.Kind.DOUBT, text)
     return cells
 
 
 def _read_covariate(
-    reading: Reading, heading: str, cells: dict[str, str], mark: DecimalMark | None
+    outcomes: FileOutcomes, heading: str, cells: dict[str, str], mark: DecimalMark | None
 ) -> None:
     """As numbers, given a mark."""
     unread = []
     for case_id, text in cells.items():
         number = read_number(text, mark) if mark else None
-        reading.covariates[case_id][heading] = " ".join(text.split()) if number is None else number
+        outcomes.covariates[case_id][heading] = " ".join(text.split()) if number is None else number
         unread += [text] * (bool(mark) and number is None)
     if unread:
         text = f"{heading} is not a number in {len(unread):,} rows, as “{unread[0][:40]}” is not"
-        reading.remark(HEADER, "", Remark.Kind.DOUBT, f"{text}; models leave those out")
+        outcomes.remark(HEADER, "", Remark.Kind.DOUBT, f"{text}; models leave those out")
 
 
 def _is_numeric(texts: list[str]) -> bool:

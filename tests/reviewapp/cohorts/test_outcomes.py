@@ -27,7 +27,7 @@ def stored(study):
 
 
 def remarks(result):
-    return [(each.identifier, each.kind, each.text) for each in result.reading.remarks]
+    return [(each.identifier, each.kind, each.text) for each in result.outcomes.remarks]
 
 
 @pytest.mark.parametrize(

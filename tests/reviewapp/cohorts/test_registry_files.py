@@ -75,7 +75,7 @@ def test_tcgas_three_header_rows_and_its_words_for_nothing(study):
     result = factories.outcomes(study, "\n".join(lines).replace("|", "\t"))
     assert list(survival(study).values()) == [(20, True), (30, False), (40, False)]
     assert remarks(result) == []
-    assert [each.get("age") for each in result.reading.covariates.values()] == [61, None, None]
+    assert [each.get("age") for each in result.outcomes.covariates.values()] == [61, None, None]
 
 
 def test_the_gdcs_row_for_each_treatment_is_one_patient(study):
@@ -87,7 +87,7 @@ def test_the_gdcs_row_for_each_treatment_is_one_patient(study):
     ]
     result = factories.outcomes(study, "\n".join(lines))
     assert survival(study) == {"TCGA-XX-0001": (20, True), "TCGA-XX-0002": (30, False)}
-    assert result.reading.covariates["TCGA-XX-0001"] == {"case_id": "u1", "sex": "male"}
+    assert result.outcomes.covariates["TCGA-XX-0001"] == {"case_id": "u1", "sex": "male"}
     assert any("therapy differs" in text for *_, text in remarks(result))
 
 

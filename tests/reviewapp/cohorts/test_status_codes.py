@@ -19,7 +19,7 @@ def table(heading, dead, alive):
 
 def deaths(content, heading=None, name="OS", **codes):
     mapping = {"times": {name: {"time": "months", "event": heading, **codes}}} if heading else {}
-    tally = factories.outcomes(factories.study(cases=0), content, **mapping).reading.tallies[name]
+    tally = factories.outcomes(factories.study(cases=0), content, **mapping).outcomes.tallies[name]
     return tally.kept_events, tally.kept
 
 

@@ -10,7 +10,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.errors import Refused
 from reviewapp.files import documents as reading
 from reviewapp.files.sources import File
-from reviewapp.imports import operations, work
+from reviewapp.imports import driver, operations
 from reviewapp.imports.kinds import KINDS, Options
 from reviewapp.imports.models import Import
 from reviewapp.references.exporting import export_reference
@@ -126,14 +126,13 @@ def test_documents_are_previewed_by_a_worker_read_once_and_then_forgotten(monkey
 
 def test_a_file_that_is_discarded_while_it_is_being_stored_leaves_nothing(monkeypatch):
     study = factories.study(cases=0)
-    begun, read = begin(study, b"case_id,text\n1,a", "a.csv"), work._read
+    begun, caution = begin(study, b"case_id,text\n1,a", "a.csv"), driver.accent_caution
 
-    def read_and_discard(*arguments):
-        rows = read(*arguments)
+    def discard_once_read(source):
         operations.discard_import(actor=begun.actor, begun=begun)
-        return rows
+        return caution(source)
 
-    monkeypatch.setattr(work, "_read", read_and_discard)
+    monkeypatch.setattr(driver, "accent_caution", discard_once_read)
     Import.objects.update(stage=Import.Stage.STORING)
     factories.work()
     assert (study.cases.count(), UploadPiece.objects.count()) == (0, 0)

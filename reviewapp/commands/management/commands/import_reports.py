@@ -6,7 +6,6 @@ from reviewapp.audit.log import record_reading
 from reviewapp.commands.importing import ImportCommand
 from reviewapp.errors import Refused
 from reviewapp.files.choices import BetweenLines, CaseFrom
-from reviewapp.files.spool import Spool
 from reviewapp.imports.kinds import Kind, Reports, Summary
 from reviewapp.studies.differences import Piece, as_text
 from reviewapp.studies.importing import Unsure
@@ -48,15 +47,13 @@ class Command(ImportCommand):
         )
 
     def handle(self, **given: Any) -> None:
-        super().handle(answers=dict(given["answer"]), **given)
-
-    def store(self, kind: Kind, rows: Spool) -> Summary:
         try:
-            return kind.store(rows)
+            super().handle(answers=dict(given["answer"]), **given)
         except Unsure as unsure:
             raise Refused(f"{unsure} {HOW}") from None
 
-    def explain(self, kind: Kind, details: dict[str, Any]) -> None:
+    def explain(self, kind: Kind, summary: Summary) -> None:
+        details = summary.details
         if details.get("cases_shown"):
             record_reading(
                 SYSTEM, "case.read", kind.study.pk, details["cases_shown"], page="import"
