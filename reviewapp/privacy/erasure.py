@@ -124,6 +124,8 @@ def _erase_reports(reports: QuerySet[Report]) -> None:
         _from_references(case.study, reviewed)
         sampled.delete()
         case.study.embeddings.all().delete()
+    for case in Case.objects.filter(edits__report__in=erased).distinct():
+        erase_from_versions(case)
     readings.delete()
     Report.objects.filter(pk__in=erased).delete()
 

@@ -6,6 +6,9 @@ import pytest
 from django.db import connection
 
 from reviewapp.access.actors import SYSTEM
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.freezing import freeze_dataset
+from reviewapp.datasets.snapshots import Current, Frozen
 from reviewapp.jobs.sending import sweep
 from reviewapp.jobs.working import work_on
 from reviewapp.runs import operations
@@ -69,3 +72,16 @@ def test_more_cases_can_be_retried_than_a_query_can_name(request):
     request.addfinalizer(lambda: database.setlimit(variables, usual))
     assert operations.retry_failed(actor=SYSTEM, run=run) == 1100
     assert run.next_tries.count() == 1100
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_reading_a_few_cases_of_a_dataset_costs_the_same_in_a_larger_one(is_frozen):
+    def cost(cases):
+        study = factories.study(cases=0)
+        factories.values(study, {f"C{n}": {"sex": "F", "pet_suv": "4"} for n in range(cases)})
+        version = freeze_dataset(actor=SYSTEM, study=study).version
+        snapshot = Frozen(version) if is_frozen else Current(Dataset.current(study))
+        few = list(snapshot.ids)[:5]
+        return steps(lambda: snapshot.read(few))
+
+    assert cost(10) * 1.5 > cost(300)

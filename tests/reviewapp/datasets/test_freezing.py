@@ -2,6 +2,7 @@ import pytest
 from django.core.exceptions import PermissionDenied
 from django.db import connection
 
+from extraction.values import Span
 from reviewapp.access.actors import SYSTEM
 from reviewapp.datasets import snapshots
 from reviewapp.datasets.adopting import adopt
@@ -141,6 +142,16 @@ def test_what_was_read_from_an_erased_patients_misfiled_report_goes_too(study):
     version.refresh_from_db()
     assert version.withdrawn_at
     assert [record.case_id for record in Frozen(version).records()] == ["C2", "C3"]
+
+
+def test_so_does_an_edit_that_rested_on_such_a_report_though_no_run_read_it(study):
+    factories.reports(study, "C1", scan="A zebra.")
+    report = Report.objects.get(kind="scan")
+    edit(study, "pathology_details", "zebra", evidence=Span(report.pk, 2, 7))
+    freeze(study)
+    move_report(actor=SYSTEM, report=report, case_id="Owner", may_create=True)
+    erase_case(actor=SYSTEM, case=study.cases.get(identifier="Owner"))
+    assert not tables_holding("zebra")
 
 
 def test_an_empty_or_half_read_dataset_is_not_frozen_and_only_a_coordinator_freezes():
