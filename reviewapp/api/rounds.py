@@ -34,7 +34,7 @@ class RoundShape(shapes.ModelSerializer[Round]):
 class VerdictShape(Shape):
     case_id = Text(source="item.case.run_case.case.identifier")
     field = Text(source="item.value.field")
-    value = shapes.SerializerMethodField(help_text="What the panel was shown, in full.")
+    value = shapes.SerializerMethodField("as_shown", help_text="What the panel was shown, in full.")
     state = Text(source="item.shown.state")
     seat = shapes.IntegerField(source="assignment.seat_id")
     agrees = shapes.BooleanField(allow_null=True, help_text="Null if no verdict was given.")
@@ -45,7 +45,7 @@ class VerdictShape(Shape):
     stratum = Text(source="item.case.stratum", allow_blank=True)
     probability = shapes.FloatField(source="item.case.probability", help_text="Of being drawn.")
 
-    def get_value(self, verdict: Verdict) -> str:
+    def as_shown(self, verdict: Verdict) -> str:
         item = verdict.item
         return item.shown.content(self.context["schema"].by_key[item.value.field]).answer
 

@@ -45,7 +45,7 @@ class _Variable:
     def cells(self, entry: Entry | None) -> list[Cell]:
         content = entry and entry.content
         if content is None or content.state is not State.FOUND:
-            return [*[None] * (len(self.columns) - 1), content and content.state]
+            return [*[None] * (len(self.columns) - 1), content.state if content else None]
         match content:
             case Choices(chosen):
                 return [*(int(option in chosen) for option in self.codes), content.state]

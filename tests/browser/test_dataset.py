@@ -94,7 +94,9 @@ def test_a_stale_page_or_an_outage_loses_nothing_that_was_typed(study, page, sho
 def test_a_passage_is_cited_by_selecting_it_or_by_typing_its_words(study, page):
     def cited(key):
         (span,) = line(study, key).evidence
-        return study.cases.get(identifier="C1").reports.get(pk=span.report).text[span.start : span.end]
+        return (
+            study.cases.get(identifier="C1").reports.get(pk=span.report).text[span.start : span.end]
+        )
 
     factories.reports(study, "C1", imaging="😀 A mass in the larynx.\nThe larynx is\nfixed.")
     open_case(page, study, "anatomic_site")
@@ -145,7 +147,9 @@ def test_a_registry_for_a_benchmark_stays_out_until_adopted_and_can_be_taken_out
     assert value(study, "sex", "C2") == ("female", "raw")
 
     open_case(page, study, STAGE)
-    expect(row(page, STAGE).locator(".origins .badge")).to_have_text(["T: Extracted", "N: Registry"])
+    expect(row(page, STAGE).locator(".origins .badge")).to_have_text(
+        ["T: Extracted", "N: Registry"]
+    )
     press(page, "One-page summary")
     expect(page.get_by_text("N: Registry")).to_be_visible()
     shoot(page, "dataset-summary")

@@ -9,7 +9,7 @@ from django.template.response import TemplateResponse
 from extraction.fields import Field
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record_reading
-from reviewapp.datasets.comparing import changes_between, changes_in_shape, table_of
+from reviewapp.datasets.comparing import Change, changes_between, changes_in_shape, table_of
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.datasets.snapshots import Current, Frozen, Snapshot
@@ -80,7 +80,8 @@ def changes(request: Request, study: Study, number: int) -> HttpResponseBase:
         record_reading(request.user, "dataset.compare", study.pk, older.ids | newer.ids)
         return download(table_of(changes_between(older, newer)), study, older, "to", newer)
 
-    chosen, listed = request.GET.get("field", ""), []
+    chosen = request.GET.get("field", "")
+    listed: list[Change] = []
     counts: Counter[str] = Counter()
     fields: dict[str, Field] = {}
     for change in changes_between(older, newer):

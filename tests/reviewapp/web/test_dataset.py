@@ -121,7 +121,9 @@ def test_the_rules_are_offered_while_a_source_is_behind_them(study, client, behi
     assert value(study, "karnofsky_status") == ("40", "corrected")
 
 
-def test_invariant_4_a_reviewer_sees_the_values_but_no_source_and_nothing_of_verdicts(study, client):
+def test_invariant_4_a_reviewer_sees_the_values_but_no_source_and_nothing_of_verdicts(
+    study, client
+):
     round_ = factories.open_round(study.runs.get())
     for reviewer in factories.panel(round_):
         factories.review(round_, reviewer)

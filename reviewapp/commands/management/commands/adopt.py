@@ -95,5 +95,5 @@ def _listed(adoption: Adoption) -> list[Cell]:
         "all" if is_whole else ",".join(adoption.field_keys),
         "(by itself)" if adoption.is_automatic else str(adoption.made_by or SYSTEM.get_username()),
         adoption.made_at.isoformat(timespec="seconds"),
-        adoption.undone_at and adoption.undone_at.isoformat(timespec="seconds"),
+        adoption.undone_at.isoformat(timespec="seconds") if adoption.undone_at else None,
     ]

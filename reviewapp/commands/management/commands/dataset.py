@@ -75,7 +75,7 @@ class Command(ProductCommand):
             [
                 *(version.number, version.digest, version.case_count, len(version.field_keys)),
                 version.frozen_at.isoformat(timespec="seconds"),
-                version.withdrawn_at and version.withdrawn_at.isoformat(timespec="seconds"),
+                version.withdrawn_at.isoformat(timespec="seconds") if version.withdrawn_at else "",
             ]
             for version in versions.annotate(case_count=Count("cases")).order_by("-number")
         )
