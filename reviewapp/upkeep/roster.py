@@ -105,7 +105,10 @@ def _carry_accounts(accounts: Mapping[str, Account], users: Mapping[str, User]) 
 
 
 def _carry_staff(staff: Staff, study_id: int, users: Mapping[str, User]) -> None:
-    Membership.objects.filter(study_id=study_id).delete()
+    for held in Membership.objects.filter(study_id=study_id):
+        if (_key(held.user.pk, held.user.date_joined), held.role) in staff.waiting:
+            held.user.waiting_roles.get_or_create(study_id=study_id, role=held.role)
+        held.delete()
     Membership.objects.bulk_create(
         Membership(study_id=study_id, user=users[key], role=role)
         for key, role in sorted(staff.roles)

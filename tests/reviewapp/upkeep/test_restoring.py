@@ -12,7 +12,7 @@ from reviewapp.access.operations import set_password
 from reviewapp.access.tokens import create_token, holder_of
 from reviewapp.audit.models import Event
 from reviewapp.privacy.erasure import erase_case
-from reviewapp.studies.invitations import invite
+from reviewapp.studies.invitations import confirm, invite
 from reviewapp.studies.models import Case
 from reviewapp.studies.operations import set_roles
 from reviewapp.upkeep import restoring
@@ -161,3 +161,14 @@ def test_a_restore_that_is_cut_short_lets_nobody_in_until_it_is_finished(
 def test_an_empty_site_is_not_backed_up(back_up):
     with pytest.raises(CommandError, match="no study and no account"):
         back_up()
+
+
+def test_a_role_that_waits_since_its_inviter_left_still_waits(study, back_up):
+    inviter, person = factories.member(study, "coordinator"), factories.member(study, "analyst")
+    User.objects.filter(pk=person.pk).update(invited_by=inviter, is_confirmed=False)
+    backup = back_up()
+    administration.deactivate(actor=SYSTEM, user=inviter)
+    command("restore", backup)
+    assert not person.memberships.exists()
+    confirm(actor=SYSTEM, user=person)
+    assert person.memberships.get().role == "analyst"
