@@ -7,7 +7,7 @@ from reviewapp.names import NAME_LENGTH
 from reviewapp.web.accounts.forms import NewcomerForm
 
 ROLE_CHOICES = [
-    (Role.REVIEWER, "Reviewer: gives verdicts on the cases in their own queue"),
+    (Role.REVIEWER, "Reviewer: gives verdicts, and between rounds can read and edit any case"),
     (Role.ANALYST, "Analyst: reads and downloads reports, values and results"),
     (Role.COORDINATOR, "Coordinator: runs the study, and reads all that an analyst does"),
 ]
