@@ -108,7 +108,7 @@ def test_the_sign_in_lapses_in_mid_comment(page_of, desk, shoot, screen):
     for _ in range(3):
         page.keyboard.press("Escape")
     give_password(page, "a wrong guess")
-    expect(cover(page).get_by_role("status")).to_contain_text("correct username and password")
+    expect(cover(page).get_by_role("status")).to_contain_text("the password is wrong")
     shoot(page, "signed-out-phone" if screen else "signed-out-laptop")
     assert_accessible(page)
 

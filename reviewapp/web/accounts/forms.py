@@ -26,6 +26,13 @@ class SetupForm(auth_forms.BaseUserCreationForm):  # type: ignore[type-arg]
         self.fields["password2"].label, self.fields["password2"].help_text = "Password again", ""
 
 
+class SignInForm(auth_forms.AuthenticationForm):
+    error_messages = {
+        **auth_forms.AuthenticationForm.error_messages,
+        "invalid_login": "The username or the password is wrong. Capitals matter in the password.",
+    }
+
+
 class ChoosePasswordForm(auth_forms.SetPasswordForm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -11,7 +11,12 @@ from django.urls import reverse_lazy
 from reviewapp.access import passwords
 from reviewapp.access.operations import create_first_administrator, needs_first_administrator
 from reviewapp.studies.invitations import LIFETIME, accept_invitation, invited_by_link
-from reviewapp.web.accounts.forms import ChangePasswordForm, ChoosePasswordForm, SetupForm
+from reviewapp.web.accounts.forms import (
+    ChangePasswordForm,
+    ChoosePasswordForm,
+    SetupForm,
+    SignInForm,
+)
 from reviewapp.web.pages import posted, refusals_on
 
 
@@ -35,6 +40,7 @@ def setup(request: HttpRequest) -> HttpResponse:
 
 class SignIn(auth_views.LoginView):
     template_name = "accounts/sign_in.html"
+    form_class = SignInForm
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if needs_first_administrator():

@@ -195,3 +195,10 @@ def test_invariant_4_health_names_no_model_to_an_administrator_on_an_open_panel(
     factories.review(round_, insider)
     factories.close(round_)
     assert stand_in.model in browser_of(insider).get("/health/").text
+
+
+def test_a_refusal_to_sign_in_says_that_only_the_passwords_capitals_matter(client):
+    administrator("someone")
+    assert gets_in("SOMEONE")
+    page = client.post("/sign-in/", {"username": "SOMEONE", "password": "wrong"}).text
+    assert "Capitals matter in the password" in page
