@@ -100,6 +100,8 @@ def _report_value(
         mentions = _distinct_answers(_stage_parts(answers), within, spans=1)
     else:
         mentions = _distinct_answers(best, within, spans=_MOST_AGREEING_SPANS)
+    if len(mentions) == 1 and field.type is not FieldType.TNM:
+        return mentions[0].value
     value = resolve(field, within, mentions)
     # A report gives many sizes and margins as a matter of course, but only one stage.
     is_conflict = patterns.flag_conflicts or field.type is FieldType.TNM

@@ -102,7 +102,9 @@ def find(
         for mention in mentions:
             if mention.kinds and document.kind not in mention.kinds:
                 continue
-            places = list(islice(_places(spec, mention, document, sections), MOST_MENTIONS + 1))
+            if not (own := _own_sections(mention, document, sections)):
+                continue
+            places = list(islice(_places(spec, mention, document, own), MOST_MENTIONS + 1))
             cut_short |= len(places) > MOST_MENTIONS
             readings = spec.readings_of(mention) if places else []
             for section, match, words in places[:MOST_MENTIONS]:
@@ -112,13 +114,17 @@ def find(
     return Search(sorted(findings, key=lambda finding: finding.position), cut_short)
 
 
+def _own_sections(mention: Mention, document: Document, sections: list[Section]) -> list[Section]:
+    if mention.sections:
+        sections = [section for section in sections if section.name in mention.sections]
+    return _holding(mention.needs, document, sections)
+
+
 def _places(
     spec: PatternSpec, mention: Mention, document: Document, sections: list[Section]
 ) -> Iterator[tuple[Section, re.Match[str], Range]]:
-    if mention.sections:
-        sections = [section for section in sections if section.name in mention.sections]
-    for section in _holding(mention.needs, document, sections):
-        pattern = spec.regexes.word(mention.find)
+    pattern = spec.regexes.word(mention.find)
+    for section in sections:
         for match in pattern.finditer(document.text, section.start - 1, section.end):
             if mention.split or mention.widen:
                 for words in _items(spec, mention, match, section):
@@ -175,8 +181,8 @@ def _read(
     words: Range,
 ) -> Finding | None:
     for reading in readings:
-        scope = _modifying(document, mention, words, reading) if reading.when else None
-        if reading.when and not scope:
+        scope = None
+        if reading.when and not (scope := _modifying(document, mention, words, reading)):
             continue
         if not (fit := _fit(spec, document.text, section, reading, words)):
             continue

@@ -92,11 +92,10 @@ def _patterns(schema: Schema) -> dict[str, FieldPatterns]:
 def _read_field(
     schema: Schema, field: Field, patterns: FieldPatterns, documents: Sequence[Document]
 ) -> Value:
-    spec, policy = schema.patterns, schema.policy(field)
+    spec = schema.patterns
     usual = {OPENING, *spec.sections} - {*patterns.skip_sections, *patterns.last_resort}
     value, is_partial = Value(NO_ANSWER), False
-    is_modified = any(document.context.has(m) for document in documents for m in NO_FINDING)
-    disregard = _disregarded(field, patterns) if is_modified else []
+    disregard = _disregarded(field, patterns) if _any_to_disregard(documents) else []
     for sections in (usual, patterns.last_resort):
         findings, cut_short = find(
             spec, patterns.mentions, documents, sections, disregard, patterns.needs
@@ -106,15 +105,13 @@ def _read_field(
             continue
         if patterns.leave_out:
             findings = _apart_from(spec, patterns.leave_out, findings, documents)
+        policy = schema.policy(field)
         given = list(answers(spec, field, patterns, findings))
         standing = still_standing(field, within_a_report(patterns, policy).rule, given)
-        replaced = {id(answer.finding) for answer in given} - {id(a.finding) for a in standing}
-        overruled = {
-            value
-            for finding in findings
-            if id(finding) not in replaced
-            for value in finding.reading.overrules
-        }
+        if len(standing) < len(given):  # What was replaced overrules nothing.
+            replaced = {id(a.finding) for a in given} - {id(a.finding) for a in standing}
+            findings = [finding for finding in findings if id(finding) not in replaced]
+        overruled = {value for finding in findings for value in finding.reading.overrules}
         said = [answer for answer in standing if answer.text not in overruled]
         if said:
             value = resolve(field, policy, candidates_of(field, patterns, policy, said))
@@ -122,6 +119,10 @@ def _read_field(
         if said or overruled:
             break
     return value.flagged(_CUT_SHORT) if is_partial else value
+
+
+def _any_to_disregard(documents: Sequence[Document]) -> bool:
+    return any(document.context.has(modifier) for document in documents for modifier in NO_FINDING)
 
 
 def _disregarded(field: Field, patterns: FieldPatterns) -> list[Modifier]:

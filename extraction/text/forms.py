@@ -12,13 +12,14 @@ from extraction.text.rewriting import Edit
 from extraction.text.triggers import word_list
 
 _BOX = re.compile(
-    r"""(?=[\[(_☐□◻❑❏○◯☒☑■◼●◉✓✔✗✘])(?:
+    r"""(?:
         (?P<empty> [☐□◻❑❏] | \[[ _]?\] | \(\ \) | (?<=\s)___(?!_) | (?P<ring>[○◯]) )
       | (?P<tick> [☒☑✓✔✗✘] | \[\ ?[x*✓✔✗✘]\ ?\] | \(\ ?[x✓✔]\ ?\) | _{1,2}x_{1,2} )
       | (?P<blot> [■◼●◉] )
     )\ ?""",
     re.VERBOSE,
 )
+_MAY_BE_BOX = re.compile(r"[\[(_☐□◻❑❏○◯☒☑■◼●◉✓✔✗✘](?![a-wyz\d](?<=[\[(_].))")
 # One question's options stand on one line, with no label or full stop between them.
 _NEXT_QUESTION = re.compile(r"[\n:?]|\.\s")
 _ANSWERS = cue_regex(
@@ -43,7 +44,11 @@ def box_edits(text: str) -> Iterator[Edit]:
 
 def _questions(text: str) -> Iterator[list[re.Match[str]]]:
     boxes: list[re.Match[str]] = []
-    for box in _BOX.finditer(text):
+    for box in filter(
+        None, (_BOX.match(text, sign.start()) for sign in _MAY_BE_BOX.finditer(text))
+    ):
+        if boxes and box.start() < boxes[-1].end():
+            continue
         if boxes and _NEXT_QUESTION.search(text, boxes[-1].end(), box.start()):
             yield boxes
             boxes = []

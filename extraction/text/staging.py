@@ -10,10 +10,18 @@ _DESCRIPTORS = re.compile(
         (?:\ ?\([^()]{0,40}\)){0,2}(?:\ ?[:=]|(?=\n))
         (?P<listed>(?:[\s,;/"'-]|and\b|\([^()]{0,40}\)|[ymr]p?\b|post[\s-]?(?:treatment|therapy)
                      |recurren(?:t|ce)|multiple(?:\ primary)?(?:\ tumou?rs)?){1,20})
-      | (?<![^\n,;])\ ?(?P<alone>y\ \(post[\s-]?(?:treatment|therapy)\)|r\ \(recurren(?:t|ce)\))""",
+      | (?:(?<![^\n,;])|(?<=[,;]\ ))
+        (?P<alone>y\ \(post[\s-]?(?:treatment|therapy)\)|r\ \(recurren(?:t|ce)\))""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SIGNS_OF_DESCRIPTORS = ("descriptor", "prefix", "modifie", "y (post", "r (recurr")
+_SIGNS_OF_DESCRIPTORS = (
+    "descriptor",
+    "prefix",
+    "modifier",
+    "modified class",
+    "y (post",
+    "r (recurr",
+)
 _MEANS = {"y": r"\byp?\b|post", "r": r"\brp?\b|recurren", "m": r"\bm\b|multiple"}
 _CATEGORY = re.compile(r"(?<![a-z\d])(?:p(?=[tn] ?(?:[0-4x]|is))|(?=t[0-4x]))", re.IGNORECASE)
 
@@ -25,9 +33,12 @@ _GRADES = {"0": "absent", "1": "present", "x": "not assessed"}
 
 def descriptor_edits(text: str) -> Iterator[Edit]:
     """Puts a y or r that stands on its own line, as "TNM descriptors: y", before each category."""
-    if not any(map(text.lower().__contains__, _SIGNS_OF_DESCRIPTORS)):
+    lowered = text.lower()
+    places = [place for sign in _SIGNS_OF_DESCRIPTORS if (place := lowered.find(sign)) >= 0]
+    if not places:
         return
-    said = " ".join(found["listed"] or found["alone"] for found in _DESCRIPTORS.finditer(text))
+    given = _DESCRIPTORS.finditer(text, min(places))
+    said = " ".join(found["listed"] or found["alone"] for found in given)
     letters = [letter for letter, words in _MEANS.items() if re.search(words, said, re.IGNORECASE)]
     # All three are the choices of a form that was not filled in.
     if len(letters) < len(_MEANS) and (prefix := "".join(letters).removesuffix("m")):
