@@ -25,7 +25,7 @@ from reviewapp.upkeep.restoring import finish_restore
 
 
 class Output(OutputWrapper):
-    def write(self, *args: Any, **options: Any) -> None:
+    def write(self, *args: Any, **options: Any) -> None:  # type: ignore[override]
         with _printing():
             super().write(*args, **options)
 
