@@ -54,6 +54,7 @@ class _Rules:
         self.as_published = bool(versions) and versions[-1].as_published
         needed = {need.key for _, rule in self.schema.rules if rule for need in rule.needs()}
         self.back = counterparts(self.schema, dataset.schema)
+        self._dataset = dataset
         self.forward: dict[str, Counterpart] = {
             key: counterpart
             for key, counterpart in counterparts(dataset.schema, self.schema).items()
@@ -83,6 +84,10 @@ class _Rules:
                 before._replace(content=content, origin=origin, ruling=ruling),
             )
 
+    def _has(self, name: str) -> bool:
+        """A rule fills in a field of the dataset, and adds none that nobody asked for."""
+        return name in self.back and self.back[name].field in self._dataset.fields
+
     def _as_value(self, key: str, held: Held, raw: Value | None) -> Value:
         if raw is None or held.origin.is_settled or held.parts:
             raw = Value(held.content, basis=Basis.STATED, written=held.content.answer)
@@ -101,7 +106,7 @@ class _Rules:
             return False
         if conditions and (score is None or conditions.giver != score.giver):
             is_listed = conditions.content.state is State.FOUND
-            if (is_listed or (score and conditions.origin.is_settled)) and rule.score in self.back:
+            if (is_listed or (score and conditions.origin.is_settled)) and self._has(rule.score):
                 case[rule.score] = Value(NO_ANSWER)
                 return False
         return bool(score and score.run and score.run.source == Run.Source.IMPORT)

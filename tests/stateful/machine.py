@@ -1,0 +1,437 @@
+"""One study through any sequence of what people do to it, beside a model of its dataset."""
+
+import html
+import itertools
+import random
+import re
+import shutil
+import tempfile
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+
+from django.core.management import call_command
+from django.test import Client
+from django.urls import reverse
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from extraction.editing.fields import FieldEdit, save_field
+from reviewapp.access.actors import SYSTEM
+from reviewapp.access.models import User
+from reviewapp.analyses import cohort_requests
+from reviewapp.analyses.work import AnalysisJobs
+from reviewapp.benchmarking.operations import start_benchmark
+from reviewapp.cohorts.cohort import Cohort
+from reviewapp.cohorts.filters import Condition, store_filter
+from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets import adopting
+from reviewapp.datasets.changes import read_again
+from reviewapp.datasets.editing import undo_edit
+from reviewapp.datasets.freezing import freeze_dataset
+from reviewapp.jobs.working import work_out_of_turn
+from reviewapp.privacy.erasure import erase_case
+from reviewapp.privacy.ledger import ledger_file
+from reviewapp.references.adjudication import disputes_of, settle
+from reviewapp.references.models import Reference, ReferenceAdoption
+from reviewapp.references.operations import freeze_reference
+from reviewapp.reviews.sampling import Sampling
+from reviewapp.runs.models import RunAdoption
+from reviewapp.studies.models import Study
+from reviewapp.studies.operations import publish_schema
+from tests import datasets, factories, references
+from tests.commands import command
+from tests.stateful.crawling import crawl
+from tests.stateful.model import (
+    ANSWERS,
+    READ_BY_PATTERNS,
+    SCHEMA,
+    SILENT,
+    Adoption,
+    Model,
+    Source,
+)
+
+CASES = ("A", "B", "C", "D")
+FOREIGN = "Z"  # a patient of whom the study has no report
+RUNS = ("patterns", "imported")
+pick = st.integers(0, 11)
+keys = st.sampled_from(list(ANSWERS))
+items = keys.flatmap(
+    lambda key: st.tuples(
+        st.sampled_from([*CASES, FOREIGN]), st.just(key), st.sampled_from(ANSWERS[key])
+    )
+)
+reports = st.fixed_dictionaries({key: st.sampled_from(ANSWERS[key]) for key in READ_BY_PATTERNS})
+
+
+def one_of(things, number):
+    things = list(things)
+    return things[number % len(things)]
+
+
+class StudyMachine(RuleBasedStateMachine):
+    steps = 0
+
+    def __init__(self):
+        super().__init__()
+        self.model, self.backup = Model(), None
+        self.numbers, self.chance = itertools.count(1), random.Random(0)
+        self.folder = Path(tempfile.mkdtemp())
+        study = factories.study(cases=0, name="Stateful", schema_source=SCHEMA)
+        self.coordinator = factories.member(study, "coordinator").pk
+        self.panel = [factories.member(study, "reviewer").pk for _ in range(2)]
+
+    def teardown(self):
+        shutil.rmtree(self.folder)
+        call_command("flush", interactive=False, verbosity=0)
+        ledger_file().unlink(missing_ok=True)
+
+    # The study's present names for the model's fields and options.
+
+    @property
+    def study(self):
+        return Study.objects.get()
+
+    @property
+    def fields(self):
+        return dict(zip(ANSWERS, self.study.schema_version.schema.fields, strict=True))
+
+    def worded(self, key, answer, fields=None):
+        field = (fields or self.fields)[key]
+        options = dict(zip(ANSWERS["side"], field.option_values, strict=False))
+        return options.get(answer, answer)
+
+    def case(self, name):
+        return self.study.cases.get(identifier=name)
+
+    def row_of(self, source):
+        among = self.study.runs if source.kind in RUNS else self.study.references
+        return among.get(pk=source.pk)
+
+    def finish_runs(self):
+        for run in self.study.runs.all():
+            factories.work(run)
+
+    # Importing, correcting and renaming.
+
+    @initialize(first=reports, second=reports)
+    def begin(self, first, second):
+        self.import_or_correct_a_report("A", first)
+        self.import_or_correct_a_report("B", second)
+        self.run_patterns(READ_BY_PATTERNS)
+
+    @rule(case=st.sampled_from(CASES), says=reports)
+    def import_or_correct_a_report(self, case, says):
+        if case not in self.model.erased:
+            edition = next(self.numbers)
+            size = "" if says["size"] == SILENT else f"Size: {says['size']} mm.\n"
+            side = {"left": "Side: sinister.\n", "right": "Side: dexter.\n"}.get(says["side"], "")
+            text = f"This is the report of the patient.\n{size}{side}It is edition {edition}."
+            factories.reports(self.study, case, pathology=text)
+            self.model.reports[case] = says | {"edition": edition}
+
+    @rule(times=st.dictionaries(st.sampled_from(CASES), st.tuples(pick, st.booleans()), min_size=1))
+    def import_outcomes(self, times):
+        if times := {case: time for case, time in times.items() if case not in self.model.erased}:
+            rows = "".join(f"{case},{at + 1},{int(died)}\n" for case, (at, died) in times.items())
+            factories.outcomes(self.study, f"id,os_months,os_event\n{rows}", replace=True)
+            self.model.outcomes = times
+
+    @rule(key=keys, what=st.sampled_from(["key", "options", "definition"]))
+    def change_the_schema(self, key, what):
+        number, field = next(self.numbers), self.fields[key]
+        edit = FieldEdit.of(field)
+        options = [
+            replace(option, value=f"{first}{number}")
+            for option, first in zip(edit.options, ANSWERS["side"], strict=False)
+        ]
+        if what == "options" and options:
+            edit = replace(edit, options=tuple(options))
+        elif what == "definition":
+            edit = replace(edit, definition=f"Definition {number}.")
+        else:
+            edit = replace(edit, key=f"{key}_{number}", label=f"{key} {number}")
+        source = save_field(self.study.schema_version.source, field.key, edit).source
+        publish_schema(actor=SYSTEM, study=self.study, source=source)
+
+    # Running and adopting.
+
+    @precondition(lambda self: self.model.reports)
+    @rule(fields=st.sampled_from([READ_BY_PATTERNS, ("size",), ("side",)]))
+    def run_patterns(self, fields):
+        run = factories.run(self.study, fields=[self.fields[key].key for key in fields])
+        source = Source(run.pk, "patterns", {}, fields)
+        self.model.read(source, self.model.reports)
+        self.add_run(run, source)
+
+    @rule(listed=st.dictionaries(st.sampled_from([*CASES, FOREIGN]), pick, min_size=1))
+    def import_values(self, listed):
+        answers = {
+            (case, key): answer
+            for case, number in listed.items()
+            for key, answer in [
+                ("size", one_of(ANSWERS["size"], number)),
+                ("conditions", one_of(ANSWERS["conditions"], number)),
+                ("score", SILENT),
+            ]
+            if case not in self.model.erased
+        }
+        written = {case: {} for case, _ in answers}
+        for (case, key), answer in answers.items():
+            written[case][self.fields[key].key] = answer
+        if written:
+            run = factories.values(self.study, written)
+            self.add_run(run, Source(run.pk, "imported", answers, ("size", "conditions", "score")))
+
+    def add_run(self, run, source):
+        if not self.model.of_kind(*RUNS):
+            self.model.adoptions.append(Adoption(run.adoptions.get().pk, source, source.fields))
+        self.model.sources.append(source)
+
+    @rule(name=st.sampled_from(["Registry", "Another"]), given=st.lists(items, min_size=1))
+    def import_a_registry(self, name, given):
+        answers = {(case, key): one for case, key, one in given if case not in self.model.erased}
+        if answers:
+            fields = self.fields
+            written = {
+                (case, fields[key].key): self.worded(key, answer)
+                for (case, key), answer in answers.items()
+            }
+            self.add_reference(references.reference(self.study, written, name), "registry", answers)
+
+    def add_reference(self, reference, kind, answers):
+        """None if it is a version that the study had already."""
+        if reference.pk in [source.pk for source in self.model.of_kind("registry", "reviewed")]:
+            return None
+        fields = tuple(key for key in ANSWERS if key in {key for _, key in answers})
+        self.model.sources.append(Source(reference.pk, kind, answers, fields, reference.name))
+        return self.model.sources[-1]
+
+    @rule(which=pick, only=st.none() | pick)
+    def adopt(self, which, only):
+        source = one_of(reversed(self.model.sources), which // 3)
+        row = self.row_of(source)
+        if not (isinstance(row, Reference) and row.withdrawn_at):
+            fields = source.fields if only is None else (one_of(source.fields, only),)
+            present = [self.fields[key].key for key in fields]
+            made = adopting.adopt(actor=SYSTEM, source=row, fields=present)
+            self.model.adoptions.append(Adoption(made.pk, source, fields))
+
+    @precondition(lambda self: self.model.standing(*RUNS, "registry", "reviewed"))
+    @rule(which=pick)
+    def undo_an_adoption(self, which):
+        adoption = one_of(reversed(self.model.standing(*RUNS, "registry", "reviewed")), which)
+        table = RunAdoption if adoption.source.kind in RUNS else ReferenceAdoption
+        adopting.undo_adoption(actor=SYSTEM, adoption=table.objects.get(pk=adoption.pk))
+        adoption.is_undone = True
+
+    @precondition(lambda self: self.model.changed_cases())
+    @rule()
+    def read_changed_cases_again(self):
+        changed = self.model.changed_cases()
+        assert read_again(actor=SYSTEM, study=self.study) == len(set().union(*changed.values()))
+        self.finish_runs()
+        for run in self.model.of_kind("patterns"):
+            self.model.read(run, changed.get(run.pk, ()))
+
+    @rule()
+    def apply_the_rules(self):
+        adopting.apply_current_rules(actor=SYSTEM, study=self.study)
+
+    # Editing and reviewing.
+
+    @precondition(lambda self: self.model.cases())
+    @rule(which=pick, item=items)
+    def edit(self, which, item):
+        case, (_, key, answer) = one_of(sorted(self.model.cases()), which), item
+        datasets.edit(self.study, self.fields[key].key, self.worded(key, answer), case)
+        self.model.edits.setdefault((case, key), []).append(answer)
+
+    @precondition(lambda self: any(self.model.edits.values()))
+    @rule(which=pick)
+    def undo_an_edit(self, which):
+        case, key = one_of((item for item, made in self.model.edits.items() if made), which)
+        undo_edit(actor=SYSTEM, case=self.case(case), key=self.fields[key].key, stamp=None)
+        self.model.edits[case, key].pop()
+
+    @precondition(lambda self: any(run.read for run in self.model.sources))
+    @rule(which=pick, wrong=pick, right=pick)
+    def review_and_freeze(self, which, wrong, right):
+        source = one_of((run for run in self.model.sources if run.read), which)
+        run, answers = self.row_of(source), dict(source.answers)
+        own = dict(zip(ANSWERS, run.schema_version.schema.fields, strict=True))
+        case, key = one_of(sorted(answers), wrong)
+        answers[case, key] = one_of(ANSWERS[key], right)
+        panel = list(User.objects.filter(pk__in=self.panel))
+        sampling = Sampling(method="simple", size=len(source.read), seed=1)
+        round_ = factories.open_round(run, panel, sampling=sampling)
+        for reviewer in panel:
+            factories.review(round_, reviewer, disagree={(case, own[key].key)})
+        [dispute] = disputes_of(actor=SYSTEM, round_=factories.close(round_))
+        answer = self.worded(key, answers[case, key], own)
+        settle(actor=SYSTEM, item=dispute.item, answer=answer, revision=0)
+        reference = freeze_reference(actor=SYSTEM, round_=round_)
+        frozen = self.add_reference(reference, "reviewed", answers)
+        self.model.adoptions.append(Adoption(reference.adoptions.get().pk, frozen, frozen.fields))
+
+    # Freezing and analysing.
+
+    @precondition(lambda self: self.model.values())
+    @rule()
+    def freeze_the_dataset(self):
+        version, _ = freeze_dataset(actor=SYSTEM, study=self.study)
+        self.model.versions[version.number] = self.model.values()
+
+    @precondition(lambda self: "side" in {key for _, key in self.model.values()})
+    @rule(with_outcomes=st.booleans())
+    def analyse(self, with_outcomes):
+        cohort = Cohort(SYSTEM, Sources.current(self.study))
+        asked = {"actor": SYSTEM, "cohort": cohort}
+        asked["variables"] = [cohort.columns[self.fields["side"].key]]
+        with_outcomes = with_outcomes and bool(self.model.outcomes)
+        if with_outcomes:
+            analysis = cohort_requests.draw_curves(**asked, endpoints=())
+        else:
+            analysis = cohort_requests.describe_cohort(**asked)
+        work_out_of_turn(AnalysisJobs(), analysis.pk)  # its tables, and not its figures
+        assert not self.says_out_of_date(analysis.pk)
+        self.model.results[analysis.pk] = with_outcomes, self.inputs(with_outcomes)
+
+    def inputs(self, with_outcomes):
+        sides = {item: one for item, (one, _) in self.model.values().items() if item[1] == "side"}
+        return sides, self.model.cases(), with_outcomes and dict(self.model.outcomes)
+
+    @precondition(lambda self: "side" in {key for _, key in self.model.values()})
+    @rule()
+    def save_a_filter(self):
+        cohort = Cohort(SYSTEM, Sources.current(self.study))
+        column = cohort.columns[self.fields["side"].key]
+        left = Condition(on=column.key, label=column.label, levels=(column.levels[0].label,))
+        name = f"Left {next(self.numbers)}"
+        store_filter(actor=SYSTEM, study=self.study, conditions=[left], name=name)
+
+    @precondition(lambda self: self.model.of_kind("registry", "reviewed"))
+    @rule(which=pick)
+    def start_a_benchmark(self, which):
+        source = one_of(self.model.of_kind("registry", "reviewed"), which)
+        reference = self.row_of(source)
+        runs = [run for run in self.model.of_kind(*RUNS) if run.answers.keys() & source.answers]
+        if runs and not reference.withdrawn_at:
+            name, run = f"Benchmark {next(self.numbers)}", self.row_of(runs[-1])
+            start_benchmark(actor=SYSTEM, reference=reference, name=name, runs=[run])
+
+    # Erasing and restoring.
+
+    @precondition(lambda self: len(self.model.cases()) > 1)
+    @rule(which=pick)
+    def erase(self, which):
+        case = one_of(sorted(self.model.cases()), which)
+        erase_case(actor=SYSTEM, case=self.case(case))
+        self.after_erasing([case])
+
+    def after_erasing(self, cases):
+        """A set's latest version is withdrawn, and goes on in a new one without the case."""
+        for case in cases:
+            self.model.erase(case)
+        latest = {source.name: source for source in self.model.of_kind("registry", "reviewed")}
+        for name, source in latest.items():
+            source.pk = self.study.references.filter(name=name).latest("version").pk
+            if source.answers and not self.row_of(source).withdrawn_at:
+                given = {key for _, key in source.answers}
+                source.fields = tuple(key for key in source.fields if key in given)
+
+    @rule()
+    def back_up(self):
+        file = self.folder / f"{next(self.numbers)}.zip"
+        command("backup", file)
+        self.backup = file, deepcopy(self.model)
+
+    @precondition(lambda self: self.backup)
+    @rule()
+    def restore(self):
+        (file, then), erased = self.backup, self.model.erased
+        command("restore", file)
+        self.model = deepcopy(then)
+        self.after_erasing(erased - then.erased)
+
+    # What must hold after every step.
+
+    def client(self):
+        client = Client()
+        client.force_login(User.objects.get(pk=self.coordinator))
+        return client
+
+    def in_present_words(self, values):
+        fields = self.fields
+        return {
+            (case, fields[key].key): (self.worded(key, answer, fields), origin)
+            for (case, key), (answer, origin) in values.items()
+        }
+
+    def says_out_of_date(self, analysis):
+        page = self.client().get(reverse("cohort_result", args=[self.study.pk, analysis]))
+        assert page.status_code == 200
+        return "out of date" in page.text.lower()
+
+    @invariant()
+    def exports_agree_with_the_model(self):
+        type(self).steps += 1
+        expected = self.in_present_words(self.model.values())
+        rows, _ = command("export", "Stateful", "dataset")
+        assert {(r["case_id"], r["field"]): (r["value"], r["source"]) for r in rows} == expected
+        rows, _ = command("export", "Stateful", "cohort")
+        assert {row["case_id"] for row in rows} == self.model.cases()
+        assert expected == {
+            (row["case_id"], field.key): (row[field.key], row[f"{field.key}_source"])
+            for row in rows
+            for field in self.fields.values()
+            if row.get(field.key)
+        }
+
+    @invariant()
+    def saved_filters_keep_their_meaning(self):
+        values = self.model.values()
+        left = {case for (case, key), (one, _) in values.items() if (key, one) == ("side", "left")}
+        if (saved := self.study.filters.exclude(name="").first()) and left:
+            rows, _ = command("export", "Stateful", "cohort", "--filter", saved.name)
+            assert {row["case_id"] for row in rows} == left
+
+    @invariant()
+    def frozen_versions_do_not_change(self):
+        for version in self.study.dataset_versions.filter(withdrawn_at=None)[:2]:
+            rows, _ = command("export", "Stateful", "dataset", "--version", version.number)
+            own = dict(zip(ANSWERS, version.schema_version.schema.fields, strict=True))
+            assert {(row["case_id"], row["field"]): row["value"] for row in rows} == {
+                (case, own[key].key): self.worded(key, answer, own)
+                for (case, key), (answer, _) in self.model.versions[version.number].items()
+            }
+
+    @invariant()
+    def pages_agree_with_the_model(self):
+        if not (cases := sorted(self.model.cases())):
+            return
+        case, values, fields = self.chance.choice(cases), self.model.values(), self.fields
+        expected = {
+            fields[key].label: self.worded(key, answer, fields).casefold()
+            for (its, key), (answer, _) in values.items()
+            if its == case
+        }
+        page = self.client().get(reverse("case_summary", args=[self.study.pk, self.case(case).pk]))
+        cells = re.findall(
+            r'<th scope="row">(.*?)</th>\s*<td[^>]*>\s*(?:<a [^>]*>)?([^<\n]*)', page.text
+        )
+        shown = {label: html.unescape(text).removesuffix(" mm").casefold() for label, text in cells}
+        assert shown == expected
+
+    @invariant()
+    def nothing_outdated_looks_current(self):
+        for analysis, (with_outcomes, inputs) in list(self.model.results.items())[-3:]:
+            is_stored = self.study.analyses.filter(pk=analysis).exists()
+            if is_stored and inputs != self.inputs(with_outcomes):
+                assert self.says_out_of_date(analysis)
+
+    @invariant()
+    def no_page_fails_or_leads_nowhere(self):
+        pages = crawl(self.client(), reverse("study", args=[self.study.pk]), self.chance)
+        assert {"cohort", "dataset", "runs", "study_report"} <= pages
