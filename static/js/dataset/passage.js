@@ -47,7 +47,7 @@ function cite(form, range, words) {
 
 function citeMatch(form, index) {
   at = (index + found.length) % found.length;
-  cite(form, found[at], found.length > 1 ? `Match ${at + 1} of ${found.length}. ↓ takes the next` : "Found");
+  cite(form, found[at], found.length > 1 ? `${at + 1} of ${found.length}, ↓ for the next` : "Found");
   reveal(found[at]);
 }
 
