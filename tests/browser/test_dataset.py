@@ -6,7 +6,7 @@ from django.urls import reverse
 from tests import factories
 from tests.browser.axe import assert_accessible
 from tests.browser.reviewing import expect, row
-from tests.datasets import value
+from tests.datasets import edit, line, value
 
 SIZE, STAGE = "primary_tumor_size", "pathological_tnm"
 
@@ -100,7 +100,9 @@ def test_a_passage_is_cited_by_selecting_it_or_by_typing_its_words(study, page):
 
     factories.reports(study, "C1", imaging="😀 A mass in the larynx.\nThe larynx is\nfixed.")
     open_case(page, study, "anatomic_site")
-    page.keyboard.type("elarynx\nOn the scan\tlarynx was\n")
+    page.keyboard.type("elarynx\nOn the scan")
+    page.keyboard.press("Tab")
+    page.keyboard.type("larynx was\n")
     expect(row(page, "anatomic_site").get_by_role("alert")).to_contain_text("do not hold")
     row(page, "anatomic_site").get_by_label("Evidence").fill("LARYNX is fixed")
     page.keyboard.press("Enter")
@@ -126,6 +128,7 @@ def test_a_registry_for_a_benchmark_stays_out_until_adopted_and_can_be_taken_out
     table = f"case_id,field,value\nC1,{STAGE},N2\nC2,sex,male\nFOREIGN,sex,male\n"
     page.goto(reverse("import_reference", args=[study.pk]))
     file = {"name": "Registry.csv", "mimeType": "text/csv", "buffer": table.encode()}
+    page.get_by_label("Name", exact=True).fill("Registry")
     page.get_by_label("File", exact=True).set_input_files(file)
     press(page, "Upload")
     press(page, "Import")
@@ -169,7 +172,7 @@ def test_running_one_field_again_keeps_the_others_and_the_saved_filters(study, p
     page.locator("[name=name]").fill("Women")
     press(page, "Apply the filter")
     saved = page.url
-    factories.reports(study, "C2", addendum="Tumor size: 4.1 cm.")
+    factories.reports(study, "C2", pathology=factories.PATHOLOGY.replace("2.5 cm", "4.1 cm"))
     factories.run(study, name="Sizes again", fields=[SIZE])
 
     press(page, "Overview")

@@ -67,7 +67,8 @@ def dataset(request: Request, study: Study) -> HttpResponse:
 def edits(request: Request, study: Study) -> HttpResponse:
     page = page_of(request, _newest_edits(study))
     shows(request, study, (edit.case_id for edit in page))
-    return TemplateResponse(request, "datasets/edits.html", {"page": page})
+    context = {"page": page, "schema": study.schema_version.schema}
+    return TemplateResponse(request, "datasets/edits.html", context)
 
 
 @post_only

@@ -4,6 +4,7 @@ from django import template
 from django.urls import reverse
 
 from extraction.lineage import counterparts
+from extraction.schema import Schema
 from reviewapp.datasets.adopting import Adoption, Source
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.models import Edit
@@ -35,8 +36,8 @@ def undoing_address(adoption: Adoption) -> str:
 
 
 @register.filter
-def present_key(edit: Edit) -> str:
-    renamed = counterparts(edit.schema_version.schema, edit.study.schema_version.schema)
+def key_in(edit: Edit, schema: Schema) -> str:
+    renamed = counterparts(edit.schema_version.schema, schema)
     return renamed[edit.key].field.key if edit.key in renamed else ""
 
 
