@@ -130,11 +130,13 @@ class Dataset:
         """A filter on cases. One that only an unadopted run or reference names is left out."""
         case = OuterRef("pk")
         runs = [share.source for share in self.runs]
-        references = [share.source for share in self.references]
+        answers = Q(pk=None)
+        for share in self.references:
+            answers |= Q(reference=share.source, field__in=share.field_keys)
         return Q(
             Exists(Report.objects.filter(case=case))
             | Exists(RunCase.objects.filter(case=case, run__in=runs))
-            | Exists(Answer.objects.filter(case=case, reference__in=references))
+            | Exists(Answer.objects.filter(answers, case=case))
             | Exists(Edit.objects.filter(case=case))
         )
 

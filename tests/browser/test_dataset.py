@@ -111,7 +111,7 @@ def test_a_passage_is_cited_by_selecting_it_or_by_typing_its_words(study, page):
 
     row(page, "sex").get_by_role("button", name="Edit").click()
     page.keyboard.type("m")
-    page.get_by_text("A mass in the").dblclick(position={"x": 70, "y": 22})
+    page.locator(".reports .report-text").last.dblclick(position={"x": 70, "y": 22})
     expect(row(page, "sex").get_by_label("Evidence")).to_have_value("mass")
     page.keyboard.type("For the test\n")
     expect(answer(page, "sex")).to_have_text("Male")
@@ -147,6 +147,8 @@ def test_a_registry_for_a_benchmark_stays_out_until_adopted_and_can_be_taken_out
     expect(page.get_by_text("1 of its 2 fields adopted by Dr Lee")).to_be_visible()
     assert_accessible(page)
     shoot(page, "dataset-tab")
+    expect(page.locator("#cases tbody th")).to_have_text(["C1", "C2", "C3"])
+    expect(page.get_by_role("row", name="C1")).to_contain_text("Registry: 1")
     assert value(study, "sex", "C2") == ("female", "raw")
 
     open_case(page, study, STAGE)

@@ -100,7 +100,8 @@ def _listed(dataset: Dataset, cases: Sequence[Case]) -> Iterable[Listed]:
     values = read_dataset(dataset, cases=[case.pk for case in cases])
     for case in cases:
         own = [by_case[case.pk] for by_case in values.values() if case.pk in by_case]
-        origins = Counter(held.origin for held in own if held.origin.is_settled)
+        given = (one for held in own for one in {held.origin, *dict(held.parts).values()})
+        origins = Counter(origin for origin in given if origin.is_settled)
         found = sum(held.content.state is State.FOUND for held in own)
         yield Listed(case, found, [(one, origins[one]) for one in Origin if one in origins])
 

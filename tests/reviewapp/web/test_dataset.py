@@ -196,7 +196,7 @@ def test_the_tab_reads_only_its_page_of_values_in_a_fixed_number_of_queries(stud
     assert len(queries()) == len(few)
     of_values = [sql for sql in few if 'FROM "runs_value"' in sql]
     assert of_values
-    assert all('"case_id" IN (' in sql for sql in of_values)
+    assert all('case_id" IN (' in sql for sql in of_values)
 
 
 def test_the_overview_and_a_new_round_go_by_the_adopted_run(study, client):
