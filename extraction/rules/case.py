@@ -7,6 +7,9 @@ from decimal import Decimal
 from extraction.fields import Field
 from extraction.values import NO_ANSWER, Basis, Flag, Quantity, Stage, State, Value, load
 
+# The source of a flag on a value that people gave, where a rule gives another.
+CONFLICT = "conflict"
+
 
 @dataclass(frozen=True, slots=True)
 class Correction:
@@ -90,7 +93,7 @@ class Case:
         if content == old.content:
             return
         if key in self.settled:
-            self.flag(rule, key, f"The other values give {content.shown}. {reason}")
+            self.flag(CONFLICT, key, f"The other values give {content.shown}. {reason}")
             return
         spans = {span for source in map(self.value, sources) if source for span in source.evidence}
         new = Value(content, detail, Basis.COMPUTED, tuple(sorted(spans)), written=old.written)

@@ -130,6 +130,7 @@ PAGES = {
     "cohort": "the cohort's table",
     "dataset": "the dataset's recent edits",
     "dataset_case": "the dataset's values, with the reports",
+    "dataset_changes": "the values that need another look",
     "dataset_edits": "the dataset's edits",
     "edit_value": "the dataset's values, after an edit",
     "export_reference": "a reference's free text",

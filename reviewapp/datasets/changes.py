@@ -9,6 +9,8 @@ from django.db import transaction
 
 from extraction.fields import Field
 from extraction.lineage import counterparts
+from extraction.rules.case import CONFLICT
+from extraction.values import Flag
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.datasets.dataset import Dataset
@@ -40,6 +42,10 @@ class Marked(NamedTuple):
     field: Field
     held: Held
     marks: tuple[Mark, ...]
+
+    @property
+    def why(self) -> list[str]:
+        return [*self.marks, *(flag.message for flag in _conflicts(self.held))]
 
 
 class Marker:
@@ -124,9 +130,13 @@ def settled_and_marked(dataset: Dataset) -> list[Marked]:
         for case, held in values[field.key].items()
         if isinstance(held.giver, Edit)
         or (isinstance(held.giver, Reference) and held.giver.round_id)
-        if (marks := marks_of(case, field.key, held))
+        if (marks := marks_of(case, field.key, held)) or _conflicts(held)
     ]
     return sorted(found, key=lambda marked: marked.case)
+
+
+def _conflicts(held: Held) -> list[Flag]:
+    return [flag for flag in held.ruling.flags if flag.source == CONFLICT] if held.ruling else []
 
 
 def cases_to_read_again(dataset: Dataset) -> dict[Run, set[int]]:

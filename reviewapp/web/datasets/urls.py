@@ -1,10 +1,12 @@
 from django.urls import path
 
-from reviewapp.web.datasets import adopting, case, views
+from reviewapp.web.datasets import adopting, case, changes, views
 
 urlpatterns = [
     path("", views.dataset, name="dataset"),
     path("edits/", views.edits, name="dataset_edits"),
+    path("changes/", changes.changes, name="dataset_changes"),
+    path("changes/read/", changes.read_changed_cases, name="read_changed_cases"),
     path("rules/", views.apply_rules, name="apply_dataset_rules"),
     path("cases/<int:case_id>/", case.case, name="dataset_case"),
     path("cases/<int:case_id>/edit/", case.edit, name="edit_value"),

@@ -58,7 +58,7 @@ def runs(request: Request, study: Study) -> HttpResponse:
 @study_page(Permission.MANAGE)
 def new_run(request: Request, study: Study) -> HttpResponse:
     models, problem = offered_models()
-    form = RunForm(posted(request), study=study, models=models)
+    form = RunForm(posted(request), study=study, models=models, fields=request.GET.getlist("field"))
     if form.is_valid():
         with refusals_on(form):
             run = operations.start_run(actor=request.user, study=study, **form.arguments())

@@ -8,6 +8,7 @@ from django.urls import reverse
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.roles import Permission
 from reviewapp.datasets.adopting import newer_runs
+from reviewapp.datasets.changes import cases_to_read_again
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.references.models import Answer
 from reviewapp.references.operations import draft_reference
@@ -81,7 +82,9 @@ def _dataset(study: Study, manages: bool) -> Step:
         caution = f"The newer run “{newer[0]}” is not adopted."
     elif newer:
         caution = f"“{newer[0]}” and {counted(len(newer) - 1, 'other newer run')} are not adopted."
-    return Step(title, True, summary, "See the dataset", url, caution)
+    if changed := set[int]().union(*cases_to_read_again(dataset).values()):
+        caution += f" The reports of {counted(len(changed), 'case')} have changed since they were read."
+    return Step(title, True, summary, "See the dataset", url, caution.strip())
 
 
 def _panel(study: Study, manages: bool) -> Step:

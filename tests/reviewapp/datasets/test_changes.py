@@ -133,3 +133,31 @@ def test_a_reference_says_wherever_it_is_offered_that_its_round_has_newer_decisi
     assert says_so() == {True}
     assert not references.frozen(round_).has_newer_decisions
     assert value(study, SIZE) == ("31", "reviewed")
+
+
+def test_one_page_lists_what_changed_and_one_action_reads_it_again(study, client):
+    def page(**headers):
+        return client.get(f"/studies/{study.pk}/dataset/changes/", headers=headers).text
+
+    client.force_login(factories.member(study, "coordinator"))
+    assert "Nothing needs another look" in page()
+    edit(study, "charlson_score", "3", "C2")
+    correct(study)
+    redefine(study, SIZE)
+    factories.reports(study, "C3", pathology=factories.PATHOLOGY)
+    assert (
+        "1 case with changed reports, 1 case not read yet, 1 field with a new definition, "
+        "1 edited or reviewed value to check." in page(hx_request="true")
+    )
+    assert "The other values give 1." in page()
+    form = client.get(f"/studies/{study.pk}/runs/new/?field={SIZE}").context["form"]
+    assert form["field_keys"].value() == [SIZE]
+    case = study.cases.get(identifier="C1")
+    shown = client.get(f"/studies/{study.pk}/dataset/cases/{case.pk}/").text
+    assert "have changed since they were read" in shown
+    assert Mark.DEFINITION in shown
+
+    client.post(f"/studies/{study.pk}/dataset/changes/read/")
+    factories.work()
+    assert value(study, SIZE) == ("35", "raw")
+    assert "have changed since" not in page()

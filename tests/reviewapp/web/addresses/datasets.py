@@ -5,9 +5,9 @@ from tests.datasets import edit
 from tests.reviewapp.web.addresses import READERS
 
 AUDIENCES = [
-    (READERS | {"idle reviewer"}, "dataset dataset_edits dataset_case"),
+    (READERS | {"idle reviewer"}, "dataset dataset_edits dataset_case dataset_changes"),
     ({"coordinator", "idle reviewer"}, "edit_value undo_edit"),
-    ({"coordinator"}, "adopt_run adopt_reference apply_dataset_rules"),
+    ({"coordinator"}, "adopt_run adopt_reference apply_dataset_rules read_changed_cases"),
     ({"coordinator"}, "undo_run_adoption undo_reference_adoption"),
 ]
 

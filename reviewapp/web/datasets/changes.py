@@ -1,0 +1,112 @@
+"""What has changed under the dataset, and so needs another look."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+
+from extraction.fields import Field
+from reviewapp.access.roles import Permission
+from reviewapp.datasets.changes import (
+    Marked,
+    cases_to_read_again,
+    read_again,
+    redefined_fields,
+    settled_and_marked,
+)
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.references.models import Reference
+from reviewapp.runs.models import Run
+from reviewapp.runs.progress import Progress, progress_of
+from reviewapp.runs.selection import cases_to_add
+from reviewapp.studies.models import Study
+from reviewapp.web.formatting import counted
+from reviewapp.web.pages import (
+    Request,
+    page_of,
+    post_only,
+    refusals_as_messages,
+    shows,
+    study_page,
+)
+
+CASES_NAMED = 30
+
+
+@dataclass(frozen=True)
+class Changes:
+    dataset: Dataset
+
+    @cached_property
+    def cases(self) -> list[int]:
+        return sorted(set[int]().union(*cases_to_read_again(self.dataset).values()))
+
+    @cached_property
+    def reading(self) -> list[Progress]:
+        """The adopted runs that owe cases, whether at work or paused."""
+        runs = dict.fromkeys(share.source for share in self.dataset.runs)
+        progress = [progress_of(run) for run in runs if run.state != Run.State.CANCELLED]
+        return [of_run for of_run in progress if of_run.left]
+
+    @cached_property
+    def unread(self) -> list[tuple[Run, int]]:
+        """The cases that the latest run of each field has yet to take, such as new ones."""
+        latest = {
+            key: share.source
+            for share in self.dataset.runs
+            for key in share.keys_in(self.dataset.schema)
+        }
+        able = [
+            run
+            for run in dict.fromkeys(latest.values())
+            if run.source != Run.Source.IMPORT and run.state != Run.State.CANCELLED
+        ]
+        return [(run, count) for run in able if (count := len(cases_to_add(run)))]
+
+    @cached_property
+    def redefined(self) -> list[tuple[Run | Reference, list[Field]]]:
+        return list(redefined_fields(self.dataset))
+
+    @cached_property
+    def marked(self) -> list[Marked]:
+        return settled_and_marked(self.dataset)
+
+    @property
+    def in_short(self) -> list[str]:
+        fields = {field.key for _, redefined in self.redefined for field in redefined}
+        counts = [
+            (len(self.cases), "case", "with changed reports"),
+            (max((count for _, count in self.unread), default=0), "case", "not read yet"),
+            (len(fields), "field", "with a new definition"),
+            (len(self.marked), "edited or reviewed value", "to check"),
+        ]
+        return [f"{counted(count, thing)} {what}" for count, thing, what in counts if count]
+
+
+@study_page(Permission.BROWSE)
+def changes(request: Request, study: Study) -> HttpResponse:
+    found = Changes(Dataset.current(study))
+    if request.htmx:  # the tab's notice, which comes after it so as not to hold it up
+        return TemplateResponse(request, "datasets/changes_notice.html", {"changes": found})
+    page = page_of(request, found.marked)
+    cases = study.cases.in_bulk([marked.case for marked in page])
+    shows(request, study, cases)
+    context = {
+        "changes": found,
+        "named": study.cases.filter(pk__in=found.cases[:CASES_NAMED]).order_by("identifier"),
+        "page": page,
+        "rows": [(cases[marked.case], marked) for marked in page],
+    }
+    return TemplateResponse(request, "datasets/changes.html", context)
+
+
+@post_only
+@study_page(Permission.MANAGE)
+def read_changed_cases(request: Request, study: Study) -> HttpResponse:
+    with refusals_as_messages(request):
+        count = read_again(actor=request.user, study=study)
+        messages.success(request, f"{counted(count, 'case')} will be read again.")
+    return redirect("dataset_changes", study.pk)
