@@ -53,8 +53,19 @@ class Line:
         return self.result.final.evidence if self.result and self.is_as_extracted else ()
 
     @property
+    def is_of_earlier_reports(self) -> bool:
+        """Its run read other reports than the case has now. A page says so once for them all."""
+        return Mark.REPORTS in self.marks and bool(self.held and not self.held.origin.is_settled)
+
+    @property
     def flags(self) -> tuple[Flag, ...]:
-        """A run's own doubts fall away once people have given the value."""
+        said_once = [Mark.REPORTS] if self.is_of_earlier_reports else []
+        marks = [Flag("changed", mark) for mark in self.marks if mark not in said_once]
+        return (*marks, *self._doubts)
+
+    @property
+    def _doubts(self) -> tuple[Flag, ...]:
+        """A run's own fall away once people have given the value."""
         if self.held is None:
             return ()
         own = self.result if not self.held.origin.is_settled else None

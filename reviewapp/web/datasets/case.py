@@ -106,6 +106,7 @@ def _panes(request: Request, dataset: Dataset, case: Case) -> dict[str, Any]:
     shows(request, case.study, [case.pk])
     return {
         "case": case,
+        "has_changed": any(line.is_of_earlier_reports for line in lines),
         "reports": mark_reports(reports.values(), spans),
         "rows": [
             Row(

@@ -1,5 +1,5 @@
-from dataclasses import fields
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
 from django import forms
@@ -95,8 +95,14 @@ class RunForm(ModelOptionsForm):
         help_text="With none ticked, all are extracted.",
     )
 
-    def __init__(self, data: Any, *, study: Study, models: list[str], fields: Sequence[str] = ()) -> None:
-        initial = {"name": suggest_name(among=study.runs.all()), "model": [*models, PATTERNS][0], "field_keys": fields}
+    def __init__(
+        self, data: Any, *, study: Study, models: list[str], fields: Sequence[str] = ()
+    ) -> None:
+        initial = {
+            "name": suggest_name(among=study.runs.all()),
+            "model": [*models, PATTERNS][0],
+            "field_keys": fields,
+        }
         super().__init__(data, study=study, initial=initial)
         reports = Report.objects.filter(case__study=study, is_current=True)
         kinds = reports.order_by("kind").values_list("kind", flat=True).distinct()

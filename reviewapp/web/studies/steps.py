@@ -83,7 +83,9 @@ def _dataset(study: Study, manages: bool) -> Step:
     elif newer:
         caution = f"“{newer[0]}” and {counted(len(newer) - 1, 'other newer run')} are not adopted."
     if changed := set[int]().union(*cases_to_read_again(dataset).values()):
-        caution += f" The reports of {counted(len(changed), 'case')} have changed since they were read."
+        caution += (
+            f" The reports of {counted(len(changed), 'case')} have changed since they were read."
+        )
     return Step(title, True, summary, "See the dataset", url, caution.strip())
 
 
