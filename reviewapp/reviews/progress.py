@@ -9,7 +9,7 @@ from django.db.models import Count, Q
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.reviews.models import Assignment, Round, Seat, Verdict
-from reviewapp.reviews.visibility import is_blinded
+from reviewapp.reviews.visibility import is_blinded, waiting_seats_of
 from reviewapp.studies.permissions import require, reviewers_of
 
 
@@ -22,6 +22,7 @@ class SeatProgress:
     seconds_per_case: float | None
     is_invited: bool
     has_lost_role: bool
+    waits_for_role: bool
 
     @property
     def left(self) -> int:
@@ -71,6 +72,7 @@ def panel_progress(*, actor: Actor, round_: Round) -> PanelProgress:
         seconds = [each.seconds for each in work[seat.pk] if each.submitted_at]
         is_timed = any(seconds) and (seat.reviewer == actor or not blinded)
         awaited = seat.reviewer if round_.is_open and len(seconds) < len(work[seat.pk]) else None
+        roleless = awaited if awaited not in reviewers else None
         seats.append(
             SeatProgress(
                 seat,
@@ -78,7 +80,8 @@ def panel_progress(*, actor: Actor, round_: Round) -> PanelProgress:
                 submitted=len(seconds),
                 seconds_per_case=median(seconds) if is_timed else None,
                 is_invited=awaited is not None and awaited.is_invited,
-                has_lost_role=awaited is not None and awaited not in reviewers,
+                has_lost_role=roleless is not None,
+                waits_for_role=roleless is not None and seat in waiting_seats_of(roleless),
             )
         )
     return PanelProgress(seats, None if blinded else _shortfall(round_))

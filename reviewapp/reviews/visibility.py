@@ -69,5 +69,11 @@ def lost_seats_of(user: User) -> QuerySet[Seat]:
     return within.exclude(pk__in=seats_of(user))
 
 
+def waiting_seats_of(user: User) -> QuerySet[Seat]:
+    """Those that are theirs again once an administrator has confirmed them."""
+    waiting = user.waiting_roles.filter(role=Role.REVIEWER, user__is_active=True)
+    return user.seats.filter(round__study__in=waiting.values("study_id"), replaced_at=None)
+
+
 def assignments_of(user: User) -> QuerySet[Assignment]:
     return Assignment.objects.filter(seat__in=seats_of(user))

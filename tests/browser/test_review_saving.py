@@ -1,9 +1,15 @@
 """Invariant 6: nothing that a reviewer types is lost, and Saved is said only of what is stored."""
 
 import pytest
+from django.urls import reverse
 
+from reviewapp.access.actors import SYSTEM
+from reviewapp.access.administration import deactivate
+from reviewapp.access.models import User
 from reviewapp.reviews.verdicts import save_verdict
+from reviewapp.studies.invitations import confirm
 from tests import factories
+from tests.accounts import browser_of
 from tests.browser.axe import assert_accessible
 from tests.browser.reviewing import (
     expect,
@@ -62,6 +68,21 @@ def test_invariant_7_words_that_cannot_be_sent_stay_out_of_browser_storage(page,
     page.context.set_offline(False)
     expect_all_saved(page)
     assert desk.verdict(SIZE).comment == "Secret"
+
+
+def test_words_typed_as_the_inviter_leaves_are_saved_once_the_reviewer_is_confirmed(page, desk):
+    study = desk.round.study
+    inviter, successor = (factories.member(study, "coordinator") for _ in range(2))
+    User.objects.filter(pk=desk.reviewer.pk).update(invited_by=inviter, is_confirmed=False)
+    deactivate(actor=SYSTEM, user=inviter)
+    comment_on(page, SIZE, "See part B")
+    expect_banner(page, "waits for an administrator")
+    progress = browser_of(successor).get(reverse("round", args=[study.pk, desk.round.pk])).text
+    assert "Waits for an administrator" in progress
+    assert "no longer a reviewer" not in progress
+    confirm(actor=SYSTEM, user=desk.reviewer)
+    expect_all_saved(page)
+    assert desk.verdict(SIZE).comment == "See part B"
 
 
 def test_a_reload_in_mid_sentence_keeps_the_comment(page, desk):

@@ -19,7 +19,7 @@ from django.views.decorators.http import require_POST, require_safe
 from reviewapp.errors import Refused
 from reviewapp.reviews import verdicts
 from reviewapp.reviews.models import Assignment, Verdict
-from reviewapp.reviews.visibility import assignments_of
+from reviewapp.reviews.visibility import assignments_of, waiting_seats_of
 from reviewapp.reviews.worklist import case_after
 from reviewapp.web.pages import Request, View
 from reviewapp.web.review.forms import DraftForm, SubmitForm, VerdictForm
@@ -34,6 +34,9 @@ def action(view: Callable[..., JsonResponse]) -> View:
         except Refused as refusal:
             return _refuse(refusal)
         except Http404:
+            if waiting_seats_of(request.user).exists():  # so the page keeps the work, and retries
+                problem = "Your role waits for an administrator to confirm you. Ask one to."
+                return JsonResponse({"outcome": "failed", "problem": problem}, status=409)
             problem = "This case is not in your queue. Your seat may have gone to someone else."
             return JsonResponse({"outcome": "gone", "problem": problem}, status=404)
 
