@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from analytics.arrays import Floats
 from analytics.consensus import ALL_FIELDS, Outcome, by_group, majority, pooled_then_by_field
-from analytics.intervals import weighted_share
-from analytics.rates import CELLS, rate_intervals, rates_of, resample_cases
+from analytics.estimation.arrays import Floats
+from analytics.estimation.intervals import weighted_share
+from analytics.estimation.rates import CELLS, rate_intervals, rates_of, resample_cases
 
 
 def accuracy_table(

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from analytics.arrays import Floats
-from analytics.intervals import NO_INTERVAL, TAIL, Interval, t_quantile
+from analytics.estimation.arrays import Floats
+from analytics.estimation.intervals import NO_INTERVAL, TAIL, Interval, t_quantile
 
 Counts = NDArray[np.int64]
 

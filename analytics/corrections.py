@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analytics.consensus import ALL_FIELDS, pooled_then_by_field
-from analytics.intervals import weighted_share
+from analytics.estimation.intervals import weighted_share
 
 
 def before_and_after(items: pd.DataFrame, fields: Sequence[str]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analytics.intervals import weighted_share
+from analytics.estimation.intervals import weighted_share
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analytics.arrays import Floats
 from analytics.coefficients import Counts, cohen_terms, fleiss_of, fleiss_terms
+from analytics.estimation.arrays import Floats
 
 Codes = NDArray[np.int32]
 Marks = NDArray[np.bool_]

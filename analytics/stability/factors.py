@@ -16,9 +16,9 @@ from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multicomp import pairwise_tukeyhsd
 from statsmodels.stats.multitest import multipletests
 
-from analytics.arrays import Floats
 from analytics.coefficients import NEGLIGIBLE, fleiss_of
-from analytics.intervals import TAIL
+from analytics.estimation.arrays import Floats
+from analytics.estimation.intervals import TAIL
 from analytics.stability.answers import case_weights
 from analytics.stability.repeats import Cell
 

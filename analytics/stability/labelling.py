@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analytics.arrays import Floats
 from analytics.coefficients import cohen_of, cohen_terms
+from analytics.estimation.arrays import Floats
 
 ABSTAIN = -1
 FEWEST_FUNCTIONS = 3  # for a label model

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analytics.arrays import Floats
 from analytics.coefficients import cohen_of
-from analytics.intervals import TAIL
+from analytics.estimation.arrays import Floats
+from analytics.estimation.intervals import TAIL
 from analytics.stability.answers import MISSING, SILENT, Answers, case_weights, coolest, groups
 
 SUBSAMPLES = 200

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from analytics.intervals import TAIL, Z
+from analytics.estimation.intervals import TAIL, Z
 from analytics.survival.batched_cox import Design
 from analytics.survival.bootstrap import RESAMPLES, Measure, Validation, draw_resamples, validate
 from analytics.survival.cox import Model, fit

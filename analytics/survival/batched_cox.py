@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from analytics.arrays import Floats
+from analytics.estimation.arrays import Floats
 from analytics.survival.resamples import Followed, ratio, running_total
 
 MOST_STEPS = 25

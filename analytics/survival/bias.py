@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from analytics.arrays import Floats
+from analytics.estimation.arrays import Floats
 from analytics.survival.batched_cox import Design, fit_resamples
 from analytics.survival.bootstrap import draw_resamples
 from analytics.survival.cox import CannotFit, Model

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from analytics.arrays import Floats
+from analytics.estimation.arrays import Floats
 from analytics.survival.batched_cox import Design, fit_resamples
 from analytics.survival.performance import brier_scores, concordance, integrated
 from analytics.survival.resamples import Places

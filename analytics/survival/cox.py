@@ -13,8 +13,8 @@ import pandas as pd
 from lifelines import CoxPHFitter
 from scipy import special
 
-from analytics.arrays import Floats
-from analytics.intervals import Z
+from analytics.estimation.arrays import Floats
+from analytics.estimation.intervals import Z
 from analytics.survival.batched_cox import Design, fit_resamples
 from analytics.survival.resamples import Followed
 

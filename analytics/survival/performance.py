@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from analytics.arrays import Floats
+from analytics.estimation.arrays import Floats
 from analytics.survival.batched_cox import Design
 from analytics.survival.resamples import Followed, ratio, running_total
 

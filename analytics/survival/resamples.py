@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analytics.arrays import Floats
+from analytics.estimation.arrays import Floats
 
 Places = NDArray[np.intp]
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from extraction.fields import Field
-from extraction.lineage import same_fields, same_options
-from extraction.rules.spec import RuleSpec
 from extraction.schema import Schema
-from extraction.variables.spec import CohortSpec
+from extraction.schema.cohort import CohortSpec
+from extraction.schema.lineage import same_fields, same_options
+from extraction.schema.rules import RuleSpec
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from extraction.editing.field_change import FieldChange
 from extraction.editing.layout import Data
 from extraction.editing.variables import follow_variables
 from extraction.fields import Field
-from extraction.patterns.spec import PatternSpec
-from extraction.resolve.spec import MergeSpec
-from extraction.rules.base import Need, Rule
-from extraction.rules.spec import RuleSpec
 from extraction.schema import Schema
+from extraction.schema.merging import MergeSpec
+from extraction.schema.needs import Need, Rule
+from extraction.schema.patterns import PatternSpec
+from extraction.schema.rules import RuleSpec
 
 
 def follow(change: FieldChange, schema: Schema, data: Data) -> list[str]:

@@ -11,11 +11,11 @@ from pydantic import ValidationError
 
 from extraction.editing.layout import Data, rewrite
 from extraction.fields import Field
-from extraction.llm.variants import STANDARD, Variant
-from extraction.mistakes import Mistake, Mistakes, explain
 from extraction.schema import Schema
+from extraction.schema.mistakes import Mistake, Mistakes, explain
+from extraction.schema.toml import read_toml
+from extraction.schema.variants import STANDARD, Variant
 from extraction.text.words import fold
-from extraction.toml import read_toml
 
 KEY_LENGTH = 64
 

@@ -14,7 +14,7 @@ from extraction.editing.field_change import FieldChange
 from extraction.editing.layout import Data
 from extraction.editing.publishing import check_fields
 from extraction.fields import Field, FieldType
-from extraction.mistakes import Mistake, Mistakes, explain_field
+from extraction.schema.mistakes import Mistake, Mistakes, explain_field
 from extraction.values import LIST_SEPARATOR, NOT_INFERRED
 
 DEFAULT_GROUP: str = Field.model_fields["group"].default

@@ -11,7 +11,7 @@ import tomlkit
 from tomlkit.container import Container
 from tomlkit.items import AoT, InlineTable, Null, Table
 
-from extraction.mistakes import SchemaError
+from extraction.schema.mistakes import SchemaError
 
 Data = dict[str, Any]
 

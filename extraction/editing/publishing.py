@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from extraction.fields import Field
-from extraction.mistakes import Mistake, Mistakes
 from extraction.parsing.synonyms import shared_words
+from extraction.schema.mistakes import Mistake, Mistakes
 from extraction.text.words import words
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from extraction.editing.drafts import Edited, read_draft, write
 from extraction.editing.layout import Data
-from extraction.mistakes import Mistake, Mistakes
-from extraction.rules.charlson.spec import CharlsonRule
+from extraction.rules.charlson.dictionary import dictionary_of
+from extraction.schema.charlson import CharlsonRule
+from extraction.schema.mistakes import Mistake, Mistakes
 from extraction.text.cues import mentions
 from extraction.text.words import words
 
@@ -39,7 +40,7 @@ def file_terms(source: str, filings: Mapping[str, str]) -> Edited:
             if words(spelling) == words(term)
         ]
         # Filed as a condition, "no" would stop denying the conditions that follow it.
-        if not filed and not rule.dictionary.names_condition(term):
+        if not filed and not dictionary_of(rule).names_condition(term):
             raise Mistakes(Mistake(f"“{term}” does not name a condition.", "term"))
         if filed:
             earlier, _, term = filed[0]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from extraction.editing.field_change import FieldChange
 from extraction.editing.layout import Data
 from extraction.fields import Field, FieldType
-from extraction.variables.spec import Variable
+from extraction.schema.cohort import Variable
 
 
 def follow_variables(change: FieldChange, cohort: Data) -> Iterator[str]:

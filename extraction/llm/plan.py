@@ -6,9 +6,9 @@ from typing import Any, Literal
 from extraction.fields import Field, Frozen
 from extraction.llm.modes import Mode
 from extraction.llm.prompts import PARTIAL, Prompt, build_prompts, system_message, user_message
-from extraction.llm.variants import Variant
-from extraction.mistakes import SchemaError
 from extraction.schema import Schema
+from extraction.schema.mistakes import SchemaError
+from extraction.schema.variants import Variant
 from extraction.servers.errors import ModelUnusable
 from extraction.servers.interface import ModelInfo, Question
 

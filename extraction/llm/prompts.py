@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from extraction.fields import Field, FieldType, Frozen
 from extraction.llm.modes import Mode
 from extraction.llm.replies import MOST_CITED
-from extraction.llm.variants import Variant
-from extraction.resolve.spec import MergeRule
 from extraction.schema import Schema
+from extraction.schema.merging import MergeRule
+from extraction.schema.variants import Variant
 
 _ROLE = """\
 You are an experienced medical records abstractor, filling in a research registry: {title}. You \

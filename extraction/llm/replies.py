@@ -12,8 +12,8 @@ from typing import Annotated, Any, Literal, Union
 import pydantic
 
 from extraction.fields import Field, FieldType
-from extraction.resolve.spec import MergeRule
 from extraction.schema import Schema
+from extraction.schema.merging import MergeRule
 from extraction.values import LIST_SEPARATOR, Basis
 
 MOST_CITED = 3

@@ -11,7 +11,7 @@ from extraction.llm.evidence import holds_cue
 from extraction.llm.passages import Passage
 from extraction.llm.sentences import Boundary
 from extraction.resolve.pooling import doubted
-from extraction.resolve.spec import MergeRule, MergeSpec
+from extraction.schema.merging import MergeRule, MergeSpec
 from extraction.values import Candidate, State, Value
 
 

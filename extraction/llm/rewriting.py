@@ -10,8 +10,8 @@ import pydantic
 from extraction.fields import Field
 from extraction.llm.plan import Plan
 from extraction.llm.server import Server
-from extraction.llm.variants import Variant
 from extraction.schema import Schema
+from extraction.schema.variants import Variant
 from extraction.servers.interface import Question
 from extraction.text.words import passages
 

@@ -1,13 +1,9 @@
 """Fields by the names that other tools and people give them."""
 
-from typing import TYPE_CHECKING
-
 from extraction.fields import Field
+from extraction.schema import Schema
 from extraction.text.context import speaks_of_others
 from extraction.text.words import fold
-
-if TYPE_CHECKING:  # A schema's own parts use the parsers.
-    from extraction.schema import Schema
 
 
 def squeeze(name: str) -> str:
@@ -19,7 +15,7 @@ def is_about_others(field: Field) -> bool:
     return speaks_of_others((*field.names, *field.cues, *field.option_values))
 
 
-def fields_by_name(schema: "Schema") -> dict[str, Field]:
+def fields_by_name(schema: Schema) -> dict[str, Field]:
     """Fields by each squeezed name. A key outranks a label, and a label an alias."""
     aliases = [(alias, field) for field in schema.fields for alias in field.aliases]
     labels = [(field.label, field) for field in schema.fields]
@@ -27,6 +23,6 @@ def fields_by_name(schema: "Schema") -> dict[str, Field]:
     return {squeezed: field for name, field in names if (squeezed := squeeze(name))}
 
 
-def find_field(schema: "Schema", name: str) -> Field | None:
+def find_field(schema: Schema, name: str) -> Field | None:
     """The field with this key, label or alias, whatever the case, spacing or punctuation."""
     return schema.by_key.get(name) or fields_by_name(schema).get(squeeze(name))

@@ -8,7 +8,7 @@ from extraction.fields import Field, FieldType
 from extraction.parsing import parse_value
 from extraction.patterns.findings import Finding
 from extraction.patterns.passages import quotation
-from extraction.patterns.spec import FieldPatterns, PatternSpec
+from extraction.schema.patterns import FieldPatterns, PatternSpec
 from extraction.values import NO_ANSWER, Value, load
 
 # Reports say the same few things many times over.

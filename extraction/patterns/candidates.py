@@ -9,9 +9,9 @@ from decimal import Decimal
 from extraction.fields import Field, FieldType
 from extraction.patterns.answers import Answer, parsed
 from extraction.patterns.counting import addends
-from extraction.patterns.spec import FieldPatterns
 from extraction.resolve.resolving import resolve
-from extraction.resolve.spec import MergeRule, Policy
+from extraction.schema.merging import MergeRule, Policy
+from extraction.schema.patterns import FieldPatterns
 from extraction.values import (
     LIST_SEPARATOR,
     Candidate,

@@ -11,7 +11,7 @@ from extraction.parsing.choices import usual_hints
 from extraction.parsing.names import is_about_others
 from extraction.parsing.quantities import UNIT, rival_units
 from extraction.parsing.synonyms import shared_words
-from extraction.patterns.spec import FieldPatterns, Interpretation, Mention
+from extraction.schema.patterns import FieldPatterns, Interpretation, Mention
 from extraction.text.cues import cue_regex
 from extraction.text.triggers import Modifier
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from extraction.parsing.quantities import UNIT
-from extraction.patterns.regexes import BODY
-from extraction.patterns.spec import OPENING, PatternSpec
 from extraction.patterns.spelling import speller
+from extraction.schema.patterns import OPENING, PatternSpec
+from extraction.schema.regexes import BODY
 from extraction.text.amendments import amended_ranges, superseded_edits
 from extraction.text.context import Context
 from extraction.text.forms import box_edits, unit_edits

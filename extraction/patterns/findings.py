@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from extraction.patterns.document import Document, Section
 from extraction.patterns.passages import rest_of_sentence, sentence_round
-from extraction.patterns.regexes import BODY, captured
-from extraction.patterns.spec import Interpretation, Mention, PatternSpec
+from extraction.schema.patterns import Interpretation, Mention, PatternSpec
+from extraction.schema.regexes import BODY, captured
 from extraction.text.context import Scope
 from extraction.text.forms import has_own_answer
 from extraction.text.triggers import Modifier

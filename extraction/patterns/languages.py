@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from extraction.fields import Field
 from extraction.patterns.document import Document
-from extraction.patterns.spec import PatternSpec
+from extraction.schema.patterns import PatternSpec
 from extraction.text.language import Knowledge, other_language
 from extraction.text.words import fold
 from extraction.values import Flag, Value

@@ -15,10 +15,10 @@ from extraction.patterns.document import Document
 from extraction.patterns.findings import MOST_MENTIONS, Finding, find
 from extraction.patterns.languages import explained, known_languages, why_unread
 from extraction.patterns.processes import read_in_child
-from extraction.patterns.spec import OPENING, FieldPatterns, PatternSpec, Subject
 from extraction.patterns.superseded import still_standing
 from extraction.resolve.resolving import resolve
 from extraction.schema import Schema
+from extraction.schema.patterns import OPENING, FieldPatterns, PatternSpec, Subject
 from extraction.text.context import NO_FINDING, speaks_of_others
 from extraction.text.triggers import Modifier
 from extraction.values import FAILED, NO_ANSWER, Flag, Report, Source, Value

@@ -7,7 +7,7 @@ from itertools import groupby
 from extraction.fields import Field, FieldType
 from extraction.patterns.answers import Answer
 from extraction.patterns.document import Document
-from extraction.resolve.spec import MergeRule
+from extraction.schema.merging import MergeRule
 from extraction.text.triggers import Modifier
 from extraction.values import Stage
 

@@ -11,9 +11,9 @@ from dataclasses import replace
 from extraction.fields import Field, FieldType
 from extraction.parsing.lists import NONE
 from extraction.resolve.pooling import doubted, joined, pooled
-from extraction.resolve.spec import MergeRule, Policy
 from extraction.resolve.stages import rival_parts, settle_stage
 from extraction.resolve.sums import add_up
+from extraction.schema.merging import MergeRule, Policy
 from extraction.values import (
     LIST_SEPARATOR,
     NO_ANSWER,

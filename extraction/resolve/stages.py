@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from extraction.fields import Field
 from extraction.resolve.pooling import pooled
-from extraction.resolve.spec import MergeRule
+from extraction.schema.merging import MergeRule
 from extraction.values import Candidate, Content, Stage, StagePart, Value
 from extraction.values.stages import LETTERS, usual_method
 

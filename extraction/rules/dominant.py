@@ -1,7 +1,7 @@
 """A dominant tag is one of the case's tags."""
 
 from extraction.rules.case import Case
-from extraction.rules.spec import DominantRule
+from extraction.schema.rules import DominantRule
 from extraction.values import LIST_SEPARATOR, State
 
 RULE = "dominant"

@@ -3,7 +3,7 @@
 import re
 
 from extraction.rules.case import Case
-from extraction.rules.spec import HpvRule
+from extraction.schema.rules import HpvRule
 from extraction.text.cues import mentions
 from extraction.text.words import fold
 from extraction.values import Basis, State

@@ -6,7 +6,7 @@ from decimal import Decimal
 from extraction.parsing.quantities import NUMBER, in_digits
 from extraction.rules.case import Case
 from extraction.rules.smoking import CIGARETTES_IN_A_PACK, Period, read_periods, rounded
-from extraction.rules.spec import PackYearsRule
+from extraction.schema.rules import PackYearsRule
 from extraction.values import Basis, State
 
 RULE = "pack_years"

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from extraction.rules.case import Case
-from extraction.rules.spec import PerformanceRule
+from extraction.schema.rules import PerformanceRule
 from extraction.values import Basis, Bound, State
 
 RULE = "performance"

@@ -3,7 +3,7 @@
 import re
 
 from extraction.rules.case import Case
-from extraction.rules.spec import NodesRule, SecondPrimaryRule, StageRule
+from extraction.schema.rules import NodesRule, SecondPrimaryRule, StageRule
 from extraction.text.context import affirmed
 from extraction.text.cues import mentions
 from extraction.values import State

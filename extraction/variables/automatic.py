@@ -6,8 +6,8 @@ from typing import Literal
 
 from extraction.fields import Field, FieldType
 from extraction.schema import Schema
+from extraction.schema.cohort import GAPS, Level, Variable
 from extraction.text.words import fold
-from extraction.variables.spec import GAPS, Level, Variable
 
 Part = Literal["T", "N", "M"]
 STAGE_LEVELS: dict[Part, tuple[Level, ...]] = {

@@ -1,10 +1,10 @@
 """The level that a found value belongs to."""
 
+from extraction.schema.cohort import Level, Variable
 from extraction.text.context import without
 from extraction.text.cues import mentions
 from extraction.text.triggers import Modifier
 from extraction.values import Choice, Choices, Content, Quantity, Stage
-from extraction.variables.spec import Level, Variable
 
 
 def level_of(variable: Variable, content: Content) -> Level | None:

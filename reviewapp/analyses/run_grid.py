@@ -9,7 +9,7 @@ import pandas as pd
 
 from analytics.stability.answers import MISSING, Answers, Truth
 from extraction.fields import Field, FieldType
-from extraction.lineage import counterparts
+from extraction.schema.lineage import counterparts
 from extraction.values import NO_ANSWER, Choices, Content, State
 from reviewapp.analyses.findings import Progress
 from reviewapp.analyses.models import Analysis

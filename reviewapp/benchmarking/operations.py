@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Q
 
-from extraction.lineage import counterparts
 from extraction.patterns.reader import readable_fields
+from extraction.schema.lineage import counterparts
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record

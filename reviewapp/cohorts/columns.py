@@ -13,10 +13,10 @@ import pandas as pd
 from extraction.fields import Field, FieldType
 from extraction.parsing import parse_value
 from extraction.schema import Schema
+from extraction.schema.cohort import FAILED, GAPS, MISSING, UNGROUPED, UNREADABLE, Level, Variable
 from extraction.values import NOT_INFERRED, Content, Quantity, State
 from extraction.variables.automatic import variables_of
 from extraction.variables.grouping import level_of
-from extraction.variables.spec import FAILED, GAPS, MISSING, UNGROUPED, UNREADABLE, Level, Variable
 from reviewapp.cohorts.outcomes.reading import MOSTLY
 from reviewapp.cohorts.renames import variables_headed
 

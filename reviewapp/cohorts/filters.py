@@ -8,9 +8,9 @@ from django.db.models import Q
 from pydantic import BaseModel, ConfigDict
 
 from extraction.schema import Schema
+from extraction.schema.cohort import GAPS
 from extraction.text.words import fold
 from extraction.variables.automatic import variables_of
-from extraction.variables.spec import GAPS
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record

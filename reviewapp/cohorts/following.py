@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from extraction.lineage import counterparts
 from extraction.schema import Schema
+from extraction.schema.cohort import GAPS
+from extraction.schema.lineage import counterparts
 from extraction.text.words import fold
-from extraction.variables.spec import GAPS
 from reviewapp.cohorts.columns import Column
 from reviewapp.cohorts.filters import Condition, conditions_of, schema_of
 from reviewapp.cohorts.models import Filter

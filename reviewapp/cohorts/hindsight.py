@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Iterator
 
-from extraction.lineage import counterparts
+from extraction.schema.lineage import counterparts
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.models import Outcome
 from reviewapp.cohorts.outcomes.mapping import Unit

@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
-from extraction.lineage import Counterpart, counterparts
 from extraction.parsing.names import squeeze
 from extraction.schema import Schema
+from extraction.schema.cohort import Variable
+from extraction.schema.lineage import Counterpart, counterparts
 from extraction.variables.automatic import variables_of
-from extraction.variables.spec import Variable
 
 COVARIATE = "column:"  # begins the key of a column that came with the outcomes
 GROUPED = ":grouped"

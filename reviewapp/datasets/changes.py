@@ -8,8 +8,8 @@ from typing import NamedTuple
 from django.db import transaction
 
 from extraction.fields import Field
-from extraction.lineage import counterparts
 from extraction.rules.case import CONFLICT
+from extraction.schema.lineage import counterparts
 from extraction.values import Flag
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission

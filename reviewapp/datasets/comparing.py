@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from extraction.fields import Field
-from extraction.lineage import counterparts
+from extraction.schema.lineage import counterparts
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.differences import differences
 from reviewapp.datasets.snapshots import Current, Entry, Snapshot

@@ -11,8 +11,8 @@ from typing import Any, Generic, Self, TypeVar
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 
 from extraction.fields import Field
-from extraction.lineage import counterparts
 from extraction.schema import Schema
+from extraction.schema.lineage import counterparts
 from reviewapp.datasets.models import Edit
 from reviewapp.references.models import Answer, Reference, ReferenceAdoption
 from reviewapp.runs.models import Adoption, Run, RunAdoption, RunCase

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from django.db import transaction
 
 from extraction.fields import Field
-from extraction.lineage import counterparts
+from extraction.schema.lineage import counterparts
 from extraction.values import Span
 from reviewapp.access.actors import Actor
 from reviewapp.access.models import User

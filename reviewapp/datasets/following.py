@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from extraction.lineage import Counterpart, counterparts
 from extraction.rules.apply import apply_rules
 from extraction.schema import Schema
+from extraction.schema.lineage import Counterpart, counterparts
 from extraction.values import NO_ANSWER, Basis, State, Value
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.held import Held, Origin, Ruling, Values

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from extraction.lineage import counterparts
+from extraction.schema.lineage import counterparts
 from extraction.values import Content
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.models import Edit

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from extraction.lineage import counterparts
+from extraction.schema.lineage import counterparts
 from extraction.values import Content, load_answer
 from reviewapp.access.actors import Actor
 from reviewapp.access.models import User

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from extraction.fields import Field
-from extraction.lineage import counterparts
+from extraction.schema.lineage import counterparts
 from extraction.values import Flag, Span
 from reviewapp.datasets.changes import Mark, Marker
 from reviewapp.datasets.dataset import Dataset

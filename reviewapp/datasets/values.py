@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 
 from extraction.fields import Field
-from extraction.lineage import counterparts
+from extraction.schema.lineage import counterparts
 from extraction.values import Content, Stage
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.following import RunValues, follow_rules, rule_keys

@@ -4,7 +4,7 @@ import random
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from extraction.llm.variants import STANDARD
+from extraction.schema.variants import STANDARD
 from extraction.values import NOT_INFERRED
 from reviewapp.access.actors import SYSTEM
 from reviewapp.experiments.design import Design, Place

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from extraction.llm.variants import STANDARD
+from extraction.schema.variants import STANDARD
 from reviewapp.errors import Refused
 from reviewapp.runs.models import PATTERNS, Call, Run
 from reviewapp.runs.planning import MAX_SEED, ModelOptions, check_options

@@ -108,7 +108,7 @@ class Rewrite(models.Model):
     field = models.CharField(max_length=64)
     difference = models.TextField()
     cases = models.PositiveIntegerField()
-    wording = models.JSONField(null=True)  # an extraction.llm.variants.Variant
+    wording = models.JSONField(null=True)  # an extraction.schema.variants.Variant
     guards = models.JSONField(default=list)  # the ones that it failed
     outcome = models.CharField(max_length=20, choices=Outcome)
     decided_by = models.ForeignKey(

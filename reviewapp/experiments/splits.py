@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from django.db import transaction
 from django.db.models.functions import Length
 
-from analytics.splits import stratified_splits
+from analytics.stability.splits import stratified_splits
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record

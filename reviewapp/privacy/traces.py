@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 
 from django.db.models import Q, QuerySet
 
-from extraction.lineage import counterparts
 from extraction.schema import Schema
+from extraction.schema.lineage import counterparts
 from extraction.text.words import fold
 from reviewapp.cohorts.filters import Condition, conditions_of, schema_of
 from reviewapp.cohorts.models import Outcome, Remark

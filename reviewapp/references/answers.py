@@ -6,8 +6,8 @@ from functools import cache
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from extraction.lineage import counterparts
 from extraction.schema import Schema
+from extraction.schema.lineage import counterparts
 from extraction.values import NOT_INFERRED, Content, load_answer
 from reviewapp.errors import Refused
 from reviewapp.references.models import Answer, Reference

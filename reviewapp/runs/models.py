@@ -6,8 +6,8 @@ from django.db.models import Q
 
 from extraction import values
 from extraction.fields import Field
-from extraction.llm.variants import STANDARD, Variant
 from extraction.schema import Schema
+from extraction.schema.variants import STANDARD, Variant
 from extraction.values import NOT_INFERRED, Basis, Content, Span, State, load
 from reviewapp.jobs.models import Job
 from reviewapp.names import NAME_LENGTH
@@ -40,7 +40,7 @@ class Run(models.Model):
     field_keys = models.JSONField()
     # Of an Ollama run: its digest, prompts and options, as an extraction.llm.plan.Plan.
     plan = models.JSONField(null=True)
-    # Its wording: a name, and unless it is the standard one an extraction.llm.variants.Variant.
+    # Its wording: a name, and unless it is the standard one an extraction.schema.variants.Variant.
     variant = models.CharField(max_length=100, default=STANDARD)
     wording = models.JSONField(null=True)
     # Which reports it reads, as a reviewapp.runs.selection.Selection.

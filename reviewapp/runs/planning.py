@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from extraction.llm.plan import make_plan
-from extraction.llm.variants import STANDARD, Variant
 from extraction.patterns.reader import readable_fields
 from extraction.schema import Schema
+from extraction.schema.variants import STANDARD, Variant
 from extraction.servers.errors import ServerError
 from reviewapp.errors import Refused
 from reviewapp.runs import servers

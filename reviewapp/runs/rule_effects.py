@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import Count, Exists, F, OuterRef, Prefetch, QuerySet, Subquery
 
 from extraction.editing.changes import Change, rule_changes
-from extraction.lineage import counterparts
 from extraction.rules.apply import RULES_VERSION
 from extraction.rules.charlson import scoring
 from extraction.schema import Schema
+from extraction.schema.lineage import counterparts
 from extraction.text.words import words
 from reviewapp.runs.models import Correction, RuleVersion, Run, Value
 from reviewapp.runs.rules import as_rules_see_them

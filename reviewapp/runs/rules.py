@@ -7,9 +7,9 @@ from itertools import islice
 from django.db import transaction
 
 from extraction import values as extracted
-from extraction.lineage import counterparts
 from extraction.rules.apply import RULES_VERSION, apply_rules
 from extraction.schema import Schema
+from extraction.schema.lineage import counterparts
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record

@@ -13,8 +13,8 @@ from django.db.models.functions import Coalesce
 
 from extraction import values as extracted
 from extraction.fields import Field
-from extraction.lineage import counterparts
 from extraction.schema import Schema
+from extraction.schema.lineage import counterparts
 from extraction.values import Basis, Content, Span, State, load
 from reviewapp.runs.models import Flag, Run, RunCase, Value
 

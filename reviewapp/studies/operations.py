@@ -6,8 +6,8 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
 from extraction.editing.publishing import check_fields
-from extraction.mistakes import SchemaError
 from extraction.schema import Schema, built_in_source, parse_schema
+from extraction.schema.mistakes import SchemaError
 from reviewapp.access.actors import Actor
 from reviewapp.access.models import Invitation, User, WaitingRole
 from reviewapp.access.operations import create_invited_account, lock_accounts

@@ -12,9 +12,9 @@ from django.db import transaction
 
 from extraction.editing import drafts, fields, terms
 from extraction.editing.drafts import Draft, Edited
-from extraction.llm.variants import Variant
-from extraction.mistakes import Mistake, Mistakes, SchemaError
 from extraction.schema import built_in_source
+from extraction.schema.mistakes import Mistake, Mistakes, SchemaError
+from extraction.schema.variants import Variant
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record

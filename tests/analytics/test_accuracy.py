@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analytics.accuracy import accuracy_by_group, accuracy_table
-from analytics.intervals import wilson
-from analytics.rates import rate_intervals, rates_of, resample_cases
+from analytics.estimation.intervals import wilson
+from analytics.estimation.rates import rate_intervals, rates_of, resample_cases
 from tests.analytics.tables import any_verdict_table, expected, published_verdicts, verdict_table
 
 pytestmark = pytest.mark.filterwarnings("error")

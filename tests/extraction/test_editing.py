@@ -11,9 +11,9 @@ from extraction.editing.fields import FieldEdit, OptionEdit, move_field, remove_
 from extraction.editing.layout import rewrite
 from extraction.editing.terms import file_terms
 from extraction.fields import FieldType
-from extraction.mistakes import Mistakes
 from extraction.patterns.reader import read_case
 from extraction.schema import built_in_source, parse_schema
+from extraction.schema.mistakes import Mistakes
 from extraction.values import Report
 
 SOURCE = """\

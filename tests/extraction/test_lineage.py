@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 from extraction.editing.fields import FieldEdit, OptionEdit, save_field
-from extraction.lineage import counterparts
 from extraction.schema import parse_schema
+from extraction.schema.lineage import counterparts
 from extraction.values import Choice, Unreadable
 
 SOURCE = """

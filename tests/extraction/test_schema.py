@@ -3,8 +3,8 @@ import re
 import pytest
 
 from extraction.editing.drafts import read_draft
-from extraction.mistakes import MOST_TOLD, Mistakes, SchemaError
 from extraction.schema import built_in_names, built_in_source, parse_schema
+from extraction.schema.mistakes import MOST_TOLD, Mistakes, SchemaError
 from tests import needs
 
 HEAD = 'name = "x"\ntitle = "X"\n'

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import lru_cache
 
 from extraction.rules.charlson.compounds import Compounds
+from extraction.schema.charlson import CharlsonRule
 from extraction.text.context import Context
 from extraction.text.cues import Hit, Phrases
 from extraction.text.rewriting import fold_in_place
@@ -142,6 +144,13 @@ class Dictionary:
             return Hit(Term(word, None), *match.span())
         is_neutral = word in self._neutral or len(word) == 1 or not word.isalpha()
         return Hit(_Link.NEUTRAL if is_neutral else None, *match.span())
+
+
+def dictionary_of(rule: CharlsonRule) -> Dictionary:
+    return _build(rule.listed_terms, rule.neutral, rule.non_scoring_endings)
+
+
+_build = lru_cache(maxsize=32)(Dictionary)
 
 
 def _unsigned(text: str) -> str:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 
 from extraction.rules.case import Case
-from extraction.rules.charlson.spec import CharlsonRule
 from extraction.rules.charlson.tally import Tally, sentence, tally_conditions
 from extraction.schema import Schema
+from extraction.schema.charlson import CharlsonRule
 from extraction.text.words import fold
 from extraction.values import State, Value
 

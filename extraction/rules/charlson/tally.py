@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from extraction.rules.case import Case
-from extraction.rules.charlson.dictionary import Term
+from extraction.rules.charlson.dictionary import Term, dictionary_of
 from extraction.rules.charlson.history import Entry, read_entries
-from extraction.rules.charlson.spec import CharlsonRule
 from extraction.rules.charlson.tumours import judge_tumour
+from extraction.schema.charlson import CharlsonRule
 from extraction.text.cues import mentions
 from extraction.text.words import words
 
@@ -65,7 +65,7 @@ def sentence(text: str) -> str:
 def tally_conditions(rule: CharlsonRule, case: Case, text: str, *, reasoning: bool) -> Tally:
     """`reasoning` says that the text is a model's prose, with its points and categories."""
     tally = Tally(rule)
-    entries = read_entries(rule.dictionary, text)
+    entries = read_entries(dictionary_of(rule), text)
     has_points = any(entry.points for entry in entries)
     # One zero is the model's opinion of a condition; several are a checklist of absent ones.
     zeros = [entry for entry in entries if entry.points == "0"]

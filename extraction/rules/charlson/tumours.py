@@ -7,7 +7,7 @@ from extraction.parsing import parse_value
 from extraction.parsing.quantities import NUMBER, in_digits
 from extraction.rules.case import Case
 from extraction.rules.charlson.history import Entry
-from extraction.rules.charlson.spec import CharlsonRule
+from extraction.schema.charlson import CharlsonRule
 from extraction.text.cues import mentions
 from extraction.text.triggers import word_regex
 

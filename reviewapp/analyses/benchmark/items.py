@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from extraction.fields import Field
-from extraction.lineage import counterparts
 from extraction.schema import Schema
+from extraction.schema.lineage import counterparts
 from extraction.values import FAILED, Content, State, Unreadable, load_answer
 from reviewapp.errors import Refused
 from reviewapp.references.models import Answer, Reference

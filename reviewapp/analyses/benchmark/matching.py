@@ -50,7 +50,7 @@ def typed_scores(
 
 
 def cosine_table(pairs: Sequence[Pair], cosines_of: Cosines, *, partial: bool) -> pd.DataFrame:
-    """What `analytics.similarity` takes. The paper compares with the value that was reviewed."""
+    """What `similarity` takes. The paper compares with the value that was reviewed."""
     texts = [(_worded(pair.reviewed), _worded(pair.given.content)) for pair in pairs]
     cosines = cosines_of(both for both in texts if all(both))
     rows = []

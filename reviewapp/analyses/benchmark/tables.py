@@ -4,8 +4,8 @@ from functools import partial
 import pandas as pd
 from django.db.models import Sum
 
-from analytics import similarity
-from analytics.benchmark import compare_runs, score_runs
+from analytics.benchmark import similarity
+from analytics.benchmark.ranking import compare_runs, score_runs
 from analytics.consensus import ALL_FIELDS
 from extraction.fields import Field
 from reviewapp.analyses.benchmark import matching

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from analytics.figures.bars import bar_panels
-from extraction.variables.spec import GAPS
+from extraction.schema.cohort import GAPS
 from reviewapp.analyses.findings import NamedFigure
 from reviewapp.analyses.models import Analysis
 

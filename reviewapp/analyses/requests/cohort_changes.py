@@ -11,10 +11,10 @@ from typing import Any
 from django.db.models import Q
 
 from extraction.fields import Field
-from extraction.lineage import counterparts
 from extraction.schema import Schema
+from extraction.schema.cohort import Variable
+from extraction.schema.lineage import counterparts
 from extraction.variables.automatic import variables_of
-from extraction.variables.spec import Variable
 from reviewapp.analyses.requests.present import Present
 from reviewapp.cohorts.filters import conditions_of, fields_behind, schema_of
 from reviewapp.cohorts.pins import SourcesPin

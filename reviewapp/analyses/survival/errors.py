@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analytics.intervals import TAIL
+from analytics.estimation.intervals import TAIL
 from analytics.survival.added_value import Comparison, compare
 from analytics.survival.bias import Errors, corrected_ratios
 from analytics.survival.cox import CannotFit

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import StringConstraints, ValidationError, model_validator
 
 from extraction.fields import Frozen, Words
-from extraction.toml import read_toml
+from extraction.schema.toml import read_toml
 from reviewapp.errors import Refused
 from reviewapp.files.dates import DateOrder
 

@@ -4,7 +4,7 @@ from django.db import transaction
 
 from analytics.stability.clusters import SMALLEST_CLUSTER, Cluster, find_clusters
 from extraction.editing.drafts import add_variant
-from extraction.llm.variants import Variant
+from extraction.schema.variants import Variant
 from reviewapp.access.actors import Actor
 from reviewapp.access.models import User
 from reviewapp.access.roles import Permission

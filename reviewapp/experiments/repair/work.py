@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 from analytics.stability.clusters import Cluster, why_stop
 from extraction.llm.plan import Plan
 from extraction.llm.rewriting import Rewriting
-from extraction.llm.variants import Variant
+from extraction.schema.variants import Variant
 from extraction.values import NOT_INFERRED
 from reviewapp.experiments.models import Repair, Rewrite
 from reviewapp.experiments.repair.operations import departures_of

@@ -7,9 +7,9 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 
+from analytics.benchmark.similarity import SCENARIOS
 from analytics.consensus import ALL_FIELDS
-from analytics.similarity import SCENARIOS
-from extraction.lineage import counterparts
+from extraction.schema.lineage import counterparts
 from reviewapp.access.roles import Permission
 from reviewapp.analyses.benchmark.operations import rank_benchmark
 from reviewapp.references.models import Reference

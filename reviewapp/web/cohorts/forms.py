@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from extraction.variables.spec import GAPS
+from extraction.schema.cohort import GAPS
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
 from reviewapp.cohorts.filters import Condition

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from extraction.lineage import counterparts
+from extraction.schema.lineage import counterparts
 from extraction.values import Span
 from reviewapp.datasets.adopting import Source
 from reviewapp.web.forms import offer

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db.models import Count
 
 from extraction.fields import Field
-from extraction.lineage import counterparts
+from extraction.schema.lineage import counterparts
 from reviewapp.datasets.adopting import Source
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.following import rule_keys

@@ -9,7 +9,7 @@ from django.template.response import TemplateResponse
 from django_htmx.http import HttpResponseClientRefresh
 
 from analytics.stability.clusters import SMALLEST_CLUSTER, Stop
-from extraction.llm.variants import Variant
+from extraction.schema.variants import Variant
 from reviewapp.access.roles import Permission
 from reviewapp.experiments.models import Repair, Rewrite
 from reviewapp.experiments.repair import operations

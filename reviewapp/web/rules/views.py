@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 
-from extraction.rules.spec import RULE_LABELS
+from extraction.schema.rules import RULE_LABELS
 from reviewapp.access.roles import Permission
 from reviewapp.runs import rule_effects
 from reviewapp.runs.models import Run

@@ -6,8 +6,8 @@ from django import forms
 
 from extraction.llm.modes import Mode
 from extraction.llm.plan import DEFAULT_CONTEXT
-from extraction.llm.variants import STANDARD
 from extraction.schema import Schema
+from extraction.schema.variants import STANDARD
 from reviewapp.names import NAME_LENGTH, suggest_name
 from reviewapp.runs.models import PATTERNS
 from reviewapp.runs.planning import MAX_SEED, MAX_TEMPERATURE, MAX_VOTES, ModelOptions

@@ -8,9 +8,9 @@ from extraction.editing.fields import DEFAULT_GROUP, TYPES_WITH, FieldEdit
 from extraction.editing.terms import places
 from extraction.fields import FieldType
 from extraction.llm.prompts import standard_role
-from extraction.llm.variants import Variant
-from extraction.rules.charlson.spec import CharlsonRule
 from extraction.schema import Schema, built_in_names, built_in_schema
+from extraction.schema.charlson import CharlsonRule
+from extraction.schema.variants import Variant
 from reviewapp.runs.models import PATTERNS
 from reviewapp.studies.models import Case, Study
 from reviewapp.studies.schemas import Mistaken

@@ -9,8 +9,8 @@ from django.utils.text import slugify
 from extraction.editing.changes import changes
 from extraction.llm.modes import Mode
 from extraction.llm.prompts import preview
-from extraction.llm.variants import STANDARD
 from extraction.schema import Schema
+from extraction.schema.variants import STANDARD
 from reviewapp.access.roles import Permission
 from reviewapp.studies.models import SchemaVersion, Study
 from reviewapp.studies.schemas import draft_of, stamp_of

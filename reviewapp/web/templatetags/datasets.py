@@ -3,8 +3,8 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
-from extraction.lineage import counterparts
 from extraction.schema import Schema
+from extraction.schema.lineage import counterparts
 from reviewapp.datasets.adopting import Adoption, Source
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.models import Edit

@@ -9,10 +9,10 @@ from scipy import stats
 from statsmodels.stats import inter_rater
 
 from analytics.coefficients import cohen_of
-from analytics.splits import stratified_splits
 from analytics.stability import categories, factors, labelling, repeats, sensitivity
 from analytics.stability.answers import MISSING, Answers, Truth
 from analytics.stability.clusters import Stop, find_clusters, why_stop
+from analytics.stability.splits import stratified_splits
 from analytics.stability.verdicts import verdict_table
 
 LIMITS = {"least_kappa": 0.8, "fewest_positives": 10}

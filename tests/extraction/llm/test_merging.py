@@ -1,7 +1,7 @@
 import pytest
 
-from extraction.mistakes import SchemaError
 from extraction.schema import built_in_source, parse_schema
+from extraction.schema.mistakes import SchemaError
 from extraction.values import NOT_INFERRED, Basis, Report, State
 from tests.extraction.llm.answers import filler, flags, on_seeing, shown
 

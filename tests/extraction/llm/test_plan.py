@@ -3,7 +3,7 @@ import pytest
 from extraction.llm.modes import Mode
 from extraction.llm.plan import Plan, make_plan
 from extraction.llm.prompts import preview
-from extraction.mistakes import SchemaError
+from extraction.schema.mistakes import SchemaError
 from extraction.servers.errors import ModelUnusable
 from extraction.servers.interface import ModelInfo
 

@@ -8,10 +8,10 @@ import pytest
 
 from extraction.cancelling import Cancellation, Cancelled
 from extraction.llm.second_opinion import with_second_opinion
-from extraction.mistakes import SchemaError
 from extraction.patterns import deadline
 from extraction.patterns.reader import read_case
 from extraction.schema import built_in_schema, parse_schema
+from extraction.schema.mistakes import SchemaError
 from extraction.values import Choice, Quantity, Report, State, Value
 from tests.runaway import RUNAWAY_PATTERN, RUNAWAY_SCHEMA, RUNAWAY_TEXT
 

@@ -8,8 +8,8 @@ from bs4 import Tag
 from django.test import Client
 
 from extraction.editing.drafts import read_draft
-from extraction.mistakes import SchemaError
 from extraction.schema import parse_schema
+from extraction.schema.mistakes import SchemaError
 from reviewapp.access.tokens import create_token
 from reviewapp.cohorts.outcomes.mapping import parse_mapping
 from reviewapp.errors import Refused

@@ -6,10 +6,10 @@ import pytest
 
 from extraction.editing.fields import FieldEdit, OptionEdit, save_field
 from extraction.editing.publishing import check_fields
-from extraction.mistakes import Mistakes
 from extraction.parsing import parse_value
 from extraction.patterns.reader import read_case
 from extraction.schema import built_in_names, built_in_schema, parse_schema
+from extraction.schema.mistakes import Mistakes
 from extraction.values import Report, State
 from reviewapp.access.actors import SYSTEM
 from reviewapp.errors import Refused

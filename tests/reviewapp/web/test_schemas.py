@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extraction.llm.modes import Mode
-from extraction.llm.variants import Variant
+from extraction.schema.variants import Variant
 from reviewapp.runs.planning import ModelOptions
 from reviewapp.studies import schemas
 from reviewapp.web.schemas.widgets import join_words, split_words

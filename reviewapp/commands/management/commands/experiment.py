@@ -3,7 +3,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from extraction.llm.variants import STANDARD
+from extraction.schema.variants import STANDARD
 from reviewapp.access.actors import SYSTEM
 from reviewapp.commands.arguments import at_least_one, commas, named, seed
 from reviewapp.commands.base import ProductCommand

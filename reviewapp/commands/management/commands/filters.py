@@ -3,8 +3,8 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterator
 from typing import Any
 
+from extraction.schema.cohort import GAPS
 from extraction.text.words import fold
-from extraction.variables.spec import GAPS
 from reviewapp.access.actors import SYSTEM
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column

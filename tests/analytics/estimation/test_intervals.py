@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analytics.intervals import clustered_size, wilson
+from analytics.estimation.intervals import clustered_size, wilson
 
 
 @given(st.floats(0, 1), st.floats(1, 5000))

@@ -9,8 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analytics.arrays import Floats
-from analytics.intervals import NO_INTERVAL, Interval, Z, effective_size, t_quantile, wilson
+from analytics.estimation.arrays import Floats
+from analytics.estimation.intervals import (
+    NO_INTERVAL,
+    Interval,
+    Z,
+    effective_size,
+    t_quantile,
+    wilson,
+)
 
 CELLS = ("tp", "fp", "tn", "fn")
 RESAMPLES, BATCH = 2000, 250

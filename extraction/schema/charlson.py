@@ -1,14 +1,12 @@
 """The `[rules.charlson]` part of a schema: its fields, its categories and their terms."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Self
 
 from pydantic import PositiveInt, model_validator
 
 from extraction.fields import FieldType, Frozen, Key, Words
-from extraction.rules.base import Need, Rule, Terms
-from extraction.rules.charlson.dictionary import Dictionary
+from extraction.schema.needs import Need, Rule, Terms
 from extraction.text.words import words
 
 
@@ -54,17 +52,13 @@ class CharlsonRule(Rule):
         ]
 
     @cached_property
-    def dictionary(self) -> Dictionary:
-        return Dictionary(self._listed_terms(), self.neutral, self.non_scoring_endings)
-
-    def _listed_terms(self) -> Iterator[tuple[str, str | None]]:
+    def listed_terms(self) -> tuple[tuple[str, str | None], ...]:
         """Each term with the key of its category, which is None if it does not score."""
-        yield from ((term, None) for term in self.non_scoring)
+        listed: list[tuple[str, str | None]] = [(term, None) for term in self.non_scoring]
         for key, category in self.categories.items():
-            yield from ((term, None) for term in category.look_alikes)
-            yield from (
-                (term, key) for term in category.terms + category.headings + category.always
-            )
+            listed += [(term, None) for term in category.look_alikes]
+            listed += [(term, key) for term in category.terms + category.headings + category.always]
+        return tuple(listed)
 
     @model_validator(mode="after")
     def _dictionary_is_consistent(self) -> Self:
@@ -72,7 +66,7 @@ class CharlsonRule(Rule):
             if category.replaces and category.replaces not in self.categories.keys() - {key}:
                 raise ValueError(f"'{key}' replaces '{category.replaces}', not another category")
         listed: dict[tuple[str, ...], str | None] = {}
-        for term, place in self._listed_terms():
+        for term, place in self.listed_terms:
             if not (said := words(term)):
                 raise ValueError(f"the term '{term}' has no words")
             if (first := listed.setdefault(said, place)) != place:

@@ -8,7 +8,7 @@ run's value and the reviewed one), and the booleans `answered`, `failed`, `refer
 import numpy as np
 import pandas as pd
 
-from analytics.rates import CELLS, rates_of
+from analytics.estimation.rates import CELLS, rates_of
 
 THRESHOLDS = tuple(step / 100 for step in range(50, 91, 5))
 # A to F are the paper's Table 10. It is silent on the last three, which are scored as errors.
@@ -26,7 +26,7 @@ SCENARIOS = {
 
 
 def judge(cosines: pd.DataFrame, threshold: float) -> pd.DataFrame:
-    """The score table that `analytics.benchmark` takes, with each row's `scenario` and `cell`."""
+    """The score table that `ranking` takes, with each row's `scenario` and `cell`."""
     answered, right = cosines["answered"], cosines["reference_right"]
     given, matches = cosines["reference_answered"], cosines["cosine"] >= threshold
     conditions = {

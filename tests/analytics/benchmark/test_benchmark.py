@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.contingency_tables import mcnemar
 
-from analytics import similarity
-from analytics.benchmark import compare_runs, score_runs, sign_flip_p
+from analytics.benchmark import similarity
+from analytics.benchmark.ranking import compare_runs, score_runs, sign_flip_p
 
 
 def scores(**runs):

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import PositiveInt
 
 from extraction.fields import Field, FieldType, Frozen, Words
-from extraction.patterns.regexes import Regexes
+from extraction.schema.regexes import Regexes
 from extraction.text.cues import cue_regex
 from extraction.text.triggers import Modifier, word_list
 from extraction.values import Basis

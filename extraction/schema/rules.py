@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pydantic import PositiveFloat
 
 from extraction.fields import Field, FieldType, Frozen, Key, Words
-from extraction.rules.base import Need, Rule, Terms
-from extraction.rules.charlson.spec import CharlsonRule
+from extraction.schema.charlson import CharlsonRule
+from extraction.schema.needs import Need, Rule, Terms
 
 # For the rules whose key does not read as a name.
 RULE_LABELS = {"hpv": "HPV", "pack_years": "Pack-years"}

@@ -14,8 +14,8 @@ from scipy import special
 from statsmodels.stats.multitest import multipletests
 
 from analytics.consensus import ALL_FIELDS, pooled_then_by_field
-from analytics.intervals import NO_INTERVAL, Interval, t_quantile, weighted_share
-from analytics.rates import CELLS, rates_of
+from analytics.estimation.intervals import NO_INTERVAL, Interval, t_quantile, weighted_share
+from analytics.estimation.rates import CELLS, rates_of
 
 # Up to this sum of differences, every way of swapping the two runs is counted.
 EXACT_UP_TO = 3000

@@ -9,13 +9,13 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, PositiveInt, ValidationError, model_validator
 
 from extraction.fields import Field, Frozen, Key, Words
-from extraction.llm.variants import Variant, check_variants
-from extraction.mistakes import SchemaError, explain
-from extraction.patterns.spec import PatternSpec
-from extraction.resolve.spec import RULES, MergeRule, MergeSpec, Policy
-from extraction.rules.spec import RuleSpec
-from extraction.toml import read_toml
-from extraction.variables.spec import CohortSpec
+from extraction.schema.cohort import CohortSpec
+from extraction.schema.merging import RULES, MergeRule, MergeSpec, Policy
+from extraction.schema.mistakes import SchemaError, explain
+from extraction.schema.patterns import PatternSpec
+from extraction.schema.rules import RuleSpec
+from extraction.schema.toml import read_toml
+from extraction.schema.variants import Variant, check_variants
 
 DEFAULT_SCHEMA = "head_and_neck"
 _BUILT_IN = resources.files("extraction") / "schemas"

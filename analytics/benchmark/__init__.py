@@ -1,0 +1,1 @@
+"""Scoring runs against a reference, and ranking them."""

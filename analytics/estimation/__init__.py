@@ -1,0 +1,1 @@
+"""Proportions and rates with their intervals, which every other statistic builds on."""
