@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import Count, QuerySet
@@ -17,7 +18,7 @@ from reviewapp.datasets.models import Version
 from reviewapp.datasets.snapshots import Current, Frozen, Snapshot
 from reviewapp.errors import Refused
 from reviewapp.exports.contents import dataset_table
-from reviewapp.files.writing import Table
+from reviewapp.files.writing import Cell, Table
 from reviewapp.studies.models import Case, Study
 
 VERSION_COLUMNS = ["version", "sha256", "cases", "fields", "frozen_at", "withdrawn_at"]
@@ -71,7 +72,7 @@ class Command(ProductCommand):
         self._versions(study.dataset_versions.filter(pk=version.pk))
 
     def _versions(self, versions: QuerySet[Version]) -> None:
-        rows = (
+        rows: Iterator[list[Cell]] = (
             [
                 *(version.number, version.digest, version.case_count, len(version.field_keys)),
                 version.frozen_at.isoformat(timespec="seconds"),
