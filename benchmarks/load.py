@@ -18,7 +18,7 @@ from typing import Any
 import httpx
 import numpy as np
 
-from benchmarks.sites import credentials, new_site, seat_panels
+from benchmarks.sites import GROW, credentials, new_site, seat_panels
 from tests.installation import Installation
 from tests.stand_in import StandIn
 
@@ -27,26 +27,6 @@ FIRST = """
     made = study(cases=100, name="s")
     run(made, name="base")
     member(made, "coordinator", name="Counter")
-"""
-# Copies of the first case, in SQL, since the ORM would take many minutes over three million rows.
-GROW = """
-    from django.db import connection
-    from reviewapp.runs.models import Flag, Value
-    from reviewapp.studies.models import Case, Report
-    new = Case.objects.bulk_create(Case(study_id=1, identifier=f"X{{n}}") for n in range({more}))
-    def copy(model, join, where, **own):
-        names = [each.column for each in model._meta.concrete_fields if not each.primary_key]
-        taken = ", ".join(own.get(each, f't."{{each}}"') for each in names)
-        table, into = model._meta.db_table, ", ".join(f'"{{each}}"' for each in names)
-        connection.cursor().execute(
-            f"INSERT INTO {{table}} ({{into}}) SELECT {{taken}} FROM {{join}} n, {{table}} t "
-            f"WHERE {{where}} ORDER BY n.id"
-        )
-    for model in (Report, RunCase):
-        copy(model, "studies_case", "n.id > 100 AND t.case_id = 1", case_id="n.id")
-    copy(Value, "runs_runcase", "n.id > 100 AND t.run_case_id = 1", run_case_id="n.id")
-    connection.cursor().execute("ANALYZE")
-    print(Case.objects.count(), Value.objects.count())
 """
 COUNT = """
     import json, re, time

@@ -113,9 +113,11 @@ class Stage(Content):
         return part.category if part else "X"
 
     def completed_from(self, other: "Stage", field: Field) -> "Stage":
-        """With the other's parts where this one gives none. Its own y or r stands for them all."""
+        """With the other's parts where this one gives none. A y or r goes with the T."""
         lacking = [part for part in other.parts if not self.part(part.letter)]
-        borrowed = [replace(part, timing=self.timing) for part in lacking]
+        borrowed = [
+            part if part.letter == "T" else replace(part, timing=self.timing) for part in lacking
+        ]
         return Stage.of(field, [*self.parts, *borrowed])
 
 

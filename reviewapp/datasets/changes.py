@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Max
 
 from extraction.fields import Field
 from extraction.rules.case import CONFLICT
@@ -13,6 +14,7 @@ from extraction.schema.lineage import counterparts
 from extraction.values import Flag
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
+from reviewapp.datasets.adopting import adoptions_of
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.editing import current_reports
 from reviewapp.datasets.held import Held, Values
@@ -124,13 +126,22 @@ def settled_and_marked(dataset: Dataset) -> list[Marked]:
         cases.update(round_.cases.values_list("run_case__case", flat=True))
     values: Values = read_dataset(dataset, cases=cases) if cases else defaultdict(dict)
     marks_of = Marker(dataset, cases)
+    last_edits = dict(dataset.study.edits.order_by().values_list("case").annotate(Max("made_at")))
+    adopted = [adoption.undone_at or adoption.made_at for adoption in adoptions_of(dataset.study)]
+
+    def was_seen(case: int, held: Held) -> bool:
+        """Its author was shown the conflict, since nothing has been changed after it."""
+        edit = held.giver
+        return isinstance(edit, Edit) and edit.made_at >= max([last_edits[case], *adopted])
+
     found = [
         Marked(case, field, held, marks)
         for field in dataset.schema.fields
         for case, held in values[field.key].items()
         if isinstance(held.giver, Edit)
         or (isinstance(held.giver, Reference) and held.giver.round_id)
-        if (marks := marks_of(case, field.key, held)) or _conflicts(held)
+        if (marks := marks_of(case, field.key, held))
+        or (_conflicts(held) and not was_seen(case, held))
     ]
     return sorted(found, key=lambda marked: marked.case)
 
