@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 from reviewapp.analyses.models import Analysis
-from reviewapp.analyses.requests import CohortRequest, Present
+from reviewapp.analyses.requests import Present
 from reviewapp.studies.models import Study
 
 EMPTIED = "A case that this read has been erased, and these tables and figures with it."
@@ -44,11 +44,8 @@ class Result:
 
     @cached_property
     def sources(self) -> list[str]:
-        """Of a cohort: its runs, references and edits, and any newer run that it does not have."""
-        request = self.analysis.request
-        if not isinstance(request, CohortRequest):
-            return []
-        return self.present.provenance(request.sources)
+        """Where its values came from, and anything newer that has not been let into them."""
+        return self.analysis.request.sources_in_words(self.present)
 
     @cached_property
     def details(self) -> str:
@@ -63,8 +60,10 @@ class Result:
     def state(self) -> str:
         if self.outdated:
             return "out of date"
-        if self.analysis.stage != Analysis.Stage.DONE:
-            return "under way" if self.analysis.is_owed else "failed"
+        if self.analysis.stage == Analysis.Stage.FAILED:
+            return "failed"
+        if self.analysis.stage == Analysis.Stage.COMPUTING:  # its figures may wait until asked for
+            return "under way"
         return "unfinished" if self.unfinished else "current"
 
     @property

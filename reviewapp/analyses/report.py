@@ -16,6 +16,7 @@ from reviewapp.analyses.outdated import Result, as_results, best_of
 from reviewapp.analyses.requests import KINDS
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.audit.log import record
+from reviewapp.cohorts.sources import Sources
 from reviewapp.errors import Refused
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Call, Run
@@ -58,7 +59,7 @@ def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) ->
     runs = study.runs.filter(pk__in={run for each in analyses for run in each.runs}).order_by("pk")
     context = {
         "study": study,
-        "cases": study.cases.count(),
+        "cases": Sources.current(study).cases.count(),
         "kinds": reports.values("kind").annotate(count=Count("pk")).order_by("kind"),
         "years": reports.aggregate(first=Min("date__year"), last=Max("date__year")),
         "runs": list(map(_about, runs)),

@@ -152,6 +152,7 @@ class AnalysisShape(shapes.ModelSerializer[Analysis]):
     why_outdated = shapes.SerializerMethodField()
     why_unfinished = shapes.SerializerMethodField()
     sources = shapes.SerializerMethodField()
+    _present: Present | None = None  # one serves a whole list
 
     class Meta:
         model = Analysis
@@ -161,8 +162,8 @@ class AnalysisShape(shapes.ModelSerializer[Analysis]):
         ]
 
     def to_representation(self, instance: Analysis) -> dict[str, Any]:
-        present = self.context.setdefault("present", Present(instance.study))
-        self._result = Result(instance, present)
+        self._present = self._present or Present(instance.study)
+        self._result = Result(instance, self._present)
         return super().to_representation(instance)
 
     def get_is_outdated(self, analysis: Analysis) -> bool:

@@ -97,12 +97,14 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     tables = [*_rankings(reference, runs, items.fields, unscored, scores), *more]
     notes += [*items.notes, *_withholding(reference, gutted), *_caveats(reference, runs)]
     cases = scores["case"].unique().tolist()
-    methods = list(_methods(reference, scoring, len(cases), as_published=analysis.as_published))
+    methods = list(
+        _methods(reference, scoring, len(cases), len(runs), as_published=analysis.as_published)
+    )
     return Findings(tables, cases, notes, methods, [run.pk for run in runs])
 
 
 def _methods(
-    reference: Reference, scoring: Scoring, cases: int, *, as_published: bool
+    reference: Reference, scoring: Scoring, cases: int, runs: int, *, as_published: bool
 ) -> Iterator[str]:
     yield (
         f"The runs were scored on the same {cases:,} cases against “{reference}” "
@@ -121,10 +123,9 @@ def _methods(
         )
         if scoring.model:
             yield f"Free text matched {cosine}, unless a negation or a side differed."
-    yield (
-        "Intervals are Wilson's, allowing for the clustering of values in cases. Runs were "
-        "compared by an exact sign-flip test over cases, with Holm's adjustment."
-    )
+    yield "Intervals are Wilson's, allowing for the clustering of values in cases."
+    if runs > 1:
+        yield "Runs were compared by an exact sign-flip test over cases, with Holm's adjustment."
 
 
 def _rankings(

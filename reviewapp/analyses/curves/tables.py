@@ -1,3 +1,5 @@
+from typing import Any
+
 import pandas as pd
 
 from analytics.survival import curves
@@ -37,7 +39,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
             known = outcome.loc[levels.index]
             test = {"p_value": curves.log_rank(known, levels)["p_value"]}
             for level, cases in known.groupby(levels, observed=True):
-                which = {"endpoint": endpoint, "variable": name, "level": level}
+                which: dict[str, Any] = {"endpoint": endpoint, "variable": name, "level": level}
                 curve = curves.kaplan_meier(cases)
                 points.append(curve.assign(**which)[[*which, *curve]])
                 groups.append(which | _summary(curve) | test)

@@ -28,6 +28,14 @@ class Request(Frozen):
         """What tells it from others of its title."""
         return ""
 
+    def sources_in_words(self, present: Present) -> list[str]:
+        references = (present.references[reference] for reference in self.reference_ids)
+        return [
+            f"The round of “{reference}” has newer decisions, which are not in it."
+            for reference in references
+            if reference.has_newer_decisions
+        ]
+
     def methods(self, present: Present) -> Iterator[str]:
         """What its inputs' own records say of how they were made."""
         return iter(())

@@ -6,6 +6,7 @@ Where the record leaves room for doubt, that counts as a change.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from django.db.models import Q
@@ -38,6 +39,7 @@ class Reliance:
         self._now, self._pinned_now = present.sources(then.dataset.chosen_run)
         # Keys, of columns and of fields, are all as the analysis's own schema has them.
         self._schema = then.schema
+        self._keys_of = cache(lambda share: share.keys_in(then.schema))
         self._columns, searched = list(keys), set[str]()
         if then.filter:
             own = schema_of(then.filter)
@@ -92,7 +94,7 @@ class Reliance:
     def _layers(self, shares: Sequence[Share[Any]]) -> list[tuple[Any, set[str]]]:
         """Each source that gives a field that matters, with those fields, the most trusted last."""
         wanted = self._fields | self._ruled
-        given = [(share.source, share.keys_in(self._schema) & wanted) for share in shares]
+        given = [(share.source, self._keys_of(share) & wanted) for share in shares]
         return [(source, keys) for source, keys in given if keys]
 
     def _of_runs(self) -> Iterator[str]:

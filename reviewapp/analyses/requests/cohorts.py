@@ -47,6 +47,9 @@ class CohortRequest(Request):
         run = present.then(self.sources).dataset.chosen_run
         return self._asked(present) + (f" Only the run “{run}”." if run else "")
 
+    def sources_in_words(self, present: Present) -> list[str]:
+        return present.provenance(self.sources)
+
     def methods(self, present: Present) -> Iterator[str]:
         outcomes = present.then(self.sources).outcomes
         return endpoints_in_words(outcomes, self.endpoints) if outcomes else iter(())

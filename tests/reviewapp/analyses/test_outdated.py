@@ -27,6 +27,7 @@ from reviewapp.files.rows import Row
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.references.adjudication import settle
 from reviewapp.runs.rules import reapply_rules
+from reviewapp.studies.operations import publish_schema
 from tests import factories, references
 from tests.commands import command
 from tests.datasets import edit
@@ -153,6 +154,22 @@ def test_invariant_no_stored_result_looks_current_after_a_rule_has_changed_its_v
     assert "Other rules have been applied" in why(analysis)
 
 
+def test_new_index_dates_outdate_only_a_result_that_predicts(study):
+    description, model = described(study, PNI), studies.model(study)
+    study.cases.filter(identifier="C1").update(index_date="2020-01-01")
+    assert why(description) == ""
+    assert "Index dates have changed" in why(model)
+
+
+def test_a_column_of_the_outcomes_falls_behind_the_schema_that_groups_it(study):
+    factories.outcomes(study, "id,os_months,os_event,Sex\nC1,1,1,female\nC2,1,1,male")
+    grouped, plain = described(study, "Sex"), described(study, "ward")
+    assert grouped.request.variables == ("column:Sex",)
+    source = study.schema_version.source.replace('label = "Female"', 'label = "Women"')
+    publish_schema(actor=SYSTEM, study=study, source=source)
+    assert (why(grouped), why(plain)) == ("The schema has changed for Sex.", "")
+
+
 def test_a_result_of_a_chosen_run_stays_with_that_run(study):
     chosen = factories.values(study, studies.values(5), name="Chosen")
     analysis = described(study, PNI, run=chosen)
@@ -167,7 +184,7 @@ def test_a_result_of_an_unfinished_run_says_so_and_falls_behind_it():
     run = factories.run(study, finish=False)
     factories.outcomes(study, "id,os_months,os_event\nC1,1,1\nC2,2,0")
     references.adopted(study, {("C1", "sex"): "male"})
-    analysis = finish(described(study, "sex"), figures=True)
+    analysis = finish(described(study, "sex"))
     assert as_result(analysis).state == "unfinished"
     assert "has read only 0 of its 2 cases" in command("analyze", study, "show", analysis.pk)[1]
     factories.work(run)

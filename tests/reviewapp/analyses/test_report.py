@@ -94,6 +94,8 @@ def test_an_old_survival_result_and_the_report_follow_a_new_run_and_new_outcomes
     file = tmp_path / "study-report.html"
     (row,), _ = command("analyze", study, "report", "--out", tmp_path, "--result", number)
     assert (row["state"], "Out of date" in file.read_text("utf-8")) == ("out of date", True)
+    command("analyze", study, "show", number, "--out", tmp_path)
+    assert (tmp_path / "survival-out-of-date.csv").exists()
     (row,), said = command("analyze", study, "report", "--out", tmp_path)
     report = words(file.read_text("utf-8"))
     assert (row["state"], "35" in counts(report), "ut of date" in report) == (

@@ -86,7 +86,8 @@ class Command(ProductCommand):
         for note in [*result.sources, *analysis.notes]:
             self.say(note)
         if out:
-            _write(analysis, out)
+            # A script that names its inputs, such as an older reference, expects the usual names.
+            _write(analysis, out, is_marked=name is None and bool(result.outdated))
         # A round's one analysis serves three kinds, and always has its agreement.
         table = analysis.table(name or self._main_tables.get(analysis.kind, "agreement"))
         self.print_table(export_table(actor=SYSTEM, table=table))
@@ -153,8 +154,8 @@ def _finished(analysis: Analysis, *, figures: bool) -> Analysis:
         return finish(analysis, figures=figures, watch=advance)
 
 
-def _write(analysis: Analysis, folder: Path) -> None:
-    suffix = "-as-published" if analysis.as_published else ""
+def _write(analysis: Analysis, folder: Path, *, is_marked: bool) -> None:
+    suffix = "-as-published" * analysis.as_published + "-out-of-date" * is_marked
     files = {}
     for table in analysis.tables.all():
         content, stem = export_table(actor=SYSTEM, table=table), table.name + suffix
