@@ -64,12 +64,15 @@ def test_tcga_goes_from_reports_through_patterns_to_a_survival_result(page_of, s
     page.get_by_role("button", name="Apply the filter").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("of 343 cases")
     page.locator("#cases tbody a").first.click()
+    page.get_by_role("link", name="One-page summary").click()
+    expect(page.get_by_role("button", name="Print")).to_be_visible()
     assert_accessible(page)
     shoot(page, "case-summary")
     assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 1
     page.get_by_role("row", name="Perineural invasion").first.get_by_role("link").click()
     expect(page.locator("mark.lit").first).to_be_in_viewport()
 
+    page.get_by_role("link", name="Dataset", exact=True).click()
     page.get_by_role("link", name="Survival", exact=True).click()
     expect(page.get_by_label("HPV: added")).not_to_be_checked()  # too few reports give it
     page.get_by_label("Perineural invasion: added").check()
