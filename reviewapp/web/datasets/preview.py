@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from django.db.models import QuerySet
@@ -24,14 +24,14 @@ class FieldChanges:
     changed: int = 0
     new: int = 0
     lost: int = 0
-    examples: list[Difference] = field(default_factory=list)
+    examples: tuple[Difference, ...] = ()
 
     def add(self, difference: Difference) -> None:
         self.new += difference.before is None
         self.lost += difference.after is None
         self.changed += bool(difference.before and difference.after)
         if len(self.examples) < EXAMPLES:
-            self.examples.append(difference)
+            self.examples += (difference,)
 
 
 @dataclass(frozen=True)
