@@ -41,17 +41,20 @@ SECOND = """
     male = {"field": "sex", "state": "found", "text": "male"}
     Value.objects.bulk_create(Value(run_case=run_case, **male) for run_case in read)
 """
-STAMP = re.compile(r'value="prior_conditions">\s*<input type="hidden" name="stamp" value="(\w+)"')
+ROW = re.compile(r'data-key="(\w+)" data-rest="(\w+)".*?name="stamp" value="(\w+)"', re.DOTALL)
+KEY = "prior_conditions"
 
 
 def edits(client: httpx.Client, cases: Iterator[int]) -> Iterator[float]:
     """The milliseconds that each took."""
     for case in cases:
         page = f"/studies/1/dataset/cases/{case}/"
-        [stamp] = STAMP.findall(client.get(page).text)
-        typed = {"key": "prior_conditions", "answer": "COPD; dementia", "reason": "Synthetic"}
+        rows = {key: (stamp, rest) for key, rest, stamp in ROW.findall(client.get(page).text)}
+        stamp, _ = rows.pop(KEY)
+        shown = " ".join(map(".".join, rows.values()))
+        typed = {"key": KEY, "answer": "COPD; dementia", "reason": "Synthetic"}
         start = time.monotonic()
-        reply = client.post(f"{page}edit/", data=typed | {"stamp": stamp})
+        reply = client.post(f"{page}edit/", data=typed | {"stamp": stamp, "shown": shown})
         took = 1000 * (time.monotonic() - start)
         assert reply.json()["outcome"] == "done", reply.text
         yield took

@@ -48,6 +48,14 @@ class Schema(Frozen):
     sampling: SamplingSpec = SamplingSpec()
     variants: dict[Key, Variant] = {}
 
+    def __hash__(self) -> int:
+        """For caches, which meet the same few schemas again and again."""
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.fields)
+
     @cached_property
     def by_key(self) -> Mapping[str, Field]:
         return {field.key: field for field in self.fields}

@@ -6,6 +6,7 @@ may have none, so what is left over is known by what it kept, such as its label.
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 from extraction.fields import Field, Option
@@ -34,7 +35,8 @@ class Counterpart:
         return content
 
 
-def counterparts(source: Schema, target: Schema) -> dict[str, Counterpart]:
+@lru_cache(maxsize=64)
+def counterparts(source: Schema, target: Schema) -> Mapping[str, Counterpart]:
     """By their keys in `source`. A field with another type or unit asks another question."""
     return {
         old.key: Counterpart(new, {was.value: now.value for was, now in same_options(old, new)})

@@ -56,7 +56,7 @@ class Dataset:
         if run:
             dataset = replace(dataset, is_of_chosen_run=True).with_run(run, run.field_keys)
         else:
-            for adopted in runs.select_related("run__schema_version", "run__rules"):
+            for adopted in runs.select_related("run__schema_version", "run__rules__schema_version"):
                 if adopted != without:
                     dataset = dataset.with_run(adopted.run, adopted.field_keys)
         for taken in references.select_related("reference__schema_version"):

@@ -106,7 +106,9 @@ class _Rules:
             return False
         if conditions and (score is None or conditions.giver != score.giver):
             is_listed = conditions.content.state is State.FOUND
-            if (is_listed or (score and conditions.origin.is_settled)) and self._has(rule.score):
+            if (is_listed or (score and conditions.origin.is_settled)) and (
+                score or self._has(rule.score)
+            ):
                 case[rule.score] = Value(NO_ANSWER)
                 return False
         return bool(score and score.run and score.run.source == Run.Source.IMPORT)

@@ -1,6 +1,7 @@
 """One case's reports beside its current values, and the changes that its script asks for."""
 
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Sequence
 from functools import wraps
 from typing import Any, NamedTuple
 
@@ -24,8 +25,22 @@ from reviewapp.web.pages import Request, View, frame, post_only, shows, study_pa
 
 class Row(NamedTuple):
     line: Line
-    history: Iterable[Edit]
+    history: Sequence[Edit]
     has_lost_evidence: bool  # it is in a report that no longer counts
+
+    @property
+    def rest(self) -> str:
+        """Stands for all that it shows besides the value, which has its stamp."""
+        line = self.line
+        parts = (
+            line.reason,
+            line.flags,
+            [edit.pk for edit in self.history],
+            self.has_lost_evidence,
+        )
+        return hashlib.sha256(repr((parts, line.result and line.result.pk)).encode()).hexdigest()[
+            :8
+        ]
 
 
 @study_page(Permission.BROWSE)
@@ -86,10 +101,14 @@ def undo(request: Request, study: Study, case_id: int) -> JsonResponse:
 
 
 def _reply(request: Request, case: Case, refusal: Refused | None = None) -> JsonResponse:
-    """With the whole case as it now stands, since the rules may have changed other values."""
+    """With each row that the page does not show as it now stands, such as a rule's result."""
     if refusal and not isinstance(refusal, Stale):
         return JsonResponse({"outcome": "refused", "problem": str(refusal)}, status=400)
     context = frame(request.user, case.study) | _panes(request, Dataset.current(case.study), case)
+    shown = request.POST.get("shown", "").split()
+    context["rows"] = [
+        row for row in context["rows"] if f"{row.line.stamp}.{row.rest}" not in shown
+    ]
     reply = {
         "outcome": "stale" if refusal else "done",
         "problem": str(refusal or ""),

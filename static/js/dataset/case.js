@@ -4,7 +4,7 @@ import { current, elements, goTo } from "../review/fields.js";
 import { listen } from "../review/keys.js";
 import { post } from "../review/server.js";
 import * as editor from "./editor.js";
-import { refresh } from "./panes.js";
+import { refresh, shownBeside } from "./panes.js";
 
 const { editUrl, undoUrl } = document.getElementById("case").dataset;
 const pane = document.querySelector(".values");
@@ -35,7 +35,7 @@ function send(row, url) {
   form.ariaBusy = "true";
   const sent = editor.typedIn(row);
   lastRequest = lastRequest.then(async () => {
-    const reply = await post(url, sent);
+    const reply = await post(url, { ...sent, shown: shownBeside(row) });
     form.ariaBusy = null;
     take(row, reply, url === editUrl && editor.stillHolds(row, sent));
   });

@@ -4,6 +4,12 @@ import { current, elements } from "../review/fields.js";
 import { showField } from "../review/finder.js";
 import { formOf, isOpen } from "./editor.js";
 
+// What the other rows show, so that the server sends only those that have changed.
+export function shownBeside(answered) {
+  const others = elements.filter((row) => row !== answered);
+  return others.map((row) => `${formOf(row).elements.stamp.value}.${row.dataset.rest}`).join(" ");
+}
+
 // Gives the rows whose values moved. Of the open editors, only that of `answered` takes the new
 // stamp, since its author is being told what the value now is.
 export function refresh(html, answered) {
@@ -17,7 +23,9 @@ export function refresh(html, answered) {
 
   const moved = elements.filter((row) => {
     const now = fresh.querySelector(`.row[data-key="${CSS.escape(row.dataset.key)}"]`);
+    row.classList.remove("moved");
     if (!now) return false;
+    row.dataset.rest = now.dataset.rest;
     const hasMoved = now.querySelector(".answer").textContent !== row.querySelector(".answer").textContent;
     if (isOpen(row)) {
       if (row === answered) formOf(row).elements.stamp.value = formOf(now).elements.stamp.value;
