@@ -207,12 +207,26 @@ def _mentions(field: Field, clause: str) -> Iterator[_Mention]:
             continue
         if hit.meaning.hint == "+" and hit.start in graded:
             continue  # Neither "1+" nor "+/-" is a plus.
+        if _is_unit(clause, said, hit):
+            continue
         denials = context.covering(Modifier.NEGATED, hit.start, hit.end)
         mention = replace(hit.meaning, negated=any(_denies(s, hit, by_start) for s in denials))
         is_hedged = context.any_applies(_DOUBTS, hit.start, hit.end)
         yield _hedged(field, mention) if is_hedged else mention
     if not is_denial:
         yield from _distances(field, clause)
+
+
+def _is_unit(clause: str, said: str, hit: _Hit) -> bool:
+    """The lone letter of "1.8 m", "99 °F" or "m2" is no option, though that of "52 M" is."""
+    letter, before = said[hit.start : hit.end], said[max(0, hit.start - 20) : hit.start]
+    if len(letter) > 1 or not letter.isalpha():
+        return False
+    return bool(
+        said[hit.end : hit.end + 1].isdigit()
+        or re.search(r"(?:\d\.\d+|°) ?$", before)
+        or (re.search(r"\d ?$", before) and letter.upper() not in clause)
+    )
 
 
 def _is_option_itself(hits: list[_Hit]) -> bool:

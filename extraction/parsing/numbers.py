@@ -48,6 +48,8 @@ _REST_OF_LABEL = re.compile(r"(?: of [a-z]+)?(?: (?:is|was|of|measures))?[ :]*")
 _STRICT_BOUND = re.compile(r"(?:[<>]|\b(?:than|over|under|above|below)) ?$")
 _PER_TIME = re.compile(r" ?(?:(?:a |per |/ ?)(?:day|d|week|month|year)|daily|weekly)\b")
 _UNIT_APART = re.compile(rf"(?<=\d)(?: ?[(\[]({UNIT}s?)[)\]]|\n(?={UNIT}s?\W*$))", re.IGNORECASE)
+# Three digits after this may be the rest of a number, as in "size 1 200".
+_THOUSANDS = re.compile(r"(?<![\w./-])[1-9]\d{0,2}[ ']$")
 _CONTEXT = 60
 
 
@@ -184,6 +186,7 @@ def _candidate(
         foreign
         or ("aside" in touching and not named and not match["total"])
         or _DENIED.search(before)
+        or (re.match(r"\d{3}(?!\d)", match[0]) and not named and _THOUSANDS.search(before))
         or (field.integer and _STRICT_BOUND.search(before))
         or re.match(r"[/:,^]\d|e[-+]?\d|-\d| (?:hundred|thousand)", after)
     )

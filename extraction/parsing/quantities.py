@@ -23,6 +23,8 @@ _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"(?<![\d,])([1-9]\d{0,2}),(\d{3})(?:,(\d{3}))?(?!\d|,\d)", r"\1\2\3"),
+        # Only at the start: further on, as in "CA 125 350", a space can part two numbers.
+        (r"^((?:[<>=~]*|about|approximately) ?[1-9]\d{0,2})[ '](\d{3})(?! ?\d)", r"\1\2"),
         (r"(?<![\d,.])(\d++),(\d{1,2})(?!\d|,\d)", r"\1.\2"),
         (r"(?<![\w.])\.(?=\d)", "0."),
         (r"\b(?:a|1) hundred\b(?! and| \d)", "100"),
