@@ -12,18 +12,19 @@ Vector = NDArray[np.float32]
 _SHORTEST_HALF = 8  # characters
 
 
-def embed(server: Server, model: str, texts: Sequence[str]) -> list[Vector]:
+def embed(server: Server, model: str, texts: Sequence[str], prefix: str = "") -> list[Vector]:
     """A text that is too long for the model gets the mean of its halves, so all of it counts."""
-    if (vectors := server.embed(model, texts)) is not None:
+    if (vectors := server.embed(model, [prefix + text for text in texts])) is not None:
         return [_unit(np.array(each, dtype=np.float32)) for each in vectors]
     if len(texts) > 1:
         middle = len(texts) // 2
-        return embed(server, model, texts[:middle]) + embed(server, model, texts[middle:])
+        halves = (texts[:middle], texts[middle:])
+        return [vector for half in halves for vector in embed(server, model, half, prefix)]
     (text,) = texts
     if len(text) < 2 * _SHORTEST_HALF:
         raise ModelUnusable(f"'{model}' refuses even a few words. Choose another embedding model.")
     middle = max(text.rfind(" ", len(text) // 4, len(text) // 2), 0) or len(text) // 2
-    first, second = embed(server, model, [text[:middle], text[middle:]])
+    first, second = embed(server, model, [text[:middle], text[middle:]], prefix)
     return [_unit(first + second)]
 
 

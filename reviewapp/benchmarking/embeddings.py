@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from extraction.llm.embeddings import Vector
 
 USUAL_MODEL, USUAL_THRESHOLD = "nomic-embed-text", 0.7
+# Nomic's models are trained with a task before each text. This is the one that its own API assumes.
+NOMIC_PREFIX = "search_document: "
 BATCH = 32
 
 
@@ -27,6 +29,7 @@ class Scoring(BaseModel):
     model: str = ""
     digest: str = ""
     threshold: float = USUAL_THRESHOLD
+    prefix: str = ""  # put before each text; pinned, since it moves every cosine
 
 
 def choose_scoring(model: str | None, threshold: float = USUAL_THRESHOLD) -> Scoring:
@@ -41,7 +44,8 @@ def choose_scoring(model: str | None, threshold: float = USUAL_THRESHOLD) -> Sco
         if model:
             raise
         return Scoring(threshold=threshold)
-    return Scoring(model=found.name, digest=found.digest, threshold=threshold)
+    prefix = NOMIC_PREFIX if USUAL_MODEL in found.name.lower() else ""
+    return Scoring(model=found.name, digest=found.digest, threshold=threshold, prefix=prefix)
 
 
 def vectors_of(
@@ -53,13 +57,13 @@ def vectors_of(
 
     def ask(server: Server, batch: list[str]) -> list["Vector"]:
         server.check_digest(scoring.model, scoring.digest)
-        return embed(server, scoring.model, batch)
+        return embed(server, scoring.model, batch, scoring.prefix)
 
     vectors: dict[str, Vector] = {}
     in_order = sorted(texts)
     for start in range(0, len(in_order), BATCH):
         keys = {
-            text: hashlib.sha256(f"{scoring.digest}\n{text}".encode()).hexdigest()
+            text: hashlib.sha256(f"{scoring.digest}\n{scoring.prefix}{text}".encode()).hexdigest()
             for text in in_order[start : start + BATCH]
         }
         kept = dict(study.embeddings.filter(key__in=keys.values()).values_list("key", "vector"))

@@ -67,6 +67,8 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     study, request = analysis.study, analysis.request_as(BenchmarkRequest)
     reference, scoring = study.references.get(pk=request.reference), request.scoring
     runs = list(study.runs.filter(pk__in=[pin.id for pin in request.runs]).order_by("pk"))
+    if analysis.as_published:  # the paper names no prefix
+        scoring = scoring.model_copy(update={"prefix": ""})
     cosines_of = partial(_cosines, analysis, scoring, progress)
     unscored = [field for field in reference.fields if field.is_free_text and not scoring.model]
     fields = [field for field in reference.fields if field not in unscored]
@@ -110,9 +112,10 @@ def _methods(
         f"The runs were scored on the same {cases:,} cases against “{reference}” "
         f"({reference.get_kind_display().lower()}, SHA-256 {reference.digest})."
     )
+    prefixed = f", each text after “{scoring.prefix.strip()}”" if scoring.prefix else ""
     cosine = (
         f"at a cosine of {scoring.threshold:g} or more under {scoring.model} "
-        f"(digest {scoring.digest})"
+        f"(digest {scoring.digest}{prefixed})"
     )
     if as_published:
         yield f"A value of any type matched the one that was reviewed {cosine}."

@@ -60,6 +60,19 @@ def test_a_registry_checks_the_parts_that_it_gives_and_a_panel_the_whole_stage()
     assert set(mistakes(study)) == {"C0"}
 
 
+def test_nomics_model_gets_its_task_before_every_piece_of_text(stand_in, monkeypatch):
+    def sent(*flags):
+        stand_in.log.clear()
+        benchmark(study, *flags)
+        bodies = [body for path, _, body in stand_in.log if path == "/api/embed"]
+        return {text.startswith("search_document: ") for body in bodies for text in body["input"]}
+
+    monkeypatch.setattr("tests.stand_in.EMBEDDING_MODEL", "nomic-embed-text:latest")
+    study = compared([("presenting_symptoms", "a neck mass", "a mass that hurts " * 100)])
+    assert sent() == {True}
+    assert sent("--as-published") == {False}
+
+
 def test_free_text_needs_embeddings_which_are_cached_and_never_excuse_a_negation(stand_in):
     field, right = "presenting_symptoms", "painful mass in the left upper neck"
     given = [
