@@ -35,12 +35,12 @@ REMEDY = (
     "Name its encoding (--encoding, for a command), or save it again as UTF-8, which Excel "
     "calls CSV UTF-8."
 )
-# What no Western text holds. It does not tell which encoding is right, only that this one is not.
-_NO_WORD = re.compile(
-    r"[À-ÖØ-öø-ÿ]{4}"  # another alphabet
-    r"|[^\W\d](?:[‚ƒ„†‡ˆ‰‹ŠšŽŸ]|[“”™¡¢£¤¥¦§¨©ª¬¯³¶¸¹¾¿][a-zß-ÿ])"  # a sign for a letter
-    r"|[a-z]Õ"  # a letter for an apostrophe
-    r"|\d ?(?:[ø¡][CF]|æ[glm])\b| [²³òó] ?\d"  # a letter for °, µ, ≤ or ≥
+# This chooses no encoding. It stops the two misreadings for which a preview is not enough. "≥5 mm"
+# as "³5 mm" passes for a footnote, and turns a bound into a value. And a command would have stored
+# a whole report in another script as nonsense before anyone saw a word of it.
+_MISREAD = re.compile(
+    r" [²³òó] ?\d|\d ?(?:[ø¡][CF]|æ[glm])\b"  # ≤, ≥, ° and µ of MS-DOS or the Macintosh
+    r"|[À-ÖØ-öø-ÿ]{4}|(?:[‚ƒ].){3}"  # another alphabet, or kana
 )
 
 
@@ -57,7 +57,7 @@ def decode(data: bytes, named: str = "") -> Decoded:
     if encoding not in (*tried, found.detector.sniffed_encoding):
         raise Refused(f"It is not text in {' or '.join(map(title, tried))}. {REMEDY}")
     text = found.unicode_markup or ""
-    if encoding == WESTERN and not named and (nonsense := _NO_WORD.search(text)):
+    if encoding == WESTERN and not named and (nonsense := _MISREAD.search(text)):
         raise Refused(f"Read as Western European, it holds “{nonsense[0]}”. {REMEDY}")
     return Decoded(text, encoding)
 

@@ -12,12 +12,12 @@ from tests.factories import rows_of
 
 FOREIGN = {
     "cp1251": "Опухоль языка, 26 мм",
-    "cp1250": "Rak płaskonabłonkowy, 26 mm",
     "cp1253": "Καρκίνωμα γλώσσας",
     "cp1255": "גידול בלשון",
     "cp932": "舌の扁平上皮癌、断端陰性",
     "gb18030": "舌鳞状细胞癌",
-    "cp850": "Hôpital, opéré",
+    "cp437": "Margin ≥5 mm",
+    "mac-roman": "Depth ≤ 5 mm",
 }
 
 
@@ -30,6 +30,11 @@ def test_other_text_is_not_read_until_its_encoding_is_named(encoding, text):
     assert "Name its encoding" in rows_of(folder, "a.zip")[0].problem
     found = rows_of(table, encoding=encoding) + rows_of(folder, "a.zip", encoding=encoding)
     assert [row["text"] for row in found] == [text] * 3
+
+
+def test_western_letters_are_left_for_the_preview_to_show():
+    text = "Dr Kašpar, “left”“right”, Peña¿no?, 1.8 m² 2 cycles"
+    assert rows_of(text.encode("cp1252"), "7_path.txt")[0]["text"] == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
