@@ -6,6 +6,7 @@ their ends count. The lines are sorted on disk.
 
 import json
 import re
+import shlex
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -18,9 +19,13 @@ from reviewapp.files.choices import BetweenLines
 from reviewapp.files.content import tidy
 from reviewapp.files.limits import MAX_REPORT_CHARACTERS
 from reviewapp.files.rows import FOOTER, PLACEHOLDER, Row, RowProblem, given
+from reviewapp.files.tables import Sheet, squash
 
 _GLUE = {BetweenLines.NOTHING: "", BetweenLines.SPACE: " ", BetweenLines.NEWLINE: "\n"}
 _NUMBER = re.compile(r"\d{1,9}(?:[.,]0+)?|\d(?:[.,]\d{1,8})?[Ee]\+0?\d")
+_MAY_NUMBER = re.compile(
+    "(?:note|text|report)?(?:seq|sequence|segment|part|chunk|line)(?:no|num|nbr|number|id|count)?"
+)
 _HINT = "if that column does not number a note's lines, choose none for it"
 Line = tuple[int | None, Row]
 
@@ -44,6 +49,23 @@ def joined(rows: Iterable[Row], between: BetweenLines | None) -> Iterator[Row]:
             if note["report_id"] and store.execute(has_orphan, [note["report_id"]]).fetchone():
                 note = replace(note, problem="one of its lines has no case id")
             yield note
+
+
+def refuse_if_lines_in_doubt(sheet: Sheet) -> None:
+    """A column such as "seq" can as well count a patient's notes, or a note's versions."""
+    heading = next((other for other in sheet.others if _MAY_NUMBER.fullmatch(squash(other))), "")
+    if not heading or "report_id" not in sheet.mapping:
+        return
+    seen = set()
+    for row in sheet:
+        note = (row["case_id"], given(row["report_id"]))
+        if note[1] and note in seen:
+            raise Refused(
+                f"Some rows share a report id, and {heading} may number the lines of one note. "
+                "Choose it as the column Line to join them, or none to keep them apart "
+                f"(--column line={shlex.quote(heading)} or --column line=, for a command)."
+            )
+        seen.add(note)
 
 
 def _stored(row: Row) -> tuple[str, int | None, str, bool, str]:

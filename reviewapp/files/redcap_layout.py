@@ -1,11 +1,12 @@
 """How REDCap lays out an export of records, with raw codes or with labels."""
 
 import re
+import shlex
 from collections.abc import Iterable
 
 from reviewapp.errors import Refused
 from reviewapp.files.sources import File
-from reviewapp.files.tables import Sheet, squash
+from reviewapp.files.tables import CASE_ID, Sheet, squash
 
 RECORD_ID = "record_id"
 CHECKED, UNCHECKED = "Checked", "Unchecked"
@@ -49,6 +50,22 @@ def refuse_raw_codes(sheet: Sheet) -> None:
             cells and (is_instrument or is_event or (is_status and cells <= {"0", "1", "2"}))
         ):
             raise dictionary_needed(sheet.file, sheet.headings[at])
+
+
+def refuse_rival_ids(sheet: Sheet) -> None:
+    """Reports can be filed under REDCap's own number, or under an id that a form asks for."""
+    names = {squash(heading): at for at, heading in enumerate(sheet.headings)}
+    if squash(RECORD_ID) not in names or squash(CASE_ID.name) in names:
+        return
+    own, lines = names[squash(RECORD_ID)], sheet.sample(_ROWS_SEEN)
+    for at in (names[name] for name in map(squash, CASE_ID.other_names) if name in names):
+        pairs = ((line[own], line[at]) for line in lines if max(at, own) < len(line))
+        if any(other.strip() not in ("", record.strip()) for record, other in pairs):
+            raise Refused(
+                f"A row's case could be in {sheet.headings[own]} or {sheet.headings[at]}. Choose "
+                "the column that has the ids of the reports (--column "
+                f"case_id={shlex.quote(sheet.headings[at])}, for a command)."
+            )
 
 
 def dictionary_needed(file: File, heading: str) -> Refused:

@@ -43,6 +43,7 @@ _WRAPPER = re.compile(
     r"(?:export|batch|set|run|lot|data|files?|upload|archive|new folder|patients|cases)s?[\W\d_]*",
     re.IGNORECASE,
 )
+_SCANNERS_NAME = re.compile(r"(?:scan|img|image|document|untitled)[ _-]?\d+", re.IGNORECASE)
 _HOUSEKEEPING = re.compile(
     r"(?:read[ _-]?me|licen[cs]e|manifest|index|changelog|contents|instructions|metadata"
     r"|(?:data[ _-]?)?dictionary|codebook|file[ _-]?list|export[ _-]?log|checksums)(?![a-z])",
@@ -112,9 +113,10 @@ def name_parts(paths: Iterable[str], top: str, case_from: CaseFrom | None) -> di
 
 
 def _is_stray(path: _Path) -> bool:
-    """Among numbered cases, `todo.txt` is not a patient."""
+    """Among numbered cases, `todo.txt` is not a patient, and nor is `scan0001.pdf`."""
     is_unnumbered = not _has_digit(path.file.case + path.folder)
-    return is_unnumbered and path.kind == UNKNOWN_KIND
+    is_unnamed = not path.folder and _SCANNERS_NAME.fullmatch(path.file.case)
+    return bool(is_unnumbered or is_unnamed) and path.kind == UNKNOWN_KIND
 
 
 def _possible_cases(path: _Path, plain: Collection[str], is_scattered: bool) -> dict[CaseFrom, str]:

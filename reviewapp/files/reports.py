@@ -8,7 +8,7 @@ from reviewapp.errors import Refused
 from reviewapp.files import documents
 from reviewapp.files.choices import AS_PROPOSED, Choices
 from reviewapp.files.feeds import is_feed, latest_editions, read_feed
-from reviewapp.files.note_lines import joined
+from reviewapp.files.note_lines import joined, refuse_if_lines_in_doubt
 from reviewapp.files.report_kinds import known_kind
 from reviewapp.files.report_names import EXAMPLE, Parts, name_parts, names_a_report
 from reviewapp.files.rows import Row, RowProblem, given
@@ -52,6 +52,8 @@ def read_reports(source: Source, choices: Choices = AS_PROPOSED) -> Iterator[Row
         yield from latest_editions(_from_folder(source, choices))
     elif choices.columns or is_table(source):
         sheet = open_table(source, COLUMNS, choices.columns)
+        if "line" not in {*sheet.mapping, *choices.columns}:
+            refuse_if_lines_in_doubt(sheet)
         rows = map(_from_table, sheet)
         yield from joined(rows, choices.between_lines) if "line" in sheet.mapping else rows
     elif is_feed(source):

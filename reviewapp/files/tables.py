@@ -179,6 +179,10 @@ def _rows_under(header: list[str], lines: list[list[str]]) -> int:
     return sum(1 < width(line) <= room for line in lines)
 
 
+def is_unnamed(heading: str) -> bool:
+    return heading.startswith("(column ")
+
+
 def _headings(line: list[str]) -> list[str]:
     headings: dict[str, None] = {}
     for number, cell in enumerate(line, start=1):

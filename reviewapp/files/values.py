@@ -15,7 +15,7 @@ from reviewapp.files.choices import AS_PROPOSED, Choices
 from reviewapp.files.dates import SERIAL, DateOrder, DateReader
 from reviewapp.files.documents import read_document
 from reviewapp.files.numbers import DecimalMark, decimal_mark, plain_number, read_number
-from reviewapp.files.redcap_layout import refuse_raw_codes
+from reviewapp.files.redcap_layout import refuse_raw_codes, refuse_rival_ids
 from reviewapp.files.rows import PLACEHOLDER, Row, RowProblem
 from reviewapp.files.sources import File, Folder, Source
 from reviewapp.files.tables import CASE_ID, Column, Sheet, open_table
@@ -55,7 +55,11 @@ def read_values(source: Source, schema: Schema, choices: Choices = AS_PROPOSED) 
             with source.open(name) as file:
                 yield from _from_reply(file, path.parent.name if by_folder else path.stem, schema)
     elif choices.columns or is_table(source, schema):
-        yield from _from_table(open_table(source, value_columns(schema), choices.columns), schema)
+        sheet = open_table(source, value_columns(schema), choices.columns)
+        refuse_raw_codes(sheet)
+        if CASE_ID.name not in choices.columns:
+            refuse_rival_ids(sheet)
+        yield from _from_table(sheet, schema)
     else:
         yield from _from_reply(source, PurePosixPath(source.name).stem, schema)
 
@@ -118,7 +122,6 @@ def _names_of(schema: Schema, kind: FieldType) -> set[str]:
 
 
 def _from_table(sheet: Sheet, schema: Schema) -> Iterator[Row]:
-    refuse_raw_codes(sheet)
     has_prose = "value" in sheet.mapping or "field" in sheet.mapping
     if is_wide(sheet.mapping) or (not has_prose and field_headings(sheet, schema)):
         yield from melted(sheet, schema)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from extraction.fields import Field, FieldType
 from extraction.parsing.names import find_field
@@ -10,7 +11,7 @@ from extraction.values import LIST_SEPARATOR
 from reviewapp.files import redcap_layout, tcga
 from reviewapp.files.redcap_layout import LABELLED_BOX, RECORD_ID, UNCHECKED, Labelled
 from reviewapp.files.rows import Row
-from reviewapp.files.tables import CASE_ID, Column, Sheet, squash
+from reviewapp.files.tables import CASE_ID, Column, Sheet, is_unnamed, squash
 
 WIDE = "field:"  # before a key, it names the column of that field
 _NOTHING = {"", "nan", "null", "\\n", *tcga.NOT_APPLICABLE, *tcga.NOT_KNOWN}
@@ -40,7 +41,7 @@ def melted(sheet: Sheet, schema: Schema) -> Iterator[Row]:
     yield from _pooled(rows, schema) if redcap_layout.has_repeats(sheet.headings) else rows
     used = {heading for own in headings.values() for heading in own}
     for heading in sheet.others:
-        is_spare = heading.startswith("(column") or redcap_layout.is_bookkeeping(heading)
+        is_spare = is_unnamed(heading) or redcap_layout.is_bookkeeping(heading)
         if heading not in used and not is_spare:
             yield Row(f"column {heading}", {}, "it names no field of the schema")
 
@@ -67,8 +68,8 @@ def _values(sheet: Sheet, schema: Schema, headings: dict[str, list[str]]) -> Ite
     has_record_id = RECORD_ID in map(str.lower, sheet.headings)
     may_be_raw = has_record_id and not isinstance(sheet.file, Labelled)
     for row in sheet:
-        if row.problem:
-            yield row
+        if row.problem or not row["case_id"]:
+            yield replace(row, problem=row.problem or "it has no case id")
             continue
         cells = {**row.others, **{heading: row[name] for name, heading in sheet.mapping.items()}}
         for key, own in headings.items():

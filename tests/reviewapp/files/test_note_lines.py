@@ -108,3 +108,13 @@ def test_memory_does_not_grow_with_the_file():
         return most
 
     assert peak(3000) < 1.5 * peak(750)
+
+
+@pytest.mark.parametrize("heading", ["seq", "SEQ_NO", "Segment", "text part", "LINE_ID"])
+def test_rows_that_share_an_id_and_are_numbered_in_other_words_raise_a_question(heading):
+    header, lines = ["mrn", "note_id", heading, "text"], ["7,5,2,6 mm.", "7,5,1,Size 2"]
+    with pytest.raises(Refused, match=f"{heading} may number"):
+        notes(*lines, header=header)
+    assert notes(*lines, header=header, columns={"line": heading}) == ["Size 26 mm."]
+    assert notes(*lines, header=header, columns={"line": ""}) == ["6 mm.", "Size 2"]
+    assert notes("7,5,1,First.", "7,6,2,Second.", header=header) == ["First.", "Second."]

@@ -76,7 +76,11 @@ def test_the_ordinary_forms_of_a_name_are_read(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["README", "read me 2", "0021/README", "export/LICENSE", "todo list", "pathology"]
+    "name",
+    [
+        *("README", "read me 2", "0021/README", "export/LICENSE", "todo list", "pathology"),
+        *("scan0001", "IMG_2041", "Document1", "Untitled 3"),
+    ],
 )
 def test_a_file_that_names_no_case_is_set_aside(name):
     found = read(f"{name}.txt", "0021_MRI.txt")
