@@ -17,7 +17,7 @@ from reviewapp.files import redcap_layout
 from reviewapp.files.numbers import DecimalMark, decimal_mark, read_number
 from reviewapp.files.rows import Row, read_each
 from reviewapp.files.sources import File
-from reviewapp.files.tables import CASE_ID, Column, Sheet, open_table
+from reviewapp.files.tables import CASE_ID, Column, Sheet, is_unnamed, open_table
 from reviewapp.studies.cases import check_identifier
 
 # A column is one of numbers if this share of its cells are.
@@ -89,7 +89,11 @@ def read_outcomes(written: Iterable[Row], mapping: Mapping) -> FileOutcomes:
     cases = dict(_by_case(written, outcomes))
     rows = [row for visits in cases.values() for row in visits.rows]
     headings = rows[0].others if rows else ()
-    outcomes.headings = list(filterfalse(redcap_layout.is_bookkeeping, headings))
+    outcomes.headings = [
+        heading
+        for heading in filterfalse(redcap_layout.is_bookkeeping, headings)
+        if not is_unnamed(heading) or any(row.others[heading] for row in rows)
+    ]
     columns = {heading: _cells(outcomes, heading, cases) for heading in outcomes.headings}
     numeric = {heading for heading, cells in columns.items() if _is_numeric(list(cells.values()))}
     times = [row[heading] for heading in mapping.time_columns for row in rows]

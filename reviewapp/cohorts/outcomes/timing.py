@@ -106,7 +106,7 @@ class Timer:
         if time in _PLACEHOLDER_TIMES[unit]:
             raise RowProblem(f"{heading} is only a placeholder")
         if time * unit.months > LONGEST_MONTHS:
-            raise RowProblem(f"{heading} is longer than a life; is the unit right?")
+            raise RowProblem(f"{heading} is longer than a life, so check its unit")
         return time * unit.months
 
     def _derived(self, visits: Visits, names: Sequence[str]) -> Timing:

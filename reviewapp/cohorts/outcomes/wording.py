@@ -8,6 +8,8 @@ UNCONFIRMED = ("possible", "suspected")
 
 _DEAD = "dead|died|deceased|death|expired"
 _ALIVE = "alive|living|survived|survivor"
+# Dead of disease or of other causes; alive with disease or with no evidence of it.
+_IS_DEAD_BY_INITIALS = {"dod": True, "doc": True, "dooc": True, "awd": False, "ned": False}
 _FAILED = (
     "events?|recur(?:red|rence)?|relapsed?|progress(?:ed|ion)|fail(?:ed|ure)"
     "|metastas[ie]s|mets|local|locoregional|regional|nodal|distant"
@@ -51,6 +53,8 @@ def word_says(label: str, *, of_death: bool) -> bool | None:
     if label in ("event", "censored", "no event"):
         return label == "event"
     if of_death:  # of whatever cause, and with or without disease
+        if label in _IS_DEAD_BY_INITIALS:
+            return _IS_DEAD_BY_INITIALS[label]
         for own, other, happened in [(_DEAD, _ALIVE, True), (_ALIVE, _DEAD, False)]:
             if re.match(rf"(?:{own})\b", label) and not re.search(other, label):
                 return happened

@@ -36,6 +36,8 @@ def deaths(content, heading=None, name="OS", **codes):
         ("Death status", "yes", "no"),
         ("alive", "Dead", "Alive"),
         ("status", "Expired", "Living"),
+        ("status", "DOD", "NED"),
+        ("status", "DOC", "AWD"),
         ("status", "Died of other causes", "Alive, no evidence of disease"),
         ("OS_STATUS", "0:DECEASED", "1:LIVING"),
         ("status", "0 - Dead", "1 - Alive"),
@@ -140,3 +142,9 @@ def test_the_page_asks_and_an_answer_stays_with_its_column(client):
     post(**{"code0-0": "no"})
     assert "is imported" in post(**{"import": ""}).text
     assert "“1” means dead (1 row)" in client.get(reverse("outcomes", args=[study.pk])).text
+
+
+def test_a_separator_at_the_end_of_each_line_is_no_covariate():
+    study = factories.study(cases=0)
+    factories.outcomes(study, "id,months,dead,age,\nA,3,1,60,\nB,4,0,70,")
+    assert study.outcome_tables.get().headings == ["age"]
