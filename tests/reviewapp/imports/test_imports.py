@@ -185,7 +185,7 @@ def test_outcomes_are_imported_under_the_mapping_that_was_previewed(client):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_file_that_cannot_be_read_is_named_and_discarding_it_asks_for_another(client, kind):
     study = factories.study(cases=1)
-    begun = begin(study, "id,text\n1,Hôpital".encode("cp850"), "ward.csv", kind)
+    begun = begin(study, "id,text\n1,Опухоль".encode("cp1251"), "ward.csv", kind)
     client.force_login(begun.actor)
     page = client.get(address := f"/studies/{study.pk}/import/{begun.pk}/")
     assert "ward.csv: Read as Western European" in page.text
