@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from reviewapp.errors import Refused
 from reviewapp.files import content, tables
+from reviewapp.files.accents import accent_caution
+from reviewapp.files.sources import File
 from reviewapp.files.writing import Table, csv_lines
 from tests.factories import rows_of
 
@@ -169,10 +171,11 @@ def test_json_lines_keep_numbers_as_written_and_keys_that_come_late():
 
 
 @pytest.mark.parametrize("encoding", ["cp850", "cp437", "mac-roman"])
-@pytest.mark.parametrize("text", ["Hôpital", "Müller", "opéré", "größer", "at 38 °C"])
-def test_an_ms_dos_or_macintosh_csv_is_named_and_not_misread(encoding, text):
+def test_an_ms_dos_or_macintosh_csv_is_not_misread_without_a_word(encoding):
     with pytest.raises(Refused, match="Name its encoding"):
-        read(saved([["case_id", "text"], ["1", text]], encoding=encoding))
+        read(saved([["case_id", "text"], ["1", "at 38 °C"]], encoding=encoding))
+    table = "case_id,text\n1,Hôpital".encode(encoding)
+    assert "Name its encoding" in accent_caution(File.of("a.csv", table))
 
 
 @pytest.mark.parametrize("suffix", [".xlsb", ".fods", ".doc"])
