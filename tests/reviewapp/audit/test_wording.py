@@ -10,7 +10,8 @@ def recorded_actions():
     """Whatever is spelt like an action in a module that records any."""
     for path in (ROOT / "reviewapp").rglob("*.py"):
         if "reviewapp.audit.log import" in (source := path.read_text()):
-            for node in ast.walk(ast.parse(source)):
+            # A serializer's source is spelt the same way.
+            for node in ast.walk(ast.parse(re.sub(r'source="[\w.]+"', "source=None", source))):
                 text = node.value if isinstance(node, ast.Constant) else None
                 if re.fullmatch(
                     r"(?!reviewapp)[a-z_]+\.(?!(?:html|json|csv|zip|txt)$)[a-z_]+", str(text)
