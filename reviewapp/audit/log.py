@@ -6,6 +6,8 @@ from django.db.models import Model
 
 from reviewapp.audit.models import Event, Subject
 
+SUBJECTS_AT_ONCE = 400
+
 
 class Named(Protocol):
     def get_username(self) -> str: ...
@@ -34,6 +36,11 @@ def record_reading(
     seen = sorted(set(cases))
     with transaction.atomic():
         event = record(actor, action, study_id, cases=len(seen), **detail)
-        Subject.objects.bulk_create(
-            (Subject(event=event, case_id=case) for case in seen), batch_size=5000
-        )
+        _name_subjects(event, seen[:SUBJECTS_AT_ONCE])
+    # Nothing is sent until all are stored, so the rest need not keep other writers waiting.
+    for start in range(SUBJECTS_AT_ONCE, len(seen), SUBJECTS_AT_ONCE):
+        _name_subjects(event, seen[start : start + SUBJECTS_AT_ONCE])
+
+
+def _name_subjects(event: Event, cases: Iterable[int]) -> None:
+    Subject.objects.bulk_create([Subject(event=event, case_id=case) for case in cases])

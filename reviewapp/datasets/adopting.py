@@ -1,5 +1,6 @@
 """Letting a run's or a reference's values into the dataset, and taking them out again."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from django.db import transaction
@@ -10,7 +11,7 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.models import User
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
-from reviewapp.datasets.dataset import Dataset, own_keys
+from reviewapp.datasets.dataset import Dataset, Share, own_keys
 from reviewapp.errors import Refused
 from reviewapp.references.answers import latest_references, refuse_if_withdrawn
 from reviewapp.references.models import Reference, ReferenceAdoption
@@ -82,9 +83,21 @@ def adoptions_of(study: Study) -> list[Adoption]:
 
 
 def newer_runs(dataset: Dataset) -> QuerySet[Run]:
-    """Those that are not in it, and are newer than all that are. Samples do not count."""
-    newest = max((share.source.pk for share in dataset.runs), default=0)
-    return dataset.study.runs.without_tryouts().filter(has_fixed_cases=False, pk__gt=newest)
+    """Those that are not in it, and are newer than all that give it some field of theirs.
+
+    Samples do not count, nor does a run that was cancelled before it read anything.
+    """
+    schema, newest = dataset.schema, Counter[str]()
+    for share in dataset.runs:
+        newest |= Counter(dict.fromkeys(share.keys_in(schema), share.source.pk))
+    runs = dataset.study.runs.without_tryouts().filter(has_fixed_cases=False).without_abandoned()
+    others = runs.exclude(pk__in=[share.source.pk for share in dataset.runs])
+    newer = [
+        run.pk
+        for run in others.select_related("schema_version").defer("plan")
+        if any(run.pk > newest[key] for key in Share(run, run.field_keys).keys_in(schema))
+    ]
+    return runs.filter(pk__in=newer)
 
 
 def unadopted_references(dataset: Dataset) -> QuerySet[Reference]:

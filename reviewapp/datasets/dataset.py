@@ -196,18 +196,17 @@ def _superseded(
     shares: Sequence[Share[S]], new: Share[S], is_replaced: Callable[[S], bool]
 ) -> tuple[Share[S], ...]:
     """With the new share last, and its fields taken from the shares that it replaces."""
-    taken = new.keys_in(new.source.schema_version.schema)
-    kept: list[Share[S]] = []
-    for share in shares:
-        if is_replaced(share.source):
-            # A whole new version replaces the old, even in a field that it no longer has.
-            is_whole = len(new.field_keys) == len(new.source.field_keys)
-            lost = own_keys(share.source, new.source.schema_version.schema, taken)
-            left = () if is_whole else tuple(key for key in share.field_keys if key not in lost)
-            share = replace(share, field_keys=left)
-        if share.field_keys:
-            kept.append(share)
-    return (*kept, new)
+    # A whole new version replaces the old, even in a field that it no longer has.
+    is_whole = len(new.field_keys) == len(new.source.field_keys)
+    schema = new.source.schema_version.schema
+
+    def what_is_left(share: Share[S]) -> Share[S]:
+        if not is_replaced(share.source):
+            return share
+        lost = share.field_keys if is_whole else own_keys(share.source, schema, new.field_keys)
+        return replace(share, field_keys=tuple(key for key in share.field_keys if key not in lost))
+
+    return tuple(share for share in [*map(what_is_left, shares), new] if share.field_keys)
 
 
 def _last_edit(study: Study) -> int:

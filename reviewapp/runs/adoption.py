@@ -1,8 +1,6 @@
 """The runs that a study's dataset adopts by itself. Any other waits for a coordinator."""
 
-from django.db.models import Exists, OuterRef
-
-from reviewapp.runs.models import Run, RunAdoption, RunCase
+from reviewapp.runs.models import Run, RunAdoption
 from reviewapp.runs.selection import cases_to_add
 
 
@@ -13,11 +11,7 @@ def adopt_if_due(run: Run) -> None:
     """
     if run.has_fixed_cases or run.is_tryout:
         return
-    finished = RunCase.objects.filter(run=OuterRef("run"), status__in=RunCase.FINISHED)
-    # A run that was cancelled before it read anything has not had its turn.
-    earlier = RunAdoption.objects.filter(run__study=run.study_id).exclude(
-        ~Exists(finished), run__state=Run.State.CANCELLED
-    )
+    earlier = RunAdoption.objects.filter(run__in=run.study.runs.without_abandoned())
     unchosen = earlier.filter(is_automatic=True, run__source=Run.Source.PATTERNS)
     if not earlier.exists() or (earlier.count() == unchosen.count() and _is_full_model_run(run)):
         run.adoptions.create(field_keys=run.field_keys, is_automatic=True)

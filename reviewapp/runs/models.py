@@ -20,6 +20,11 @@ class RunQuerySet(models.QuerySet["Run"]):
     def without_tryouts(self) -> "RunQuerySet":
         return self.exclude(schema_version__number=None)
 
+    def without_abandoned(self) -> "RunQuerySet":
+        """Those were cancelled before they read anything."""
+        finished = RunCase.objects.filter(run=models.OuterRef("pk"), status__in=RunCase.FINISHED)
+        return self.filter(~Q(state=Run.State.CANCELLED) | models.Exists(finished))
+
 
 class Run(models.Model):
     class Source(models.TextChoices):

@@ -5,7 +5,9 @@ import itertools
 import random
 import re
 import shutil
+import sys
 import tempfile
+import traceback
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +22,7 @@ from extraction.editing.fields import FieldEdit, save_field
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.models import User
 from reviewapp.analyses import cohort_requests
+from reviewapp.analyses.again import compute_again
 from reviewapp.analyses.work import AnalysisJobs
 from reviewapp.benchmarking.operations import start_benchmark
 from reviewapp.cohorts.cohort import Cohort
@@ -83,6 +86,8 @@ class StudyMachine(RuleBasedStateMachine):
         self.panel = [factories.member(study, "reviewer").pk for _ in range(2)]
 
     def teardown(self):
+        if sys.exception():  # before Hypothesis tries the sequence again, which may end otherwise
+            traceback.print_exc(file=sys.stdout)
         shutil.rmtree(self.folder)
         call_command("flush", interactive=False, verbosity=0)
         ledger_file().unlink(missing_ok=True)
@@ -294,6 +299,19 @@ class StudyMachine(RuleBasedStateMachine):
             analysis = cohort_requests.draw_curves(**asked, endpoints=())
         else:
             analysis = cohort_requests.describe_cohort(**asked)
+        self.compute(analysis, with_outcomes)
+
+    @precondition(lambda self: self.model.results)
+    @rule(which=pick)
+    def compute_a_result_again(self, which):
+        pk = one_of(self.model.results, which)
+        with_outcomes, _ = self.model.results[pk]
+        has_sides, _, has_outcomes = self.inputs(with_outcomes)
+        old = self.study.analyses.filter(pk=pk).first()
+        if old and has_sides and (has_outcomes or not with_outcomes):
+            self.compute(compute_again(actor=SYSTEM, analysis=old), with_outcomes)
+
+    def compute(self, analysis, with_outcomes):
         work_out_of_turn(AnalysisJobs(), analysis.pk)  # its tables, and not its figures
         assert not self.says_out_of_date(analysis.pk)
         self.model.results[analysis.pk] = with_outcomes, self.inputs(with_outcomes)

@@ -129,7 +129,7 @@ class Model:
         return values
 
     def cases(self):
-        named = {case for source, _ in self.layers() for case, _ in source.answers}
+        named = {case for one, key in self.layers() for case, its in one.answers if its == key}
         return {*self.reports, *self.outcomes, *named, *(case for case, _ in self.edits)}
 
     def changed_cases(self):

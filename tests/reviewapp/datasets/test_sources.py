@@ -6,7 +6,7 @@ from reviewapp.datasets.adopting import adopt, if_adopted, newer_runs, undo_adop
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.differences import differences
 from reviewapp.errors import Refused
-from reviewapp.runs.operations import add_new_cases
+from reviewapp.runs.operations import add_new_cases, cancel_run
 from tests import factories, references
 from tests.datasets import edit, line, value
 
@@ -103,3 +103,10 @@ def test_a_patterns_run_that_someone_chose_stays(study, stand_in):
     adopt(actor=SYSTEM, source=study.runs.get())
     factories.run(study, model=stand_in.model)
     assert [share.source.model for share in Dataset.current(study).runs] == ["patterns"]
+
+
+def test_a_full_run_stays_newer_when_a_later_run_of_one_field_is_adopted(study):
+    full = factories.run(study)
+    adopt(actor=SYSTEM, source=factories.run(study, fields=["sex"]))
+    cancel_run(actor=SYSTEM, run=factories.run(study, finish=False))
+    assert list(newer_runs(Dataset.current(study))) == [full]
