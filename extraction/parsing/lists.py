@@ -6,7 +6,7 @@ from extraction.parsing.layout import Parsed
 from extraction.parsing.silence import is_only_silence
 from extraction.text.context import Context
 from extraction.text.rewriting import fold_in_place
-from extraction.text.triggers import Modifier
+from extraction.text.triggers import Modifier, exact_regex
 from extraction.text.words import fold
 from extraction.values import LIST_SEPARATOR
 
@@ -26,7 +26,9 @@ _CONTINUES = re.compile(
     rf"{QUALIFIER}|(?:not|or|\d+)\b"
     r"|(?:(?:\w+[ -])?(?:controlled|dependent)|mild|moderate|severe|stable|resolved|remote)$"
 )
-_NOTHING = re.compile(r"(?:none|nil|no|nothing|unremarkable)(?: known| reported| significant)?")
+_NOTHING = re.compile(
+    rf"(?:{exact_regex('nothing')}|unremarkable)(?: known| reported| significant)?"
+)
 
 
 def read_list(text: str) -> Parsed | None:
@@ -61,7 +63,7 @@ def _split_at_commas(text: str) -> list[str]:
     cuts = [
         comma.end()
         for comma in re.finditer(", ", masked)
-        if not context.any_applies(bearing, comma.start(), comma.end())
+        if not any(context.covering_item(modifier, *comma.span()) for modifier in bearing)
         and not _CONTINUES.match(fold(text[comma.end() : comma.end() + 40].split(",")[0]))
     ]
     return [text[start:stop] for start, stop in zip([0, *cuts], [*cuts, None], strict=True)]

@@ -5,6 +5,7 @@ import re
 from extraction.fields import Field, FieldType
 from extraction.parsing.layout import Clause
 from extraction.text.cues import mentions
+from extraction.text.triggers import exact_regex
 from extraction.text.words import fold
 
 _TOLD = (
@@ -13,26 +14,28 @@ _TOLD = (
 )
 _TESTED = "assessed|evaluated|examined|tested|performed|done|determined|calculated|staged|sampled"
 _SOURCE = r"(?:\w+\ ){0,3}(?:report|note|text|record|document)s?"
+_NOTHING, _NOTHING_TOLD = exact_regex("nothing"), exact_regex("nothing_told")
+_TOO_LITTLE, _UNABLE = exact_regex("too_little"), exact_regex("inability")
 _SILENT = re.compile(
     rf"""\b(?:
         not\ (?:\w+ly\ )?(?:{_TOLD}|{_TESTED}|reported|described|applicable|known|assessable)
-      | (?:cannot|can\ not|can't|could\ not|unable\ to)\ (?:be\ )?
+      | {_UNABLE}\ (?:be\ )?
         (?:(?:infer|determin|assess|evaluat|calculat|comput|establish|ascertain)\w*|tell|say)
       | (?:impossible|not\ possible)\ to\ (?:tell|say|know|determine|assess|infer)
-      | (?:(?:no|not|nothing|neither)\b.{{0,60}})?
+      | (?:{_NOTHING_TOLD}\b.{{0,60}})?
         (?:either\ way|one\ way\ or\ (?:the\ other|another)|for\ n?or\ against)
-      | (?:neither|no|not|nothing|cannot)\ (?:\w+\ ){{0,4}}
+      | (?:{_NOTHING_TOLD}|{_UNABLE})\ (?:\w+\ ){{0,4}}
         (?:confirm|support|affirm|prove|state|mention|ruled?\ in|presen[tc])\w*\ n?or\ (?:\w+\ )?
         (?:exclu|refut|den[iy]|disprov|rule|out|absen)\w*
-      | (?:no|insufficient|not\ enough)\ (?:evidence|basis|way|detail)\ (?:\w+\ )?
+      | {_TOO_LITTLE}\ (?:evidence|basis|way|detail)\ (?:\w+\ )?
         to\ (?:say|tell|know|determine|decide|judge|assess|infer|answer)
-      | (?:insufficient|not\ enough)\ evidence | no\ (?:comment|statement|reference)
+      | (?!no\ ){_TOO_LITTLE}\ evidence | no\ (?:comment|statement|reference)
       | (?:is|are)\ silent
       | (?:does|do|did)(?:\ not|n't)\ (?:\w+ly\ )?
         (?:mention|state|specify|say|provide|document|comment|address)
-      | (?:no|insufficient|not\ enough)\ (?:\w+\ )?
+      | {_TOO_LITTLE}\ (?:\w+\ )?
         (?:mention|information|info|data|documentation|results?)
-      | (?:no|none|nothing)\ (?:[\w-]+\ ){{0,5}}(?:{_TOLD}|{_TESTED}|submitted)
+      | {_NOTHING}\ (?:[\w-]+\ ){{0,5}}(?:{_TOLD}|{_TESTED}|submitted)
       | not\ (?:found\ )?in\ {_SOURCE}
       | (?:unknown|unspecified|undetermined|unreported|undocumented|unavailable|unclear|untested
           |pending|missing|null|nan|n/a|n\.a|na|nr|notinferred|inconnue?|non\ precisee?)
@@ -57,7 +60,7 @@ def is_only_silence(clause: str) -> bool:
     return bool(
         silent
         and _IN_SOURCE.fullmatch(text[silent.end() :].strip())
-        and not re.fullmatch(rf"(?:no|none)\b.*(?:given|{_TESTED})", silent[0])
+        and not re.fullmatch(rf"{_NOTHING}\b.*(?:given|{_TESTED})", silent[0])
     )
 
 

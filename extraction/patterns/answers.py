@@ -1,15 +1,16 @@
 """A finding turned into a value of its field."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from extraction.fields import Field, FieldType
 from extraction.parsing import parse_value
+from extraction.patterns.document import Document
 from extraction.patterns.findings import Finding
 from extraction.patterns.passages import quotation
 from extraction.schema.patterns import FieldPatterns, PatternSpec
-from extraction.values import NO_ANSWER, Value, load
+from extraction.values import NO_ANSWER, Source, Value, load
 
 # Reports say the same few things many times over.
 parsed = lru_cache(maxsize=4096)(parse_value)
@@ -22,6 +23,16 @@ class Answer:
     finding: Finding
     value: Value
     out_of: float | None = None
+    # The report that it amends, if that is not its own.
+    amends: Document | None = None
+
+    @property
+    def source(self) -> Source:
+        """An amendment ranks with the report that it amends."""
+        own = self.finding.document.source
+        if not self.amends:
+            return own
+        return replace(own, known_as=self.amends.source.known_as, place=self.amends.source.place)
 
     @property
     def text(self) -> str:

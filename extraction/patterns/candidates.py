@@ -40,7 +40,7 @@ def candidates_of(
     """One for each report that has an answer, from its most definite wording."""
     by_report = defaultdict(list)
     for answer in answers:
-        by_report[answer.finding.document.source].append(answer)
+        by_report[answer.source].append(answer)
     within = within_a_report(patterns, policy)
     if within.rule is MergeRule.SUM:
         by_report = _counted_once(patterns, policy, by_report)
@@ -73,7 +73,7 @@ def _counted_once(
     counted: defaultdict[Source, list[Answer]] = defaultdict(list)
     for counts in alike.values():
         for count in addends(counts, patterns.restated_in):
-            counted[count.finding.document.source].append(count)
+            counted[count.source].append(count)
     return counted
 
 
@@ -126,7 +126,7 @@ def _distinct_answers(answers: Sequence[Answer], within: Policy, *, spans: int) 
         detail = next(filter(None, (answer.detail for answer in alike)), "")
         value = _supported(replace(alike[0].value, detail=detail), alike[:spans])
         weight = sum(answer.finding.reading.weight for answer in alike)
-        candidates.append(Candidate(value, alike[0].finding.document.source, weight=weight))
+        candidates.append(Candidate(value, alike[0].source, weight=weight))
     return candidates
 
 

@@ -13,7 +13,7 @@ from extraction.parsing.quantities import UNIT, rival_units
 from extraction.parsing.synonyms import shared_words
 from extraction.schema.patterns import FieldPatterns, Interpretation, Mention
 from extraction.text.cues import cue_regex
-from extraction.text.triggers import Modifier
+from extraction.text.triggers import Modifier, word_list
 
 # From a cue to its answer, which is not a new line such as "1. Left breast" or "Negative for PR".
 _LINK = (
@@ -25,7 +25,7 @@ _LINK = (
 _DENIED = Interpretation(when=Modifier.NEGATED, trigger="before", skip=True)
 _DOUBTED = Interpretation(when=Modifier.UNCERTAIN, trigger="before", skip=True)
 # Not in a name, such as "carcinoma of no special type".
-_DENIAL = r"(?!no special type|not otherwise){denial}"
+_DENIAL = rf"(?!{cue_regex(word_list('denial_in_name'))}){{denial}}"
 _NUMBER = r"(?:\d+(?:[.,]\d+)*|(?<=\s)\.\d+)"
 _BOUND = r"(?:(?:[<>]=?|[≤≥]) ?|(?:(?:more|greater|less) than|at least|at most|up to) )"
 _ASIDE = r"(?: ?\([^()\n]{1,30}\))"

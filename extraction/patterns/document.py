@@ -11,10 +11,12 @@ from extraction.schema.patterns import OPENING, PatternSpec
 from extraction.schema.regexes import BODY
 from extraction.text.amendments import amended_ranges, superseded_edits
 from extraction.text.context import Context
+from extraction.text.cues import mentions
 from extraction.text.forms import box_edits, unit_edits
 from extraction.text.language import Knowledge, foreign_sentence_edits, other_language
 from extraction.text.rewriting import Edit, Rewritten, plain
 from extraction.text.staging import descriptor_edits, nerve_code_edits
+from extraction.text.triggers import word_list
 from extraction.values import Report, Source, Span
 
 _UNKNOWN_HEADING = re.compile(
@@ -49,6 +51,8 @@ class Document:
         self._put_forms_as_prose(spec)
         self.context = Context(self.text)
         self.amendments = [self.span(*where) for where in amended_ranges(self.context)]
+        if mentions(report.kind, word_list("amendment")):
+            self.amendments.insert(0, Span(number, 0, len(report.text)))
         if self._rewrite(superseded_edits(self.context)):
             self.context = Context(self.text)
         place, self.kind = self._kind(spec)

@@ -227,8 +227,10 @@ def _fit(
 
 def _scopes(document: Document, mention: Mention, words: Range, modifier: Modifier) -> list[Scope]:
     """A trigger within an item bears on it, as in "Dad had a stroke"; one in `find` does not."""
+    if mention.split:
+        return document.context.covering_item(modifier, *words)
     scopes = document.context.covering(modifier, *words)
-    if mention.split or mention.widen:
+    if mention.widen:
         return scopes
     return [scope for scope in scopes if scope.end <= words[0] or scope.start >= words[1]]
 

@@ -2,37 +2,49 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 from itertools import groupby
+from typing import NamedTuple
 
 from extraction.fields import Field, FieldType
 from extraction.patterns.answers import Answer
 from extraction.patterns.document import Document
 from extraction.schema.merging import MergeRule
-from extraction.text.triggers import Modifier
+from extraction.text.cues import mentions
+from extraction.text.triggers import Modifier, word_list
 from extraction.values import Stage
+from extraction.values.stages import StagePart
 
-# Above the rank of any reading.
-_AMENDED_RANK = 1000
+
+class _Report(NamedTuple):
+    document: Document
+    answers: list[Answer]
+    # Those of its answers that an amendment gives.
+    amending: list[Answer]
 
 
 def still_standing(field: Field, rule: MergeRule, answers: Sequence[Answer]) -> list[Answer]:
     """`answers` are in the order of the reports and of their text."""
-    standing: list[Answer] = []
+    reports = []
     for document, found in groupby(answers, _document):
         own = _without_ended_resumptions(document, list(found))
         amending = _amending(field, rule, document, own) if document.amendments else []
-        if amending:
-            earlier = [answer for answer in own if not any(answer is new for new in amending)]
-            if not earlier:
-                earlier = _of_amended_report(document, standing)
-            replaced = set(map(id, _replaced(field, rule, earlier, amending)))
-            standing = [answer for answer in standing if id(answer) not in replaced]
-            own = [answer for answer in own if id(answer) not in replaced]
-            if field.type is FieldType.TNM and earlier:
-                # An earlier stage stays for its other parts, and must lose on these.
-                own = [_outranking(answer) if answer in amending else answer for answer in own]
+        reports.append(_Report(document, own, amending))
+    standing: list[Answer] = []
+    # A notice may be filed before the report that it amends.
+    for document, own, amending in sorted(reports, key=_turn):
+        if 0 < len(amending) < len(own):
+            own = _amended(field, rule, own, _apart_from(own, amending), amending)
+        elif amending and (earlier := _of_amended_report(document, standing)):
+            standing = _amended(field, rule, standing, earlier, amending)
+            own = [replace(answer, amends=_document(earlier[0])) for answer in own]
         standing += own
-    return standing
+    return sorted(standing, key=lambda answer: _document(answer).number)
+
+
+def _turn(report: _Report) -> tuple[bool, date]:
+    is_notice = len(report.amending) == len(report.answers)
+    return is_notice, (is_notice and report.document.report.date) or date.min
 
 
 def _document(answer: Answer) -> Document:
@@ -76,28 +88,51 @@ def _amending(
 
 def _of_amended_report(notice: Document, answers: list[Answer]) -> list[Answer]:
     """An amendment may come as a report of its own. Which it amends is never guessed."""
-    alike = [answer for answer in answers if _document(answer).report.kind == notice.report.kind]
-    return alike if len(set(map(_document, alike))) == 1 else []
+    amendable = {other for other in map(_document, answers) if _may_amend(notice, other)}
+    if len(amendable) > 1:
+        amendable = {other for other in amendable if other.kind == notice.kind}
+    if len(amendable) != 1:
+        return []
+    return [answer for answer in answers if _document(answer) in amendable]
 
 
-def _replaced(
-    field: Field, rule: MergeRule, earlier: list[Answer], amending: list[Answer]
+def _may_amend(notice: Document, other: Document) -> bool:
+    if notice.report.date and other.report.date and other.report.date > notice.report.date:
+        return False
+    if other.report.kind == notice.report.kind:
+        return True
+    # One that is filed as an "addendum" does not say to what kind of report.
+    return mentions(notice.report.kind, (*word_list("amendment"), *word_list("addendum")))
+
+
+def _amended(
+    field: Field,
+    rule: MergeRule,
+    answers: list[Answer],
+    earlier: list[Answer],
+    amending: list[Answer],
 ) -> list[Answer]:
+    """`answers`, less whatever `amending` states again of those among them that are `earlier`."""
     if field.type is FieldType.TNM:
-        restated = {letter for answer in amending for letter in _parts(answer)}
-        return [answer for answer in earlier if _parts(answer) <= restated]
+        restated = {part.letter for answer in amending for part in _parts(answer)}
+        remains = {id(answer): _without_parts(answer, restated) for answer in earlier}
+        return [kept for answer in answers if (kept := remains.get(id(answer), answer))]
     if rule is MergeRule.SUM:
         # One specimen's count may be amended, and the others left as they were.
         totals = {answer.out_of for answer in amending} - {None}
-        if same_specimens := [answer for answer in earlier if answer.out_of in totals]:
-            return same_specimens
-    return earlier
+        earlier = [answer for answer in earlier if answer.out_of in totals] or earlier
+    return _apart_from(answers, earlier)
 
 
-def _parts(stage: Answer) -> set[str]:
-    return {part.letter for part in stage.value.content_as(Stage).parts}
+def _apart_from(answers: list[Answer], others: list[Answer]) -> list[Answer]:
+    left_out = set(map(id, others))
+    return [answer for answer in answers if id(answer) not in left_out]
 
 
-def _outranking(answer: Answer) -> Answer:
-    reading = answer.finding.reading.model_copy(update={"rank": _AMENDED_RANK})
-    return replace(answer, finding=replace(answer.finding, reading=reading))
+def _parts(stage: Answer) -> tuple[StagePart, ...]:
+    return stage.value.content_as(Stage).parts
+
+
+def _without_parts(stage: Answer, letters: set[str]) -> Answer | None:
+    kept = tuple(part for part in _parts(stage) if part.letter not in letters)
+    return replace(stage, value=replace(stage.value, content=Stage(kept))) if kept else None

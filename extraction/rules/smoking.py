@@ -9,6 +9,7 @@ from itertools import pairwise
 from extraction.parsing.quantities import NUMBER, in_digits
 from extraction.text.forms import unit_edits
 from extraction.text.rewriting import rewrite
+from extraction.text.triggers import exact_regex
 from extraction.values.quantities import number_text
 
 CIGARETTES_IN_A_PACK = 20
@@ -54,7 +55,7 @@ _LENGTH = re.compile(
     r"(?![ -](?:ago|old|of age|prior|earlier|before (?:diag|pres)|back|since quit)|/o|\.o)"
 )
 _NOT_SMOKING = re.compile(
-    r"(?:\b(?:quit|stopped|ceased|abstinent|free|not smoked|none|cesse)(?: \w+){0,2}"
+    rf"(?:\b{exact_regex('not_smoking')}(?: \w+){{0,2}}"
     r"|\baged?(?: of)?|\bat|\bil y a)[ ~>]*$"
 )
 _POINT = r"(?:the )?(?:ages? (?:of )?)?(\d\d(?:\d\d)?)\b(?![/.]\d| ?(?:pack|cig|ppd|%))"

@@ -14,15 +14,30 @@ from functools import cached_property, lru_cache
 
 from extraction.text.cues import mentions
 from extraction.text.rewriting import fold_in_place
-from extraction.text.scopes import LONGEST, end_of_scope, previous_sentence_start, start_of_scope
-from extraction.text.sentences import sentence_start
-from extraction.text.triggers import Direction, Modifier, Reach, Trigger, trigger_phrases, word_list
+from extraction.text.scopes import (
+    LONGEST,
+    end_in_list,
+    end_of_scope,
+    previous_sentence_start,
+    start_of_scope,
+)
+from extraction.text.sentences import sentence_end, sentence_start
+from extraction.text.triggers import (
+    Direction,
+    Modifier,
+    Reach,
+    Trigger,
+    trigger_phrases,
+    word_list,
+    word_regex,
+)
 
 # Under these, a mention says nothing of the patient.
 NO_FINDING = (Modifier.HYPOTHETICAL, Modifier.SOMEONE_ELSE)
 
 _NEAR = 40
 _YEAR = re.compile(r"[^,;.()\d]{0,30}\b((?:19|20)\d\d)\b")
+_TELLING = re.compile(rf"{word_regex('telling')}[^,;]{{0,60}}? that\b")
 _AFTER = re.compile(r"\b(?:after|having|following|had|previously)(?: s?he)? \Z")
 
 
@@ -118,6 +133,18 @@ class Context:
         near = self.triggers(modifier, start - LONGEST, end + LONGEST)
         return [scope for scope in near if scope.covers(start, end)]
 
+    def covering_item(self, modifier: Modifier, start: int, end: int) -> list[Scope]:
+        """The same for one of a list of conditions, which a remark on another does not reach."""
+        scopes = self.covering(modifier, start, end)
+        if modifier is not Modifier.NEGATED:
+            return scopes
+        return [
+            scope
+            for scope in scopes
+            if start < scope.end
+            or start < end_in_list(self.text, scope.start, scope.end, scope.last)
+        ]
+
     def applies(self, modifier: Modifier, start: int, end: int) -> bool:
         """Whether the words round a mention modify it. Its own do not: "non-smoker"."""
         return any(
@@ -160,11 +187,31 @@ class Context:
             return None
         if trigger.only_with and not trigger.only_with.search(text, end, end + LONGEST):
             return None
-        if trigger.unless_said:
-            first = sentence_start(text, start, max(0, start - LONGEST))
-            if trigger.unless_said.search(text, first, start):
-                return None
+        if not (_fits_later(text, trigger, end) and _fits_earlier(text, trigger, start)):
+            return None
         return Scope(self, trigger, start, end, lead_in)
+
+
+def _fits_later(text: str, trigger: Trigger, end: int) -> bool:
+    if not (trigger.only_later or trigger.unless_later):
+        return True
+    last = sentence_end(text, end, end + LONGEST)
+    if trigger.only_later and not trigger.only_later.search(text, end, last):
+        return False
+    return not (trigger.unless_later and trigger.unless_later.search(text, end, last))
+
+
+def _fits_earlier(text: str, trigger: Trigger, start: int) -> bool:
+    if not (trigger.unless_said or trigger.unless_told):
+        return True
+    first = sentence_start(text, start, max(0, start - LONGEST))
+    if trigger.unless_told:
+        previous = previous_sentence_start(text, start)
+        if trigger.unless_told.search(text, previous, first):
+            return False
+    if telling := _TELLING.search(text, first, start):
+        first = telling.end()
+    return not (trigger.unless_said and trigger.unless_said.search(text, first, start))
 
 
 def _start(scope: Scope) -> int:

@@ -3,7 +3,7 @@
 import re
 
 from extraction.text.sentences import sentence_end, sentence_start
-from extraction.text.triggers import Reach, Trigger
+from extraction.text.triggers import Modifier, Reach, Trigger, word_regex
 
 # No scope but that of an amendment is longer. The limit keeps the cost linear in the text.
 LONGEST = 400
@@ -21,6 +21,12 @@ _OPENS_LIST = re.compile(r"(?:[^.:\n]{0,40}\b(?:includes?|are|following))? ?:\s?
 _OPENING = re.compile(r"(?:\W|\b(?:s?he|the|patient|this|it|but|and|then|has|had|finally)\b){0,12}")
 _OR = re.compile(r"\bn?or\b")
 _AND = re.compile(r"\band\b")
+_DENYING = re.compile(word_regex("denying"))
+# As the last word of its item: not the "bleeding" of "bleeding disorder".
+_AFTERMATH = re.compile(
+    rf"{word_regex('aftermath')}(?=\s*\Z| (?:n?or|to|in|for|since|so far|of|from|at|now)\b)"
+)
+_QUALIFIED = re.compile(r"\b(?:with|without|on|after|requiring|treated)\b|\(")
 
 
 def end_of_scope(text: str, trigger: Trigger, start: int, end: int) -> int:
@@ -44,6 +50,8 @@ def end_of_scope(text: str, trigger: Trigger, start: int, end: int) -> int:
     )
     if is_phrase and (comma := _PHRASE_END.search(text, end, stop)):
         return comma.start()
+    if trigger.reach is Reach.LIST and Modifier.NEGATED in trigger.modifiers:
+        return _end_of_list(text, end, stop)
     return stop
 
 
@@ -74,6 +82,29 @@ def start_of_scope(text: str, trigger: Trigger, start: int) -> int:
     return first
 
 
+def end_in_list(text: str, start: int, end: int, stop: int) -> int:
+    """Where the denial at `text[start:end]`, whose scope runs to `stop`, ends among conditions.
+
+    "Diabetes without complications, asthma or COPD" only tells how the diabetes went. Such a
+    remark goes on through items of its own sort: "without retinopathy, neuropathy or damage".
+    """
+    joints = list(_JOINT.finditer(text, end, stop))
+    if not joints or not _AFTERMATH.search(text, end, joints[0].start()):
+        return stop
+    # "No symptoms, diabetes or stroke" follows no condition.
+    if _DENYING.match(text, start) or (
+        _opens_statement(text, start) and _OR.search(text, end, stop)
+    ):
+        return stop
+    item_ends = [*(joint.start() for joint in joints[1:]), stop]
+    for joint, item_end in zip(joints, item_ends, strict=True):
+        # In "COPD with exacerbations", the word belongs to a new condition.
+        head = _QUALIFIED.split(text[joint.end() : item_end])[0]
+        if head.strip() and not _AFTERMATH.search(head):
+            return joint.start()
+    return stop
+
+
 def previous_sentence_start(text: str, position: int) -> int:
     earliest = max(0, position - LONGEST)
     before = text[earliest : sentence_start(text, position, earliest)].rstrip(" \n.;?!")
@@ -93,8 +124,19 @@ def _heads_list(text: str, start: int, stop: int) -> bool:
     """A plain "no" covers a list that ends in "or", or in "and" if it opens the list."""
     if _OR.search(text, start, stop):
         return True
-    if not _AND.search(text, start, stop):
-        return False
+    return bool(_AND.search(text, start, stop)) and _opens_statement(text, start)
+
+
+def _end_of_list(text: str, start: int, stop: int) -> int:
+    """The item after its last "or" closes it: "no pain, fever or cough, diabetes"."""
+    alternatives = list(_OR.finditer(text, start, stop))
+    if not alternatives or _AND.search(text, alternatives[-1].end(), stop):
+        return stop
+    comma = text.find(",", alternatives[-1].end(), stop)
+    return comma if comma >= 0 else stop
+
+
+def _opens_statement(text: str, start: int) -> bool:
     first = sentence_start(text, start, max(0, start - LONGEST))
     lead = re.split(r"[:(\[]", text[first:start])[-1]
     return bool(_OPENING.fullmatch(lead))

@@ -13,6 +13,7 @@ from typing import Any
 from extraction.text.cues import EDGE, Phrases, cue_regex
 
 _DATA = tomllib.loads(resources.files(__package__).joinpath("triggers.toml").read_text("utf-8"))
+_LIST_NAME = re.compile(r"\{(\w+)\}")
 _TEXT_END = r"|\Z"
 _SIGNS = {
     "<comma>": ",",
@@ -74,6 +75,11 @@ class Trigger:
     unless_before: re.Pattern[str] | None
     # What must not stand anywhere earlier in its sentence.
     unless_said: re.Pattern[str] | None
+    # What must not stand in the sentence before.
+    unless_told: re.Pattern[str] | None
+    # What must or must not stand anywhere later in its sentence.
+    only_later: re.Pattern[str] | None
+    unless_later: re.Pattern[str] | None
     # What must stand earlier in its phrase.
     only_said: re.Pattern[str] | None
     # What must stand somewhere in the few lines after it.
@@ -83,6 +89,7 @@ class Trigger:
     goes_on_with: re.Pattern[str] | None
 
 
+@cache
 def word_list(name: str) -> tuple[str, ...]:
     """One of the lists under [words]."""
     return tuple(_listed(_DATA["words"][name]))
@@ -93,19 +100,25 @@ def word_regex(name: str) -> str:
     return EDGE + cue_regex(word_list(name))
 
 
+def exact_regex(name: str) -> str:
+    """The same without plurals or other spellings, and fit for a verbose regex."""
+    return f"(?:{'|'.join(map(re.escape, word_list(name)))})"
+
+
 def _listed(source: str) -> Iterator[str]:
     for entry in filter(None, (" ".join(entry.split()) for entry in source.split(","))):
-        if entry.startswith("{"):
-            yield from word_list(entry.strip("{}"))
+        if named := _LIST_NAME.search(entry):
+            yield from (entry.replace(named[0], phrase) for phrase in word_list(named[1]))
         else:
             yield entry
 
 
 def grammar_words() -> set[str]:
-    """Every word of a trigger, or of what ends a scope."""
+    """Every word of a trigger, or of what ends a scope, that names no condition."""
     sources = [*(table["phrases"] for table in _DATA["triggers"]), *_DATA["ends"].values()]
     phrases = " ".join(phrase for source in sources for phrase in _listed(source))
-    return set(re.findall(r"[a-z]+", re.sub(r"<\w+>", "", phrases)))
+    found = set(re.findall(r"[a-z]+", re.sub(r"<\w+>", "", phrases)))
+    return found.difference(word_list("class_of_cases"))
 
 
 @cache
@@ -146,6 +159,9 @@ def _trigger(table: dict[str, Any]) -> Trigger:
         only_before=pattern("only_before", " ?%s"),
         unless_before=pattern("unless_before", " ?%s"),
         unless_said=pattern("unless_said", f"{EDGE}%s"),
+        unless_told=pattern("unless_told", f"{EDGE}%s"),
+        only_later=pattern("only_later", f"{EDGE}%s"),
+        unless_later=pattern("unless_later", f"{EDGE}%s"),
         only_said=pattern("only_said", rf"{EDGE}%s(?:(?!\band\b|\bbut\b)[^,;.\n])*\Z"),
         only_with=pattern("only_with", f"{EDGE}%s"),
         ends=re.compile(EDGE + _any_of(ends - set(_listed(table.get("goes_on_with", ""))))),

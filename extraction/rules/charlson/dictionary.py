@@ -159,7 +159,7 @@ def _unsigned(text: str) -> str:
 
 
 def _is_denied(context: Context, start: int, end: int, *, is_term: bool) -> bool:
-    for scope in context.covering(Modifier.NEGATED, start, end):
+    for scope in context.covering_item(Modifier.NEGATED, start, end):
         trigger = scope.trigger
         is_prefix = trigger.reach is Reach.WORD and trigger.direction is Direction.FORWARD
         # "Non-metastatic" denies a word, but "non-Hodgkin" and "node negative cancer" no condition.

@@ -3,6 +3,7 @@
 import sqlite3
 import zipfile
 from contextlib import closing
+from datetime import date
 
 import pytest
 
@@ -124,6 +125,24 @@ def test_an_amendment_may_be_a_report_of_its_own(schema):
         "absent",
         "20",
     )
+
+
+@pytest.mark.parametrize("kind", ["pathology", "Pathology amendment", "correction"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_amendment_holds_however_it_is_filed(schema, kind, order):
+    first = Report("pathology", "Glossectomy: carcinoma, pT2 pN1. Perineural invasion is present.")
+    notice = Report(kind, "Corrected report: pN0. Perineural invasion is not identified.")
+    values = read_case(schema, [first, notice][::order])
+    stage, invasion = values["pathological_tnm"], values["perineural_invasion"]
+    assert (stage.text, invasion.text, invasion.flags) == ("T2N0", "absent", ())
+
+
+def test_an_amendment_does_not_replace_a_later_report(schema):
+    notice = Report("pathology", "Corrected report: p16 is negative.", date(2021, 3, 1))
+    later = Report("pathology", "Resection. p16 is positive.", date(2021, 4, 1))
+    value = read_case(schema, [later, notice])["p16_status"]
+    assert value.text == "positive"
+    assert value.flags
 
 
 def test_an_amended_count_replaces_only_that_of_its_specimen():

@@ -17,7 +17,7 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
-# The patterns and the triggers were fitted to these.
+# The patterns and the triggers were fitted to these. In a text, \f begins another report.
 OWN = rows(Path(__file__).with_name("wordings.model-labelled.csv"))
 
 
@@ -25,7 +25,7 @@ def outcome(schema, key, kind, text):
     if kind == "answer":
         values = {key: parse_value(schema.by_key[key], text)}
     else:
-        values = read_case(schema, [Report(kind, text)])
+        values = read_case(schema, [Report(kind, report) for report in text.split("\\f")])
     correction = apply_rules(schema, values, imported=kind == "answer").corrections.get(key)
     value = correction.value if correction else values[key]
     if value.found:
