@@ -11,7 +11,7 @@ from dataclasses import replace
 from extraction.fields import Field, FieldType
 from extraction.parsing.lists import NONE
 from extraction.resolve.pooling import doubted, joined, pooled
-from extraction.resolve.stages import rival_parts, settle_stage
+from extraction.resolve.stages import departs_from_field, rival_parts, settle_stage
 from extraction.resolve.sums import add_up
 from extraction.schema.merging import MergeRule, Policy
 from extraction.values import (
@@ -27,6 +27,7 @@ from extraction.values import (
     Value,
     load,
 )
+from extraction.values.stages import usual_method
 
 
 def resolve(field: Field, policy: Policy, candidates: Sequence[Candidate]) -> Value:
@@ -76,7 +77,7 @@ def _resolve_found(field: Field, policy: Policy, found: Sequence[Candidate]) -> 
         running = stated if stated and policy.stated_first else preferred
         value = _choose(field, policy, running)
         losers = {
-            _reason(policy): list(running),
+            _reason(field, policy, running): list(running),
             "a stated answer outranks an inferred one": _without(preferred, running),
         }
     if policy.pool_details:
@@ -139,7 +140,9 @@ def _size(value: Value) -> float:
     return value.content_as(Quantity).position
 
 
-def _reason(policy: Policy) -> str:
+def _reason(field: Field, policy: Policy, candidates: Sequence[Candidate]) -> str:
+    if any(departs_from_field(field, candidate.value.content) for candidate in candidates):
+        return f"a part with {usual_method(field)} outranks the others, and then the rule decides"
     return f"the {'commonest' if policy.rule is MergeRule.VOTE else policy.rule} was kept"
 
 

@@ -45,6 +45,12 @@ def rival_parts(kept: Stage, other: Content) -> list[StagePart]:
     ]
 
 
+def departs_from_field(field: Field, content: Content) -> bool:
+    """As a cN does in a pathological stage."""
+    parts = content.parts if isinstance(content, Stage) and usual_method(field) else ()
+    return any(part.method not in ("", usual_method(field)) for part in parts)
+
+
 def _agreeing(field: Field, rule: MergeRule, offers: list[_Offer]) -> list[_Offer]:
     offers = [offer for offer in offers if offer.part.is_assessed] or offers
     if usual := usual_method(field):  # in a pathological stage, pN0 outranks cN1

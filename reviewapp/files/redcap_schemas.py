@@ -18,6 +18,7 @@ from reviewapp.files.sources import File
 
 LABEL_LENGTH = 100
 _UNITS = {*UNITS, "%", "days", "weeks", "months", "years"}
+_ENDS = ("minimum", "maximum")
 _RULE = re.compile("[-_=]{3,}")  # drawn between the choices of a long list
 _DATE_FORMAT = re.compile(r"\W*[dmy]{1,4}(?:\W[dmy]{1,4}){1,2}\W*(?:h+:m+)?", re.IGNORECASE)
 
@@ -30,6 +31,7 @@ def schema_from_dictionary(file: File) -> tuple[str, tuple[str, ...]]:
     """Its TOML, and notes on what was left out."""
     fields: dict[str, dict[str, Any]] = {}
     left_out, form, section = defaultdict(list), "", ""
+    unlimited = []
     for at, variable in enumerate(read_dictionary(file)):
         if variable.row["form"] != form:
             form, section = variable.row["form"], ""
@@ -42,6 +44,10 @@ def schema_from_dictionary(file: File) -> tuple[str, tuple[str, ...]]:
         except _LeftOut as why:
             left_out[str(why)].append(variable.name)
             continue
+        if field["type"] == "number" and any(
+            variable.row[end] and end not in field for end in _ENDS
+        ):
+            unlimited.append(variable.name)
         while field["key"] in fields or field["key"] == "all":  # which names a table's total
             field["key"] = f"{field['key'][: KEY_LENGTH - 8]}_{at}"
         group = _short(section) or form.replace("_", " ").capitalize() or "Fields"
@@ -54,6 +60,8 @@ def schema_from_dictionary(file: File) -> tuple[str, tuple[str, ...]]:
         f"{', '.join(names)} {'are' if names[1:] else 'is'} left out, since {why}."
         for why, names in left_out.items()
     )
+    if unlimited:
+        notes += (f"A limit of {', '.join(unlimited)} is left out, since it is in doubt.",)
     return tomlkit.dumps(schema | {"fields": _told_apart(list(fields.values()))}), notes
 
 
@@ -102,7 +110,7 @@ def _typed(variable: Variable) -> dict[str, Any]:
 
 def _limits(variable: Variable) -> dict[str, float]:
     """None that is in doubt, since a wrong limit would make right answers unreadable."""
-    written = {name: variable.row[name] for name in ("minimum", "maximum")}
+    written = {name: variable.row[name] for name in _ENDS}
     try:
         mark = decimal_mark(written.values())
     except Refused:

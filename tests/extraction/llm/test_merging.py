@@ -39,6 +39,7 @@ def merged(extract, ollama):
         ("primary_tumor_size", (NOTE, "walnut"), (NOTE, "2 cm"), "20", "'walnut'"),
         ("pathological_tnm", (NOTE, "pN2b"), (NOTE, "ypT3"), "yT3N2b", None),
         ("pathological_tnm", (NOTE, "pT2 NX"), (NOTE, "pT1 N0"), "T2N0", "the highest"),
+        ("pathological_tnm", (NOTE, "pN0"), (NOTE, "cN1"), "N0", "a part with p outranks"),
         ("pathological_tnm", (NOTE, "pTis"), (NOTE, "pT1"), "T1", "the highest"),
         ("pathological_tnm", (NOTE, "T1mi N1mi"), (NOTE, "T1c N1a"), "T1cN1a", "the highest"),
         ("pathological_tnm", (NOTE, "pTa"), (NOTE, "pT1"), "T1", "the highest"),

@@ -77,7 +77,11 @@ def test_no_odd_variable_costs_the_whole_dictionary():
     assert len(fields) == len({field.label for field in fields.values()}) == 6
     assert fields["drug"].option_values == ("Other", "A, B")
     assert fields["side"].option_values == ("Left", "Right")
-    assert [note.partition(" left out")[0] for note in notes] == ["stamp is", "leave, empty are"]
+    assert [note.partition(" left out")[0] for note in notes] == [
+        "stamp is",
+        "leave, empty are",
+        "A limit of dose is",
+    ]
 
 
 PROJECT = dictionary(
