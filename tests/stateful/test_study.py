@@ -32,6 +32,7 @@ def test_invariant_a_study_stays_right_through_any_sequence_of_actions():
     end, number, steps = time.monotonic() + 60 * MINUTES, first, 0
     while number == first or time.monotonic() < end:
         print(f"STATEFUL_SEED={number}, after {steps} steps", flush=True)
-        steps += try_sequences(number, sequences=8 if MINUTES else 2, steps=50 if MINUTES else 20)
+        steps += try_sequences(number, sequences=4 if MINUTES else 2, steps=50 if MINUTES else 20)
         number += 1
+    print(f"{steps} steps held")
     assert steps > 20
