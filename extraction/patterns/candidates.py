@@ -124,7 +124,7 @@ def _distinct_answers(answers: Sequence[Answer], within: Policy, *, spans: int) 
     for alike in agreeing.values():
         alike.sort(key=lambda answer: -answer.finding.reading.weight)
         detail = next(filter(None, (answer.detail for answer in alike)), "")
-        value = _supported(replace(alike[0].value, detail=detail), alike[:spans])
+        value = _supported(alike[0].value, alike[:spans], detail)
         weight = sum(answer.finding.reading.weight for answer in alike)
         candidates.append(Candidate(value, alike[0].source, weight=weight))
     return candidates
@@ -146,9 +146,9 @@ def _stage_parts(answers: Sequence[Answer]) -> list[Answer]:
 def _total(field: Field, counts: Sequence[Answer]) -> Value:
     counts = [count for count in counts if count.number] or counts[:_MOST_AGREEING_SPANS]
     if len(counts) == 1 or not counts[0].number:
-        return _supported(replace(counts[0].value, detail=""), counts)
+        return _supported(counts[0].value, counts)
     total = parsed(field, number_text(sum(Decimal(count.text) for count in counts)))
-    return _supported(replace(total, detail=" + ".join(count.text for count in counts)), counts)
+    return _supported(total, counts, " + ".join(count.text for count in counts))
 
 
 def _quoted(answers: Sequence[Answer], most: int) -> Value:
@@ -186,8 +186,9 @@ def _gathered(content: Content, answers: Sequence[Answer]) -> Value:
     return _supported(Value(content, written=content.stored), answers)
 
 
-def _supported(value: Value, answers: Sequence[Answer]) -> Value:
-    return replace(value, basis=answers[0].finding.reading.basis, evidence=_spans(answers))
+def _supported(value: Value, answers: Sequence[Answer], detail: str = "") -> Value:
+    basis = answers[0].finding.reading.basis
+    return replace(value, detail=detail, basis=basis, evidence=_spans(answers))
 
 
 def _spans(answers: Sequence[Answer]) -> tuple[Span, ...]:

@@ -13,7 +13,7 @@ from extraction.text.amendments import amended_ranges, superseded_edits
 from extraction.text.context import Context
 from extraction.text.cues import mentions
 from extraction.text.forms import box_edits, unit_edits
-from extraction.text.language import Knowledge, foreign_sentence_edits, other_language
+from extraction.text.language import Knowledge, read_languages
 from extraction.text.rewriting import Edit, Rewritten, plain
 from extraction.text.staging import descriptor_edits, nerve_code_edits
 from extraction.text.triggers import word_list
@@ -42,10 +42,9 @@ class Document:
         self._steps.append(plain(self.text))
         self.text = self._steps[-1].text
         # Before words are mended, which would turn "carcinome" into English.
-        language = other_language(self.text, known.words, report.text)
+        language, foreign_sentences = read_languages(self.text, known, report.text)
         self.unknown_language = None if language in known.languages else language
-        if not language:
-            self._rewrite(foreign_sentence_edits(self.text, known))
+        self._rewrite(foreign_sentences)
         if spec.vocabulary:
             self._rewrite(speller(spec.vocabulary, spec.never_mend).edits(self.text))
         self._put_forms_as_prose(spec)
@@ -91,6 +90,9 @@ class Document:
         """The report's own words for `text[start:end]`, on one line."""
         span = self.span(start, end)
         return " ".join(self.report.text[span.start : span.end].split())
+
+    def text_of(self, sections: Iterable[Section]) -> str:
+        return "\n".join([self.text[start:end] for _, start, end in sections])
 
     def _kind(self, spec: PatternSpec) -> tuple[int, str]:
         called = self.report.kind.lower()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -26,8 +25,7 @@ _CHANGES = (Modifier.STOPPED, Modifier.RESUMED)
 Range = tuple[int, int]
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     """One mention with the reading that fitted it. Ranges are in the document's plain text."""
 
     document: Document
@@ -66,7 +64,10 @@ class Finding:
         return self.reading.detail or (self.document.wording(*found) if found else "")
 
     def group(self, name: str) -> Range | None:
-        return next(iter(self._groups(name)), None)
+        for match in self.matches:
+            if found := captured(match, name):
+                return found[0]
+        return None
 
     def _groups(self, name: str) -> list[Range]:
         return [where for match in self.matches for where in captured(match, name)]
@@ -137,7 +138,8 @@ def _holding(needs: Sequence[str], document: Document, sections: list[Section]) 
     if not needs or not sections:
         return sections
     # Most reports hold none of them at all.
-    held = [string for needed in needs if (string := needed.lower()) in document.text]
+    searched = document.text_of(sections)
+    held = [string for needed in needs if (string := needed.lower()) in searched]
     return [
         section
         for section in (sections if held else ())
@@ -180,7 +182,10 @@ def _read(
     match: re.Match[str],
     words: Range,
 ) -> Finding | None:
+    stands_before = document.text[max(0, words[0] - REACH) : words[0]].__contains__
     for reading in readings:
+        if reading.needs and not any(map(stands_before, reading.needs)):
+            continue
         scope = None
         if reading.when and not (scope := _modifying(document, mention, words, reading)):
             continue

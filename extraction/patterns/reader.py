@@ -23,6 +23,7 @@ from extraction.text.context import NO_FINDING, speaks_of_others
 from extraction.text.triggers import Modifier
 from extraction.values import FAILED, NO_ANSWER, Flag, Report, Source, Value
 
+_NOT_FOUND = Value(NO_ANSWER)
 _CUT_SHORT = Flag("patterns", f"Only the first {MOST_MENTIONS:,} mentions in a report were read.")
 
 
@@ -94,7 +95,7 @@ def _read_field(
 ) -> Value:
     spec = schema.patterns
     usual = {OPENING, *spec.sections} - {*patterns.skip_sections, *patterns.last_resort}
-    value, is_partial = Value(NO_ANSWER), False
+    value, is_partial = _NOT_FOUND, False
     disregard = _disregarded(field, patterns) if _any_to_disregard(documents) else []
     for sections in (usual, patterns.last_resort):
         findings, cut_short = find(

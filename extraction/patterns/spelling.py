@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate, compress, count
-from operator import add, or_
+from itertools import compress, count, pairwise
+from operator import or_
 
 from extraction.text.rewriting import Edit
 
-_WORD = re.compile(r"(\w+)")
+_SPACED = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
+_OTHER_SIGN = re.compile(r"[^\x00-\x7f](?<!\w)")
 _LOOK_ALIKES = str.maketrans("i1tfj0e", "llllloc")
 # So alike that they are mended even in the shortest words.
 _TWINS = str.maketrans("i10", "llo")
-_BREAKS = (" ", "\n", "-\n")
+_BREAK = re.compile(r"(?: |-?\n)(?=\w)")
 # Shorter words are too often one slip away from another real word.
 _LOOK_ALIKE_FROM = 5
 _ONE_SLIP_FROM = 9
@@ -26,6 +27,11 @@ class Speller:
         self._words = frozenset(words)
         self._sound = self._words | set(never_mend.lower().split())
         self._beginnings = {word[:cut] for word in words for cut in range(1, len(word) + 1)}
+        self._first_pieces = {
+            (beginning[:cut], beginning[cut:])
+            for beginning in self._beginnings
+            for cut in range(1, len(beginning))
+        }
         self._by_twin = {word.translate(_TWINS): word for word in words}
         self._by_shape = {_shape(word): word for word in words if len(word) >= _LOOK_ALIKE_FROM}
         self._by_slip = {
@@ -39,29 +45,35 @@ class Speller:
         self._spelling = lru_cache(maxsize=50_000)(self._look_up)
 
     def edits(self, text: str) -> Iterator[Edit]:
-        pieces = _WORD.split(text)  # Words stand at the odd places, with the gaps between them.
-        starts = [0, *accumulate(map(len, pieces))]
-        words = pieces[1::2]
+        spaced = _spaced(text)
+        words = spaced.split()
         misread = {word: right for word in set(words) if (right := self._spelling(word)) != word}
-        may_join = map(self._beginnings.__contains__, map(add, words, [*words[1:], ""]))
+        may_join = map(self._first_pieces.__contains__, pairwise([*words, ""]))
         doubtful = map(or_, may_join, map(misread.__contains__, words))
-        done = 0
-        for place in compress(count(1, 2), doubtful):
+        done = start = passed = 0
+        for number in compress(count(), doubtful):
+            word = words[number]
+            # Past the earlier occurrences of the same word, which were not in doubt.
+            for _ in range(words[passed : number + 1].count(word)):
+                start = spaced.index(f" {word} ", start) + 1
+            passed, place = number + 1, start - 1
             if place < done:
                 continue
-            if joined := self._joined(pieces, place):
+            if joined := self._joined(text, spaced, place):
                 done, right = joined
-                yield starts[place], starts[done], right
-            elif pieces[place] in misread:
-                yield starts[place], starts[place + 1], misread[pieces[place]]
+                yield place, done, right
+            elif word in misread:
+                yield place, place + len(word), misread[word]
 
-    def _joined(self, pieces: list[str], place: int) -> tuple[int, str] | None:
-        word = pieces[place]
-        while word in self._beginnings and place + 2 < len(pieces) and pieces[place + 1] in _BREAKS:
-            place += 2
-            word += pieces[place]
+    def _joined(self, text: str, spaced: str, start: int) -> tuple[int, str] | None:
+        """The end of the pieces from `start` on that make a word together, and that word."""
+        word = _word_at(spaced, start)
+        end = start + len(word)
+        while word in self._beginnings and (gap := _BREAK.match(text, end)):
+            piece = _word_at(spaced, gap.end())
+            word, end = word + piece, gap.end() + len(piece)
             if word in self._words:
-                return place + 1, word
+                return end, word
         return None
 
     def _look_up(self, word: str) -> str:
@@ -100,6 +112,19 @@ class Speller:
 @lru_cache(maxsize=32)
 def speller(vocabulary: str, never_mend: str) -> Speller:
     return Speller(vocabulary, never_mend)
+
+
+def _spaced(text: str) -> str:
+    """With a space for each character that is no part of a word, and one more at either end."""
+    # As bytes, this is several times quicker.
+    spaced = (
+        text.encode("utf-8", "surrogatepass").translate(_SPACED).decode("utf-8", "surrogatepass")
+    )
+    return f" {spaced if spaced.isascii() else _OTHER_SIGN.sub(' ', spaced)} "
+
+
+def _word_at(spaced: str, start: int) -> str:
+    return spaced[start + 1 : spaced.index(" ", start + 1)]
 
 
 def _shape(word: str) -> str:

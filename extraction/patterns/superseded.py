@@ -25,6 +25,9 @@ class _Report(NamedTuple):
 
 def still_standing(field: Field, rule: MergeRule, answers: Sequence[Answer]) -> list[Answer]:
     """`answers` are in the order of the reports and of their text."""
+    documents = set(map(_document, answers))
+    if not any(one.amendments or one.context.has(Modifier.RESUMED) for one in documents):
+        return list(answers)
     reports = []
     for document, found in groupby(answers, _document):
         own = _without_ended_resumptions(document, list(found))

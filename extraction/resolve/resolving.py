@@ -4,7 +4,7 @@ A preferred kind of report outranks the others, and a stated answer an inferred 
 rule chooses among those that remain. Wherever answers conflict, the value is flagged.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
@@ -32,7 +32,7 @@ from extraction.values.stages import usual_method
 
 def resolve(field: Field, policy: Policy, candidates: Sequence[Candidate]) -> Value:
     """`candidates` are in the order of the text. The value keeps those that give an answer."""
-    by_state: dict[State, list[Candidate]] = {state: [] for state in State}
+    by_state: dict[State, list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         by_state[candidate.value.state].append(candidate)
     found, unreadable = by_state[State.FOUND], by_state[State.UNREADABLE]
@@ -82,6 +82,8 @@ def _resolve_found(field: Field, policy: Policy, found: Sequence[Candidate]) -> 
         }
     if policy.pool_details:
         value = replace(value, detail=joined(candidate.value.detail for candidate in found))
+    if len(found) == 1:  # which has no rival
+        return value
     # Two reports seldom word free text alike, and that is no conflict.
     if field.type is not FieldType.TEXT:
         losers[_why_outranked(policy, preferred[0])] = _without(found, preferred)

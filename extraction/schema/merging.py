@@ -49,6 +49,8 @@ class Policy:
 
     def preference(self, source: Source) -> int:
         """Its place in `prefer`, where 'pathology' also takes in 'Surgical pathology'."""
+        if not self.prefer:
+            return 0
         names = f"{source.kind} {source.known_as}".casefold()
         places = (place for place, kind in enumerate(self.prefer) if kind.casefold() in names)
         return next(places, len(self.prefer))
@@ -70,11 +72,14 @@ class Merging(Frozen):
     reread: bool = False
 
 
+_USUAL = Merging()
+
+
 class MergeSpec(RootModel[dict[Key, Merging]]):
     model_config = ConfigDict(frozen=True)
 
     def of(self, field: Field) -> Merging:
-        return self.root.get(field.key, Merging())
+        return self.root.get(field.key, _USUAL)
 
     def rule(self, field: Field) -> MergeRule:
         return self.of(field).rule or RULES[field.type][0]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import PositiveInt
+from pydantic import PositiveInt, StringConstraints
 
 from extraction.fields import Field, FieldType, Frozen, Words
 from extraction.schema.regexes import Regexes
@@ -57,6 +57,8 @@ class Interpretation(Frozen):
     rank: int = 0
     weight: int = 1
     overrules: tuple[str, ...] = ()
+    # Saves time: it is tried only where one of these strings stands within reach of `before`.
+    needs: tuple[Annotated[Words, StringConstraints(to_lower=True)], ...] = ()
 
 
 class Mention(Frozen):

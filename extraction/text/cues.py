@@ -91,24 +91,48 @@ class Phrases(Generic[T]):
             for phrase, meaning in entries
         }
         ordered = sorted(filter(None, spelt), key=lambda regex: -len(spelt[regex][0]))
+        words = [regex for regex in ordered if regex[0].isalpha()]
+        others = [regex for regex in ordered if not regex[0].isalpha()]
+        ending = EDGE if stems else _ENDING
         # An empty group after each phrase tells which it was.
-        self._meanings: list[T] = []
+        self._word_meanings: list[T] = []
+        self._other_meanings = [spelt[regex][1] for regex in others]
 
         def marked(regex: str, done: int) -> str:
-            self._meanings.append(spelt[regex][1])
-            if regex[0].isdigit():  # Checked after the first digit, which is quicker to look for.
-                return rf"{regex[0]}(?<!\d\d)(?<!\d\.\d){regex[1:]}()"
+            self._word_meanings.append(spelt[regex][1])
             return f"{regex[done:]}()"
 
-        words = _tree([regex for regex in ordered if regex[0].isalpha()], 0, marked)
-        others = "|".join(marked(regex, 0) for regex in ordered if not regex[0].isalpha())
-        starts = f"(?<!{_LETTER}){words}|{others or '(?!)'}"
-        self._pattern = re.compile(f"(?:{starts}){EDGE if stems else _ENDING}")
+        # Opening with the character before the word makes the search three times as fast.
+        self._words = re.compile(f"[^a-z](?<!{_LETTER}){_tree(words, 0, marked)}{ending}")
+        self._others = re.compile(f"(?:{'|'.join(map(_marked_sign, others)) or '(?!)'}){ending}")
 
     def find(self, folded: str) -> Iterator[Hit[T]]:
         """Left to right, the longest phrase at each place, so "not seen" hides "seen"."""
-        for match in self._pattern.finditer(folded):
-            yield Hit(self._meanings[(match.lastindex or 0) - 1], *match.span())
+        padded = f" {folded}"
+        word, other = self._word_from(padded, 0), self._other_from(folded, 0)
+        while hit := (other if other and (not word or other.start < word.start) else word):
+            yield hit
+            if word and word.start < hit.end:
+                word = self._word_from(padded, hit.end)
+            if other and other.start < hit.end:
+                other = self._other_from(folded, hit.end)
+
+    def _word_from(self, padded: str, start: int) -> Hit[T] | None:
+        if not (match := self._words.search(padded, start)):
+            return None
+        return Hit(self._word_meanings[(match.lastindex or 0) - 1], match.start(), match.end() - 1)
+
+    def _other_from(self, folded: str, start: int) -> Hit[T] | None:
+        if not (self._other_meanings and (match := self._others.search(folded, start))):
+            return None
+        return Hit(self._other_meanings[(match.lastindex or 0) - 1], *match.span())
+
+
+def _marked_sign(regex: str) -> str:
+    """Of a phrase that begins with a digit or a sign."""
+    if regex[0].isdigit():  # Checked after the first digit, which is quicker to look for.
+        return rf"{regex[0]}(?<!\d\d)(?<!\d\.\d){regex[1:]}()"
+    return f"{regex}()"
 
 
 def _tree(regexes: list[str], done: int, marked: Callable[[str, int], str]) -> str:

@@ -44,7 +44,19 @@ def other_language(folded: str, familiar: Collection[str] = (), written: str = "
 
     `written` is the text before it was folded, whose accents also tell.
     """
+    return _language(folded, _words(folded), familiar, written)
+
+
+def read_languages(folded: str, known: Knowledge, written: str) -> tuple[str | None, list[Edit]]:
+    """`other_language`, and for English the edits that drop its sentences in an unknown one."""
     words = _words(folded)
+    language = _language(folded, words, known.words, written)
+    if language or _ANY_SURE.isdisjoint(words):
+        return language, []
+    return None, list(_foreign_sentence_edits(folded, known))
+
+
+def _language(folded: str, words: list[str], familiar: Collection[str], written: str) -> str | None:
     english = sum(map(_ENGLISH.__contains__, words))
     if not folded.isascii() and len(_OTHER_SCRIPT.findall(folded)) > english:
         return UNNAMED
@@ -82,10 +94,7 @@ def _score(language: str, words: set[str]) -> int:
     return _SURE_WEIGHT * len(words & _SURE[language]) + len(words & _COMMON[language])
 
 
-def foreign_sentence_edits(folded: str, known: Knowledge) -> Iterator[Edit]:
-    """Drops the sentences of a mostly English text that are in a language that is not known."""
-    if _ANY_SURE.isdisjoint(_words(folded)):
-        return
+def _foreign_sentence_edits(folded: str, known: Knowledge) -> Iterator[Edit]:
     start = 0
     for end in [*(found.start() for found in SENTENCE_END.finditer(folded)), len(folded)]:
         sentence = folded[start:end]
