@@ -64,9 +64,11 @@ def fleiss_of(sums: Floats) -> Floats:
 
 def cohen_terms(one: ArrayLike, other: ArrayLike, categories: int) -> Floats:
     """As `fleiss_terms`, from two raters' categories. A negative one is missing."""
-    first, second, each = np.asarray(one)[:, None], np.asarray(other)[:, None], range(categories)
-    both = (first >= 0) & (second >= 0)
-    return (np.hstack([first == second, both, first == each, second == each]) & both).astype(float)
+    first, second = np.asarray(one)[:, None], np.asarray(other)[:, None]
+    codes = np.arange(categories)
+    both_rated = (first >= 0) & (second >= 0)
+    terms = np.hstack([first == second, both_rated, first == codes, second == codes])
+    return (terms & both_rated).astype(float)
 
 
 def cohen_of(sums: Floats) -> Floats:

@@ -32,7 +32,7 @@ def divisions(
     votes = items[["outcome", "agree", "disagree", "missing"]].itertuples(index=False)
     commonest = {item: _commonest(given) for item, given in causes.groupby(ITEM)["cause"]}
     return items.assign(
-        pattern=[_pattern(*each).value for each in votes],
+        pattern=[_pattern(*counts).value for counts in votes],
         cause=[
             commonest.get((case_id, field), NO_CAUSE) if disagree else ""
             for case_id, field, disagree in items[[*ITEM, "disagree"]].itertuples(index=False)

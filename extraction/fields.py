@@ -107,7 +107,7 @@ class Field(Frozen):
         return self._option_among(_NEGATIVE) if self.positive else None
 
     def _option_among(self, words: tuple[str, ...]) -> str | None:
-        found = (each for each in self.option_values if each.casefold() in words)
+        found = (option for option in self.option_values if option.casefold() in words)
         return next(found, None) if self.type is FieldType.CHOICE else None
 
     @property
@@ -143,7 +143,7 @@ class Field(Frozen):
                 raise ValueError("only a number has zero_words, of_several or a range's middle")
             if self.of_range and self.type is not FieldType.CHOICE:
                 raise ValueError("only a number or a choice has of_range")
-        answers = {*self.option_values, *(hint for each in self.options for hint in each.hints)}
+        answers = {*self.option_values, *(hint for option in self.options for hint in option.hints)}
         for option in self.options:
             if option.if_hedged and option.if_hedged not in self.option_values:
                 raise ValueError(f"if_hedged names '{option.if_hedged}', which is not an option")

@@ -63,7 +63,7 @@ def sign_flip_p(differences: NDArray[np.int64]) -> float:
 
 def _row(items: pd.DataFrame, *, pooled: bool) -> dict[str, object]:
     right, answered = items["correct"], items["answered"]
-    cells = np.array([each.sum() for each in _cells(right, answered)])
+    cells = np.array([in_cell.sum() for in_cell in _cells(right, answered)])
     evenly = pd.Series(1.0, index=items.index)
     _, (low, high) = weighted_share(right, evenly, items["case"] if pooled else None)
     rates = rates_of(cells)

@@ -90,4 +90,4 @@ def calibration(cosines: pd.DataFrame, seeding_run: str | None) -> pd.DataFrame:
 
 
 def _rates(cells: "pd.Series[str]") -> dict[str, float]:
-    return rates_of(np.array([(cells == each).sum() for each in CELLS]))
+    return rates_of(np.array([(cells == cell).sum() for cell in CELLS]))

@@ -56,7 +56,8 @@ def resample_cases(totals: Floats, strata: "pd.Series[str]", *, seed: int) -> Fl
     stratum = np.where(sizes[stratum] > 1, stratum, sizes.argmax())
     rng = np.random.default_rng(seed)
     sums = np.zeros((RESAMPLES, *totals.shape[1:]))
-    for members in (totals[stratum == each] for each in np.unique(stratum)):
+    for label in np.unique(stratum):
+        members = totals[stratum == label]
         size = len(members)
         drawn, evenly = max(size - 1, 1), np.full(size, 1 / size)
         for batch in np.split(sums, RESAMPLES // BATCH):
@@ -73,7 +74,9 @@ def rate_intervals(
     1998, Survey Methodology 24:193). Their percentiles would not do: errors are rare, and a sample
     without one would give an interval of no width.
     """
-    found = {name: _interval(cells, cases, resampled, each) for name, each in _COUNTED.items()}
+    found = {
+        name: _interval(cells, cases, resampled, counted) for name, counted in _COUNTED.items()
+    }
     return {
         "precision": found["precision"],
         "recall": found["recall"],

@@ -37,25 +37,25 @@ def forest(
 ) -> Figure:
     figure = new_figure(0.7 + LINE_HEIGHT * len(estimates))
     axes = figure.subplots()
-    for place, each in enumerate(estimates):
-        colour = INK if each.strong else COLOURS[0]
-        if _known(each.low) and _known(each.high):
-            axes.plot([each.low or 0, each.high or 0], [place, place], color=colour)
-        if _known(each.value):
-            marker = "D" if each.strong else "o"
-            axes.plot(each.value or 0, place, marker, color=colour, clip_on=log)
+    for place, estimate in enumerate(estimates):
+        colour = INK if estimate.strong else COLOURS[0]
+        if _known(estimate.low) and _known(estimate.high):
+            axes.plot([estimate.low or 0, estimate.high or 0], [place, place], color=colour)
+        if _known(estimate.value):
+            marker = "D" if estimate.strong else "o"
+            axes.plot(estimate.value or 0, place, marker, color=colour, clip_on=log)
         axes.annotate(
-            each.text or _in_numbers(each, number),
+            estimate.text or _in_numbers(estimate, number),
             (1.03, place),
             xycoords=("axes fraction", "data"),
             va="center",
-            color=INK if _known(each.value) else QUIET,
-            weight="bold" if each.strong else "normal",
+            color=INK if _known(estimate.value) else QUIET,
+            weight="bold" if estimate.strong else "normal",
         )
-    labels = [short(each.label, LABEL_LENGTH) for each in estimates]
+    labels = [short(estimate.label, LABEL_LENGTH) for estimate in estimates]
     axes.set_yticks(range(len(estimates)), labels)
-    for label, each in zip(axes.get_yticklabels(), estimates, strict=True):
-        label.set_fontweight("bold" if each.strong or each.is_named else "normal")
+    for label, estimate in zip(axes.get_yticklabels(), estimates, strict=True):
+        label.set_fontweight("bold" if estimate.strong or estimate.is_named else "normal")
     if line_at is not None:
         axes.axvline(line_at, color=QUIET, linestyle="--", linewidth=0.8, zorder=1)
     if log:

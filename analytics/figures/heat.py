@@ -56,7 +56,7 @@ def heat_map(
     axes.set_yticks(np.arange(height) + 0.5, list(map(str, table.index)))
     across = np.arange(width) + 0.5
     if width <= UPRIGHT_COLUMNS:
-        axes.set_xticks(across, [textwrap.fill(str(each), 12) for each in table.columns])
+        axes.set_xticks(across, [textwrap.fill(str(heading), 12) for heading in table.columns])
     else:
         axes.set_xticks(across, list(map(str, table.columns)), rotation=40, ha="left")
     axes.invert_yaxis()

@@ -55,6 +55,6 @@ def small_multiples(
         for label, line in zip(measures.values(), LINES, strict=False)
     ]
     figure.legend(
-        keys, [str(each.get_label()) for each in keys], loc="outside lower center", ncols=3
+        keys, [str(handle.get_label()) for handle in keys], loc="outside lower center", ncols=3
     )
     return figure

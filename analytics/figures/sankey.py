@@ -40,7 +40,8 @@ def sankey(
     ]
     height = max(length for _, length in stacks)
     tops = [
-        {node: top + (height - length) / 2 for node, top in each.items()} for each, length in stacks
+        {node: top + (height - length) / 2 for node, top in stack.items()}
+        for stack, length in stacks
     ]
     step = (WIDTH - LEFT - RIGHT) / (len(columns) - 1)
     lefts = [LEFT + step * stage for stage in range(len(columns))]

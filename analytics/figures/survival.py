@@ -24,7 +24,7 @@ def kaplan_meier(curves: Mapping[str, pd.DataFrame], *, axis: str, title: str, n
     figure = new_figure(3.7 + below, 6.2)
     axes, table = figure.subplots(2, height_ratios=[3, below], sharex=True)
     last = max(1.0, *(float(curve["months"].max()) for curve in curves.values()))
-    step = next((each for each in TICK_STEPS if last / each < MOST_TICKS), round(last / MOST_TICKS))
+    step = next((step for step in TICK_STEPS if last / step < MOST_TICKS), round(last / MOST_TICKS))
     ticks, labels = range(0, int(last) + 1, step), [short(name, 30) for name in curves]
     styles = zip(cycle(COLOURS), cycle(LINES))
     has_marks = all(curve["censored"].sum() <= MOST_MARKS for curve in curves.values())

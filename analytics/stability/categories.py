@@ -4,7 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
-from analytics.stability.answers import MISSING
+from analytics.stability.answers import MISSING, Answers
 from analytics.stability.sensitivity import Prompts
 
 
@@ -16,7 +16,7 @@ def jaccard_table(prompts: Prompts) -> pd.DataFrame:
     """The mean over cases of the tags in both sets over those in either. Two empty sets agree."""
     rows = []
     for where, one, other in prompts.pairs():
-        for answers in (each for each in prompts.fields if each.tags):
+        for answers in _tagged(prompts):
             sets = [
                 (answers.tags[a], answers.tags[b])
                 for a, b in answers.codes[[one, other]].T
@@ -52,7 +52,7 @@ def confusion_table(prompts: Prompts) -> pd.DataFrame:
 def tag_table(prompts: Prompts) -> pd.DataFrame:
     """Each tag's share of a prompt's cases, and of all the tags that it gave."""
     rows = []
-    for answers in (each for each in prompts.fields if each.tags):
+    for answers in _tagged(prompts):
         for where, codes in zip(prompts.grid.to_dict("records"), answers.codes, strict=True):
             given = codes[codes != MISSING]
             counts = Counter(tag for code in given for tag in sorted(answers.tags[code]))
@@ -74,3 +74,7 @@ def catch_all_table(tags: pd.DataFrame) -> pd.DataFrame:
     return table.assign(
         tags_per_case=table["tags"] / table["n"], share=table["catch_all"] / table["tags"]
     )
+
+
+def _tagged(prompts: Prompts) -> list[Answers]:
+    return [answers for answers in prompts.fields if answers.tags]

@@ -34,13 +34,13 @@ def find_clusters(given: Given) -> list[Cluster]:
     """Largest first. It takes three variants to tell which one is the odd one."""
     found: dict[tuple[str, str, str, str], list[int]] = defaultdict(list)
     for variant, answers in given.items():
-        others = [each for name, each in given.items() if name != variant]
+        others = [their_answers for name, their_answers in given.items() if name != variant]
         for item, answer in answers.items():
-            theirs = [each[item] for each in others if item in each]
+            theirs = [other[item] for other in others if item in other]
             if len(theirs) > 1 and len(set(theirs)) == 1 and theirs[0] != answer:
                 found[variant, item[1], answer, theirs[0]].append(item[0])
     clusters = [Cluster(*key, tuple(sorted(cases))) for key, cases in sorted(found.items())]
-    return sorted(clusters, key=lambda each: -len(each.cases))
+    return sorted(clusters, key=lambda cluster: -len(cluster.cases))
 
 
 def why_stop(rates: Sequence[float], largest: int, smallest: int = SMALLEST_CLUSTER) -> Stop | None:

@@ -38,8 +38,8 @@ def anova(cells: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "effect": [
-                each.replace("C(", "").replace(")", "").replace(":", " × ")
-                for each in effects.index
+                term.replace("C(", "").replace(")", "").replace(":", " × ")
+                for term in effects.index
             ],
             "df": effects["df"].to_numpy(int),
             "df_residual": int(fitted.df_resid),
@@ -72,7 +72,7 @@ def paired_bootstrap(cells: Sequence[Cell], *, seed: int) -> pd.DataFrame:
         return pd.DataFrame()
     drawn = case_weights(cells[0].raters.codes.shape[1], seed)
     weights = np.vstack([np.ones(drawn.shape[1]), drawn])  # the cases themselves come first
-    kappas = [fleiss_of(weights @ each.raters.kappa_terms()) for each in cells]
+    kappas = [fleiss_of(weights @ cell.raters.kappa_terms()) for cell in cells]
     rows = []
     for factor in ("model", "temperature"):
         by_level: dict[Any, dict[Any, Floats]] = defaultdict(dict)
@@ -85,8 +85,8 @@ def paired_bootstrap(cells: Sequence[Cell], *, seed: int) -> pd.DataFrame:
             levels = sorted({min(levels), max(levels)})
         for one, other in combinations(levels, 2):
             gaps = [
-                by_level[other][key] - each
-                for key, each in by_level[one].items()
+                by_level[other][key] - figure
+                for key, figure in by_level[one].items()
                 if key in by_level[other]
             ]
             if gaps:

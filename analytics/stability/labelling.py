@@ -52,7 +52,7 @@ def coverage(votes: pd.DataFrame) -> Iterator[dict[str, Any]]:
             "conflicts": own & split,
         }
         yield {"function": name, "n": len(votes)} | {
-            key: int(each.sum()) for key, each in counts.items()
+            key: int(marked.sum()) for key, marked in counts.items()
         }
 
 

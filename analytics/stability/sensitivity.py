@@ -27,7 +27,7 @@ class Prompts:
     ) -> None:
         found = list(groups(coolest(grid), ["model", "variant"]))
         self.grid = pd.DataFrame(where for where, _ in found)
-        self.fields = [each.voted([rows.index for _, rows in found]) for each in fields]
+        self.fields = [answers.voted([rows.index for _, rows in found]) for answers in fields]
         self.cases, self._fewest = fields[0].codes.shape[1], fewest_positives
 
     def pairs(self) -> Iterator[tuple[dict[str, Any], int, int]]:
@@ -47,12 +47,12 @@ class Prompts:
 
     def summarised(self, *models: str) -> list[Answers]:
         """The flags, if there are any, that pass the base-rate filter under each of the models."""
-        flags = [each for each in self.fields if each.is_flag] or self.fields
+        flags = [answers for answers in self.fields if answers.is_flag] or self.fields
         own = [self.grid.index[self.grid["model"] == model] for model in models]
         return [
-            each
-            for each in flags
-            if all(each.of(runs).positives().sum() >= self._fewest for runs in own)
+            answers
+            for answers in flags
+            if all(answers.of(runs).positives().sum() >= self._fewest for runs in own)
         ]
 
 
@@ -61,7 +61,7 @@ def pair_table(prompts: Prompts) -> pd.DataFrame:
     rows = []
     for where, one, other in prompts.pairs():
         models = prompts.grid.loc[[one, other], "model"]
-        kept = {each.field for each in prompts.summarised(*models)}
+        kept = {answers.field for answers in prompts.summarised(*models)}
         for answers in prompts.fields:
             codes, sums = answers.codes[[one, other]], answers.pair_terms(one, other).sum(axis=0)
             differ = (codes != MISSING).all(axis=0) & (codes[0] != codes[1])
@@ -103,13 +103,13 @@ def model_differences(prompts: Prompts, *, seed: int) -> pd.DataFrame:
         first, second = prompts.variant_pairs(one), prompts.variant_pairs(other)
         shared = [(pair, second[names]) for names, pair in first.items() if names in second]
         whole = prompts.summarised(one, other) if shared else []
-        collapsed = [each.collapsed() for each in whole if each.is_flag]
+        collapsed = [answers.collapsed() for answers in whole if answers.is_flag]
         for schema, fields in [("as defined", whole), ("collapsed", collapsed)]:
             gaps = {
-                each.field: _median(
-                    [_kappas(each, b, weights) - _kappas(each, a, weights) for a, b in shared]
+                answers.field: _median(
+                    [_kappas(answers, b, weights) - _kappas(answers, a, weights) for a, b in shared]
                 )
-                for each in fields
+                for answers in fields
             }
             for field, gap in (
                 ({"all": _median(list(gaps.values()))} | gaps).items() if gaps else ()
@@ -125,10 +125,12 @@ def by_sample_size(prompts: Prompts, *, seed: int) -> pd.DataFrame:
     rows = []
     for model in prompts.grid["model"].unique():
         pairs, fields = prompts.variant_pairs(model).values(), prompts.summarised(model)
-        sizes = [*(each for each in SIZES if each < prompts.cases), prompts.cases]
+        sizes = [*(size for size in SIZES if size < prompts.cases), prompts.cases]
         for size in sizes if pairs and fields else ():
             weights = (order < size).astype(float)
-            medians = _median([_kappas(each, pair, weights) for each in fields for pair in pairs])
+            medians = _median(
+                [_kappas(answers, pair, weights) for answers in fields for pair in pairs]
+            )
             typical = {"model": model, "cases": size, "kappa": float(_median(list(medians)))}
             rows.append(typical | _limits("kappa", medians))
     return pd.DataFrame(rows)

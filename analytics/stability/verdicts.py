@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -35,15 +36,13 @@ def verdict_table(
         counts = answers.counts()
         positives = int(answers.voted(prompts).positives().sum())
         compared = {
-            axis: [
-                answers.voted(raters) if raters[1:] else answers.of(raters[0]) for raters in each
-            ]
-            for axis, each in comparisons.items()
+            axis: [_as_compared(answers, raters) for raters in on_axis]
+            for axis, on_axis in comparisons.items()
         }
-        kappas = {axis: _lowest(each) for axis, each in compared.items()}
+        kappas = {axis: _lowest(axis_answers) for axis, axis_answers in compared.items()}
         weak = sorted((kappa, axis) for axis, kappa in kappas.items() if kappa < least_kappa)
         verdict = weak[0][1] if weak else Verdict.STABLE
-        is_thin = any(_mostly_failed(one) for each in compared.values() for one in each)
+        is_thin = any(map(_mostly_failed, chain.from_iterable(compared.values())))
         if np.isnan(list(kappas.values())).all() or (is_thin and not weak):
             verdict = Verdict.UNTESTED
         if positives < fewest_positives:
@@ -69,8 +68,8 @@ def _comparisons(grid: pd.DataFrame) -> dict[Verdict, list[list[pd.Index]]]:
     """For each axis, what is compared: the majorities of several groups, or the runs of one."""
 
     def across(rows: pd.DataFrame, axis: str, fixed: list[str]) -> list[list[pd.Index]]:
-        raters = (runs_by(each, [axis]) for _, each in groups(rows, fixed))
-        return [each for each in raters if len(each) > 1]
+        raters = (runs_by(group, [axis]) for _, group in groups(rows, fixed))
+        return [compared for compared in raters if len(compared) > 1]
 
     repeats = [[runs] for runs in runs_by(grid, AXES) if len(runs) > 1]
     return {
@@ -80,10 +79,15 @@ def _comparisons(grid: pd.DataFrame) -> dict[Verdict, list[list[pd.Index]]]:
     }
 
 
+def _as_compared(answers: Answers, raters: list[pd.Index]) -> Answers:
+    """The majority of each group of runs, or the runs themselves if there is one group."""
+    return answers.voted(raters) if len(raters) > 1 else answers.of(raters[0])
+
+
 def _lowest(compared: list[Answers]) -> float:
     """Raters who all gave one and the same answer have no kappa, but agree."""
-    made = [each for each in compared if (each.counts().sum(axis=1) >= 2).any()]
-    return min((float(np.nan_to_num(each.kappa(), nan=1)) for each in made), default=np.nan)
+    made = [answers for answers in compared if (answers.counts().sum(axis=1) >= 2).any()]
+    return min((float(np.nan_to_num(answers.kappa(), nan=1)) for answers in made), default=np.nan)
 
 
 def _mostly_failed(compared: Answers) -> bool:

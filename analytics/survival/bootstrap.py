@@ -59,7 +59,10 @@ def validate(
 ) -> list[Validation]:
     """The designs share their cases. `done` is told how many resamples each batch held."""
     followed = designs[0].followed
-    own = [fit_resamples(each, followed.once, np.zeros(each.width), penalizer) for each in designs]
+    own = [
+        fit_resamples(design, followed.once, np.zeros(design.width), penalizer)
+        for design in designs
+    ]
     batches: list[list[Floats]] = [[] for _ in designs]
     for drawn in draws:
         counts = followed.counts_of(drawn)
@@ -67,7 +70,7 @@ def validate(
             fit_resamples(design, counts, start.coefficients, penalizer)
             for design, start in zip(designs, own, strict=True)
         ]
-        kept: NDArray[np.bool_] = np.logical_and.reduce([each.converged for each in fits])
+        kept: NDArray[np.bool_] = np.logical_and.reduce([fit.converged for fit in fits])
         for design, fit, batch in zip(designs, fits, batches, strict=True):
             measured = _measures(design, fit.coefficients[kept], counts[kept])
             batch.append(np.column_stack([measured, fit.likelihoods[kept]]))

@@ -56,7 +56,7 @@ class Model:
         A number's ratio is for `per` of its units: one, unless that is far off its spread.
         """
         followed = self.design.followed
-        members = np.where([bool(each.level) for each in self.terms], self.columns, 1)
+        members = np.where([bool(term.level) for term in self.terms], self.columns, 1)
         scale = self.design.scale
         is_odd = [not term.level for term in self.terms] & ((scale < 0.02) | (scale > 100))
         per = np.where(is_odd, 10 ** np.floor(np.log10(scale)), 1)

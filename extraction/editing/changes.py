@@ -36,7 +36,7 @@ def changes(old: Schema, new: Schema) -> list[Change]:
     ]
     if kept != [key for key in old.by_key if key in kept]:
         found.append(Change("Schema", "The order of the fields changed"))
-    shared = [each.patterns.model_dump(exclude={"fields"}) for each in (old, new)]
+    shared = [schema.patterns.model_dump(exclude={"fields"}) for schema in (old, new)]
     if shared[0] != shared[1]:
         found.append(Change("Schema", "The shared patterns changed"))
     for key, variant in (old.variants | new.variants).items():
@@ -64,16 +64,18 @@ def rule_changes(old: RuleSpec, new: RuleSpec) -> list[Change]:
 
 
 def _cohort_changes(old: CohortSpec, new: CohortSpec) -> Iterator[Change]:
-    models = [each.model_dump(exclude={"variables"}) for each in (old, new)]
+    models = [cohort.model_dump(exclude={"variables"}) for cohort in (old, new)]
     yield from _compare("Default survival models", models[0], models[1])
     for key, variable in (old.variables | new.variables).items():
         subject = f"Variable “{variable.label}”"
         before, after = old.variables.get(key), new.variables.get(key)
         if before and after:
-            settings = [each.model_dump(exclude={"levels"}) for each in (before, after)]
+            settings = [variable.model_dump(exclude={"levels"}) for variable in (before, after)]
             yield from _compare(subject, settings[0], settings[1])
             if before.levels != after.levels:
-                labels = [tuple(level.label for level in each.levels) for each in (before, after)]
+                labels = [
+                    tuple(level.label for level in variable.levels) for variable in (before, after)
+                ]
                 yield Change(subject, "Levels changed", *map(_show, labels))
         else:
             yield Change(subject, "Added" if after else "Removed")

@@ -95,7 +95,9 @@ class _Relabelling:
         self.lost: set[str] = set()
 
     def patterns(self, patterns: Data) -> Data:
-        mentions = [self._table(each) for each in patterns["mentions"] if self._is_left(each)]
+        mentions = [
+            self._table(mention) for mention in patterns["mentions"] if self._is_left(mention)
+        ]
         return self._table(patterns) | {"mentions": mentions}
 
     def _is_left(self, table: Data) -> bool:
@@ -112,13 +114,17 @@ class _Relabelling:
         if "values" in old:
             table["values"] = {renamed[k]: v for k, v in old["values"].items() if k in renamed}
         if "readings" in old:
-            table["readings"] = [new for each in old["readings"] for new in self._readings(each)]
+            table["readings"] = [
+                new for reading in old["readings"] for new in self._readings(reading)
+            ]
         return table
 
     def _readings(self, reading: Data | str) -> list[Data | str]:
         if isinstance(reading, str):
             # Other fields share these, so this one gets its own copy if they must change.
-            own = [new for each in self.shared_readings[reading] for new in self._readings(each)]
+            own = [
+                new for shared in self.shared_readings[reading] for new in self._readings(shared)
+            ]
             return [reading] if own == self.shared_readings[reading] else own
         # Were it deleted, "possible invasion" would fall to the next reading and be "present".
         return [self._table(reading) | ({} if self._is_left(reading) else {"skip": True})]

@@ -58,7 +58,8 @@ def add_variant(source: str, key: str, variant: Variant) -> str:
 def save_variant(source: str, key: str | None, variant: Variant) -> Edited:
     """Change the variant with this key, or with None add one, whose key comes from its label."""
     draft = read_draft(source)
-    others = {STANDARD: STANDARD} | {name: each.label for name, each in draft.variants.items()}
+    labels = {name: variant.label for name, variant in draft.variants.items()}
+    others = {STANDARD: STANDARD} | labels
     others.pop(key or "", None)
     if variant.label.casefold() in map(str.casefold, others.values()):
         raise Mistakes(Mistake(f"Another wording is called “{variant.label}”.", "label"))
@@ -67,7 +68,7 @@ def save_variant(source: str, key: str | None, variant: Variant) -> Edited:
     if key is None:
         stem = suggest_key(variant.label)[: KEY_LENGTH - 4] or "variant"
         numbered = (f"{stem}_{number}" for number in count(2))
-        key = next(each for each in chain([stem], numbered) if each not in others)
+        key = next(candidate for candidate in chain([stem], numbered) if candidate not in others)
     return Edited(add_variant(source, key, variant))
 
 

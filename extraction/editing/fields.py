@@ -57,7 +57,9 @@ class FieldEdit:
     @classmethod
     def of(cls, field: Field) -> "FieldEdit":
         """The edit that changes nothing."""
-        options = tuple(OptionEdit(each.value, each.synonyms, each.value) for each in field.options)
+        options = tuple(
+            OptionEdit(option.value, option.synonyms, option.value) for option in field.options
+        )
         settings = {name: getattr(field, name) for name in cls.__dataclass_fields__}
         settings.update(type=field.type.value, options=options)
         return cls(**settings)
@@ -116,12 +118,14 @@ def move_field(source: str, key: str, *, up: bool, with_group: bool = False) -> 
     draft, data = read_draft(source), tomllib.loads(source)
     at = _place(draft, key)
     places = range(len(draft.fields))
-    groups = [list(each) for _, each in groupby(places, lambda each: draft.fields[each].group)]
-    group = next(each for each in groups if at in each)
+    groups = [
+        list(members) for _, members in groupby(places, lambda place: draft.fields[place].group)
+    ]
+    group = next(group for group in groups if at in group)
     row: list[Any] = groups if with_group else group
     position = row.index(group if with_group else at)
     row.insert(max(position - 1, 0) if up else position + 1, row.pop(position))
-    data["fields"] = [data["fields"][each] for each in chain(*groups)]
+    data["fields"] = [data["fields"][place] for place in chain(*groups)]
     return write(source, data)
 
 
@@ -153,16 +157,18 @@ def _as_toml(value: object) -> object:
 def _renamed(old: Field | None, options: Iterable[OptionEdit]) -> dict[str, str]:
     """The new value of each old option that is left. One that was typed again counts as left."""
     known = old.option_values if old else ()
-    renamed = {each.was: each.value for each in options if each.was in known}
-    retyped = {each.value: each.value for each in options if each.was not in known}
+    renamed = {option.was: option.value for option in options if option.was in known}
+    retyped = {option.value: option.value for option in options if option.was not in known}
     return {value: value for value in known if value in retyped} | renamed
 
 
 def _options(
     before: list[Data], edits: Iterable[OptionEdit], renamed: dict[str, str]
 ) -> list[Data]:
-    left = {renamed[was]: each for each in before if (was := each["value"].strip()) in renamed}
-    answers = {hint: hint for each in left.values() for hint in each.get("hints", ())} | renamed
+    left = {
+        renamed[was]: option for option in before if (was := option["value"].strip()) in renamed
+    }
+    answers = {hint: hint for option in left.values() for hint in option.get("hints", ())} | renamed
     identities = {option.get("id") or option["value"].strip() for option in left.values()}
     options = []
     for edit in edits:
@@ -170,7 +176,11 @@ def _options(
         option = old | {
             "value": edit.value,
             "synonyms": list(edit.synonyms),
-            "overrides": [answers[each] for each in old.get("overrides", ()) if each in answers],
+            "overrides": [
+                answers[overridden]
+                for overridden in old.get("overrides", ())
+                if overridden in answers
+            ],
             "if_hedged": renamed.get(old.get("if_hedged", ""), ""),
         }
         was = old.get("id") or old.get("value", "").strip()

@@ -94,10 +94,10 @@ def _origins(old: list[Any], new: list[Any]) -> list[int | None]:
     for at, item in enumerate(old):
         places[repr(item)].append(at)
     origins = [same.popleft() if (same := places[repr(item)]) else None for item in new]
-    spare = sorted(at for each in places.values() for at in each if isinstance(old[at], dict))
+    spare = sorted(at for alike in places.values() for at in alike if isinstance(old[at], dict))
     for at, item in enumerate(new):
         if origins[at] is None and isinstance(item, dict) and spare:
-            shared = [sum(old[each].get(key) == item[key] for key in item) for each in spare]
+            shared = [sum(old[place].get(key) == item[key] for key in item) for place in spare]
             origins[at] = spare.pop(shared.index(max(shared)))
     return origins
 

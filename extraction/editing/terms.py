@@ -17,8 +17,8 @@ NON_SCORING = "non_scoring"
 def places(rule: CharlsonRule) -> dict[str, str]:
     """Where a term can be filed: each key with its name."""
     return {NON_SCORING: "Does not score"} | {
-        key: f"{each.label[0].upper()}{each.label[1:]} ({each.points})"
-        for key, each in rule.categories.items()
+        key: f"{category.label[0].upper()}{category.label[1:]} ({category.points})"
+        for key, category in rule.categories.items()
     }
 
 

@@ -57,4 +57,5 @@ def _levels(change: FieldChange, new: Field, levels: list[Data]) -> Iterator[Dat
 
 def _rename_in_models(cohort: Data, old: str, new: str | None) -> None:
     for model in cohort.keys() & {"base", "added"}:
-        cohort[model] = [name for each in cohort[model] if (name := new if each == old else each)]
+        renamed = [new if name == old else name for name in cohort[model]]
+        cohort[model] = [name for name in renamed if name]

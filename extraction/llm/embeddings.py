@@ -15,7 +15,7 @@ _SHORTEST_HALF = 8  # characters
 def embed(server: Server, model: str, texts: Sequence[str], prefix: str = "") -> list[Vector]:
     """A text that is too long for the model gets the mean of its halves, so all of it counts."""
     if (vectors := server.embed(model, [prefix + text for text in texts])) is not None:
-        return [_unit(np.array(each, dtype=np.float32)) for each in vectors]
+        return [_unit(np.array(vector, dtype=np.float32)) for vector in vectors]
     if len(texts) > 1:
         middle = len(texts) // 2
         halves = (texts[:middle], texts[middle:])

@@ -80,7 +80,9 @@ def ask_model(
     ballots = [ask(number) for number in range(plan.votes)]
     if plan.votes == 1:
         return ballots[0]
-    return {key: vote(schema.by_key[key], [each[key] for each in ballots]) for key in plan.fields}
+    return {
+        key: vote(schema.by_key[key], [ballot[key] for ballot in ballots]) for key in plan.fields
+    }
 
 
 def trial(plan: Plan, schema: Schema, server: Server) -> None:

@@ -104,7 +104,7 @@ def make_plan(
     window = min(context or DEFAULT_CONTEXT, model.context_length)
     think = _think(model)
     answers = max(
-        sum(_answer_tokens(schema.by_key[key]) for key in each.fields) for each in prompts
+        sum(_answer_tokens(schema.by_key[key]) for key in prompt.fields) for prompt in prompts
     )
     plan = Plan(
         model=model.name,

@@ -47,7 +47,9 @@ class ReplyForm:
 
     def __init__(self, schema: Schema, keys: Sequence[str]) -> None:
         fields = [schema.by_key[key] for key in keys]
-        self._fields = tuple((each, schema.merging.rule(each) is MergeRule.SUM) for each in fields)
+        self._fields = tuple(
+            (field, schema.merging.rule(field) is MergeRule.SUM) for field in fields
+        )
         self._model, self._json_schema = _model(self._fields, schema.silence)
 
     def json_schema(self, sentences: int) -> dict[str, Any]:

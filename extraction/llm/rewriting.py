@@ -68,8 +68,8 @@ class Rewriting:
 
     def _question(self, plan: Plan) -> Question:
         entries = [
-            _Entry(key=each.key, definition=each.definition, values=[*each.option_values])
-            for each in self.fields
+            _Entry(key=field.key, definition=field.definition, values=[*field.option_values])
+            for field in self.fields
         ]
         prompt = _Prompt(guidance=self.schema.guidance, fields=entries).model_dump_json()
         parts = {
@@ -93,9 +93,9 @@ class Rewriting:
             return None, failed
         guidance, before = " ".join(prompt.guidance.split()), self.schema.by_key
         changed = {
-            each.key: text
-            for each in prompt.fields
-            if (text := " ".join(each.definition.split())) and text != before[each.key].definition
+            entry.key: text
+            for entry in prompt.fields
+            if (text := " ".join(entry.definition.split())) and text != before[entry.key].definition
         }
         if not changed and guidance in ("", " ".join(self.schema.guidance.split())):
             return None, [Guard.UNCHANGED]
@@ -105,17 +105,15 @@ class Rewriting:
         ), []
 
     def _guards(self, prompt: _Prompt) -> Iterator[Guard]:
-        wanted, given = (
-            {each.key: each for each in self.fields},
-            [each.key for each in prompt.fields],
-        )
+        wanted = {field.key: field for field in self.fields}
+        given = [entry.key for entry in prompt.fields]
         missing, strange = wanted.keys() - given, set(given) - wanted.keys()
         if len(strange) > len(missing) or len(set(given)) < len(given):
             yield Guard.CARDINALITY
-        known = [each for each in prompt.fields if each.key in wanted]
+        known = [entry for entry in prompt.fields if entry.key in wanted]
         if any(
-            set(each.values) - {*wanted[each.key].option_values, self.schema.silence}
-            for each in known
+            set(entry.values) - {*wanted[entry.key].option_values, self.schema.silence}
+            for entry in known
         ):
             yield Guard.VALUES
         if missing and strange:
@@ -123,6 +121,6 @@ class Rewriting:
         if len(missing) > len(strange):
             yield Guard.REMOVED
         # A prompt goes into schemas, exports and the study report.
-        texts = " ".join([prompt.guidance, *(each.definition for each in prompt.fields)])
-        if any(not passages(texts).isdisjoint(passages(each)) for each in self.passages):
+        texts = " ".join([prompt.guidance, *(entry.definition for entry in prompt.fields)])
+        if any(not passages(texts).isdisjoint(passages(passage)) for passage in self.passages):
             yield Guard.QUOTES

@@ -74,15 +74,13 @@ class Schema(Frozen):
         """With the variant's guidance and definitions, as its model and its reviewers see them."""
         if variant is None:
             return self
-        fields = tuple(
-            each.model_copy(
-                update={"definition": variant.definitions.get(each.key, each.definition)}
-            )
-            for each in self.fields
-        )
+        fields = []
+        for field in self.fields:
+            definition = variant.definitions.get(field.key, field.definition)
+            fields.append(field.model_copy(update={"definition": definition}))
         # Not model_copy, which would keep the cached `by_key`.
         parts = {name: getattr(self, name) for name in Schema.model_fields}
-        parts.update(fields=fields, guidance=variant.guidance or self.guidance)
+        parts.update(fields=tuple(fields), guidance=variant.guidance or self.guidance)
         return Schema.model_construct(**parts)
 
     @model_validator(mode="after")

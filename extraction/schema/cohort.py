@@ -99,7 +99,9 @@ class CohortSpec(Frozen):
     variables: dict[Key, Variable] = {}
 
     def reading(self, field_key: str) -> dict[str, Variable]:
-        return {key: each for key, each in self.variables.items() if each.field == field_key}
+        return {
+            key: variable for key, variable in self.variables.items() if variable.field == field_key
+        }
 
     def check_against(self, fields: Mapping[str, Field]) -> None:
         for name in set(self.base) & set(self.added):

@@ -51,7 +51,7 @@ class Mistakes(SchemaError):
         self.mistakes = mistakes[:MOST_TOLD]
         if untold := len(mistakes) - len(self.mistakes):
             self.mistakes += (Mistake(f"There are {untold} more."),)
-        super().__init__(" ".join(each.message for each in self.mistakes))
+        super().__init__(" ".join(mistake.message for mistake in self.mistakes))
 
 
 def explain(error: ValidationError, data: Mapping[str, Any]) -> Mistakes:
@@ -60,12 +60,14 @@ def explain(error: ValidationError, data: Mapping[str, Any]) -> Mistakes:
         return Mistakes(
             Mistake("A newer release of ChartQuorum made that schema. Update this one first.")
         )
-    return Mistakes(*(_explain(each, each["loc"], data) for each in error.errors()))
+    return Mistakes(*(_explain(fault, fault["loc"], data) for fault in error.errors()))
 
 
 def explain_field(error: ValidationError, entry: Mapping[str, Any]) -> Mistakes:
     data = {"fields": [entry]}
-    return Mistakes(*(_explain(each, ("fields", 0, *each["loc"]), data) for each in error.errors()))
+    return Mistakes(
+        *(_explain(fault, ("fields", 0, *fault["loc"]), data) for fault in error.errors())
+    )
 
 
 def _explain(error: ErrorDetails, path: Sequence[str | int], data: Mapping[str, Any]) -> Mistake:

@@ -98,9 +98,10 @@ def _compile(frame: str, source: str) -> re.Pattern[str]:
             return f"{piece[:-1]}_{next(numbers)}>"
         if piece == "(?P":
             return piece
-        return _ESCAPE_OR_CAPITAL.sub(lambda each: each[1] or each[0].lower(), piece)
+        return _ESCAPE_OR_CAPITAL.sub(lambda found: found[1] or found[0].lower(), piece)
 
-    body = _PIECE.sub(rewrite, _NOT_ASCII.sub(lambda each: fold_character(each[0]), source))
+    folded = _NOT_ASCII.sub(lambda character: fold_character(character[0]), source)
+    body = _PIECE.sub(rewrite, folded)
     try:
         return re.compile(frame % body)
     except RecursionError:

@@ -13,10 +13,10 @@ Part = Literal["T", "N", "M"]
 STAGE_LEVELS: dict[Part, tuple[Level, ...]] = {
     "T": (
         Level(label="T0-1", values=("0", "a", "is", "1")),
-        *(Level(label=f"T{each}", values=(each,)) for each in "234"),
+        *(Level(label=f"T{category}", values=(category,)) for category in "234"),
     ),
-    "N": tuple(Level(label=f"N{each}", values=(each,)) for each in "0123"),
-    "M": tuple(Level(label=f"M{each}", values=(each,)) for each in "01"),
+    "N": tuple(Level(label=f"N{category}", values=(category,)) for category in "0123"),
+    "M": tuple(Level(label=f"M{category}", values=(category,)) for category in "01"),
 }
 
 
@@ -48,13 +48,13 @@ def _automatic(field: Field, declared: list[Variable]) -> Iterator[tuple[str, Va
                 yield f"{key}_{ending}", chosen
         case FieldType.NUMBER if not declared:
             yield key, Variable(label=_with_unit(label, field), field=key, aliases=(label,))
-        case FieldType.NUMBER if all(each.levels for each in declared):
+        case FieldType.NUMBER if all(variable.levels for variable in declared):
             plain = f"{label} as a number"
             number = Variable(label=_with_unit(plain, field), field=key, aliases=(plain,))
             yield f"{key}_number", number
         case FieldType.TNM:
             for part, levels in STAGE_LEVELS.items():
-                if all(each.part != part for each in declared):
+                if all(variable.part != part for variable in declared):
                     stage = Variable(label=f"{label} ({part})", field=key, part=part, levels=levels)
                     yield f"{key}_{part.lower()}", stage
 

@@ -26,7 +26,10 @@ def level_of(variable: Variable, content: Content) -> Level | None:
 
 
 def _listing(variable: Variable, value: str) -> Level | None:
-    return next((each for each in variable.levels if value in each.values or not each.values), None)
+    for level in variable.levels:
+        if value in level.values or not level.values:
+            return level
+    return None
 
 
 def _first_with(variable: Variable, held: set[str]) -> Level | None:
