@@ -66,7 +66,7 @@ def measure_added_value(
 ) -> Analysis:
     if not (base and added):
         raise Refused("Choose at least one variable for the baseline model, and one to add.")
-    if both := [each.label for each in added if each.key in _keys(base)]:
+    if both := [column.label for column in added if column.key in _keys(base)]:
         raise Refused(f"{both[0]} is in the baseline model, so it cannot be added too.")
     if penalizer is None:
         penalizer = PUBLISHED_PENALIZER if as_published else 0.0
@@ -111,7 +111,7 @@ def _keys(columns: Sequence[Column]) -> tuple[str, ...]:
 
 def _listed(columns: Sequence[Column]) -> str:
     return (
-        ", ".join(each.label for each in columns)
+        ", ".join(column.label for column in columns)
         if len(columns) <= 4
         else f"{len(columns)} variables"
     )
@@ -122,7 +122,8 @@ def _endpoints(cohort: Cohort, names: Sequence[str]) -> tuple[str, ...]:
     known = cohort.sources.endpoints
     if not known:
         raise Refused("The study has no outcomes yet. Import them first.")
-    by_name = {each.casefold(): each for each in known} | dict(zip(known, known, strict=True))
+    by_name = {spelling.casefold(): spelling for spelling in known}
+    by_name |= {spelling: spelling for spelling in known}
     chosen = [by_name.get(name) or by_name.get(name.casefold(), "") for name in names]
     if not all(chosen):
         raise Refused(

@@ -15,7 +15,7 @@ RATIO = ("Hazard ratio", estimate("hr", ".2f"))
 def with_contrasts(ratios: pd.DataFrame) -> pd.DataFrame:
     terms = ratios.reindex(columns=["variable", "level", "against", "per"])
     rows = terms.fillna({"level": "", "against": "", "per": 1}).itertuples(index=False)
-    return ratios.assign(contrast=[_contrast(*each) for each in rows])
+    return ratios.assign(contrast=[_contrast(*row) for row in rows])
 
 
 def ratio_forest(rows: Sequence[dict[str, Any]], *, axis: str) -> Figure:

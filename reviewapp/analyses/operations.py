@@ -72,10 +72,10 @@ def export_table(*, actor: Actor, table: StoredTable) -> Table:
     if "case" not in table.columns:
         _record_export(actor, table)
         return table.content
-    _record_export(actor, table, [each["case"] for each in table.records])
+    _record_export(actor, table, [record["case"] for record in table.records])
     ids = dict(table.analysis.study.cases.values_list("pk", "identifier"))
     rows = [list((record | {"case": ids[record["case"]]}).values()) for record in table.records]
-    return Table(["case_id" if each == "case" else each for each in table.columns], rows)
+    return Table(["case_id" if heading == "case" else heading for heading in table.columns], rows)
 
 
 def export_figure(*, actor: Actor, figure: StoredFigure, extension: str) -> bytes:

@@ -56,7 +56,8 @@ def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) ->
         for reference in result.analysis.request.references_used(result.present)
     }
     reports = Report.objects.filter(case__study=study, is_current=True).order_by()
-    runs = study.runs.filter(pk__in={run for each in analyses for run in each.runs}).order_by("pk")
+    analysed = {run for analysis in analyses for run in analysis.runs}
+    runs = study.runs.filter(pk__in=analysed).order_by("pk")
     context = {
         "study": study,
         "cases": Sources.current(study).cases.count(),
@@ -68,7 +69,7 @@ def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) ->
         "references": study.references.filter(pk__in=references),
         "marked": [result for result in results if result.outdated or result.unfinished],
         "sections": list(_sections(results)),
-        "versions": sorted({each for one in analyses for each in one.versions.items()}),
+        "versions": sorted({version for one in analyses for version in one.versions.items()}),
     }
     return render_to_string("report/document.html", context)
 

@@ -94,12 +94,12 @@ def _draw(analysis: Analysis, claim: Claim) -> None:
     figures = [
         StoredFigure(
             analysis=analysis,
-            name=each.name,
-            title=each.title,
-            caption=each.caption,
-            **render(each.figure, StoredFigure.FORMATS),
+            name=drawing.name,
+            title=drawing.title,
+            caption=drawing.caption,
+            **render(drawing.figure, StoredFigure.FORMATS),
         )
-        for each in import_module(f"reviewapp.analyses.{analysis.kind}.figures").draw(analysis)
+        for drawing in import_module(f"reviewapp.analyses.{analysis.kind}.figures").draw(analysis)
     ]
     with transaction.atomic():
         claim.release(stage=Stage.DONE, progress=1)

@@ -75,7 +75,7 @@ class Cohort:
     @cached_property
     def outcomes(self) -> dict[int, Outcome]:
         table = self.sources.outcomes
-        return {each.case_id: each for each in table.rows.all()} if table else {}
+        return {outcome.case_id: outcome for outcome in table.rows.all()} if table else {}
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -89,8 +89,10 @@ class Cohort:
     def main_columns(self) -> list[Column]:
         """The schema's own variables and those of its default models, or else all."""
         spec = self.schema.cohort
-        declared = [each.key for each in self.columns.values() if each.variable in spec.variables]
-        in_models = [each.key for each in map(self.find, [*spec.base, *spec.added]) if each]
+        declared = [
+            column.key for column in self.columns.values() if column.variable in spec.variables
+        ]
+        in_models = [column.key for column in map(self.find, [*spec.base, *spec.added]) if column]
         main = {*declared, *in_models} if declared else self.columns
         return [column for key, column in self.columns.items() if key in main]
 
@@ -98,22 +100,26 @@ class Cohort:
         """By key, heading, label or alias. A heading goes before the schema's names."""
         wanted = squeeze(name.removeprefix(FROM_REPORTS))
         columns = [
-            each
-            for each in self.columns.values()
-            if each.field or not name.startswith(FROM_REPORTS)
+            column
+            for column in self.columns.values()
+            if column.field or not name.startswith(FROM_REPORTS)
         ]
         exact = [
-            each for each in columns if not each.field and each.key in (name, f"column:{name}")
+            column
+            for column in columns
+            if not column.field and column.key in (name, f"column:{name}")
         ]
         headed = [
-            each for each in columns if not each.field and squeeze(each.key) == f"column{wanted}"
+            column
+            for column in columns
+            if not column.field and squeeze(column.key) == f"column{wanted}"
         ]
         variables = variables_of(self.schema)
         named = [
-            each
-            for each in sorted(columns, key=lambda each: bool(each.field) != extracted_first)
-            if (variable := variables.get(each.variable))
-            and wanted in map(squeeze, [each.variable, variable.label, *variable.aliases])
+            column
+            for column in sorted(columns, key=lambda column: bool(column.field) != extracted_first)
+            if (variable := variables.get(column.variable))
+            and wanted in map(squeeze, [column.variable, variable.label, *variable.aliases])
         ]
         return next(iter([*exact, *headed, *named]), None)
 
@@ -137,7 +143,7 @@ class Cohort:
     def _new_columns(self) -> dict[str, Column]:
         variables = variables_of(self.schema)
         best = read_dataset(
-            self.sources.dataset, fields={each.field for each in variables.values()}
+            self.sources.dataset, fields={variable.field for variable in variables.values()}
         )
         extracted = [
             extracted_column(
@@ -159,7 +165,8 @@ class Cohort:
             labels[label] = column.key
         label_of = {key: label for label, key in labels.items()}
         return {
-            each.key: replace(each, label=label_of[each.key]) for each in [*extracted, *covariates]
+            column.key: replace(column, label=label_of[column.key])
+            for column in [*extracted, *covariates]
         }
 
     def _covariate(self, heading: str) -> dict[int, str | float]:

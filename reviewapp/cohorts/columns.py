@@ -58,16 +58,18 @@ class Column:
         counts = Counter(self.cells_of(cases))
         always = [NOT_INFERRED] if self.field else []
         gaps = [gap for gap in GAPS if counts[gap] or gap in always]
-        return {label: counts[label] for label in [*(each.label for each in self.levels), *gaps]}
+        return {label: counts[label] for label in [*(level.label for level in self.levels), *gaps]}
 
     def predictor(self, cases: list[int]) -> "pd.Series[Any]":
         """As `analytics.survival` takes it, with NaN for what is in no level of a model."""
         cells = self.cells_of(cases)
         if not self.levels:
             return pd.Series(
-                [each if isinstance(each, float) else None for each in cells], cases, float
+                [cell if isinstance(cell, float) else None for cell in cells], cases, float
             )
-        in_models: dict[Cell, str | None] = {each.label: each.model_label for each in self.levels}
+        in_models: dict[Cell, str | None] = {
+            level.label: level.model_label for level in self.levels
+        }
         kind = pd.CategoricalDtype(self.model_levels)
         return pd.Series(list(map(in_models.get, cells)), cases, kind)
 
@@ -86,9 +88,9 @@ def covariate_columns(schema: Schema, heading: str, given: Mapping[int, Cell]) -
     known = _as_in_schema(schema, heading, given)
     if not known and _may_identify(heading, list(given.values())):
         return
-    if any(isinstance(each, float) for each in given.values()):
+    if any(isinstance(cell, float) for cell in given.values()):
         numbers = {
-            case: each if isinstance(each, float) else UNREADABLE for case, each in given.items()
+            case: cell if isinstance(cell, float) else UNREADABLE for case, cell in given.items()
         }
         yield Column(key, heading, numbers)
         if known:
@@ -103,10 +105,10 @@ def _may_identify(heading: str, cells: list[Cell]) -> bool:
     """Levels and ranges are printed in reports, so ids, names and dates are never variables."""
     if _IDENTIFYING.search(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", heading)):
         return True
-    if texts := [each for each in cells if isinstance(each, str)]:
-        is_dated = any(_DATE.search(each) for each in texts)
+    if texts := [cell for cell in cells if isinstance(cell, str)]:
+        is_dated = any(_DATE.search(text) for text in texts)
         return len(texts) == len(cells) and (is_dated or len(set(texts)) == len(texts))
-    is_long = all(float(each) >= LONG_NUMBER and float(each).is_integer() for each in cells)
+    is_long = all(float(cell) >= LONG_NUMBER and float(cell).is_integer() for cell in cells)
     return is_long and len(set(cells)) > len(cells) / 2
 
 
@@ -122,10 +124,10 @@ def _grouped(variable: Variable, content: Content) -> Cell:
 def _as_in_schema(schema: Schema, heading: str, given: Mapping[int, Cell]) -> Column | None:
     for key, variable in variables_headed(schema, heading).items():
         field = schema.by_key[variable.field]
-        read = {each: _read(variable, field, each) for each in set(given.values())}
-        cells = {case: read[each] for case, each in given.items()}
+        read = {cell: _read(variable, field, cell) for cell in set(given.values())}
+        cells = {case: read[cell] for case, cell in given.items()}
         labels = {level.label for level in variable.levels}
-        if cells and sum(each in labels for each in cells.values()) >= MOSTLY * len(cells):
+        if cells and sum(cell in labels for cell in cells.values()) >= MOSTLY * len(cells):
             return Column(
                 f"column:{heading}", heading, cells, variable.levels, variable.reference, None, key
             )
@@ -151,5 +153,7 @@ def _as_written(key: str, heading: str, given: Mapping[int, Cell]) -> Iterator[C
         spellings.setdefault(text.casefold(), f"{text} (as written)" if text in GAPS else text)
     if 2 <= len(spellings) <= MOST_LEVELS:
         cells = {case: spellings[str(text).casefold()] for case, text in given.items()}
-        levels = tuple(Level(label=each) for each in sorted(spellings.values(), key=str.casefold))
+        levels = tuple(
+            Level(label=spelling) for spelling in sorted(spellings.values(), key=str.casefold)
+        )
         yield Column(key, heading, cells, levels, Counter(cells.values()).most_common(1)[0][0])

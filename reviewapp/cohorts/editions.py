@@ -27,7 +27,9 @@ def mixed_editions(cohort: Cohort) -> Iterator[str]:
     years = {year for case, year in dated.values_list("case", "date__year") if case in cases}
     why = "The same T or N can mean different things in each."
     if len(by_edition) > 1:
-        counts = ", ".join(f"{each}th in {len(by_edition[each]):,}" for each in sorted(by_edition))
+        counts = ", ".join(
+            f"{edition}th in {len(by_edition[edition]):,}" for edition in sorted(by_edition)
+        )
         yield f"This cohort mixes AJCC editions: the {counts} of its cases. {why}"
     elif years and min(years) < EIGHTH_FROM <= max(years):
         yield (

@@ -15,7 +15,7 @@ def cohort_table(cohort: Cohort) -> Table:
     best = {
         field.key: values for field in cohort.schema.fields if (values := cohort.values[field.key])
     }
-    grouped = [each for each in cohort.main_columns if each.field and each.levels]
+    grouped = [column for column in cohort.main_columns if column.field and column.levels]
     stages = [key for key in best if cohort.schema.by_key[key].type is FieldType.TNM]
     headings = sources.outcomes.headings if sources.outcomes else []
 
@@ -40,8 +40,10 @@ def cohort_table(cohort: Cohort) -> Table:
     columns = ["case_id"]
     for key in best:
         columns += [heading_of(cohort.schema.by_key[key]), added(f"{key}_source")]
-    columns += [added(f"{each.key}_group") for each in grouped]
+    columns += [added(f"{column.key}_group") for column in grouped]
     columns += [added(f"{name}_{end}") for name in sources.endpoints for end in ("months", "event")]
-    columns += [f"{each} (outcomes table)" if each in columns else each for each in headings]
+    columns += [
+        f"{heading} (outcomes table)" if heading in columns else heading for heading in headings
+    ]
     columns += [f"{key}_{end}" for key in stages for end in ("in_full", "part_sources")]
     return Table(columns, (list(cells(case)) for case in cohort.cases))

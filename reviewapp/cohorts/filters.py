@@ -39,9 +39,9 @@ class Condition(BaseModel):
         if self.contains:
             return f"{self.label} mentions “{self.contains}”"
         limits = [
-            f"{word} {each:g}"
-            for word, each in [("from", self.low), ("up to", self.high)]
-            if each is not None
+            f"{word} {limit:g}"
+            for word, limit in [("from", self.low), ("up to", self.high)]
+            if limit is not None
         ]
         return f"{self.label}: {' or '.join(filter(None, [' '.join(limits), *self.levels]))}"
 

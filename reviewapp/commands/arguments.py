@@ -28,14 +28,14 @@ def seed(text: str) -> int:
 
 
 def commas(text: str) -> list[str]:
-    return [each.strip() for each in text.split(",") if each.strip()]
+    return [part.strip() for part in text.split(",") if part.strip()]
 
 
 def named(among: QuerySet[M], name: str) -> M:
     if found := among.filter(name=" ".join(name.split())).first():
         return found
     thing = among.model._meta.verbose_name
-    names = ", ".join(f"“{each}”" for each in among[:20]) or "none yet"
+    names = ", ".join(f"“{choice}”" for choice in among[:20]) or "none yet"
     raise Refused(f"There is no {thing} named “{name}”. To choose from: {names}.")
 
 

@@ -22,7 +22,7 @@ def request_results(round_: Round, experiment: Experiment) -> None:
     cohort_requests.measure_added_value(
         actor=SYSTEM,
         cohort=cohort,
-        base=[cohort.named(each) for each in ("age", "sex", "t_stage", "n_stage")],
-        added=[cohort.named(each) for each in ("smoking_history", "charlson_score")],
+        base=[cohort.named(name) for name in ("age", "sex", "t_stage", "n_stage")],
+        added=[cohort.named(name) for name in ("smoking_history", "charlson_score")],
         endpoints=["OS", "DFS"],
     )

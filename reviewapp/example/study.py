@@ -78,7 +78,9 @@ def build(size: int) -> Study:
         actor=SYSTEM, study=study, rows=open_outcomes(outcomes, mapping), mapping=mapping
     )
 
-    visitors = {key: _add(study, key, each.name, each.role) for key, each in VISITORS.items()}
+    visitors = {
+        key: _add(study, key, visitor.name, visitor.role) for key, visitor in VISITORS.items()
+    }
     truth = {case.case_id: case.truth for case in cases}
     experiment = add_experiment(study, truth, SEED)
     add_benchmark(run, truth, seed=SEED)
@@ -114,7 +116,7 @@ def _synthetic(size: int) -> tuple[list[SyntheticCase], File, File]:
     folder = settings.ASSETS / "fixtures" / "example"
     course = Course.load(folder / "outcomes.toml")
     cases = make_cases(size, seed=SEED, phrases=folder, facts=course.facts)
-    rows = ([case.case_id, each.kind, each.text] for case in cases for each in case.reports)
+    rows = ([case.case_id, report.kind, report.text] for case in cases for report in case.reports)
     reports = "".join(csv_lines(Table(["case_id", "kind", "text"], rows)))
     return cases, File.of("reports.csv", reports.encode()), course.table(cases, seed=SEED)
 
@@ -136,7 +138,7 @@ def _review(run: Run, truth: Mapping[str, Mapping[str, str]], visitor: User) -> 
         actor=SYSTEM,
         run=run,
         name="Round 1 (simulated panel)",
-        panel=[each.user for each in simulated],
+        panel=[reviewer.user for reviewer in simulated],
         sampling=Sampling(size=min(size, CLOSED_CASES), seed=SEED),
     )
     second = open_round(

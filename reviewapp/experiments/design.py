@@ -101,7 +101,11 @@ class Cost:
         )
         time = timedelta(seconds=seconds / len(slots_for(Run.Source.OLLAMA)))
         return cls(
-            cases, len(runs), sum(calls.values()), time, [each for each in timed if not timed[each]]
+            cases,
+            len(runs),
+            sum(calls.values()),
+            time,
+            [model for model in timed if not timed[model]],
         )
 
 

@@ -41,7 +41,7 @@ def import_codes(*, actor: Actor, study: Study, rows: Iterable[Row]) -> CodeImpo
     cases = dict(study.cases.values_list("identifier", "pk"))
 
     def read(row: Row) -> list[tuple[int, str]]:
-        codes = [plain_code(each) for each in re.findall(r"[^\s,;|]+", row["code"])]
+        codes = [plain_code(code) for code in re.findall(r"[^\s,;|]+", row["code"])]
         if row["case_id"] not in cases:
             raise RowProblem("the study has no such case")
         # ICD-9's V and E codes look like ICD-10's.
@@ -52,7 +52,7 @@ def import_codes(*, actor: Actor, study: Study, rows: Iterable[Row]) -> CodeImpo
     usable, set_aside = read_each(rows, read)
     if not usable:
         raise nothing_usable(set_aside)
-    given = {pair for each in usable for pair in each}
+    given = {pair for pairs in usable for pair in pairs}
     new = given - set(Diagnosis.objects.filter(case__study=study).values_list("case", "code"))
     Diagnosis.objects.bulk_create(
         (Diagnosis(case_id=case, code=code) for case, code in sorted(new)), batch_size=2000

@@ -34,7 +34,7 @@ class Progress:
         runs = self.experiment.runs.filter(state=Run.State.ACTIVE)
         left = runs.order_by().values_list("model").annotate(owed=owed)
         costs = (Cost.of([runs.filter(model=model)[0]], count) for model, count in left if count)
-        return sum((each.time for each in costs), timedelta())
+        return sum((cost.time for cost in costs), timedelta())
 
 
 def progress_of(experiment: Experiment) -> Progress:

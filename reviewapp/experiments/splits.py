@@ -47,18 +47,19 @@ def make_splits(
         split = study.splits.create(
             name=new_name(name, among=study.splits.all()),
             seed=seed,
-            strata=dict(sorted(Counter(strata[each] for each in ids).items())),
+            strata=dict(sorted(Counter(strata[case_id] for case_id in ids).items())),
             digest=digest_of(ids),
             is_holdout=name in holdouts,
         )
-        split.cases.set(pks[each] for each in ids)
+        split.cases.set(pks[case_id] for case_id in ids)
         record(actor, "split.create", study.pk, split=split.pk, digest=split.digest)
         splits.append(split)
     return splits
 
 
 def digest_of(case_ids: Iterable[str]) -> str:
-    return hashlib.sha256("".join(f"{each}\n" for each in sorted(case_ids)).encode()).hexdigest()
+    listed = "".join(f"{case_id}\n" for case_id in sorted(case_ids))
+    return hashlib.sha256(listed.encode()).hexdigest()
 
 
 def export_manifest(*, actor: Actor, split: Split) -> bytes:
@@ -83,7 +84,7 @@ def _free_cases(study: Study, *, untouched: bool) -> tuple[dict[str, str], dict[
         kinds[case_id].add(kind)
         lengths[case_id] += length
         pks[case_id] = pk
-    by_length = sorted(lengths, key=lambda each: (lengths[each], each))
+    by_length = sorted(lengths, key=lambda case_id: (lengths[case_id], case_id))
     strata = {}
     for rank, case_id in enumerate(by_length):
         third = LENGTHS[rank * len(LENGTHS) // len(by_length)]

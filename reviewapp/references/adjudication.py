@@ -17,7 +17,9 @@ from reviewapp.studies.permissions import require
 
 def disputes_of(*, actor: Actor, round_: Round) -> list[Standing]:
     """Settled or not, by case id and then in the schema's order."""
-    return [each for each in standings_of(actor=actor, round_=round_) if each.is_disputed]
+    return [
+        standing for standing in standings_of(actor=actor, round_=round_) if standing.is_disputed
+    ]
 
 
 @transaction.atomic

@@ -51,7 +51,7 @@ def import_extract(
     ]
     stored = latest.answers.values_list("case__identifier", "field", "value") if latest else ()
     changes = Changes.between({(case, key): value for case, key, value in stored}, values)
-    if latest and holds(latest, answers) and all(each in schema.fields for each in latest.fields):
+    if latest and holds(latest, answers) and all(field in schema.fields for field in latest.fields):
         return ReferenceImport(latest, False, set_aside, changes)
     add_version(reference, answers)
     record(actor, "reference.import", study.pk, reference=reference.pk, digest=reference.digest)

@@ -44,17 +44,17 @@ class Draft:
 def draft_reference(*, actor: Actor, round_: Round) -> Draft:
     answers = [
         Answer(
-            case=each.case,
-            field=each.field.key,
-            value=each.answer,
-            status=each.status.value,
-            reviewed_value=each.item.shown.answer,
-            is_unreadable=each.item.shown.state == State.UNREADABLE,
-            agree=each.agree,
-            disagree=each.disagree,
-            missing=each.missing,
+            case=standing.case,
+            field=standing.field.key,
+            value=standing.answer,
+            status=standing.status.value,
+            reviewed_value=standing.item.shown.answer,
+            is_unreadable=standing.item.shown.state == State.UNREADABLE,
+            agree=standing.agree,
+            disagree=standing.disagree,
+            missing=standing.missing,
         )
-        for each in standings_of(actor=actor, round_=round_)
+        for standing in standings_of(actor=actor, round_=round_)
     ]
     return Draft(answers, list(round_.references.order_by("-version")))
 

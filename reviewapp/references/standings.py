@@ -66,7 +66,7 @@ class Standing:
         if self.history:
             return self.history[0].answer
         half = (self.agree + self.disagree + self.missing) / 2
-        proposals = [each.proposed for each in self.objections if each.proposed]
+        proposals = [objection.proposed for objection in self.objections if objection.proposed]
         contents = [load_answer(self.field, proposal) for proposal in proposals]
         for content in contents:
             if sum(map(content.matches, contents)) > half:
@@ -106,4 +106,6 @@ def standings_of(*, actor: Actor, round_: Round) -> list[Standing]:
             )
         )
     place = {key: number for number, key in enumerate(fields)}
-    return sorted(standings, key=lambda each: (each.case.identifier, place[each.field.key]))
+    return sorted(
+        standings, key=lambda standing: (standing.case.identifier, place[standing.field.key])
+    )

@@ -64,9 +64,9 @@ def _disguise(answers: Sequence[Answer], reference: Reference, earlier: QuerySet
     """Give pseudonyms and salts. What is unchanged keeps its own, so equal versions hash alike."""
     pseudonyms = dict(earlier.order_by().values_list("case", "pseudonym").distinct())
     salts = {
-        (each.case_id, each.field, column, getattr(each, column)): salt
-        for each in earlier.exclude(salts={}).iterator()
-        for column, salt in each.salts.items()
+        (answer.case_id, answer.field, column, getattr(answer, column)): salt
+        for answer in earlier.exclude(salts={}).iterator()
+        for column, salt in answer.salts.items()
     }
     fields = reference.schema_version.schema.by_key
     for answer in answers:

@@ -115,8 +115,10 @@ def _store(round_: Round, collected: _Collected) -> list[Verdict]:
     for reviewer, given in collected.verdicts.items():
         seat = round_.seats.create(name=reviewer)
         assignments = Assignment.objects.bulk_create(
-            Assignment(seat=seat, case=cases[each], position=place, submitted_at=round_.closed_at)
-            for place, each in enumerate(given, start=1)
+            Assignment(
+                seat=seat, case=cases[case_id], position=place, submitted_at=round_.closed_at
+            )
+            for place, case_id in enumerate(given, start=1)
         )
         verdicts += [
             Verdict(assignment=assignment, item=item, agrees=by_field.get(item.value.field))

@@ -69,7 +69,7 @@ def panel_progress(*, actor: Actor, round_: Round) -> PanelProgress:
 
     seats = []
     for seat in round_.seats.select_related("reviewer", "replaces"):
-        seconds = [each.seconds for each in work[seat.pk] if each.submitted_at]
+        seconds = [assignment.seconds for assignment in work[seat.pk] if assignment.submitted_at]
         is_timed = any(seconds) and (seat.reviewer == actor or not blinded)
         awaited = seat.reviewer if round_.is_open and len(seconds) < len(work[seat.pk]) else None
         roleless = awaited if awaited not in reviewers else None

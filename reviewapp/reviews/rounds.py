@@ -133,16 +133,16 @@ def create_items(
         case: [
             Item(
                 case=case,
-                value_id=each.pk,
-                correction_id=each.correction.pk if each.correction else None,
-                answer_first=each.pk in first,
-                answer_first_eligible=each.pk in eligible,
+                value_id=result.pk,
+                correction_id=result.correction.pk if result.correction else None,
+                answer_first=result.pk in first,
+                answer_first_eligible=result.pk in eligible,
             )
-            for each in results
+            for result in results
         ]
         for case, results in shown.items()
     }
-    Item.objects.bulk_create(item for each in items.values() for item in each)
+    Item.objects.bulk_create(item for case_items in items.values() for item in case_items)
     return items
 
 
@@ -174,6 +174,8 @@ def _seat(
         for position, case in enumerate(order, start=1)
     )
     Verdict.objects.bulk_create(
-        Verdict(assignment=each, item=item) for each in assignments for item in items[each.case]
+        Verdict(assignment=assignment, item=item)
+        for assignment in assignments
+        for item in items[assignment.case]
     )
     return seat

@@ -125,11 +125,11 @@ def _at_random(cases: "pd.DataFrame", sampling: Sampling) -> "pd.DataFrame":
 def _chosen(frame: Frame, case_ids: tuple[str, ...]) -> "pd.DataFrame":
     if not case_ids:
         raise Refused("List the ids of the cases to review, one on each line.")
-    reasons = {each: why for why, ids in frame.left_out.items() for each in ids}
+    reasons = {case_id: why for why, ids in frame.left_out.items() for case_id in ids}
     drawable = set(frame.cases["case_id"])
-    lacking = [each for each in dict.fromkeys(case_ids) if each not in drawable]
+    lacking = [case_id for case_id in dict.fromkeys(case_ids) if case_id not in drawable]
     if lacking:
-        named = [f"{each} ({reasons.get(each, 'not in this run')})" for each in lacking]
+        named = [f"{case_id} ({reasons.get(case_id, 'not in this run')})" for case_id in lacking]
         raise Refused(f"These cases cannot be reviewed: {_listed(named)}.")
     chosen = frame.cases[frame.cases["case_id"].isin(case_ids)]
     return chosen.assign(stratum="chosen cases", probability=1.0, drawn=True)

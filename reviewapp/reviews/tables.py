@@ -67,12 +67,12 @@ def answer_first_table(*, actor: Actor, round_: Round) -> pd.DataFrame:
     )
     rows = [
         (
-            each.item.case_id,
-            each.item.answer_first,
-            _matched(fields[each.item.value.field], each) if each.own_answer else None,
-            each.agrees,
+            verdict.item.case_id,
+            verdict.item.answer_first,
+            _matched(fields[verdict.item.value.field], verdict) if verdict.own_answer else None,
+            verdict.agrees,
         )
-        for each in verdicts.order_by("pk")
+        for verdict in verdicts.order_by("pk")
     ]
     return pd.DataFrame(rows, columns=["case_id", "answer_first", "matched", "agrees"]).astype(
         {"answer_first": bool, "matched": "boolean", "agrees": "boolean"}

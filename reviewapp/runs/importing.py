@@ -72,7 +72,11 @@ def _earlier_import(study: Study, name: str, written: Written, as_published: boo
     if run:
         stored = Value.objects.filter(run_case__run=run)
         columns = stored.values_list("run_case__case__identifier", "field", "written")
-        given = {(case, key): text for case, each in written.items() for key, text in each.items()}
+        given = {
+            (case, key): text
+            for case, by_field in written.items()
+            for key, text in by_field.items()
+        }
         require_same(run, {(case, key): text for case, key, text in columns.iterator()}, given)
     return run
 
@@ -119,10 +123,12 @@ def create_imported_run(study: Study, name: str, written: Written) -> Run:
 def store_written(run: Run, written: Written) -> None:
     cases = ensure_cases(run.study, written)
     run_cases = RunCase.objects.bulk_create(
-        RunCase(run=run, case=cases[each], status=RunCase.Status.DONE, finished_at=timezone.now())
-        for each in written
+        RunCase(
+            run=run, case=cases[case_id], status=RunCase.Status.DONE, finished_at=timezone.now()
+        )
+        for case_id in written
     )
-    by_case = {each.case_id: each for each in run_cases}
+    by_case = {run_case.case_id: run_case for run_case in run_cases}
     reports = Report.objects.filter(case__study=run.study, is_current=True)
     pin = RunCase.reports.through
     pin.objects.bulk_create(

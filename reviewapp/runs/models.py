@@ -224,7 +224,7 @@ class Call(models.Model):
 class StoredValue(models.Model):
     """What a value and its correction both hold: an extraction.values.Value."""
 
-    state = models.CharField(max_length=20, choices=[(each.value, each.value) for each in State])
+    state = models.CharField(max_length=20, choices=[(state.value, state.value) for state in State])
     text = models.TextField(blank=True)  # as its type stores it
     detail = models.TextField(blank=True)
     basis = models.CharField(max_length=20, blank=True)

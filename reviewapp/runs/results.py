@@ -27,11 +27,13 @@ def store_values(run: Run, cases: Mapping[RunCase, Mapping[str, extracted.Value]
         ]
         for run_case, values in cases.items()
     }
-    Value.objects.bulk_create((row for each in rows.values() for row in each), batch_size=2000)
+    Value.objects.bulk_create(
+        (row for case_rows in rows.values() for row in case_rows), batch_size=2000
+    )
     Flag.objects.bulk_create(
         Flag(value=row, source=flag.source, message=flag.message)
-        for run_case, each in rows.items()
-        for row in each
+        for run_case, case_rows in rows.items()
+        for row in case_rows
         for flag in cases[run_case][row.field].flags
     )
     if run.rules:

@@ -56,7 +56,10 @@ def earlier_rules(run: Run) -> RuleVersion | None:
 def differences(earlier: RuleVersion, later: RuleVersion) -> list[Change]:
     found = rule_changes(earlier.schema_version.schema.rules, later.schema_version.schema.rules)
     if earlier.as_published != later.as_published:
-        names = ["As published" if each.as_published else "Default" for each in (earlier, later)]
+        names = [
+            "As published" if rule_pass.as_published else "Default"
+            for rule_pass in (earlier, later)
+        ]
         found.append(Change("All rules", "Rule set", *names))
     if earlier.engine != later.engine:
         found.append(Change("All rules", "Program version", str(earlier.engine), str(later.engine)))

@@ -39,7 +39,7 @@ def reapply_rules(*, actor: Actor, run: Run, as_published: bool = False) -> Rule
     rules = adopt_rules(run, run.study.schema_version, as_published=as_published)
     run_cases = run.current_cases.prefetch_related("values").iterator(chunk_size=CHUNK)
     while chunk := list(islice(run_cases, CHUNK)):
-        correct(rules, (list(each.values.all()) for each in chunk))
+        correct(rules, (list(run_case.values.all()) for run_case in chunk))
     record(actor, "run.reapply_rules", run.study_id, run=run.pk, rules=rules.pk)
     return rules
 

@@ -35,8 +35,8 @@ def mark_reports(
     reports: Iterable[Report], spans: Mapping[str, Iterable[Span]]
 ) -> list[MarkedReport]:
     changes: dict[int, dict[int, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    for key, each in spans.items():
-        for span in each:
+    for key, field_spans in spans.items():
+        for span in field_spans:
             changes[span.report][span.start][key] += 1
             changes[span.report][span.end][key] -= 1
     return [MarkedReport(report, _cut(report.text, changes[report.pk])) for report in reports]

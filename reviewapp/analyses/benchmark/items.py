@@ -65,7 +65,7 @@ def common_items(
     schema = reference.schema_version.schema
     read = [_fields_read(run, schema) for run in runs]
     shared = {field.key: field for field in fields if all(field.key in keys for keys in read)}
-    answers = [each for each in answers if each.case_id in cases and each.field in shared]
+    answers = [answer for answer in answers if answer.case_id in cases and answer.field in shared]
     if not answers:
         raise Refused(
             f"The runs and “{reference}” have no case and field in common that can be scored. "

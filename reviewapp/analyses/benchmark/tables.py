@@ -80,7 +80,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
 
     drawn = request.drawn_cases
     if analysis.as_published:
-        answers = [each for each in reference.answers.all() if each.as_reviewed]
+        answers = [answer for answer in reference.answers.all() if answer.as_reviewed]
         items = common_items(reference, answers, runs, fields, drawn)
         cosines = matching.cosine_table(items.pairs, cosines_of, partial=reference.is_partial)
         scores = similarity.judge(cosines, scoring.threshold)
@@ -180,18 +180,19 @@ def _about(run: Run, reference: Reference, cases: Collection[int]) -> dict[str, 
     costs = ("seconds", "prompt_tokens", "output_tokens")
     calls = Call.objects.filter(run_case__run=run).order_by().values_list("run_case__case")
     totals = calls.annotate(*(Sum(name) for name in costs))
-    spent = [each for case, *each in totals if case in cases]
+    spent = [amounts for case, *amounts in totals if case in cases]
+    per_case = {}
+    for at, name in enumerate(costs):
+        total = sum(amounts[at] for amounts in spent)
+        per_case[f"{name}_per_case"] = total / len(cases) if spent else float("nan")
     favoured = is_favoured(run, reference)
     return {
         "run": run.name,
         "run_id": run.pk,
         "model": run.model,
         "favoured": favoured,
-        "about": run.model_label + "; favoured" * favoured,
-    } | {
-        f"{name}_per_case": sum(each[at] for each in spent) / len(cases) if spent else float("nan")
-        for at, name in enumerate(costs)
-    }
+        "about": f"{run.model_label}; favoured" if favoured else run.model_label,
+    } | per_case
 
 
 def _withholding(reference: Reference, gutted: Collection[str]) -> Iterator[str]:

@@ -59,7 +59,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
         found = {
             "targets": [
                 {"functions": votes.shape[1], "n": len(votes)}
-                | {key: each.sum() for key, each in counts.items()}
+                | {key: marked.sum() for key, marked in counts.items()}
             ],
             "coverage": labelling.coverage(votes),
             "overlaps": labelling.overlaps(votes),
@@ -67,9 +67,9 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
                 votes, chances, functions.prompts, as_published=analysis.as_published
             ),
             "labels": (
-                {"case": case, "consensus": each}
-                for case, each in zip(votes.index, chances, strict=True)
-                if each > 0
+                {"case": case, "consensus": chance}
+                for case, chance in zip(votes.index, chances, strict=True)
+                if chance > 0
             ),
         }
         which = {
@@ -77,11 +77,11 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
             "option": option,
             "target": f"{field.label}: {option.replace('_', ' ')}",
         }
-        for name, each in found.items():
-            rows[name] += [which | row for row in each]
+        for name, new_rows in found.items():
+            rows[name] += [which | row for row in new_rows]
         progress(0.7 + 0.3 * done / len(targets))
 
-    frames = {name: pd.DataFrame(each) for name, each in rows.items()}
+    frames = {name: pd.DataFrame(table_rows) for name, table_rows in rows.items()}
     ranking = (
         frames["agreement"]
         .groupby("function", as_index=False, sort=False)[["agreed", "support"]]

@@ -43,12 +43,13 @@ class Functions:
             for model, variant in prompts.grid.itertuples(index=False)
         ]
         self.prompts = [name for name in self.names if name != PATTERNS]
-        self._answers = {each.field: each for each in prompts.fields}
+        self._answers = {answers.field: answers for answers in prompts.fields}
 
     def targets(self) -> Iterator[Target]:
         """A flag's positive option, and every option of other fields, if anything votes for it."""
         cases, patterns, codes = self._runs.cases, self._patterns(), self._codes()
-        for field in (each for each in self._runs.closed if each.options):
+        with_options = [field for field in self._runs.closed if field.options]
+        for field in with_options:
             said = dict(self._prompted(field))
             if patterns[field.key]:
                 said[PATTERNS] = patterns[field.key]
@@ -56,21 +57,21 @@ class Functions:
                 if field.positive in (None, option.value):
                     votes = {
                         name: [
-                            int(option.value in each[case]) if case in each else ABSTAIN
+                            int(option.value in chosen[case]) if case in chosen else ABSTAIN
                             for case in cases
                         ]
-                        for name, each in said.items()
+                        for name, chosen in said.items()
                     }
                     if option.codes and codes:
                         votes[CODES] = [
                             1 if _is_coded(option, codes[case]) else ABSTAIN for case in cases
                         ]
-                    if any(1 in each for each in votes.values()):
+                    if any(1 in cast for cast in votes.values()):
                         yield Target(field, option.value, pd.DataFrame(votes, cases))
 
     def _prompted(self, field: Field) -> Iterator[tuple[str, Said]]:
         answers = self._answers[field.key]
-        options = [set(each.split(LIST_SEPARATOR)) for each in answers.categories]
+        options = [set(category.split(LIST_SEPARATOR)) for category in answers.categories]
         for name, codes in zip(self.names, answers.codes, strict=True):
             given = zip(self._runs.cases, codes, strict=True)
             yield (
@@ -83,7 +84,7 @@ class Functions:
         said: dict[str, dict[int, set[str]]] = defaultdict(dict)
         run_cases = self._runs.runs[0].current_cases.prefetch_related("reports")
         for run_case in [] if PATTERNS in self.names else run_cases.iterator(chunk_size=200):
-            reports = [values.Report(each.kind, each.text) for each in run_case.reports.all()]
+            reports = [values.Report(report.kind, report.text) for report in run_case.reports.all()]
             for key, value in read_case(self._runs.schema, reports).items():
                 if value.found:
                     said[key][run_case.case_id] = set(value.text.split(LIST_SEPARATOR))

@@ -13,7 +13,7 @@ def draw(analysis: Analysis) -> Iterator[NamedFigure]:
     tests = {(row["endpoint"], row["variable"]): row["p_value"] for row in groups}
     points = analysis.table("curves").frame.astype({"low": float, "high": float})
     plots = points.groupby(["endpoint", "variable"], sort=False)
-    names = output_names("curves", [" ".join(each) for each in tests])
+    names = output_names("curves", [f"{endpoint} {variable}" for endpoint, variable in tests])
     for name, ((endpoint, variable), p) in zip(names, tests.items(), strict=True):
         by_level = plots.get_group((endpoint, variable)).groupby("level", sort=False)
         meaning = MEANINGS.get(endpoint, f"Free of {endpoint}")

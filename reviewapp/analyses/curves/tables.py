@@ -17,7 +17,7 @@ LAYOUT = [
     ("Cases", "{n:,}"),
     ("Events", "{events:,}"),
     ("Median months", "{median_text:}|{median_limits}"),
-    *((f"Event-free at {each} months", estimate(f"at_{each}", ".1%")) for each in LANDMARKS),
+    *((f"Event-free at {months} months", estimate(f"at_{months}", ".1%")) for months in LANDMARKS),
     ("Log-rank p", "{p_value:p}"),
 ]
 METHODS = (
@@ -56,7 +56,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
 def _summary(curve: pd.DataFrame) -> dict[str, object]:
     median = curves.median(curve)
     middle, low, high = (
-        "not reached" if pd.isna(each) else f"{each:.1f}" for each in median.values()
+        "not reached" if pd.isna(months) else f"{months:.1f}" for months in median.values()
     )
     row: dict[str, object] = {"n": curves.at_risk(curve, 0), "events": int(curve["events"].sum())}
     for months in LANDMARKS:

@@ -14,12 +14,12 @@ _TYPES = {"before": "boolean", "after": "boolean", "changed": "bool"}
 def correction_table(round_: Round, *, weighted: bool) -> pd.DataFrame:
     rows = [
         {
-            "case_id": each.item.case_id,
-            "field": each.field.key,
-            "weight": 1 / each.item.case.probability if weighted else 1.0,
+            "case_id": standing.item.case_id,
+            "field": standing.field.key,
+            "weight": 1 / standing.item.case.probability if weighted else 1.0,
         }
-        | _told(each)
-        for each in standings_of(actor=SYSTEM, round_=round_)
+        | _told(standing)
+        for standing in standings_of(actor=SYSTEM, round_=round_)
     ]
     return pd.DataFrame(rows).astype(_TYPES)
 

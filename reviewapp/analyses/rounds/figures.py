@@ -45,7 +45,7 @@ def _agreement(table: StoredTable) -> Iterator[NamedFigure]:
 
 
 def _reviewers(table: StoredTable) -> Iterator[NamedFigure]:
-    rows = table.frame.loc[lambda each: each["field"] != ALL_FIELDS]
+    rows = table.frame.loc[lambda frame: frame["field"] != ALL_FIELDS]
     labels = dict(zip(rows["field"], rows["label"], strict=True))
     if len(labels) < FEWEST_SPOKES or rows["reviewer"].nunique() < 2:
         return

@@ -82,7 +82,7 @@ def _accuracy(
     as_published, seed = analysis.as_published, analysis.seed
     table = labelled(accuracy_table(verdicts, keys, as_published=as_published, seed=seed), fields)
     figures = zip(table["accuracy_low"], table["accuracy_high"], agreement["ac1"], strict=True)
-    table["reading"] = [what_it_allows(*each) for each in figures]
+    table["reading"] = [what_it_allows(low, high, ac1) for low, high, ac1 in figures]
     table.loc[table["field"] == ALL_FIELDS, "reading"] = ""
     yield NamedTable("accuracy", "Accuracy by field", _weakest_first(table), [FIELD, *RATES])
 
@@ -119,7 +119,7 @@ def _disagreement(
     yield NamedTable("disagreement", "Disagreement by pattern, cause and field", table)
 
     cases = dict(round_.cases.values_list("run_case__case__identifier", "run_case__case"))
-    doubted = items[items["disagree"] > 0].assign(case=lambda each: each["case_id"].map(cases))
+    doubted = items[items["disagree"] > 0].assign(case=lambda frame: frame["case_id"].map(cases))
     columns = ["case", "field", "pattern", "cause", "agree", "disagree", "missing"]
     yield NamedTable("doubted", "Values that someone disagreed with", doubted[columns])
 

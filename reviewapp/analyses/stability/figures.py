@@ -132,7 +132,8 @@ def _tags(tags: pd.DataFrame) -> Iterator[NamedFigure]:
 def _confusion(cells: pd.DataFrame) -> Iterator[NamedFigure]:
     """Of the choices with the most categories in use."""
     matrices = sorted(
-        cells.groupby(["field", "across"], sort=False), key=lambda each: -each[1]["first"].nunique()
+        cells.groupby(["field", "across"], sort=False),
+        key=lambda group: -group[1]["first"].nunique(),
     )
     for (key, axis), rows in matrices[:MOST_MATRICES]:
         used = pd.concat([rows.groupby(side)["count"].sum() for side in ("first", "second")])

@@ -35,7 +35,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
         tables,
         runs.cases,
         notes,
-        [_methods(analysis, runs, has_effects=any(each.name == "effects" for each in tables))],
+        [_methods(analysis, runs, has_effects=any(table.name == "effects" for table in tables))],
         runs.described,
     )
 
@@ -49,14 +49,14 @@ def _verdicts(analysis: Analysis, runs: RunGrid) -> pd.DataFrame:
         fewest_positives=request.fewest_positives,
     )
     free = [
-        {"field": each.key, "verdict": str(Verdict.UNTESTED), "also": ""}
-        for each in runs.fields
-        if each.is_free_text
+        {"field": field.key, "verdict": str(Verdict.UNTESTED), "also": ""}
+        for field in runs.fields
+        if field.is_free_text
     ]
     counts = dict.fromkeys(["items", "positive_votes", "failed"], "Int64")
     table = pd.DataFrame(table.to_dict("records") + free).astype(counts)
     for at, column in enumerate(["reading", "advice"]):
-        table[column] = [READINGS[Verdict(each)][at] for each in table["verdict"]]
+        table[column] = [READINGS[Verdict(verdict)][at] for verdict in table["verdict"]]
     untested = table["verdict"] == Verdict.UNTESTED
     table.loc[untested & (table["failed"].fillna(0) > 0), "advice"] = MISSING_ANSWERS
     table.loc[table["field"].isin([row["field"] for row in free]), "advice"] = FREE_TEXT
@@ -74,11 +74,13 @@ def _across_repeats(analysis: Analysis, runs: RunGrid) -> Frames:
         "repeats": repeats.reproducibility(runs.answers, runs.grid),
         "paraphrases": repeats.robustness(runs.answers, runs.grid),
     }
-    tables = {name: repeats.cell_table(each) for name, each in cells.items()}
+    tables = {
+        name: repeats.cell_table(experiment_cells) for name, experiment_cells in cells.items()
+    }
     yield "reproducibility", tables["repeats"]
     yield "robustness", tables["paraphrases"]
     yield "self-consistency", repeats.self_consistency(cells["repeats"], seed=analysis.seed)
-    made = [name for name, each in cells.items() if each]
+    made = [name for name, experiment_cells in cells.items() if experiment_cells]
     tests = {
         "anova": [factors.anova(tables[name]) for name in made],
         "tukey": [factors.tukey(tables[name]) for name in made],
@@ -89,9 +91,9 @@ def _across_repeats(analysis: Analysis, runs: RunGrid) -> Frames:
         } | tests
     for test, frames in tests.items():
         named = [
-            each.assign(experiment=name)
-            for name, each in zip(made, frames, strict=True)
-            if not each.empty
+            frame.assign(experiment=name)
+            for name, frame in zip(made, frames, strict=True)
+            if not frame.empty
         ]
         yield test, pd.concat(named) if named else pd.DataFrame()
 
@@ -113,7 +115,9 @@ def _across_prompts(analysis: Analysis, runs: RunGrid) -> Frames:
 
 def _methods(analysis: Analysis, runs: RunGrid, *, has_effects: bool) -> str:
     request = analysis.request_as(StabilityRequest)
-    axes = {name: ", ".join(map(str, each.dropna().unique())) for name, each in runs.grid.items()}
+    axes = {
+        name: ", ".join(map(str, levels.dropna().unique())) for name, levels in runs.grid.items()
+    }
     return (
         f"{len(runs.runs):,} runs read {len(runs.cases):,} cases (models: {axes['model']}; "
         f"variants: {axes['variant']}; temperatures: {axes['temperature'] or 'not on record'}). "

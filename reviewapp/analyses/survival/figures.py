@@ -25,7 +25,7 @@ def draw(analysis: Analysis) -> Iterator[NamedFigure]:
         by_endpoint = dict(list(table.frame.groupby("endpoint", sort=False)))
         names = output_names("calibration", list(map(str, by_endpoint)))
         for name, (key, groups) in zip(names, by_endpoint.items(), strict=True):
-            models = {str(model): each for model, each in groups.groupby("model", sort=False)}
+            models = {str(model): rows for model, rows in groups.groupby("model", sort=False)}
             yield NamedFigure(
                 name,
                 f"Calibration for {key!s}",

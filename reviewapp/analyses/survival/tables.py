@@ -30,7 +30,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     tables = list(work.tables())
     notes = [wording.AS_PUBLISHED] * analysis.as_published
     notes += [f"{row['endpoint']}: {row['note']}" for row in work.rows["survival"] if row["note"]]
-    added = [each.label for each in work.inputs.columns[len(work.base) :]]
+    added = [column.label for column in work.inputs.columns[len(work.base) :]]
     methods = wording.methods(
         work.base, added, work.penalizer, work.rows, as_published=analysis.as_published
     )
@@ -70,7 +70,7 @@ class _Work:
         for table, rows in self._fitted(comparison):
             add(table, *rows)
         if self.inputs.cohort.sources.dataset.runs and any(
-            each.field for each in self.inputs.columns
+            column.field for column in self.inputs.columns
         ):
             for summary, ratios in errors.refits(self.inputs, outcome, self.base, self.penalizer):
                 add("refits", summary)
@@ -113,7 +113,7 @@ class _Work:
         yield NamedTable("flow", "Who was left out, and why", frames["flow"], layouts.FLOW)
         if "hazard-ratios" in frames:
             ratios, baseline = (
-                with_contrasts(frames[each]) for each in ("hazard-ratios", "baseline-hazard-ratios")
+                with_contrasts(frames[name]) for name in ("hazard-ratios", "baseline-hazard-ratios")
             )
             yield NamedTable("hazard-ratios", "Adjusted hazard ratios", ratios, layouts.RATIOS)
             yield NamedTable(
@@ -146,7 +146,9 @@ class _Work:
         if "bias" in frames:
             bias = with_contrasts(frames["bias"])
             lacking = [
-                each for each in ("allowing", "allowing_low", "allowing_high") if each not in bias
+                heading
+                for heading in ("allowing", "allowing_low", "allowing_high")
+                if heading not in bias
             ]
             bias = bias.reindex(columns=[*bias.columns, *lacking])
             yield NamedTable("bias", "Allowing for the measured errors", bias, layouts.BIAS)
@@ -154,10 +156,10 @@ class _Work:
 
 def _side_by_side(ratios: pd.DataFrame) -> NamedTable:
     rows: dict[tuple[str, str], dict[str, object]] = {}
-    for each in ratios.to_dict("records"):
-        named = {key: each[key] for key in ("endpoint", "contrast")}
-        own = {f"{each['layer']}{end}": each[f"hr{end}"] for end in ("", "_low", "_high")}
-        rows.setdefault((each["endpoint"], each["contrast"]), named).update(own)
-    layers = [(errors.LAYERS[each], estimate(each, ".2f")) for each in ratios["layer"].unique()]
+    for ratio in ratios.to_dict("records"):
+        named = {key: ratio[key] for key in ("endpoint", "contrast")}
+        own = {f"{ratio['layer']}{end}": ratio[f"hr{end}"] for end in ("", "_low", "_high")}
+        rows.setdefault((ratio["endpoint"], ratio["contrast"]), named).update(own)
+    layers = [(errors.LAYERS[layer], estimate(layer, ".2f")) for layer in ratios["layer"].unique()]
     layout = [layouts.ENDPOINT, ("Variable", "{contrast}"), *layers]
     return NamedTable("refitted-ratios", "Their hazard ratios", pd.DataFrame(rows.values()), layout)

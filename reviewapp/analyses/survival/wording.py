@@ -39,7 +39,7 @@ def reading(row: dict[str, Any], hazards: list[dict[Any, Any]]) -> Iterator[str]
         )
     if row["events_per_variable"] < AMPLE_EVENTS:
         yield f"With {row['events_per_variable']:.1f} events a term, this is exploratory."
-    drifting = [each["variable"] for each in hazards if each["p_value"] < 0.05]
+    drifting = [hazard["variable"] for hazard in hazards if hazard["p_value"] < 0.05]
     if drifting := [name for name in drifting if name != WHOLE_MODEL]:
         yield f"The effect of {', '.join(drifting)} may not be constant over time."
 

@@ -36,7 +36,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     outcomes = {endpoint: inputs.cohort.times(endpoint) for endpoint in endpoints}
     done = Steps(progress, len(endpoints) * len(inputs.columns))
     tests, ratios = univariate(outcomes, inputs.predictors(), done=done)
-    tests["key"] = tests["variable"].map({each.label: each.key for each in inputs.columns})
+    tests["key"] = tests["variable"].map({column.label: column.key for column in inputs.columns})
     tests["is_significant"] = tests["p_value" if analysis.as_published else "p_bh"] < 0.05
     tables = [
         NamedTable("log-rank", "Log-rank tests", tests, TESTS),

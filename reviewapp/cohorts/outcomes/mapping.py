@@ -118,7 +118,7 @@ class Mapping(Frozen):
 
     @property
     def date_columns(self) -> list[str]:
-        dates = [each.date for each in self.events.values()]
+        dates = [event.date for event in self.events.values()]
         return [self.origin, self.last_seen, *dates] if dates else []
 
     @property

@@ -43,7 +43,8 @@ def split_label(code: str) -> tuple[str, str]:
 def split_key(heading: str) -> tuple[str, dict[str, str]]:
     """A heading such as "Status (0=dead, 1=alive)" as its name, and the label of each code."""
     for pattern in _KEYS:
-        if key := {each["code"]: plain_code(each["label"]) for each in pattern.finditer(heading)}:
+        key = {match["code"]: plain_code(match["label"]) for match in pattern.finditer(heading)}
+        if key:
             return pattern.sub(" ", heading), key
     return heading, {}
 

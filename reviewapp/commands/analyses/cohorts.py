@@ -63,9 +63,9 @@ def _survival(study: Study, options: dict[str, Any]) -> Analysis:
     return requests.measure_added_value(
         actor=SYSTEM,
         cohort=cohort,
-        base=[cohort.named(each) for each in options["base"] or usual.base],
+        base=[cohort.named(name) for name in options["base"] or usual.base],
         added=[
-            cohort.named(each, extracted_first=True) for each in options["added"] or usual.added
+            cohort.named(name, extracted_first=True) for name in options["added"] or usual.added
         ],
         endpoints=options["endpoint"],
         **{name: options[name] for name in ("penalizer", "as_published", "seed")},
@@ -74,5 +74,5 @@ def _survival(study: Study, options: dict[str, Any]) -> Analysis:
 
 def _variables(study: Study, options: dict[str, Any]) -> tuple[Cohort, list[Column]]:
     cohort = Cohort(SYSTEM, sources_named(study, options))
-    chosen = [cohort.named(each, extracted_first=True) for each in options["variables"] or ()]
+    chosen = [cohort.named(name, extracted_first=True) for name in options["variables"] or ()]
     return cohort, chosen or cohort.main_columns

@@ -45,6 +45,6 @@ def _consensus(study: Study, options: dict[str, Any]) -> Analysis:
 def _common(study: Study, options: dict[str, Any]) -> dict[str, Any]:
     common = {"actor": SYSTEM, "as_published": options["as_published"]}
     if options["run"]:
-        return common | {"runs": [named(study.runs.all(), each) for each in options["run"]]}
+        return common | {"runs": [named(study.runs.all(), name) for name in options["run"]]}
     experiment = named(study.experiments.all(), options["experiment"])
     return common | {"runs": experiment.runs.only("study", "rules")}

@@ -39,7 +39,7 @@ class Docket:
 
     @property
     def unsettled(self) -> list[Standing]:
-        return [each for each in self.disputes if each.is_unsettled]
+        return [dispute for dispute in self.disputes if dispute.is_unsettled]
 
     def heading(self, dispute: Standing) -> str:
         return dispute.field.label if self.by == "field" else dispute.case.identifier
@@ -59,18 +59,20 @@ def disputes(request: Request, study: Study, round_id: int) -> HttpResponse:
     context = {
         "round": docket.round,
         "docket": docket,
-        "counts": Counter(each.status.value for each in docket.disputes),
+        "counts": Counter(dispute.status.value for dispute in docket.disputes),
         "page": page,
         "groups": [(heading, list(group)) for heading, group in groupby(page, docket.heading)],
     }
-    shows(request, study, (each.case.pk for each in page))
+    shows(request, study, (dispute.case.pk for dispute in page))
     return TemplateResponse(request, "adjudication/disputes.html", context)
 
 
 @study_page(Permission.MANAGE)
 def dispute(request: Request, study: Study, round_id: int, item_id: int) -> HttpResponse:
     docket = _docket(request, study, round_id)
-    place = next((n for n, each in enumerate(docket.disputes) if each.item.pk == item_id), None)
+    place = next(
+        (n for n, dispute in enumerate(docket.disputes) if dispute.item.pk == item_id), None
+    )
     if place is None:
         raise Http404("That value is not in dispute.")
     earlier, (current, *later) = docket.disputes[:place], docket.disputes[place:]
@@ -79,7 +81,7 @@ def dispute(request: Request, study: Study, round_id: int, item_id: int) -> Http
         with refusals_on(form):
             done = _decide(request, current, form)
             messages.success(request, f"{current.field.label} of {current.case} is {done}.")
-            following = next((each for each in later + earlier if each.is_unsettled), None)
+            following = next((dispute for dispute in later + earlier if dispute.is_unsettled), None)
             return redirect(docket.address(following))
 
     item = current.item
@@ -107,7 +109,8 @@ def _docket(request: Request, study: Study, round_id: int) -> Docket:
     if request.GET.get("by") != "field":
         return Docket(round_, "case", by_case)
     keys = round_.run.field_keys
-    return Docket(round_, "field", sorted(by_case, key=lambda each: keys.index(each.field.key)))
+    by_field = sorted(by_case, key=lambda dispute: keys.index(dispute.field.key))
+    return Docket(round_, "field", by_field)
 
 
 def _typed(request: Request, dispute: Standing) -> dict[str, object]:

@@ -32,7 +32,7 @@ class ScoringForm(forms.Form):
         offer(
             self, model=[("", "None: leave free text unscored"), *zip(models, models, strict=True)]
         )
-        usual = [each for each in models if each.partition(":")[0] == USUAL_MODEL]
+        usual = [model for model in models if model.partition(":")[0] == USUAL_MODEL]
         self.initial.setdefault("model", usual[0] if usual else "")
 
     def scoring(self) -> Scoring:

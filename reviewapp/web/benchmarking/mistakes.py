@@ -39,9 +39,12 @@ def mistakes(request: Request, study: Study, benchmark_id: int) -> HttpResponse:
     analysis = rank_benchmark(actor=request.user, benchmark=benchmark, as_published=as_published)
     if not (analysis.has_tables and "run" in request.GET):
         return redirect("benchmark", study.pk, benchmark.pk)
-    run = {str(each.pk): each for each in benchmark.runs.all()}.get(request.GET["run"])
+    runs = {str(run.pk): run for run in benchmark.runs.all()}
+    run = runs.get(request.GET["run"])
     key = request.GET.get("field", ALL_FIELDS)
-    cells = {(each["run"], each["field"]): each for each in analysis.table("benchmark").records}
+    cells = {
+        (record["run"], record["field"]): record for record in analysis.table("benchmark").records
+    }
     if run is None or (run.name, key) not in cells:
         raise Http404
     rows = [
@@ -67,15 +70,21 @@ def _shown(
 ) -> Iterator[dict[str, Any]]:
     cases, fields = {row["case"] for row in rows}, reference.schema_version.schema.by_key
     answers = {
-        (each.case_id, each.field): each for each in reference.answers.filter(case__in=cases)
+        (answer.case_id, answer.field): answer
+        for answer in reference.answers.filter(case__in=cases)
     }
     run_cases = run.current_cases.filter(case__in=cases).prefetch_related("reports")
-    read = {run_case.case_id: (run_case, each) for run_case, each in results_of(run, run_cases)}
+    read = {
+        run_case.case_id: (run_case, case_results)
+        for run_case, case_results in results_of(run, run_cases)
+    }
     own = counterparts(reference.schema_version.schema, run.schema_version.schema)
     own_keys = {key: counterpart.field.key for key, counterpart in own.items()}
     for row in rows:
         (run_case, results), field = read[row["case"]], fields[row["field"]]
-        result = next((each for each in results if each.field.key == own_keys.get(field.key)), None)
+        result = next(
+            (result for result in results if result.field.key == own_keys.get(field.key)), None
+        )
         reports, evidence = run_case.reports.all(), result.final.evidence if result else ()
         yield row | {
             "why": WHY[row["why"]],

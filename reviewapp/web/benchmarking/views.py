@@ -58,12 +58,12 @@ def benchmark(request: Request, study: Study, benchmark_id: int) -> HttpResponse
     benchmark = get_object_or_404(study.benchmarks, pk=benchmark_id)
     runs = [progress_of(run) for run in benchmark.runs.order_by("pk")]
     context: dict[str, Any] = {"benchmark": benchmark, "runs": runs}
-    if any(each.is_running for each in runs):
+    if any(run.is_running for run in runs):
         template = "runs/several.html" if request.htmx else "benchmarking/benchmark.html"
         return TemplateResponse(request, template, context | {"is_running": True})
     if request.htmx:
         return HttpResponseClientRefresh()
-    context["is_stopped"] = any(each.left for each in runs)
+    context["is_stopped"] = any(run.left for run in runs)
     try:
         as_published = "as_published" in request.GET
         analysis = rank_benchmark(

@@ -24,10 +24,10 @@ class FilterForm(forms.Form):
     def __init__(self, data: Any, cohort: Cohort, conditions: Sequence[Condition]) -> None:
         super().__init__(data)
         self.cohort = cohort
-        self._labels = {each.key: each.label for each in cohort.sources.dataset.fields}
+        self._labels = {field.key: field.label for field in cohort.sources.dataset.fields}
         offer(self, field=list(self._labels.items()))
         for key, column in cohort.columns.items():
-            levels = [*(each.label for each in column.levels), *GAPS]
+            levels = [*(level.label for level in column.levels), *GAPS]
             choices = list(zip(levels, levels, strict=True))
             self.fields[f"{key}-levels"] = forms.MultipleChoiceField(
                 choices=choices, required=False
@@ -37,17 +37,19 @@ class FilterForm(forms.Form):
                     {"aria-label": f"{column.label} {word}", "placeholder": word}
                 )
                 self.fields[f"{key}-{end}"] = forms.FloatField(required=False, widget=widget)
-        for each in conditions:
-            if each.contains:
-                self.initial.update(field=each.on, contains=each.contains)
+        for condition in conditions:
+            if condition.contains:
+                self.initial.update(field=condition.on, contains=condition.contains)
             else:
-                self.initial.update({f"{each.on}-{part}": getattr(each, part) for part in _PARTS})
+                self.initial.update(
+                    {f"{condition.on}-{part}": getattr(condition, part) for part in _PARTS}
+                )
 
     def conditions(self) -> Iterator[Condition]:
         data = self.cleaned_data
         for key, column in self.cohort.columns.items():
             parts = {part: data.get(f"{key}-{part}") for part in _PARTS}
-            if any(each not in (None, []) for each in parts.values()):
+            if any(given not in (None, []) for given in parts.values()):
                 yield Condition.model_validate({"on": key, "label": column.label} | parts)
         if data["field"] and data["contains"]:
             yield Condition(
@@ -55,11 +57,11 @@ class FilterForm(forms.Form):
             )
 
     def panels(self) -> dict[str, list[dict[str, Any]]]:
-        main = {each.key for each in self.cohort.main_columns}
-        panels = [self._panel(each) for each in self.cohort.columns.values()]
+        main = {column.key for column in self.cohort.main_columns}
+        panels = [self._panel(column) for column in self.cohort.columns.values()]
         return {
-            "main": [each for each in panels if each["column"].key in main],
-            "others": [each for each in panels if each["column"].key not in main],
+            "main": [panel for panel in panels if panel["column"].key in main],
+            "others": [panel for panel in panels if panel["column"].key not in main],
         }
 
     def _panel(self, column: Column) -> dict[str, Any]:
@@ -74,7 +76,7 @@ class FilterForm(forms.Form):
         panel = {"column": column, "name": boxes.html_name, "bars": bars}
         if column.levels:
             return panel
-        numbers = [each for each in column.cells_of(cases) if isinstance(each, float)]
+        numbers = [cell for cell in column.cells_of(cases) if isinstance(cell, float)]
         spread = "No numbers"
         if numbers:
             spread = f"Median {median(numbers):g}, from {min(numbers):g} to {max(numbers):g}"

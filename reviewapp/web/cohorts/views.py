@@ -55,7 +55,9 @@ def cohort(request: Request, study: Study) -> HttpResponse:
         "cautions": _cautions(cohort),
         "page": page,
         "listed": listed,
-        "rows": [(case, cohort.ids[case], [each.cell(case) for each in listed]) for case in page],
+        "rows": [
+            (case, cohort.ids[case], [column.cell(case) for column in listed]) for case in page
+        ],
     }
     shows(request, study, page)
     return TemplateResponse(request, "cohorts/cohort.html", context)

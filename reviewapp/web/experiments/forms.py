@@ -23,7 +23,7 @@ class GridForm(forms.Form):
         label="Prompt variants", widget=forms.CheckboxSelectMultiple({"class": "columns"})
     )
     temperatures = forms.TypedMultipleChoiceField(
-        choices=[(each, f"{each:g}") for each in TEMPERATURES],
+        choices=[(temperature, f"{temperature:g}") for temperature in TEMPERATURES],
         coerce=float,
         widget=forms.CheckboxSelectMultiple({"class": "in-a-row"}),
     )
@@ -78,7 +78,7 @@ class ExperimentForm(GridForm):
         offer(
             self,
             split=study.splits.filter(used_at=None),
-            field_keys=[(each.key, each.label) for each in schema.fields],
+            field_keys=[(field.key, field.label) for field in schema.fields],
         )
 
     def arguments(self) -> dict[str, Any]:
@@ -119,7 +119,7 @@ class LimitsForm(forms.Form):
     def arguments(self) -> dict[str, Any]:
         """Those that can be used; the form shows what is wrong with the rest."""
         self.is_valid()
-        return {name: each for name, each in self.cleaned_data.items() if each is not None}
+        return {name: value for name, value in self.cleaned_data.items() if value is not None}
 
 
 class SplitsForm(forms.Form):
@@ -139,8 +139,8 @@ class SplitsForm(forms.Form):
 
     def __init__(self, data: Any, study: Study) -> None:
         names = {
-            f"{each}_name": free_name(each.capitalize(), among=study.splits.all())
-            for each in ("tuning", "holdout")
+            f"{split}_name": free_name(split.capitalize(), among=study.splits.all())
+            for split in ("tuning", "holdout")
         }
         super().__init__(data, initial=names)
 
@@ -151,9 +151,9 @@ class SplitsForm(forms.Form):
     def arguments(self) -> dict[str, Any]:
         data = self.cleaned_data
         sizes = {
-            data[f"{each}_name"]: data[f"{each}_size"]
-            for each in ("tuning", "holdout")
-            if data[f"{each}_size"]
+            data[f"{split}_name"]: data[f"{split}_size"]
+            for split in ("tuning", "holdout")
+            if data[f"{split}_size"]
         }
         return {
             "sizes": sizes,

@@ -45,7 +45,7 @@ def repairs(request: Request, study: Study, experiment_id: int) -> HttpResponse:
     clusters, variants = operations.clusters_of(experiment, model), variant_runs(experiment, model)
     form = RepairForm(
         posted(request),
-        variants=list(dict.fromkeys(each.variant for each in clusters)),
+        variants=list(dict.fromkeys(cluster.variant for cluster in clusters)),
         models=offered_models()[0],
         # The paper's 50 would leave every cluster of a small experiment.
         smallest=min(SMALLEST_CLUSTER, experiment.runs[0].current_cases.count() // 10),
@@ -69,11 +69,11 @@ def repairs(request: Request, study: Study, experiment_id: int) -> HttpResponse:
         "has_variants": len(variants) >= operations.FEWEST_VARIANTS,
         "clusters": [
             (
-                each,
-                fields[each.field],
-                variants[each.variant].current_cases.filter(case__in=each.cases[:EXAMPLES]),
+                cluster,
+                fields[cluster.field],
+                variants[cluster.variant].current_cases.filter(case__in=cluster.cases[:EXAMPLES]),
             )
-            for each in clusters[:LISTED_CLUSTERS]
+            for cluster in clusters[:LISTED_CLUSTERS]
         ],
     }
     return TemplateResponse(request, "experiments/repairs.html", context)
@@ -92,7 +92,7 @@ def repair(request: Request, study: Study, experiment_id: int, repair_id: int) -
         "experiment": repair.experiment,
         "repair": repair,
         "stop": repair.stop and STOPS[Stop(repair.stop)],
-        "rewrites": [(each, list(_changes(each))) for each in repair.rewrites.all()],
+        "rewrites": [(rewrite, list(_changes(rewrite))) for rewrite in repair.rewrites.all()],
         "is_better": repair.best_run != repair.original,
         "is_adopted": repair.best_run.variant in study.schema_version.schema.variants,
     }

@@ -39,9 +39,9 @@ class SeveralFilesField(forms.FileField):
             upload = super().clean(data[0] if data else None, initial)
             return File(upload.name, upload.file)
         with zipfile.ZipFile(stream := tempfile.TemporaryFile(), "w") as archive:
-            for each in data:
-                with archive.open(each.name or "", "w", force_zip64=True) as member:
-                    shutil.copyfileobj(each, member)
+            for chosen in data:
+                with archive.open(chosen.name or "", "w", force_zip64=True) as member:
+                    shutil.copyfileobj(chosen, member)
         return File(f"{len(data)} files.zip", stream)
 
 
@@ -88,26 +88,28 @@ class ChoicesForm(forms.Form):
         for column in self.columns:
             self.fields[f"column-{column.name}"] = forms.ChoiceField(
                 label=column.label or column.name.replace("_", " ").capitalize(),
-                choices=[("", "(none)"), *((each, each) for each in table["headings"])],
+                choices=[("", "(none)"), *((heading, heading) for heading in table["headings"])],
                 required=False,
             )
 
     def main_columns(self) -> list[forms.BoundField]:
-        return [self[f"column-{each.name}"] for each in self.columns if WIDE not in each.name]
+        return [self[f"column-{column.name}"] for column in self.columns if WIDE not in column.name]
 
     def field_columns(self) -> list[forms.BoundField]:
-        return [self[f"column-{each.name}"] for each in self.columns if WIDE in each.name]
+        return [self[f"column-{column.name}"] for column in self.columns if WIDE in column.name]
 
     def options(self) -> Options:
         given = self.cleaned_data
-        columns = {each.name: given[f"column-{each.name}"] for each in self.columns}
+        columns = {column.name: given[f"column-{column.name}"] for column in self.columns}
         if "encoding" in self.changed_data:  # and with it the headings
             columns = {}
         # A column that is needed and was not chosen stays missing, and is named as such.
-        needed = {each.name for each in self.columns if each.required}
+        needed = {column.name for column in self.columns if column.required}
         return Options(
             name=given.get("name", ""),
-            columns={name: each for name, each in columns.items() if each or name not in needed},
+            columns={
+                name: heading for name, heading in columns.items() if heading or name not in needed
+            },
             date_order=given.get("date_order") or None,
             encoding=given["encoding"] or None,
         )

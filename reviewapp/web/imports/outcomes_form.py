@@ -26,7 +26,7 @@ class OutcomesForm(forms.Form):
     )
     unit = forms.ChoiceField(
         label="Times are in",
-        choices=[("", "As the headings say"), *((each.value, each.value) for each in Unit)],
+        choices=[("", "As the headings say"), *((unit.value, unit.value) for unit in Unit)],
         required=False,
     )
     origin = forms.ChoiceField(label="Time counts from", required=False)
@@ -35,7 +35,7 @@ class OutcomesForm(forms.Form):
         label="Dates such as 03/04/2019",
         choices=[
             ("", "As the file shows"),
-            *((each.value, each.value.replace("-", " ").capitalize()) for each in DateOrder),
+            *((order.value, order.value.replace("-", " ").capitalize()) for order in DateOrder),
         ],
         required=False,
     )

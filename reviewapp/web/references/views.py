@@ -45,12 +45,12 @@ def reference(request: Request, study: Study, reference_id: int) -> HttpResponse
     context = {
         "reference": reference,
         "versions": study.references.filter(name=reference.name),
-        "statuses": [(each, counts[each]) for each in Answer.Status if each in counts],
+        "statuses": [(status, counts[status]) for status in Answer.Status if status in counts],
         "show": show,
         "page": page,
         "answers": [(answer, fields[answer.field]) for answer in page],
     }
-    shows(request, study, (each.case_id for each in page))
+    shows(request, study, (answer.case_id for answer in page))
     return TemplateResponse(request, "references/reference.html", context)
 
 
@@ -58,18 +58,24 @@ def reference(request: Request, study: Study, reference_id: int) -> HttpResponse
 def changes(request: Request, study: Study, reference_id: int) -> HttpResponse:
     newer = get_object_or_404(study.references, pk=reference_id)
     versions = study.references.filter(name=newer.name)
-    earlier = {str(each.version): each for each in versions if each.version < newer.version}
+    earlier = {
+        str(reference.version): reference
+        for reference in versions
+        if reference.version < newer.version
+    }
     older = earlier.get(request.GET.get("since") or next(iter(earlier), ""))
     if older is None and "since" in request.GET:
         raise Http404
     page = page_of(request, differences(older, newer) if older else [])
-    fields = {field.key: field for each in (older, newer) if each for field in each.fields}
+    fields = {
+        field.key: field for reference in (older, newer) if reference for field in reference.fields
+    }
     context = {
         "reference": newer,
         "older": older,
         "earlier": earlier.values(),
         "page": page,
-        "differences": [(each, fields[each.either.field]) for each in page],
+        "differences": [(difference, fields[difference.either.field]) for difference in page],
     }
-    shows(request, study, (each.either.case_id for each in page))
+    shows(request, study, (difference.either.case_id for difference in page))
     return TemplateResponse(request, "references/changes.html", context)

@@ -48,7 +48,7 @@ def _behind(request: Request, report: dict[str, Any]) -> dict[str, Any]:
     ]
     wanted = {(row["case"], row["field"]) for row in matching()}
     standings = standings_of(actor=request.user, round_=round_)
-    shown = [each for each in standings if (each.case.pk, each.field.key) in wanted]
+    shown = [standing for standing in standings if (standing.case.pk, standing.field.key) in wanted]
     page = page_of(request, shown)
-    shows(request, round_.study, (each.case.pk for each in page))
+    shows(request, round_.study, (standing.case.pk for standing in page))
     return {"facets": facets, "page": page}

@@ -75,7 +75,9 @@ def answer(request: Request, assignment_id: int) -> JsonResponse:
     """All of a case's own answers or none, so that any can be changed while one is unreadable."""
     assignment = _find(request, assignment_id)
     asked = assignment.verdicts.filter(item__answer_first=True).select_related("item__value")
-    answered = [each for each in asked.order_by("pk") if each.item.value.field in request.POST]
+    answered = [
+        verdict for verdict in asked.order_by("pk") if verdict.item.value.field in request.POST
+    ]
     if not answered:
         raise Refused("No answer was given to any of this case's questions.")
     for verdict in answered:

@@ -51,7 +51,7 @@ class SamplingForm(forms.Form):
     size = forms.IntegerField(label="Number of cases", min_value=1, required=False)
     method = forms.TypedChoiceField(
         label="Draw",
-        choices=[(each.value, f"{each.label}: {gloss}") for each, gloss in _METHODS.items()],
+        choices=[(method.value, f"{method.label}: {gloss}") for method, gloss in _METHODS.items()],
         coerce=Method,
         initial=Method.STRATIFIED.value,
         widget=forms.RadioSelect,

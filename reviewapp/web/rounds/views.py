@@ -58,7 +58,7 @@ def replace(request: Request, study: Study, round_id: int, seat_id: int) -> Http
     context = {
         "form": form,
         "round": seat.round,
-        "work": next(each for each in seats if each.seat == seat),
+        "work": next(work for work in seats if work.seat == seat),
     }
     return TemplateResponse(request, "rounds/replace.html", context)
 

@@ -80,7 +80,7 @@ def changes(request: Request, study: Study, run_id: int) -> HttpResponse:
         "flags_before": earlier.flags.filter(value__run_case__is_current=True).count(),
         "flags_now": run.rules.flags.filter(value__run_case__is_current=True).count(),
     }
-    shows(request, study, (each.run_case.case_id for each in page))
+    shows(request, study, (value.run_case.case_id for value in page))
     return _page(request, run, "rules/changes.html", context)
 
 
@@ -114,7 +114,7 @@ def _listing(request: Request, run: Run, rows: QuerySet[Any], cause: str) -> dic
         rows = rows.filter(**{cause: chosen[0], "value__field": chosen[1]})
     rows = rows.select_related("value__run_case__case")
     page = page_of(request, rows.order_by("value__run_case__case__identifier", "pk"))
-    shows(request, run.study, (each.value.run_case.case_id for each in page))
+    shows(request, run.study, (flag.value.run_case.case_id for flag in page))
     return {
         "counts": [
             {

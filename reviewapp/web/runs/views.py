@@ -80,7 +80,7 @@ def run(request: Request, study: Study, run_id: int) -> HttpResponse:
             "selection": Selection.model_validate(run.selection),
             "show": show,
             "page": page,
-            "cases": with_counts(run, [each.pk for each in page]),
+            "cases": with_counts(run, [run_case.pk for run_case in page]),
         }
     )
     return TemplateResponse(request, "runs/run.html", context)

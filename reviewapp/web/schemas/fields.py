@@ -36,7 +36,7 @@ def edit(request: Request, study: Study, draft: SchemaDraft | None, key: str = "
     context = {
         "form": form,
         "field": field,
-        "groups": dict.fromkeys(each.group for each in schema.fields),
+        "groups": dict.fromkeys(field.group for field in schema.fields),
         "has_patterns": key in schema.patterns.fields,
         "has_merging": key in schema.merging.root,
         "rules": rules_reading(schema, key),

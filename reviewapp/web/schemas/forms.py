@@ -37,8 +37,10 @@ def mistakes_on(form: forms.Form) -> Iterator[None]:
         try:
             yield
         except Mistaken as refusal:
-            for each in refusal.mistakes:
-                form.add_error(each.setting if each.setting in form.fields else None, each.message)
+            for mistake in refusal.mistakes:
+                form.add_error(
+                    mistake.setting if mistake.setting in form.fields else None, mistake.message
+                )
 
 
 class StartForm(forms.Form):
@@ -92,7 +94,7 @@ class FieldForm(forms.Form):
         widget=forms.TextInput({"list": "groups", "placeholder": DEFAULT_GROUP}),
         help_text="The heading that it is shown under.",
     )
-    type = forms.ChoiceField(choices=[(each.value, name) for each, name in TYPE_NAMES.items()])
+    type = forms.ChoiceField(choices=[(type_.value, name) for type_, name in TYPE_NAMES.items()])
     options = OptionsField(
         required=False,
         help_text="Part synonyms with commas. “Not inferred” is always possible, so leave it out.",

@@ -51,7 +51,7 @@ def export(request: Request, study: Study, number: int) -> HttpResponse:
 
 def prompts_page(request: Request, schema: Schema, version: SchemaVersion | None) -> HttpResponse:
     asked, variant = request.GET.get("mode"), request.GET.get("variant", "")
-    mode = next((each for each in Mode if str(each.value) == asked), Mode.COMBINED_TWO_PROMPTS)
+    mode = next((mode for mode in Mode if str(mode.value) == asked), Mode.COMBINED_TWO_PROMPTS)
     context = {
         "schema": schema,
         "version": version,

@@ -70,7 +70,9 @@ class OptionsField(forms.Field):
 
     def prepare_value(self, value: tuple[OptionEdit, ...] | list[OptionRow] | None) -> Any:
         if isinstance(value, tuple):
-            return [OptionRow(each.value, join_words(each.synonyms), each.was) for each in value]
+            return [
+                OptionRow(option.value, join_words(option.synonyms), option.was) for option in value
+            ]
         return value or []
 
     def to_python(self, value: list[OptionRow] | None) -> tuple[OptionEdit, ...]:

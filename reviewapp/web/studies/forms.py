@@ -15,7 +15,7 @@ ROLE_CHOICES = [
 
 def _schema_choices() -> list[tuple[str, str]]:
     schemas = map(built_in_schema, built_in_names())
-    return [(each.name, f"{each.title} ({len(each.fields)} fields)") for each in schemas]
+    return [(schema.name, f"{schema.title} ({len(schema.fields)} fields)") for schema in schemas]
 
 
 class StudyForm(forms.Form):

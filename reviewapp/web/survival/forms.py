@@ -36,13 +36,15 @@ class SurvivalForm(forms.Form):
     def __init__(self, data: Any, cohort: Cohort) -> None:
         self.cohort, usual = cohort, cohort.schema.cohort
         self._usable = {
-            key: each.predictor(cohort.cases).count() for key, each in cohort.columns.items()
+            key: column.predictor(cohort.cases).count() for key, column in cohort.columns.items()
         }
         base = map(cohort.find, usual.base)
         added = (cohort.find(name, extracted_first=True) for name in usual.added)
         least = max(1, LEAST_SHARE * len(cohort.cases))
         initial: dict[str, Any] = {
-            role: [each.key for each in columns if each and self._usable[each.key] >= fewest]
+            role: [
+                column.key for column in columns if column and self._usable[column.key] >= fewest
+            ]
             for role, columns, fewest in [
                 ("alone", cohort.main_columns, 1),
                 ("base", base, least),
@@ -63,7 +65,7 @@ class SurvivalForm(forms.Form):
 
     def rows(self) -> dict[str, list[dict[str, Any]]]:
         ticked = {role: self[role].value() or () for role in ROLES}
-        shown = {each.key for each in self.cohort.main_columns}.union(*ticked.values())
+        shown = {column.key for column in self.cohort.main_columns}.union(*ticked.values())
         rows: dict[str, list[dict[str, Any]]] = {"main": [], "others": []}
         in_order = dict.fromkeys(
             [*self.initial["base"], *self.initial["added"], *self.cohort.columns]

@@ -26,7 +26,7 @@ def outcomes(request: Request, study: Study) -> HttpResponse:
     shows(request, study, _cases_quoted(table, list(page)))
     context = {
         "table": table,
-        "kinds": [(each, counts[each]) for each in Remark.Kind if each in counts],
+        "kinds": [(kind, counts[kind]) for kind in Remark.Kind if kind in counts],
         "show": show,
         "page": page,
     }

@@ -47,7 +47,9 @@ class Command(ProductCommand):
             for split in splits:
                 file = out / f"{split.pk}-{slugify(split.name)}.json"
                 save(file, export_manifest(actor=SYSTEM, split=split))
-        rows = [(each.name, each.cases.count(), each.is_holdout, each.digest) for each in splits]
+        rows = [
+            (split.name, split.cases.count(), split.is_holdout, split.digest) for split in splits
+        ]
         self.print_table(Table(["split", "cases", "is_holdout", "sha256"], rows))
 
 
