@@ -1,3 +1,5 @@
+import gc
+
 import hypothesis
 import pytest
 from django.db.backends.base.operations import BaseDatabaseOperations
@@ -14,6 +16,12 @@ hypothesis.settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+
+
+def pytest_collection_finish():
+    """Spares each full garbage collection all that was imported. statsmodels asks for many."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -30,12 +30,13 @@ def wait_for(condition, what):
 
 
 @contextmanager
-def new_database(server):
+def new_database(server, copy_of=None):
     import psycopg
 
     name = f"chartquorum_{uuid.uuid4().hex}"
+    template = copy_of.rpartition("/")[2] if copy_of else "DEFAULT"
     with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         try:
             yield f"{server.rpartition('/')[0]}/{name}"
         finally:

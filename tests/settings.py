@@ -23,4 +23,6 @@ from reviewapp.settings import *  # noqa: E402, F403
 if "DATABASE_URL" not in os.environ:
     # On disk, as in use: threads cannot share SQLite's memory database without lock errors.
     DATABASES["default"]["TEST"] = {"NAME": f"{_data}/test.sqlite3"}  # noqa: F405
+# Or each test client would first list every static file. The tests of real processes do list them.
+WHITENOISE_AUTOREFRESH = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -4,6 +4,7 @@ import os
 import sqlite3
 import zipfile
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -41,8 +42,9 @@ def test_a_restore_while_serving_gives_all_back_but_an_erased_case(tmp_path, ser
         site.table("backup", "first.zip")
         site.table("erase", "s", "GONE", "--for-good")
         if not services:
-            files = (tmp_path / "data").glob("*.sqlite3*")
-            assert not any(MARKER.encode() in each.read_bytes() for each in files)
+            stored = b"".join(map(Path.read_bytes, (tmp_path / "data").glob("*.sqlite3*")))
+            assert b"partial glossectomy" in stored
+            assert MARKER.encode() not in stored
         erased = site.run(STATE)
         (tmp_path / "later.csv").write_text("id,text\nLATER,words")
         site.table("import_reports", "s", "later.csv")
@@ -63,12 +65,11 @@ def test_a_restore_while_serving_gives_all_back_but_an_erased_case(tmp_path, ser
         assert MARKER not in site.log
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_migration_is_backed_up_first_and_that_backup_mends_a_ruined_database(tmp_path):
     with StandIn() as ollama:
         site = Installation(tmp_path, OLLAMA_HOST=ollama.host)
-    site.run(
-        "from django.core.management import call_command as c; c('migrate'); study(1, name='s')"
-    )
+    site.run("study(1, name='s')")
     site.table("migrate", "imports", "zero", "--no-backup")
     assert site.table("export", "s", "cohort") == [{"case_id": "C1"}]
     (backup,) = (tmp_path / "data/backups").glob("before-migration-*.zip")
@@ -83,6 +84,7 @@ def test_a_migration_is_backed_up_first_and_that_backup_mends_a_ruined_database(
     assert site.table("export", "s", "cohort") == [{"case_id": "C1"}]
 
 
+@pytest.mark.usefixtures("migrated")
 def test_what_a_newer_release_stored_is_refused_and_an_earlier_backup_leads_back(tmp_path):
     site = Installation(tmp_path)
     (tmp_path / "a.csv").write_text("id,text\nA,words")
@@ -101,6 +103,7 @@ def test_what_a_newer_release_stored_is_refused_and_an_earlier_backup_leads_back
     assert site.table("export", "s", "cohort") == [{"case_id": "A"}]
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_server_that_is_running_takes_up_a_restore_over_its_damaged_file(tmp_path):
     with StandIn() as ollama, Installation(tmp_path, OLLAMA_HOST=ollama.host) as site:
         url, _ = site.serve()
@@ -126,9 +129,8 @@ def test_a_mistyped_data_directory_is_refused_and_not_made(tmp_path, words):
 
 
 @pytest.fixture
-def postgres():
-    pytest.importorskip("psycopg", reason="needs the postgres extra")
-    with new_database(needs.service("TEST_POSTGRES_URL", "PostgreSQL")) as database:
+def postgres(postgres_server):
+    with new_database(postgres_server) as database:
         yield database
 
 

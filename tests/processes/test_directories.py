@@ -3,14 +3,13 @@
 from urllib.parse import urlsplit
 
 import httpx
+import pytest
 
 from tests.certificates import private_ca
 from tests.directories import BASE, openid_provider, openldap, register
 from tests.installation import PATIENCE, Installation, free_port, sign_in, wait_for
 
 PEOPLE = """
-    from django.core.management import call_command
-    call_command("migrate", verbosity=0)
     made = study(0, name="s")
     for name, uses_directory in [("ada", True), ("local", False)]:
         operations.add_member(
@@ -29,6 +28,7 @@ WITH_STARTTLS = """
 """
 
 
+@pytest.mark.usefixtures("migrated")
 def test_ldap_opens_only_the_accounts_that_were_made_for_it(tmp_path):
     tls = private_ca(tmp_path)
     with openldap(tmp_path, tls) as directory:
@@ -49,6 +49,7 @@ def test_ldap_opens_only_the_accounts_that_were_made_for_it(tmp_path):
             assert not gets_in("ada", "secret of ada")  # locked out
 
 
+@pytest.mark.usefixtures("migrated")
 def test_openid_connect_works_behind_a_proxy_with_a_private_ca(tmp_path):
     tls, public = private_ca(tmp_path), "https://chartquorum.hospital.test"
     with openid_provider(tls, {"1": {"login": "ada"}}) as provider:

@@ -1,6 +1,7 @@
 """A limit on the size of a process's files stands in for a disk that fills up."""
 
 import resource
+import shutil
 import subprocess
 
 import pytest
@@ -12,11 +13,10 @@ VALUES = ("export", "s", "values", "--run", "r")
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
+def site(sqlite_template, tmp_path_factory):
     site = Installation(tmp_path_factory.mktemp("site"))
+    shutil.copytree(sqlite_template, site.folder / "data")
     site.run("""
-        from django.core.management import call_command
-        call_command("migrate")
         made = study(cases=0, name="s")
         upload(made, "id,text\\n" + "".join(f"{number:x>100},pT1\\n" for number in range(50)))
         run(made, name="r")

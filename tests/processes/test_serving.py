@@ -22,6 +22,7 @@ def test_serve_is_private_by_default(tmp_path):
         assert not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO), path
 
 
+@pytest.mark.usefixtures("migrated")
 def test_serve_refuses_the_open_network_and_a_port_in_use(tmp_path):
     site = Installation(tmp_path)
     refused = site.attempt("serve", "--host", "0.0.0.0")
@@ -50,6 +51,7 @@ def descendants(pid):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+@pytest.mark.usefixtures("migrated")
 def test_nothing_outlives_a_server_that_is_killed_while_a_pattern_runs_away(tmp_path):
     with Installation(tmp_path) as site:
         site.serve()

@@ -1,5 +1,7 @@
 """Accounts that come from 0.1.0's database, or from a backup."""
 
+import pytest
+
 from tests.installation import Installation
 
 AS_STORED = """
@@ -36,11 +38,9 @@ def test_whoever_accepted_a_coordinators_link_is_unconfirmed_after_the_upgrade(t
 
 RESTORED = """
     from pathlib import Path
-    from django.core.management import call_command
     from reviewapp.studies.invitations import cancel_invitation, invite, invited_by_link
     from reviewapp.upkeep.backups import back_up
     from reviewapp.upkeep.restoring import restore
-    call_command("migrate", verbosity=0)
     secret = invite(actor=SYSTEM, user=(user := member(study(0), "analyst", name="Ada")))
     print(invited_by_link(secret))
     back_up(Path("backup.zip"))
@@ -50,5 +50,6 @@ RESTORED = """
 """
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_restore_brings_back_no_link(tmp_path):
     assert Installation(tmp_path).run(RESTORED).splitlines() == ["Ada", "None"]
