@@ -2,6 +2,7 @@
 
 import csv
 import re
+from threading import Event
 from urllib.parse import urlsplit
 
 import pytest
@@ -11,8 +12,8 @@ from tests import needs
 from tests.browser.references import export_reference
 from tests.browser.reviewing import expect
 from tests.factories import PASSWORD
-from tests.installation import Installation
-from tests.stand_in import StandIn
+from tests.installation import PATIENCE, Installation
+from tests.stand_in import StandIn, answer
 
 CASES, SAMPLE = 6, 2
 REVIEWERS = ["Reviewer One", "Reviewer Two", "Reviewer Three"]
@@ -73,7 +74,14 @@ def review_all(page, disagree, shoot):
 
 
 def test_a_coordinator_and_three_reviewers_do_the_whole_job(tmp_path, reports, new_page, shoot):
-    with StandIn(latency=0.4) as ollama, Installation(tmp_path, OLLAMA_HOST=ollama.host) as site:
+    seen_busy = Event()
+
+    def answer_once_seen(exchange):
+        seen_busy.wait(PATIENCE)
+        answer(exchange)
+
+    with StandIn() as ollama, Installation(tmp_path, OLLAMA_HOST=ollama.host) as site:
+        ollama.script = [None] * CASES + [answer_once_seen]  # about halfway through the run
         url, greeting = site.serve()
         page = new_page()
         page.goto(url)
@@ -106,6 +114,7 @@ def test_a_coordinator_and_three_reviewers_do_the_whole_job(tmp_path, reports, n
         press(page, "Start run")
         expect(page.get_by_text("Under a minute left")).to_be_visible(timeout=120_000)
         shoot(page, "run-busy")
+        seen_busy.set()
         expect(page.get_by_role("link", name="Draw a sample")).to_be_visible(timeout=120_000)
         expect(page.get_by_text(f"{CASES} of {CASES} cases read")).to_be_visible()
         shoot(page, "run-finished")

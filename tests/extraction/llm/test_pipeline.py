@@ -171,7 +171,8 @@ def test_a_changed_digest_stops_the_run_before_a_report_is_sent(ollama, server, 
 def test_invariant_2_a_blank_report_is_never_sent(extract, ollama, calls):
     blank = Report("imaging", " \r\n\t\N{NO-BREAK SPACE}")
 
-    assert all(value.flags and not value.found for value in extract(blank).values())
+    values = extract(blank).values()
+    assert {(value.state, bool(value.flags)) for value in values} == {(State.NOT_INFERRED, True)}
     assert not ollama.requests
 
     values = extract(blank, NOTE, mode=3)

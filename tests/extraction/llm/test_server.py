@@ -104,6 +104,7 @@ def test_invariant_7_neither_a_proxy_nor_an_api_key_is_used(ollama, monkeypatch)
 
 def test_every_request_carries_the_guards(extract, ollama):
     extract(REPORT, threads=1, seed=7)
+    assert len(ollama.requests) >= 2
     for request in ollama.requests:
         assert request["model"] == f"{ollama.model}:local"
         assert request["stream"] is request["truncate"] is request["shift"] is False

@@ -39,9 +39,8 @@ def test_an_approved_rewrite_shrinks_the_planted_cluster_and_can_join_the_schema
     repair = begin(stand_in)
     assert (repair.state, repair.departures, repair.values) == ("awaiting", 8, 16)
     assert "nine whole days" in stand_in.requests[-1]["messages"][1]["content"]
-    assert not any(
-        lab.CURE in each["messages"][0]["content"] for each in step(repair) and stand_in.requests
-    )
+    assert step(repair).state == "awaiting"
+    assert not any(lab.CURE in request["messages"][0]["content"] for request in stand_in.requests)
 
     to_the_end(repair)
     (rewrite,) = repair.rewrites.all()

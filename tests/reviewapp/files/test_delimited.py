@@ -50,7 +50,7 @@ def test_text_that_was_not_quoted_is_never_imported_in_part(text, expected):
     ],
 )
 def test_whole_rows_are_not_doubted(text):
-    assert not any(problems(text))
+    assert set(problems(text)) == {""}
 
 
 @given(

@@ -66,7 +66,7 @@ def test_cutoffs_leave_cases_out_and_the_round_says_so(run):
     published = run.schema_version.schema.sampling.cutoffs
     cutoffs = {"pathology": published["pathology"]}
     round_ = factories.open_round(run, sampling=Sampling(size=3, seed=1, cutoffs=cutoffs))
-    assert all(each.startswith("C") for each in ids(round_))
+    assert [case_id[0] for case_id in ids(round_)] == ["C"] * 3
     assert "excluded 4 of 8 cases (50%)" in next(limits_of(round_))
     assert set(draw(run, Sampling(size=1, seed=0)).cases["reports"]) <= set(published)
 

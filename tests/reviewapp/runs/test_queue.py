@@ -1,6 +1,7 @@
 import logging
 import time
 from datetime import timedelta
+from threading import Barrier
 
 import pytest
 from django.db import connection
@@ -183,11 +184,19 @@ def test_time_left_follows_recent_cases_and_the_slots(stand_in, settings):
 
 @pytest.mark.django_db(transaction=True)
 def test_calls_are_spread_over_servers_each_kept_at_its_limit(settings):
+    together = Barrier(4, timeout=120)
+
+    def answer_together(exchange):
+        together.wait()
+        answer(exchange)
+
     with StandIn(latency=0.2) as first, StandIn(latency=0.2) as second:
         settings.OLLAMA_HOSTS, settings.OLLAMA_NUM_PARALLEL = [first.host, second.host], 2
+        first.script, second.script = [answer_together] * 2, [answer_together] * 2
         run = factories.run(factories.study(cases=10), model=first.model, finish=False)
         assert list(finish_run(run, print))[-1] == 0
-    assert max(first.peak, second.peak) == 2
+    assert not together.broken, "each server should have had two calls at the same moment"
+    assert max(first.peak, second.peak) <= 2
     assert min(len(first.requests), len(second.requests)) >= 4
     assert Value.objects.count() == 10 * 30
 
