@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analytics.estimation.intervals import weighted_share
+from analytics.estimation.intervals import clustered_size, wilson
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ def _share(measure: str, answers: pd.DataFrame, column: str) -> _Row:
     if given.empty:
         return _Row(measure, 0, 0, 0)
     hits, cases = given[column].astype(bool), given["case_id"]
-    share, interval = weighted_share(hits, pd.Series(1.0, index=hits.index), cases)
+    # A misread case that the sample lacks would lower both shares alike, so none is allowed for.
+    share = float(hits.mean())
+    interval = wilson(share, clustered_size(hits, pd.Series(1.0, index=hits.index), cases))
     return _Row(measure, int(hits.sum()), len(hits), cases.nunique(), share, *interval)
 
 

@@ -8,6 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
+from analytics.estimation.arrays import Floats
+
 TAIL = 0.025
 Z = float(special.ndtri(1 - TAIL))
 
@@ -65,12 +67,42 @@ def clustered_size(
     return size * (Z / t_quantile(count - 1)) ** 2
 
 
+def pooled_interval(hits: Floats, weights: Floats, cases: NDArray[np.intp]) -> Interval:
+    """For a share of items of which a case has several. `hits` is the part of each weight that hit.
+
+    A small sample often holds none of the few cases that are wrong throughout, and its own spread
+    cannot show them. So the lower limit is that of the sample with one more case, all misses, and
+    the upper with one of all hits. With an item for each case, this is Clopper and Pearson's.
+    """
+    case_weights = np.bincount(cases, weights).astype(float)
+    case_hits, count = np.bincount(cases, hits), effective_size(case_weights)
+    share = float(case_hits.sum() / case_weights.sum())
+    unseen = case_weights.sum() / count
+
+    def limit(extreme: int, tail: float) -> float:
+        """Of the beta with the mean and variance of the Bayesian bootstrap over those cases."""
+        totals, parts = np.append(case_weights, unseen), np.append(case_hits, extreme * unseen)
+        mean = parts.sum() / totals.sum()
+        variance = ((parts - mean * totals) ** 2).sum() / totals.sum() ** 2
+        size = mean * (1 - mean) / variance * (count + 2) / (count + 1) - 1
+        # Clustering is never taken to add precision.
+        size = np.clip(size, 1, effective_size(weights) + 1)
+        return float(special.betaincinv(mean * size, (1 - mean) * size, tail))
+
+    return Interval(
+        min(share, limit(0, TAIL)) if share > 0 else 0.0,
+        max(share, limit(1, 1 - TAIL)) if share < 1 else 1.0,
+    )
+
+
 def weighted_share(
     hits: "pd.Series[bool]", weights: "pd.Series[float]", cases: "pd.Series[str] | None" = None
 ) -> tuple[float, Interval]:
-    """The share of `hits` with Wilson's interval. Give `cases` if one can have several items."""
+    """The share of `hits` and its interval. Give `cases` if one can have several items."""
     if hits.empty:
         return math.nan, NO_INTERVAL
     share = float(np.average(hits, weights=weights))
-    size = effective_size(weights) if cases is None else clustered_size(hits, weights, cases)
-    return share, wilson(share, size)
+    if cases is None or cases.is_unique:
+        return share, wilson(share, effective_size(weights))
+    whole = weights.to_numpy(float)
+    return share, pooled_interval(whole * hits.to_numpy(bool), whole, pd.factorize(cases)[0])

@@ -13,9 +13,8 @@ from analytics.estimation.arrays import Floats
 from analytics.estimation.intervals import (
     NO_INTERVAL,
     Interval,
-    Z,
     effective_size,
-    t_quantile,
+    pooled_interval,
     wilson,
 )
 
@@ -72,7 +71,7 @@ def rate_intervals(
 
     Wilson's interval, at the sample size that the resamples' variance implies (Korn and Graubard,
     1998, Survey Methodology 24:193). Their percentiles would not do: errors are rare, and a sample
-    without one would give an interval of no width.
+    without one would give an interval of no width. Several items of a case get `pooled_interval`.
     """
     found = {
         name: _interval(cells, cases, resampled, counted) for name, counted in _COUNTED.items()
@@ -95,19 +94,15 @@ def _interval(
     if math.isnan(share):
         return NO_INTERVAL
     weights = cells @ counted
-    case_weights = np.bincount(cases, weights).astype(float)
-    count = np.count_nonzero(case_weights)
-    if count == 1 or share in (0, 1):
-        # Nothing shows how far the items of a case go together, so each case counts once.
-        return wilson(share, effective_size(case_weights))
+    if np.count_nonzero(weights) > len(np.unique(cases[weights > 0])):
+        return pooled_interval(cells[:, 0] * counted[0], weights, cases)
+    size = effective_size(weights)
+    if share in (0, 1):
+        return wilson(share, size)
 
     resampled = resampled[resampled @ counted > 0]
     variance = float((resampled[:, 0] * counted[0] / (resampled @ counted)).var())
-    size = effective_size(weights)
-    size /= max(1, variance * size / (share * (1 - share)))
-    if np.count_nonzero(weights) > count:
-        size *= (Z / t_quantile(int(count) - 1)) ** 2
-    return wilson(share, size)
+    return wilson(share, size / max(1, variance * size / (share * (1 - share))))
 
 
 def _share(cells: Floats, counted: NDArray[np.int64]) -> float:

@@ -49,7 +49,7 @@ def test_equal_weights_and_as_published_are_unweighted():
 
 def test_fifty_of_fifty_still_allows_93_percent_however_many_fields():
     got = table(x="A " * 50, y="A " * 50, weights=[0.1 * 3] * 50)
-    assert list(got["accuracy_low"]) == pytest.approx([0.9287] * 3, abs=1e-4)
+    assert list(got["accuracy_low"]) == pytest.approx([0.929] * 3, abs=5e-4)
     assert list(got["accuracy_high"]) == [1, 1, 1]
 
 
@@ -60,8 +60,18 @@ def test_errors_that_gather_in_a_few_cases_widen_the_pooled_interval():
 
     gathered, spread = pooled(lambda c, f: c < 3), pooled(lambda c, f: c % 10 == f)
     assert gathered["accuracy"] == spread["accuracy"] == 0.9
-    assert list(gathered[INTERVAL]) == pytest.approx(wilson(0.9, 30), abs=0.015)
-    assert list(spread[INTERVAL]) == pytest.approx(wilson(0.9, 300), abs=0.003)
+    assert list(gathered[INTERVAL]) == pytest.approx(
+        [0.7347, 0.9789], abs=1e-4
+    )  # binom.test(27, 30)
+    assert gathered["accuracy_low"] < spread["accuracy_low"]
+    assert spread["accuracy_high"] == pytest.approx(wilson(0.9, 300).high, abs=0.005)
+
+
+def test_a_few_scattered_errors_promise_no_more_than_none_at_all():
+    flawless = {f"f{field}": "A " * 50 for field in range(10)}
+    scattered = flawless | {"f0": "D " * 5 + "A " * 45}
+    lows = ["accuracy_low", "precision_low", "f1_low"]
+    assert (table(**scattered).loc["all", lows] < table(**flawless).loc["all", lows]).all()
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,11 @@ PATTERNS = {
     Pattern.ALL_DISAGREED: "All disagreed",
 }
 
+_INTERVALS = (
+    "A field's interval is Wilson's at the effective sample size, and one over several fields "
+    "allows for a wholly misread case that the sample missed"
+)
+
 
 def cause_in_words(cause: str) -> str:
     return cause.replace("_", " ").capitalize()
@@ -59,11 +64,11 @@ def methods_of(round_: Round, *, as_published: bool = False) -> Iterator[str]:
             "the other verdicts and to the model's name. They gave their own answer first on "
             f"{values.filter(answer_first=True).count():,} values."
         )
-    rates = "Rates were not weighted, and have Wilson intervals"
+    rates = f"Rates were not weighted. {_INTERVALS}"
     if round_.method in (Method.STRATIFIED, Method.SIMPLE) and not as_published:
         rates = (
-            "Rates were weighted by the inverse of each case's probability of being drawn, with "
-            "Wilson intervals at the effective sample size"
+            "Rates were weighted by the inverse of each case's probability of being drawn. "
+            f"{_INTERVALS}"
         )
     elif round_.method is Method.FLAGGED:
         rates = "Only flagged values were reviewed, so accuracy was not estimated"
