@@ -1,19 +1,17 @@
 """What some variables add to a baseline Cox model, on the same complete cases."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy import special
 
-from analytics.estimation.intervals import TAIL, Z
 from analytics.survival.batched_cox import Design
-from analytics.survival.bootstrap import RESAMPLES, Measure, Validation, draw_resamples, validate
+from analytics.survival.bootstrap import RESAMPLES, Validation, draw_resamples, validate
 from analytics.survival.cox import Model, fit
+from analytics.survival.limits import corrected_with_limits
 from analytics.survival.performance import HORIZON, concordance
 
 SIGNIFICANT = 0.05
@@ -97,10 +95,10 @@ class Comparison:
         notes = []
         if failed:
             notes.append(f"{failed:,} of {resamples:,} resamples did not converge; the rest count.")
-        row |= _corrected("c", base.c, full.c, as_published)
+        row |= corrected_with_limits("c", base.c, full.c, as_published)
         if followed.months[-1] > HORIZON:
             row |= {"ibs_base": base.ibs.original, "ibs_full": full.ibs.original}
-            row |= _corrected("ibs", base.ibs, full.ibs, as_published)
+            row |= corrected_with_limits("ibs", base.ibs, full.ibs, as_published)
         else:
             notes.append(f"No case was followed past {HORIZON} months, so there is no Brier score.")
         if as_published:
@@ -123,32 +121,3 @@ def compare(
     return Comparison(
         fit(known, complete[list(base)], penalizer=penalizer), full, penalizer, list(known.index)
     )
-
-
-def _corrected(name: str, base: Measure, full: Measure, as_published: bool) -> dict[str, float]:
-    measures = {f"{name}_base_corrected": base, f"{name}_full_corrected": full}
-    rows = [(key, each, _model_limits(each, as_published)) for key, each in measures.items()]
-    rows.append((f"delta_{name}", full - base, _difference_limits(full - base, as_published)))
-    return {
-        f"{key}{end}": value
-        for key, measure, limits in rows
-        for end, value in zip(("", "_low", "_high"), (measure.corrected, *limits), strict=True)
-    }
-
-
-def _model_limits(measure: Measure, as_published: bool) -> Iterator[float]:
-    if as_published:
-        return _percentiles(measure.test)
-    margin = Z * float(measure.apparent.std(ddof=1)) if len(measure.apparent) > 1 else math.nan
-    return iter((max(0, measure.corrected - margin), min(1, measure.corrected + margin)))
-
-
-def _difference_limits(measure: Measure, as_published: bool) -> Iterator[float]:
-    """By default shifted by the optimism: Noma and colleagues (2021), Stat Med 40:5691."""
-    if as_published:
-        return _percentiles(measure.original - (measure.apparent - measure.test))
-    return _percentiles(measure.apparent - (measure.original - measure.corrected))
-
-
-def _percentiles(values: ArrayLike) -> Iterator[float]:
-    return map(float, np.quantile(np.asarray(values), [TAIL, 1 - TAIL]))

@@ -3,17 +3,19 @@
 A case that was drawn m times is m tied events, which a case weight is not.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from analytics.estimation.arrays import Floats
-from analytics.survival.resamples import Followed, ratio, running_total
+from analytics.survival.resamples import Followed, running_total
 
 MOST_STEPS = 25
 # In standard deviations. The error that such a step leaves is about its square.
-LAST_STEP = 1e-5
+LAST_STEP = 1e-4
 LONGEST_STEP = 1.0
 LEAST_INFORMATION = 1e-6
 
@@ -32,12 +34,33 @@ class Design:
         self.pattern_of = pattern_of.ravel()
 
     def risks(self, coefficients: Floats) -> Floats:
-        return np.asarray(np.exp(coefficients @ self.patterns.T)[:, self.pattern_of])
+        return np.asarray(np.exp(coefficients @ self.patterns.T).take(self.pattern_of, axis=1))
 
     def baseline(self, coefficients: Floats, counts: Floats) -> Floats:
         """Breslow's cumulative hazard after 0, 1, 2, ... event times."""
-        at_risk = self.followed.at_risk(counts * self.risks(coefficients))
-        return running_total(ratio(self.followed.failing(counts), at_risk))
+        return self.followed.hazard(counts, self.risks(coefficients))
+
+    def risk_sums(self, risks: Floats) -> tuple[Floats, Floats]:
+        """The sums of risk, then of risk times each covariate: at risk, and failing.
+
+        Their axes are those 1 + `width` sums, the resamples and the event times.
+        """
+        sums = (self._summing @ risks.T).reshape(2, 1 + self.width, -1, len(risks))
+        leaving, failing = np.ascontiguousarray(sums.swapaxes(2, 3))
+        np.cumsum(leaving[..., ::-1], axis=-1, out=leaving[..., ::-1])
+        return leaving, failing
+
+    @cached_property
+    def _summing(self) -> sparse.csr_matrix:
+        """Sums the cases by their last event time, and then the events alone, in one product."""
+        followed, times = self.followed, len(self.followed.times)
+        values = np.vstack([np.ones(followed.size), self.x.T])
+        values = np.vstack([values, values * followed.events]) * (followed.seen > 0)
+        kinds, cases = values.nonzero()
+        places = kinds * times + followed.seen[cases] - 1, cases
+        return sparse.csr_matrix(
+            (values[kinds, cases], places), (len(values) * times, followed.size)
+        )
 
 
 class Fits(NamedTuple):
@@ -64,7 +87,7 @@ def fit_resamples(design: Design, counts: Floats, start: Floats, penalizer: floa
     going, identity = np.arange(len(counts)), np.eye(design.width)
     for _ in range(MOST_STEPS):
         now, pull = coefficients[going], ridge[going]
-        own = _Terms(*(each[going] for each in terms))
+        own = _Terms(*(part[going] for part in terms))
         with np.errstate(all="ignore"):  # a resample that runs off to infinity is dropped below
             likelihood, score, information = _moments(design, counts[going], own, now)
         score, information = score - pull * now, information + pull[:, :, None] * identity
@@ -116,25 +139,27 @@ def _moments(
     resamples, times = len(counts), len(followed.times)
     cells = terms.time + times * np.arange(resamples)[:, None]
 
-    def remaining(values: Floats) -> Floats:
-        gone = terms.share_gone * followed.failing(values).ravel()[cells]
-        return np.asarray(followed.at_risk(values).ravel()[cells] - gone)
-
     def by_time(values: Floats) -> Floats:
         sums = np.bincount(cells.ravel(), values.ravel(), resamples * times)
         return np.asarray(sums.reshape(resamples, times), float)
 
-    risks = counts * design.risks(coefficients)
-    totals = np.where(terms.is_real, remaining(risks), 1.0)
+    risks = counts * np.exp(coefficients @ x.T)
+    at_risk, failing = (
+        sums.reshape(len(sums), -1).take(cells, axis=1) for sums in design.risk_sums(risks)
+    )
+    failing *= terms.share_gone
+    remaining = np.subtract(at_risk, failing, out=at_risk)
+    totals = np.where(terms.is_real, remaining[0], 1.0)
     weight = terms.is_real if weights is None else terms.is_real * weights[terms.time]
     own_time = followed.seen[events] - 1
-    observed = counts[:, events] * (1 if weights is None else weights[own_time]) @ x[events]
+    failures = counts.take(events, axis=1)
+    observed = (failures if weights is None else failures * weights[own_time]) @ x[events]
 
     # Summing each case's hazard first spares a matrix for each risk set.
-    hazards = running_total(by_time(weight / totals))[:, followed.seen]
-    hazards[:, events] -= by_time(weight * terms.share_gone / totals)[:, own_time]
+    hazards = running_total(by_time(weight / totals)).take(followed.seen, axis=1)
+    hazards[:, events] -= by_time(weight * terms.share_gone / totals).take(own_time, axis=1)
     expected = risks * hazards
-    means = np.stack([remaining(risks * column) / totals for column in x.T], axis=1)
+    means = (remaining[1:] / totals).swapaxes(0, 1)
     information = (expected @ design.products).reshape(resamples, design.width, design.width)
     information -= (means * weight[:, None]) @ means.swapaxes(1, 2)
     likelihood = (observed * coefficients).sum(axis=1) - np.log(totals).sum(axis=1)

@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytics.estimation.arrays import Floats
-from analytics.survival.batched_cox import Design, fit_resamples
+from analytics.survival.batched_cox import LONGEST_STEP, Design, fit_resamples
 from analytics.survival.performance import brier_scores, concordance, integrated
 from analytics.survival.resamples import Places
+from analytics.survival.weighted_cox import WeightedCox
 
 RESAMPLES = 1000
 # Resamples times cases in one batch. Arrays of this size stay in the processor's cache.
-BATCH_CELLS = 75_000
+BATCH_CELLS = 120_000
+KEPT_BYTES = 30_000_000
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,20 @@ def validate(
         fit_resamples(design, followed.once, np.zeros(design.width), penalizer)
         for design in designs
     ]
+    starts = [fit.coefficients[0] for fit in own]
+    # The cases' influences all but give a resample's coefficients, which spares Newton a step.
+    pulls = [
+        np.zeros_like(design.x) if penalizer else WeightedCox(design).influence(start)
+        for design, start in zip(designs, starts, strict=True)
+    ]
+    # Once glibc has freed a block this large, it stops handing each batch's memory back.
+    np.empty(KEPT_BYTES, np.uint8)
     batches: list[list[Floats]] = [[] for _ in designs]
     for drawn in draws:
         counts = followed.counts_of(drawn)
         fits = [
-            fit_resamples(design, counts, start.coefficients, penalizer)
-            for design, start in zip(designs, own, strict=True)
+            fit_resamples(design, counts, start + _shift(counts, pull), penalizer)
+            for design, start, pull in zip(designs, starts, pulls, strict=True)
         ]
         kept: NDArray[np.bool_] = np.logical_and.reduce([fit.converged for fit in fits])
         for design, fit, batch in zip(designs, fits, batches, strict=True):
@@ -84,6 +94,10 @@ def validate(
             Validation(Measure(c, *columns[:2]), Measure(ibs, *columns[2:4]), columns[4])
         )
     return validations
+
+
+def _shift(counts: Floats, influence: Floats) -> Floats:
+    return np.asarray(np.clip((counts - 1) @ influence, -LONGEST_STEP / 2, LONGEST_STEP / 2))
 
 
 def _measures(design: Design, coefficients: Floats, counts: Floats) -> Floats:

@@ -36,12 +36,16 @@ class Followed:
 
     def failing(self, values: Floats) -> Floats:
         """For each event time, the sum over its events."""
-        return np.add.reduceat(values[..., self.event_places], self.firsts, axis=-1)
+        return np.add.reduceat(values.take(self.event_places, axis=-1), self.firsts, axis=-1)
+
+    def hazard(self, counts: Floats, risks: Floats) -> Floats:
+        """Breslow's cumulative hazard after 0, 1, 2, ... event times."""
+        return running_total(ratio(self.failing(counts), self.at_risk(counts * risks)))
 
     def counts_of(self, draws: ArrayLike) -> Floats:
         """From rows of positions among the cases as they were given."""
         counts = [np.bincount(row, minlength=self.size) for row in np.asarray(draws)]
-        return np.ascontiguousarray(np.array(counts, float)[:, self.order])
+        return np.array(counts, float).take(self.order, axis=1)
 
     @cached_property
     def once(self) -> Floats:
