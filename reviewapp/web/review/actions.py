@@ -10,7 +10,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import transaction
-from django.forms import Form
 from django.http import Http404, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -23,6 +22,7 @@ from reviewapp.reviews.visibility import assignments_of, waiting_seats_of
 from reviewapp.reviews.worklist import case_after
 from reviewapp.web.pages import Request, View
 from reviewapp.web.review.forms import DraftForm, SubmitForm, VerdictForm
+from reviewapp.web.review.replies import cleaned, refuse
 from reviewapp.web.review.screen import AGREES, Row, all_stored, as_stored, rows_of
 
 
@@ -32,7 +32,7 @@ def action(view: Callable[..., JsonResponse]) -> View:
         try:
             return view(request, **ids)
         except Refused as refusal:
-            return _refuse(refusal)
+            return refuse(refusal)
         except Http404:
             if waiting_seats_of(request.user).exists():  # so the page keeps the work, and retries
                 problem = "Your role waits for an administrator to confirm you. Ask one to."
@@ -56,7 +56,7 @@ def stored(request: Request, assignment_id: int) -> JsonResponse:
 @action
 def save(request: Request, verdict_id: int) -> JsonResponse:
     row = _find_row(request, verdict_id)
-    posted = _cleaned(VerdictForm(request.POST))
+    posted = cleaned(VerdictForm(request.POST))
     agrees = AGREES[posted.pop("verdict")]
     return _store(request, row, verdicts.save_verdict, agrees=agrees, keep_draft=True, **posted)
 
@@ -65,7 +65,7 @@ def save(request: Request, verdict_id: int) -> JsonResponse:
 @action
 def draft(request: Request, verdict_id: int) -> JsonResponse:
     row = _find_row(request, verdict_id)
-    return _store(request, row, verdicts.draft_own_answer, **_cleaned(DraftForm(request.POST)))
+    return _store(request, row, verdicts.draft_own_answer, **cleaned(DraftForm(request.POST)))
 
 
 @require_POST
@@ -88,7 +88,7 @@ def answer(request: Request, assignment_id: int) -> JsonResponse:
             )
         except Refused as refusal:
             transaction.set_rollback(True)
-            return _refuse(refusal, key=key)
+            return refuse(refusal, key=key)
     return JsonResponse({"outcome": "done", "next": reverse("review", args=[assignment.pk])})
 
 
@@ -96,11 +96,11 @@ def answer(request: Request, assignment_id: int) -> JsonResponse:
 @action
 def submit(request: Request, assignment_id: int) -> JsonResponse:
     assignment = _find(request, assignment_id)
-    posted = _cleaned(SubmitForm(request.POST))
+    posted = cleaned(SubmitForm(request.POST))
     try:
         verdicts.submit_case(actor=request.user, assignment=assignment, **posted)
     except verdicts.Stale as refusal:
-        return _refuse(refusal, stored=_now(assignment))
+        return refuse(refusal, stored=_now(assignment))
     return _move_on(request, assignment, "submitted")
 
 
@@ -137,25 +137,8 @@ def _store(
     try:
         operation(actor=request.user, verdict=row.verdict, **given)
     except Refused as refusal:
-        return _refuse(refusal, stored=as_stored(row))
+        return refuse(refusal, stored=as_stored(row))
     return JsonResponse({"outcome": "done", "stored": as_stored(row)})
-
-
-def _cleaned(form: Form) -> dict[str, Any]:
-    if not form.is_valid():
-        raise Refused(" ".join(f"{name}: {errors[0]}" for name, errors in form.errors.items()))
-    return form.cleaned_data
-
-
-def _refuse(refusal: Refused, **more: object) -> JsonResponse:
-    match refusal:
-        case verdicts.Stale():
-            outcome, status = "stale", 409
-        case verdicts.ReadOnly():
-            outcome, status = "read_only", 409
-        case _:
-            outcome, status = "refused", 400
-    return JsonResponse({"outcome": outcome, "problem": str(refusal), **more}, status=status)
 
 
 def _move_on(request: Request, assignment: Assignment, done: str) -> JsonResponse:
