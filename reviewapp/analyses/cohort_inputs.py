@@ -1,8 +1,6 @@
 """What the analyses of a cohort share."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import pandas as pd
 
@@ -13,25 +11,30 @@ from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
 from reviewapp.cohorts.editions import mixed_editions
 from reviewapp.cohorts.filters import fields_behind
-from reviewapp.cohorts.hindsight import late_values
+from reviewapp.cohorts.landmark import LandmarkCohort
 from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.wording import sources_in_words
+from reviewapp.errors import Refused
 from reviewapp.studies.models import Study
-
-LATE = "From a report after the first event"
 
 
 class Inputs:
     def __init__(self, study: Study, request: CohortRequest) -> None:
-        self.cohort = Cohort(SYSTEM, Sources.from_pinned(study, request.sources))
-        self._late = late_values(self.cohort) if request.endpoints else set()
-        self.columns = [self.in_time(self.cohort.columns[key]) for key in request.keys]
+        """With endpoints, its values and times are those of the landmark."""
+        sources, self._endpoints = Sources.from_pinned(study, request.sources), request.endpoints
+        self.cohort = (
+            LandmarkCohort(SYSTEM, sources, request.sources.landmark)
+            if request.endpoints
+            else Cohort(SYSTEM, sources)
+        )
+        if lost := [key for key in request.keys if key not in self.cohort.columns]:
+            raise Refused(f"No value of {lost[0]} was known by the landmark.")
+        self.columns = [self.cohort.columns[key] for key in request.keys]
         self._filtered_on = fields_behind(self.cohort.schema, [], self.cohort.filter.conditions)
-
-    def in_time(self, column: Column) -> Column:
-        """Without the values that were written down after their case's first event."""
-        late = {case: LATE for case, key in self._late if column.field and key == column.field.key}
-        return replace(column, cells={**column.cells, **late})
+        self._fields = {column.field.key for column in self.columns if column.field}
+        self._fields |= self._filtered_on
+        if isinstance(self.cohort, LandmarkCohort):
+            self.cohort.rely_on(self._fields)
 
     def predictors(self, columns: Sequence[Column] = ()) -> pd.DataFrame:
         cases = self.cohort.cases
@@ -40,8 +43,7 @@ class Inputs:
     def findings(
         self, tables: Sequence[NamedTable], notes: Sequence[str], methods: str
     ) -> Findings:
-        keys = {column.field.key for column in self.columns if column.field} | self._filtered_on
-        dataset = self.cohort.sources.dataset
+        keys, dataset = self._fields, self.cohort.sources.dataset
         used = [share.source.pk for share in dataset.runs if share.keys_in(dataset.schema) & keys]
         notes = [*notes, *self._notes()]
         return Findings(tables, self.cohort.cases, notes, [*self._methods(), methods], used)
@@ -49,13 +51,8 @@ class Inputs:
     def _notes(self) -> Iterator[str]:
         if conditions := self.cohort.filter.conditions:
             yield f"Only cases with {'; '.join(map(str, conditions))}."
-        counts = Counter(each.cell(case) for each in self.columns for case in self.cohort.cases)
-        if counts[LATE]:
-            yield (
-                "Values kept out, since their reports are dated after the case's first event: "
-                f"{counts[LATE]:,}. Only cases with an event can lose a value this way, which can "
-                "bias the result. A run with a date window avoids that."
-            )
+        if isinstance(self.cohort, LandmarkCohort):
+            yield from self.cohort.notes(self._endpoints, self._fields)
         yield from mixed_editions(self.cohort)
 
     def _methods(self) -> Iterator[str]:
@@ -69,6 +66,8 @@ class Inputs:
             yield f"The values that the filter read came from {origin}."
         if given := [each.label for each in self.columns if not each.field]:
             yield f"{', '.join(given)} came from the table of outcomes."
+        if isinstance(self.cohort, LandmarkCohort):
+            yield from self.cohort.methods()
 
 
 class Steps:

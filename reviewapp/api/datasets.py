@@ -59,6 +59,9 @@ class NewEditShape(Shape):
     field = Text()
     value = Text()
     reason = Text()
+    known_by_landmark = shapes.BooleanField(
+        default=None, allow_null=True, help_text="Whether survival models may use it."
+    )
     stamp = Text(help_text="As the dataset gave it. If the value has changed since, it is refused.")
 
 
@@ -68,6 +71,7 @@ class EditShape(Shape):
     field = Text(source="key")
     value = Text(source="content.answer")
     reason = Text(source="edit.reason")
+    known_by_landmark = shapes.BooleanField(source="edit.known_by_landmark", allow_null=True)
     author = Text(source="edit.author", allow_null=True, help_text="Null if a command made it.")
     made_at = shapes.DateTimeField(source="edit.made_at")
     status = shapes.ChoiceField(list(map(str, Fate)), source="fate")
@@ -153,6 +157,7 @@ class EditList(EditView):
             answer=given["value"],
             reason=given["reason"],
             stamp=given["stamp"],
+            known_by_landmark=given["known_by_landmark"],
         )
         return Response(self.listed([edit])[0], status=201)
 

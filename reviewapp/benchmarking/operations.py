@@ -21,7 +21,7 @@ from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import PATTERNS, Run, RunCase
 from reviewapp.runs.operations import launch, reports_to_read
 from reviewapp.runs.planning import ModelOptions, prepare_run
-from reviewapp.runs.selection import Selection
+from reviewapp.runs.selection import TO_LANDMARK, Selection
 from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
@@ -55,7 +55,7 @@ def start_benchmark(
         name = new_name(name, among=study.benchmarks.all())
         # They read what the panel's model read, and not the follow-up notes that it was spared.
         seed = reference.seeded_by
-        selection = Selection.model_validate(seed.selection if seed else {})
+        selection = Selection.model_validate(seed.selection) if seed else TO_LANDMARK
         cases = _cases(reference, runs)
         reports = reports_to_read(study, selection, cases) if new else {}
         pool = sorted(reports or cases)

@@ -13,6 +13,7 @@ from reviewapp.access.roles import Permission
 from reviewapp.cohorts.columns import Column, covariate_columns, extracted_column
 from reviewapp.cohorts.following import Followed, follow_filter
 from reviewapp.cohorts.models import Outcome
+from reviewapp.cohorts.outcomes.times import Time, time_of
 from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.held import Values
 from reviewapp.datasets.values import read_dataset
@@ -131,14 +132,22 @@ class Cohort:
 
     def times(self, endpoint: str) -> pd.DataFrame:
         """`months` and `event` of the cases that have the endpoint."""
-        given = {
-            case: time[:2]
-            for case in self.cases
-            if case in self.outcomes
-            and isinstance(time := self.outcomes[case].endpoints.get(endpoint), list)
-        }
+        given = {case: time[:2] for case, time in self.recorded_times(endpoint).items()}
         table = pd.DataFrame(list(given.values()), list(given), ["months", "event"])
         return table.astype({"months": float, "event": bool})
+
+    def recorded_times(self, endpoint: str) -> dict[int, Time]:
+        """By case, as the outcomes give them."""
+        return {
+            case: time
+            for case in self.cases
+            if case in self.outcomes and (time := time_of(self.outcomes[case].endpoints, endpoint))
+        }
+
+    def is_cause_specific(self, endpoint: str) -> bool:
+        """Whether death competes with the endpoint's event, in any case whatever the filter."""
+        times = (time_of(outcome.endpoints, endpoint) for outcome in self.outcomes.values())
+        return any(time.is_cut_short for time in times if time)
 
     def _new_columns(self) -> dict[str, Column]:
         variables = variables_of(self.schema)

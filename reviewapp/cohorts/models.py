@@ -26,7 +26,7 @@ class OutcomeTable(models.Model):
 class Outcome(models.Model):
     table = models.ForeignKey(OutcomeTable, models.CASCADE, related_name="rows", db_index=False)
     case = models.ForeignKey(Case, models.CASCADE, related_name="outcomes")
-    # By name: [months, whether the event happened, its date if known], or why it was set aside.
+    # By name: a reviewapp.cohorts.outcomes.times.Time, or why it was set aside.
     endpoints = models.JSONField()
     covariates = models.JSONField()  # numbers and texts by heading, without the blanks
 

@@ -44,5 +44,6 @@ class SourcesPin(Frozen):
     outcomes: int | None
     filter: int | None
     cases: int
-    # A hash of the cases' index dates, which settle what was written down too late to predict.
+    # A hash of the cases' index and start dates, and of the reports found to be late since.
     index_dates: str
+    landmark: int | None = None  # in days, if any report calls for one

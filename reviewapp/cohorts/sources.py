@@ -9,9 +9,11 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from extraction.schema import Schema
 from reviewapp.cohorts.models import Filter, Outcome, OutcomeTable
+from reviewapp.cohorts.origins import landmark_in_force
 from reviewapp.cohorts.pins import DatasetPin, SourcesPin
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.runs.models import Run
+from reviewapp.studies.landmark import found_to_be_late
 from reviewapp.studies.models import Case, Study
 
 
@@ -37,14 +39,21 @@ class Sources:
     @property
     def pinned(self) -> SourcesPin:
         """For an analysis's request. It changes whenever the cohort could."""
-        dated = self.study.cases.exclude(index_date=None).order_by("pk")
-        dates = " ".join(f"{pk}:{date}" for pk, date in dated.values_list("pk", "index_date"))
+        dated = self.study.cases.exclude(index_date=None, start_date=None).order_by("pk")
+        dates = " ".join(
+            f"{pk}:{index}" + (f":{start}" if start else "")
+            for pk, index, start in dated.values_list("pk", "index_date", "start_date")
+        )
+        landmark = landmark_in_force(self.study)
+        if landmark is not None:
+            dates += "".join(f" {pk}" for pk in sorted(found_to_be_late(self.study, landmark)))
         return SourcesPin(
             dataset=DatasetPin.model_validate(self.dataset.pinned),
             outcomes=self.outcomes.pk if self.outcomes else None,
             filter=self.filter.pk if self.filter else None,
             cases=self.cases.count(),
             index_dates=hashlib.sha256(dates.encode()).hexdigest(),
+            landmark=landmark,
         )
 
     @property

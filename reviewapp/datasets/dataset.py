@@ -45,6 +45,8 @@ class Dataset:
     last_edit: int
     # It has one chosen run, in place of those that the study has adopted.
     is_of_chosen_run: bool = False
+    # Of the dataset as it stood at the landmark: the edits that were not known by then.
+    edits_left_out: frozenset[int] = frozenset()
 
     @classmethod
     def current(
@@ -104,7 +106,8 @@ class Dataset:
     def edits(self) -> QuerySet[Edit]:
         """Those that have not been undone, oldest first. The last of each value is in force."""
         made = self.study.edits.filter(pk__lte=self.last_edit)
-        return made.filter(undoes=None).exclude(Exists(made.filter(undoes=OuterRef("pk"))))
+        kept = made.filter(undoes=None).exclude(pk__in=self.edits_left_out)
+        return kept.exclude(Exists(made.filter(undoes=OuterRef("pk"))))
 
     @cached_property
     def fields(self) -> list[Field]:
@@ -171,6 +174,7 @@ class Dataset:
         state: list[Hashable] = [
             self.study.created_at,
             self.schema_version.source,
+            self.edits_left_out,
             *self.study.cases.aggregate(Count("pk"), Max("pk")).values(),
             *edits.aggregate(Count("pk"), Max("made_at")).values(),
         ]

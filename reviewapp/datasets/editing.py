@@ -45,6 +45,7 @@ def edit_value(
     reason: str,
     stamp: str | None,
     evidence: Span | None = None,
+    known_by_landmark: bool | None = None,
 ) -> Edit:
     """`evidence` names its report by primary key. Without a `stamp`, any value is replaced.
 
@@ -61,6 +62,8 @@ def edit_value(
         answer=answer,
         reason=reason,
         reports=current_reports(case.study, [case.pk]).get(case.pk, []),
+        known_by_landmark=known_by_landmark,
+        landmark_days=dataset.study.landmark_days,
         report_id=report,
         start=start,
         end=end,
@@ -141,7 +144,9 @@ def _passage(case: Case, evidence: Span | None) -> tuple[int | None, int, int]:
 
 def _repeats(edit: Edit, earlier: Edit) -> bool:
     parts = ("author_id", "schema_version_id", "answer", "reason", "report_id", "start", "end")
-    return all(getattr(edit, part) == getattr(earlier, part) for part in parts)
+    return all(
+        getattr(edit, part) == getattr(earlier, part) for part in (*parts, "known_by_landmark")
+    )
 
 
 def _stale(field: Field, held: Held | None) -> Stale:

@@ -33,7 +33,13 @@ COLUMNS = [
     Column("field", ("field_name", "variable")),
     Column("value", ("new_value", "corrected_value", "correct_value", "answer")),
     Column("reason", ("why", "comment", "note", "notes")),
+    Column("known_by_landmark", required=False),
 ]
+_YES_OR_NO = {
+    "": None,
+    **dict.fromkeys(["yes", "y", "true", "1"], True),
+    **dict.fromkeys(["no", "n", "false", "0"], False),
+}
 _OVERRULED = (
     "this edit was made before, and has since been changed or undone; "
     "give another reason to make it again"
@@ -54,6 +60,7 @@ class _Wanted(NamedTuple):
     key: str
     content: Content
     reason: str
+    known_by_landmark: bool | None
 
 
 def import_edits(
@@ -79,6 +86,8 @@ def import_edits(
                 key=wanted.key,
                 answer=wanted.content.answer,
                 reason=wanted.reason,
+                known_by_landmark=wanted.known_by_landmark,
+                landmark_days=study.landmark_days,
                 reports=reports.get(wanted.case, []),
                 author_id=actor.pk if isinstance(actor, User) else None,
             )
@@ -95,7 +104,9 @@ def _settled(dataset: Dataset, rows: Iterable[Row]) -> tuple[list[_Wanted], Edit
     if not usable:
         raise nothing_usable(set_aside)
     in_force = {
-        (edit.case_id, key): _Wanted(edit.case_id, key, content, edit.reason)
+        (edit.case_id, key): _Wanted(
+            edit.case_id, key, content, edit.reason, edit.known_by_landmark
+        )
         for key, edit, content in edits_in_force(dataset)
     }
     on_record = _ever_made(dataset)
@@ -142,7 +153,9 @@ def _read(
             raise RowProblem(str(refusal).rstrip(".")) from None
         if not reason:
             raise RowProblem("it gives no reason")
-        return row, _Wanted(cases[row["case_id"]], key, content, reason)
+        if (known := row["known_by_landmark"].casefold()) not in _YES_OR_NO:
+            raise RowProblem("its known_by_landmark is neither yes nor no")
+        return row, _Wanted(cases[row["case_id"]], key, content, reason, _YES_OR_NO[known])
 
     return read_each(rows, read)
 
@@ -151,10 +164,10 @@ def _ever_made(dataset: Dataset) -> set[_Wanted]:
     made = set()
     for version in dataset.study.schema_versions.all():
         edits = dataset.study.edits.filter(schema_version=version, undoes=None)
-        if rows := list(edits.values_list("case", "key", "answer", "reason")):
+        if rows := list(edits.values_list("case", "key", "answer", "reason", "known_by_landmark")):
             renamed, fields = counterparts(version.schema, dataset.schema), version.schema.by_key
-            for case, key, answer, reason in rows:
+            for case, key, answer, reason, known in rows:
                 if counterpart := renamed.get(key):
                     content = counterpart.carry(load_answer(fields[key], answer))
-                    made.add(_Wanted(case, counterpart.field.key, content, reason))
+                    made.add(_Wanted(case, counterpart.field.key, content, reason, known))
     return made

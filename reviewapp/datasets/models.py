@@ -18,6 +18,9 @@ class Edit(models.Model):
     reason = models.TextField(blank=True)
     undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undoing")
     reports = models.JSONField(default=list)  # the case's current ones then, by primary key
+    # Its author's word, if they gave it, and the study's landmark at the time.
+    known_by_landmark = models.BooleanField(null=True)
+    landmark_days = models.PositiveSmallIntegerField(default=0)
     # The passage that shows it, if its author chose one.
     report = models.ForeignKey(Report, models.CASCADE, null=True, related_name="+")
     start = models.PositiveIntegerField(default=0)

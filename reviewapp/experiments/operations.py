@@ -19,7 +19,7 @@ from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.operations import launch, reports_to_read, retry_failed
 from reviewapp.runs.planning import prepare_run
-from reviewapp.runs.selection import Selection
+from reviewapp.runs.selection import TO_LANDMARK
 from reviewapp.studies.models import Split, Study
 from reviewapp.studies.operations import lock
 
@@ -56,11 +56,11 @@ def propose_experiment(
     if split:
         _refuse_if_spent(split)
         reports = reports_to_read(
-            study, Selection(), list(split.cases.values_list("pk", flat=True))
+            study, TO_LANDMARK, list(split.cases.values_list("pk", flat=True))
         )
     else:
         free = study.cases.exclude(splits__is_holdout=True).values_list("pk", flat=True)
-        reports = reports_to_read(study, Selection(), list(free))
+        reports = reports_to_read(study, TO_LANDMARK, list(free))
         drawn = random.Random(design.seed).sample(sorted(reports), min(cases, len(reports)))
         reports = {case: reports[case] for case in sorted(drawn)}
     experiment = Experiment(
@@ -100,7 +100,7 @@ def begin(*, actor: Actor, proposal: Proposal) -> Experiment:
         run.name = free_name(
             f"{experiment.name[:25]}: {place.model[:30]} {place.label}", among=study.runs.all()
         )
-        launch(actor, run, Selection(), proposal.reports)
+        launch(actor, run, TO_LANDMARK, proposal.reports)
         experiment.cells.create(run=run, temperature=place.temperature, repeat=place.repeat)
     record(actor, "experiment.begin", study.pk, experiment=experiment.pk, runs=len(proposal.runs))
     return experiment

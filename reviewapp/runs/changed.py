@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.selection import Selection, selected_reports
+from reviewapp.studies.landmark import origin_of
 from reviewapp.studies.models import Report
 
 
@@ -39,6 +40,9 @@ def _suspects(run_cases: QuerySet[RunCase], selection: Selection) -> Iterator[tu
             Exists(pins.filter(report=OuterRef("pk"), runcase=OuterRef(OuterRef("pk"))))
         )
         unread = unread.filter(kind__in=selection.kinds) if selection.kinds else unread
-        gone = pins.filter(runcase=OuterRef("pk"), report__is_current=False)
+        may_be_gone = Q(report__is_current=False)
+        if selection.to_landmark:
+            may_be_gone |= Q(report__date__gt=origin_of("report__case"))
+        gone = pins.filter(may_be_gone, runcase=OuterRef("pk"))
         run_cases = run_cases.filter(Exists(unread) | Exists(gone))
     return run_cases.values_list("case", "reports").iterator()

@@ -15,7 +15,7 @@ from reviewapp.runs.changed import changed_cases
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.rules import adopt_rules
-from reviewapp.runs.selection import Selection, cases_to_add, selected_reports
+from reviewapp.runs.selection import TO_LANDMARK, Selection, cases_to_add, selected_reports
 from reviewapp.studies.models import Case, SchemaVersion, Study
 from reviewapp.studies.operations import check_schema, lock
 from reviewapp.studies.permissions import require
@@ -29,7 +29,7 @@ def start_run(
     model: str,
     fields: Sequence[str] = (),
     options: ModelOptions = ModelOptions(),
-    selection: Selection = Selection(),
+    selection: Selection = TO_LANDMARK,
     cases: Collection[int] | None = None,
     limit: int | None = None,
     rules_as_published: bool = False,
@@ -52,6 +52,10 @@ def reports_to_read(
 ) -> dict[int, list[int]]:
     if reports := selected_reports(study, selection, cases):
         return reports
+    if selection == TO_LANDMARK and selected_reports(study, Selection(), cases):
+        raise Refused(
+            "Every report is dated after the landmark. Move it, or read late reports too."
+        )
     raise Refused(_nothing_to_read(selection, cases))
 
 
@@ -126,6 +130,16 @@ def read_changed_cases(*, actor: Actor, run: Run, cases: Collection[int] | None 
 
 
 @transaction.atomic
+def stop_at_landmark(*, actor: Actor, run: Run) -> None:
+    """From now on it reads no late report. It reads again the cases for which it did."""
+    _steer(actor, run, "run.stop_at_landmark")
+    run.selection = run.selection | {"to_landmark": True}
+    run.save(update_fields=["selection"])
+    _enter(run, Run.State.ACTIVE)
+    _owe(run, changed_cases(run), again=True)
+
+
+@transaction.atomic
 def pause_run(*, actor: Actor, run: Run) -> None:
     """Start no further case. Those under way are finished and kept."""
     _steer(actor, run, "run.pause")
@@ -147,7 +161,7 @@ def cancel_run(*, actor: Actor, run: Run) -> None:
 
 
 def _nothing_to_read(selection: Selection, cases: Collection[int] | None) -> str:
-    if selection != Selection():
+    if selection not in (Selection(), TO_LANDMARK):
         return f"No case has any of the chosen reports: {selection}."
     if cases is not None:
         return "None of the chosen cases has a report. Upload their reports first."

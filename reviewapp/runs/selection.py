@@ -2,12 +2,14 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import Self
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel, ConfigDict
 
 from reviewapp.runs.models import Run, RunCase
+from reviewapp.studies.landmark import is_late, late_reports, origin_of
 from reviewapp.studies.models import Report, Study
 
 # SQLite limits the parameters of one query.
@@ -22,6 +24,8 @@ class Selection(BaseModel):
     kinds: tuple[str, ...] = ()
     days_before: int | None = None
     days_after: int | None = None
+    # It follows the study's landmark, wherever that is moved.
+    to_landmark: bool = False
 
     def __str__(self) -> str:
         kinds = f"{' and '.join(self.kinds)} reports" if self.kinds else "all reports"
@@ -33,7 +37,20 @@ class Selection(BaseModel):
             ]
             if days is not None
         ]
-        return f"{kinds} {' '.join(bounds)} the index date" if bounds else kinds
+        window = f"{kinds} {' '.join(bounds)} the index date" if bounds else kinds
+        return f"{window}{',' * bool(bounds)} up to the landmark" if self.to_landmark else window
+
+    @classmethod
+    def asked(
+        cls, kinds: Sequence[str], days_before: int | None, days_after: int | None, *, late: bool
+    ) -> Self:
+        """It stops at the landmark, unless it is given another end or asked for `late` reports."""
+        return cls(
+            kinds=tuple(kinds),
+            days_before=days_before,
+            days_after=days_after,
+            to_landmark=days_after is None and not late,
+        )
 
     @property
     def has_window(self) -> bool:
@@ -53,6 +70,9 @@ class Selection(BaseModel):
         return (self.days_before is None or -days <= self.days_before) and (
             self.days_after is None or days <= self.days_after
         )
+
+
+TO_LANDMARK = Selection(to_landmark=True)
 
 
 def selected_reports(
@@ -80,14 +100,34 @@ def cases_to_add(run: Run) -> dict[int, list[int]]:
     return _by_case(reports, Selection.model_validate(run.selection))
 
 
+def count_late_reports(run: Run) -> int:
+    """How many of the study's reports it leaves unread for being after the landmark."""
+    selection = Selection.model_validate(run.selection)
+    if not selection.to_landmark:
+        return 0
+    reports = Report.objects.filter(case__study=run.study, is_current=True)
+    reports = reports.filter(kind__in=selection.kinds) if selection.kinds else reports
+    return len(late_reports(reports, run.study.landmark_days))
+
+
 def _by_case(reports: QuerySet[Report], selection: Selection) -> dict[int, list[int]]:
     rows = (
         reports.filter(is_current=True)
         .order_by("case")
-        .values_list("case", "pk", "kind", "date", "case__index_date")
+        .values_list(
+            "case",
+            "pk",
+            "kind",
+            "date",
+            "case__index_date",
+            origin_of("case"),
+            "case__study__landmark_days",
+        )
     )
     cases = defaultdict(list)
-    for case, report, kind, date, index_date in rows.iterator():
+    for case, report, kind, date, index_date, origin, landmark in rows.iterator():
+        if selection.to_landmark and is_late(date, origin, landmark):
+            continue
         if selection.admits(kind, date, index_date):
             cases[case].append(report)
     return cases

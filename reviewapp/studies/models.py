@@ -1,3 +1,4 @@
+import datetime
 import tempfile
 import uuid
 
@@ -11,11 +12,14 @@ from reviewapp.names import NAME_LENGTH
 
 IDENTIFIER_LENGTH = 100
 KIND_LENGTH = 50
+LANDMARK_DAYS = 90
 
 
 class Study(models.Model):
     name = models.CharField(max_length=NAME_LENGTH, unique=True)
     is_synthetic = models.BooleanField(default=False)
+    # After each case's origin. See landmark.py.
+    landmark_days = models.PositiveSmallIntegerField(default=LANDMARK_DAYS)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -85,12 +89,18 @@ class Case(models.Model):
     # Often a record number, so addresses and logs use the primary key instead.
     identifier = models.CharField(max_length=IDENTIFIER_LENGTH)
     index_date = models.DateField(null=True)
+    start_date = models.DateField(null=True)  # of its follow-up, if its outcomes came with dates
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "identifier"], name="one_case")]
 
     def __str__(self) -> str:
         return self.identifier
+
+    @property
+    def origin(self) -> datetime.date | None:
+        """The day from which its landmark is counted."""
+        return self.index_date or self.start_date
 
     @property
     def copies_elsewhere(self) -> "models.QuerySet[Report]":

@@ -78,8 +78,20 @@ class Reliance:
             yield f"The filter “{used.latest}” has been changed."
         if now.cases != then.cases:
             yield f"The study had {then.cases:,} cases, and now has {now.cases:,}."
-        elif now.index_dates != then.index_dates and self._has_endpoints and self._fields:
-            yield "Index dates have changed, and they settle which reports came too late to count."
+        elif self._has_endpoints:
+            yield from self._of_landmark()
+
+    def _of_landmark(self) -> Iterator[str]:
+        then, now = self._pinned, self._pinned_now
+        if now.landmark is None:
+            if then.landmark is not None:
+                yield "It used a landmark, which the study's reports no longer call for."
+        elif then.landmark is None:
+            yield f"It used no landmark, and the reports now call for one at day {now.landmark}."
+        elif now.landmark != then.landmark:
+            yield f"The landmark has been moved from day {then.landmark} to day {now.landmark}."
+        elif now.index_dates != then.index_dates:
+            yield "Index dates have changed, or a report has been dated after the landmark."
 
     @property
     def _headings(self) -> list[str]:

@@ -111,4 +111,4 @@ def _in_layer(inputs: Inputs, column: Column, layer: str) -> Column:
         if (content := _at_layer(held, layer))
     }
     cells = extracted_column(inputs.cohort.schema, column.key, values).cells
-    return inputs.in_time(replace(column, cells=cells))
+    return replace(column, cells=cells)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from reviewapp.analyses.cohort_inputs import Inputs
+from reviewapp.cohorts.landmark import LandmarkCohort
 
 
 def flow(inputs: Inputs, endpoint: str) -> Iterator[dict[str, object]]:
@@ -24,10 +25,16 @@ def flow(inputs: Inputs, endpoint: str) -> Iterator[dict[str, object]]:
         if each in cohort.outcomes
     )
     set_aside = sum(isinstance(each, str) for each in given)
-    if lacking := len(cohort.cases) - len(left) - set_aside:
-        yield step("No outcome", lacking, len(left) + set_aside)
-    if set_aside:
-        yield step("Outcome set aside on import", set_aside, len(left))
+    reasons_for_no_time = {
+        "Outcome set aside on import": set_aside,
+        **(cohort.left_out(endpoint) if isinstance(cohort, LandmarkCohort) else {}),
+    }
+    remaining = len(cohort.cases)
+    lacking = remaining - len(left) - sum(reasons_for_no_time.values())
+    for why, count in ({"No outcome": lacking} | reasons_for_no_time).items():
+        if count:
+            remaining -= count
+            yield step(why, count, remaining)
     for column in inputs.columns:
         values = column.predictor(left)
         reasons = Counter(column.cell(case) for case in values.index[values.isna()])

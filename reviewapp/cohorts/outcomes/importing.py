@@ -10,6 +10,7 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.cohorts.models import Outcome, OutcomeTable, Remark
+from reviewapp.cohorts.origins import set_start_dates
 from reviewapp.cohorts.outcomes.mapping import Mapping
 from reviewapp.cohorts.outcomes.reading import FileOutcomes, read_outcomes
 from reviewapp.errors import Refused
@@ -58,6 +59,8 @@ def import_outcomes(
         if not dry_run and (after != before or not earlier):
             table = _store(study, None if replace else earlier, mapping, outcomes, after)
             record(actor, "outcomes.import", study.pk, table=table.pk, **changes._asdict())
+        if not dry_run:
+            set_start_dates(study, outcomes.starts, replace=replace)
     removed = len(before.keys() - after.keys())
     return OutcomeImport(outcomes, changes, removed)
 

@@ -91,7 +91,7 @@ class Status(NamedTuple):
 
     @property
     def is_of_death(self) -> bool:
-        return self.name.casefold() in (DEATH, "os")
+        return means_death(self.name)
 
 
 class Mapping(Frozen):
@@ -189,6 +189,11 @@ class Mapping(Frozen):
         if not (self.times or self.derived):
             raise ValueError("name at least one endpoint, or the date of death")
         return self
+
+
+def means_death(name: str) -> bool:
+    """Of an event or an endpoint."""
+    return name.casefold() in (DEATH, "os")
 
 
 def _headed_unit(heading: str) -> Unit | None:

@@ -1,5 +1,6 @@
 """A file of outcomes, read whole before anything is stored."""
 
+import datetime
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -59,6 +60,7 @@ class FileOutcomes:
     places: dict[str, str] = field(default_factory=dict)  # these three are by case id
     endpoints: dict[str, dict[str, Any]] = field(default_factory=dict)
     covariates: dict[str, dict[str, float | str]] = field(default_factory=dict)
+    starts: dict[str, datetime.date] = field(default_factory=dict)  # of follow-up, by case id
     remarks: list[Remark] = field(default_factory=list)
     meanings: list[str] = field(default_factory=list)  # of the codes, in sentences
 
@@ -111,6 +113,8 @@ def read_outcomes(written: Iterable[Row], mapping: Mapping) -> FileOutcomes:
                 problems[timing.problem].append(name)
         if causes := [f"for {', '.join(names)}: {problem}" for problem, names in problems.items()]:
             outcomes.remark(place, case_id, Remark.Kind.SET_ASIDE, "; ".join(causes))
+        if start := timer.start(visits):
+            outcomes.starts[case_id] = start
         for doubt in timer.doubts(visits):
             outcomes.remark(place, case_id, Remark.Kind.DOUBT, doubt)
     for heading, cells in columns.items():

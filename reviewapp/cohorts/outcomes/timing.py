@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from django.utils import timezone
 
 from reviewapp.cohorts.outcomes.blanks import UNKNOWN, is_blank
 from reviewapp.cohorts.outcomes.codes import Legend, legends_of
 from reviewapp.cohorts.outcomes.mapping import DEATH, Mapping, Timed, Unit
+from reviewapp.cohorts.outcomes.times import Time
 from reviewapp.cohorts.outcomes.visits import Visits
 from reviewapp.errors import Refused
 from reviewapp.files.dates import DateReader
@@ -21,12 +21,6 @@ from reviewapp.files.rows import Row, RowProblem
 PLACEHOLDER_YEAR = 1900  # and before
 LONGEST_MONTHS = 1500
 _PLACEHOLDER_TIMES = {Unit.DAYS: (9999,), Unit.MONTHS: (999,), Unit.YEARS: (99,)}
-
-
-class Time(NamedTuple):
-    months: float
-    event: bool
-    date: str | None = None  # of the event
 
 
 @dataclass(frozen=True)
@@ -61,6 +55,13 @@ class Timer:
             except RowProblem as problem:
                 timing = Timing(None, str(problem))
             yield name, timing
+
+    def start(self, visits: Visits) -> datetime.date | None:
+        """Of its follow-up, in a file of dates."""
+        with suppress(RowProblem):
+            if heading := self._mapping.origin:
+                return self._date(visits.only(heading), heading)
+        return None
 
     def doubts(self, visits: Visits) -> Iterator[str]:
         """What is odd but possible."""
@@ -114,22 +115,19 @@ class Timer:
         if not (origin := self._date(visits.only(mapping.origin), mapping.origin)):
             raise RowProblem(f"{mapping.origin} is blank")
         death = self._date_of(visits, DEATH) if DEATH in mapping.events else None
-        dated = sorted(
-            (date, mapping.events[name].date)
-            for name in names
-            if (date := self._date_of(visits, name))
-        )
-        if dated:
-            end, heading = dated[0]
+        dated = {name: date for name in names if (date := self._date_of(visits, name))}
+        # A failure that was found on the day of death came before it.
+        first = min(dated, key=lambda name: (dated[name], name == DEATH), default=None)
+        if first:
+            end, heading = dated[first], mapping.events[first].date
         elif death:
-            end, heading = death, mapping.events[DEATH].date
+            first, end, heading = DEATH, death, mapping.events[DEATH].date
         elif seen := self._last_seen(visits):
             end, heading = seen, mapping.last_seen
         else:
             raise RowProblem(f"it has no event, and {mapping.last_seen} is blank")
-        time = Time(
-            (end - origin).days * Unit.DAYS.months, bool(dated), str(end) if dated else None
-        )
+        months = (end - origin).days * Unit.DAYS.months
+        time = Time(months, bool(dated), str(end) if dated else None, first, str(origin))
         if end < origin:
             return Timing(time, f"{heading} is before {mapping.origin}")
         # Where the origin is in the future too, the dates were shifted to hide them.

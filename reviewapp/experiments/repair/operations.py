@@ -97,7 +97,8 @@ def decide(*, actor: Actor, rewrite: Rewrite, approve: bool) -> None:
             wanted = f"{experiment.name[:25]}: {run.variant}"
             run.name = free_name(wanted, among=experiment.study.runs.all())
             run.has_fixed_cases = True
-            launch(actor, run, Selection(), reports_of(repair.original))
+            selection = Selection.model_validate(repair.original.selection)
+            launch(actor, run, selection, reports_of(repair.original))
         rewrite.run, rewrite.decided_by = run, actor if isinstance(actor, User) else None
         rewrite.outcome = Rewrite.Outcome.TRYING if run else Rewrite.Outcome.DECLINED
         rewrite.save()

@@ -1,7 +1,8 @@
 """One case's reports beside its current values, and the changes that its script asks for."""
 
+import datetime
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import wraps
 from typing import Any, NamedTuple
 
@@ -17,7 +18,8 @@ from reviewapp.datasets.editing import Stale, edit_value, history_of, undo_edit
 from reviewapp.datasets.lines import Line, lines_of
 from reviewapp.datasets.models import Edit
 from reviewapp.errors import Refused
-from reviewapp.studies.models import Case, Study
+from reviewapp.studies.landmark import is_late
+from reviewapp.studies.models import Case, Report, Study
 from reviewapp.web.datasets.forms import PassageForm
 from reviewapp.web.evidence import cue_spans, mark_reports
 from reviewapp.web.pages import Request, View, frame, post_only, shows, study_page
@@ -81,7 +83,10 @@ def edit(request: Request, study: Study, case_id: int) -> JsonResponse:
         if not passage.is_valid():
             raise Refused("That passage is not in this case's reports. Select it again.")
         typed = {name: request.POST.get(name, "") for name in ("key", "answer", "reason", "stamp")}
-        edit_value(actor=request.user, case=case, evidence=passage.span, **typed)
+        known = {"yes": True, "no": False}.get(request.POST.get("known_by_landmark", ""))
+        edit_value(
+            actor=request.user, case=case, evidence=passage.span, known_by_landmark=known, **typed
+        )
     except Refused as refusal:
         return _reply(request, case, refusal)
     return _reply(request, case)
@@ -117,6 +122,18 @@ def _reply(request: Request, case: Case, refusal: Refused | None = None) -> Json
     return JsonResponse(reply, status=409 if refusal else 200)
 
 
+def _landmark(study: Study, case: Case, reports: Iterable[Report]) -> dict[str, Any] | None:
+    days = study.landmark_days
+    if case.origin is None or (datetime.date.max - case.origin).days < days:
+        return None
+    return {
+        "date": case.origin + datetime.timedelta(days),
+        "late_reports": {
+            report.pk for report in reports if is_late(report.date, case.origin, days)
+        },
+    }
+
+
 def _panes(request: Request, dataset: Dataset, case: Case) -> dict[str, Any]:
     lines, history = lines_of(dataset, case), history_of(dataset, case)
     reports = case.reports.filter(is_current=True).in_bulk()
@@ -125,6 +142,7 @@ def _panes(request: Request, dataset: Dataset, case: Case) -> dict[str, Any]:
     shows(request, case.study, [case.pk])
     return {
         "case": case,
+        "landmark": _landmark(dataset.study, case, reports.values()),
         "has_changed": any(line.is_of_earlier_reports for line in lines),
         "reports": mark_reports(reports.values(), spans),
         "rows": [

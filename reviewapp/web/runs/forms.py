@@ -85,7 +85,12 @@ class RunForm(ModelOptionsForm):
     days_after = forms.IntegerField(
         label="Up to days after the index date",
         required=False,
-        help_text="Keeps follow-up notes out of baseline values. Undated reports are left out.",
+        help_text="In place of the study's landmark. Undated reports are then left out.",
+    )
+    late_reports = forms.BooleanField(
+        label="Read reports from after the landmark too",
+        required=False,
+        help_text="They can give the outcome away, so survival models cannot use such a run.",
     )
 
     field_keys = forms.MultipleChoiceField(
@@ -116,7 +121,10 @@ class RunForm(ModelOptionsForm):
     def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
         """The settings that most runs leave alone."""
         return [
-            ("Which reports", [self[name] for name in Selection.model_fields]),
+            (
+                "Which reports",
+                [self[name] for name in ("kinds", "days_before", "days_after", "late_reports")],
+            ),
             ("Which fields", [self["field_keys"]]),
             ("How a language model is asked", self.option_fields()),
         ]
@@ -128,6 +136,8 @@ class RunForm(ModelOptionsForm):
             "model": data["model"],
             "limit": data["limit"],
             "fields": data["field_keys"],
-            "selection": Selection(**{name: data[name] for name in Selection.model_fields}),
+            "selection": Selection.asked(
+                data["kinds"], data["days_before"], data["days_after"], late=data["late_reports"]
+            ),
             "options": self.options(),
         }

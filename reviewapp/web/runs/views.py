@@ -13,7 +13,7 @@ from reviewapp.runs.changed import changed_cases
 from reviewapp.runs.models import Call, Run
 from reviewapp.runs.progress import failures_by_cause, progress_of
 from reviewapp.runs.results import finished_cases, with_counts
-from reviewapp.runs.selection import Selection, cases_to_add
+from reviewapp.runs.selection import Selection, cases_to_add, count_late_reports
 from reviewapp.runs.servers import offered_models
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import (
@@ -78,6 +78,7 @@ def run(request: Request, study: Study, run_id: int) -> HttpResponse:
         | {
             "plan": run.plan and Plan.model_validate(run.plan),
             "selection": Selection.model_validate(run.selection),
+            "late_reports": count_late_reports(run),
             "show": show,
             "page": page,
             "cases": with_counts(run, [run_case.pk for run_case in page]),

@@ -16,6 +16,7 @@ from reviewapp.studies.models import Study
 from reviewapp.web.cohorts.choosing import choices_of, sources_of
 from reviewapp.web.pages import Request, post_only, posted, refusals_on, study_page
 from reviewapp.web.survival.forms import SurvivalForm
+from reviewapp.web.survival.landmark import landmark_of
 
 KINDS = ("cohort", "curves", "survival", "univariate")
 RECENT = 15
@@ -34,6 +35,7 @@ def survival(request: Request, study: Study) -> HttpResponse:
                 return redirect("cohort_result", study.pk, _start(request, form).pk)
         context |= {
             "form": form,
+            "landmark": landmark_of(cohort.sources.dataset),
             "rows": form.rows(),
             "cases": len(cohort.cases),
             "results": as_results(

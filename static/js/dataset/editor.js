@@ -19,7 +19,7 @@ export function typedIn(row) {
 
 export function stillHolds(row, earlier) {
   const now = typedIn(row);
-  return ["answer", "reason", "passage"].every((name) => now[name] === earlier[name]);
+  return ["answer", "reason", "passage", "known_by_landmark"].every((name) => now[name] === earlier[name]);
 }
 
 export function hasChanges(row) {

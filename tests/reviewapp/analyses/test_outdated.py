@@ -155,6 +155,7 @@ def test_invariant_no_stored_result_looks_current_after_a_rule_has_changed_its_v
 
 
 def test_new_index_dates_outdate_only_a_result_that_predicts(study):
+    factories.upload(study, "case_id,text,date,index_date\nC1,A note.,2020-02-01,2020-01-15")
     description, model = described(study, PNI), studies.model(study)
     study.cases.filter(identifier="C1").update(index_date="2020-01-01")
     assert why(description) == ""

@@ -10,7 +10,6 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.editions import mixed_editions
 from reviewapp.cohorts.filters import Condition, store_filter
-from reviewapp.cohorts.hindsight import late_values
 from reviewapp.cohorts.sources import Sources
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.runs.operations import add_new_cases
@@ -137,33 +136,6 @@ def test_a_range_keeps_its_ends_and_no_missing_value():
     factories.outcomes(study, "id,OS days,OS,Age\nA,1,1,49\nB,1,1,50\nC,1,1,60\nD,1,1,")
     cohort = cohort_of(study, Condition(on="column:Age", label="Age", low=50, high=60))
     assert [cohort.ids[each] for each in cohort.cases] == ["B", "C"]
-
-
-def test_a_value_from_a_report_after_the_first_event_is_no_predictor():
-    study = factories.study(cases=0)
-    rows = [
-        f"{case},{kind},{date},{text}"
-        for case in ("failed", "well")
-        for kind, date, text in [
-            ("pathology", "2020-01-01", "Perineural invasion: present."),
-            ("consultation", "2020-06-01", "ECOG 3."),
-        ]
-    ]
-    factories.upload(study, "\n".join(["case_id,kind,date,text", *rows]))
-    factories.run(study, fields=["perineural_invasion", "ecog_status"])
-    head = "id,Diagnosis date,Last follow-up,Death date,Local date"
-    factories.outcomes(
-        study, f"{head}\nfailed,2020-01-01,2021-01-01,,2020-03-01\nwell,2020-01-01,2021-01-01,,"
-    )
-    assert late_values(cohort_of(study)) == {
-        (study.cases.get(identifier="failed").pk, "ecog_status")
-    }
-    rows, said = command("analyze", study, "univariate", "--variables", "ecog,perineural_invasion")
-    assert [(row["variable"], row["n"]) for row in rows[:2]] == [
-        ("ECOG", "1"),
-        ("Perineural invasion", "2"),
-    ]
-    assert "dated after the case's first event: 1" in said
 
 
 def test_mixed_editions_are_pointed_out():

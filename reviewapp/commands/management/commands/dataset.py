@@ -22,7 +22,10 @@ from reviewapp.files.writing import Cell, Table
 from reviewapp.studies.models import Case, Study
 
 VERSION_COLUMNS = ["version", "sha256", "cases", "fields", "frozen_at", "withdrawn_at"]
-EDIT_COLUMNS = ["case_id", "field", "value", "reason", "author", "made_at", "status"]
+EDIT_COLUMNS = [
+    *("case_id", "field", "value", "reason", "author", "made_at", "status"),
+    "known_by_landmark",
+]
 
 
 class Command(ProductCommand):
@@ -97,6 +100,7 @@ class Command(ProductCommand):
                 *(edit.case.identifier, key, content.answer, edit.reason),
                 str(edit.author or SYSTEM.get_username()),
                 *(edit.made_at.isoformat(timespec="seconds"), fate.value),
+                {True: "yes", False: "no", None: ""}[edit.known_by_landmark],
             ]
             for edit, key, content, fate in with_fates(Dataset.current(study), edits.iterator(2000))
         )

@@ -17,7 +17,7 @@ from reviewapp.runs.foreground import finish_run
 from reviewapp.runs.models import Run
 from reviewapp.runs.planning import ModelOptions
 from reviewapp.runs.progress import failures_by_cause, progress_of
-from reviewapp.runs.selection import Selection
+from reviewapp.runs.selection import TO_LANDMARK, Selection, count_late_reports
 from reviewapp.studies.models import Study
 
 
@@ -34,6 +34,9 @@ class Command(ProductCommand):
         parser.add_argument("--kinds", type=commas, metavar="A,B", help="of report to read")
         parser.add_argument("--days-before", type=int, help="the index date, to read from")
         parser.add_argument("--days-after", type=int, help="the index date, to read up to")
+        parser.add_argument(
+            "--late-reports", action="store_true", help="read past the study's landmark too"
+        )
         parser.add_argument("--context", type=at_least_one, help="the window, in tokens")
         parser.add_argument("--temperature", type=float, help="default: 0")
         parser.add_argument("--seed", type=int, help="default: 0")
@@ -64,6 +67,11 @@ class Command(ProductCommand):
             self.say(f"Failed values in {cases} of {after.total} cases: {cause}")
         if after.failed:
             self.say("Repeat the command to try those cases again.")
+        if late := count_late_reports(run):
+            self.say(
+                f"Reports left unread, since they are after the landmark (day "
+                f"{study.landmark_days}): {late:,}. A run with --late-reports reads them."
+            )
         for advice in advice_on(run):
             self.say(advice)
 
@@ -102,7 +110,10 @@ def _difference(run: Run, options: dict[str, Any]) -> str:
         return f"its model is {run.model_label}"
     if options["fields"] and set(options["fields"]) != set(run.field_keys):
         return "--fields"
-    if _selection(options) not in (Selection(), Selection.model_validate(run.selection)):
+    asked, chosen = _selection(options), Selection.model_validate(run.selection)
+    # A run may be older than the study's landmark, or have been stopped at it since.
+    is_its_own = asked.model_copy(update={"to_landmark": chosen.to_landmark}) == chosen
+    if not (asked == TO_LANDMARK or is_its_own) or (options["late_reports"] and chosen.to_landmark):
         return "its choice of reports"
     if options["as_published"] and not (run.rules and run.rules.as_published):
         return "the default rules"
@@ -122,8 +133,9 @@ def _model_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _selection(options: dict[str, Any]) -> Selection:
-    return Selection(
+    return Selection.asked(
         kinds=tuple(map(canonical_kind, options["kinds"] or ())),
         days_before=options["days_before"],
         days_after=options["days_after"],
+        late=options["late_reports"],
     )

@@ -1,0 +1,111 @@
+"""A dataset as it stood at the landmark, and mending the runs that have read past it."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cached_property
+
+from django.db import transaction
+
+from reviewapp.access.actors import Actor
+from reviewapp.access.roles import Permission
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.following import rule_keys
+from reviewapp.datasets.models import Edit
+from reviewapp.datasets.values import read_dataset
+from reviewapp.references.models import Reference
+from reviewapp.reviews.visibility import require_off_panel
+from reviewapp.runs.models import Run
+from reviewapp.runs.operations import stop_at_landmark
+from reviewapp.studies.landmark import found_to_be_late, late_reports
+from reviewapp.studies.models import Report, Study
+from reviewapp.studies.operations import lock
+
+
+class Lateness:
+    """Which of a dataset's sources knew of a report after a landmark of so many days."""
+
+    def __init__(self, dataset: Dataset, days: int | None) -> None:
+        """With no days, no report is late."""
+        self._dataset, self._days = dataset, days
+
+    @cached_property
+    def reports(self) -> dict[int, int]:
+        """Each with its case. Replaced ones too, since a run or a person may have read those."""
+        if self._days is None:
+            return {}
+        study = self._dataset.study
+        dated_late = late_reports(Report.objects.filter(case__study=study), self._days)
+        return dated_late | found_to_be_late(study, self._days)
+
+    @cached_property
+    def references(self) -> list[Reference]:
+        """One late report rules out all of a panel's answers.
+
+        Keeping the others would correct only cases without late reports, and who has those
+        depends on the outcome.
+        """
+        adopted = [share.source for share in self._dataset.references]
+        return [reference for reference in adopted if self.was_seen_by(reference)]
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        return [edit for edit in self._dataset.edits if not self._was_known(edit)]
+
+    @property
+    def in_time(self) -> Dataset:
+        """Without those references and edits. Its runs are for `runs` to check."""
+        kept = [share for share in self._dataset.references if share.source not in self.references]
+        left_out = frozenset(edit.pk for edit in self.edits)
+        return replace(self._dataset, references=tuple(kept), edits_left_out=left_out)
+
+    def runs(self, fields: Collection[str] | None = None) -> dict[Run, set[int]]:
+        """Each with the cases for which it read a late report and gives one of these fields."""
+        read = {share.source: self._read_late(share.source) for share in self._dataset.runs}
+        if not any(read.values()):
+            return {}
+        if fields is not None and (ruled := rule_keys(self._dataset)) & set(fields):
+            fields = {*fields, *ruled}
+        found = defaultdict(set)
+        for values in read_dataset(self._dataset, fields=fields).values():
+            for case, held in values.items():
+                if held.run and case in read[held.run]:
+                    found[held.run].add(case)
+        return dict(found)
+
+    def was_seen_by(self, reference: Reference) -> bool:
+        """Whether its panel was shown a late report. A registry was not made from the reports."""
+        if not self.reports or reference.is_partial:
+            return False
+        if reference.round is None:  # a copy, whose panel may have seen any report
+            cases = set(reference.cases.values_list("pk", flat=True))
+            return not cases.isdisjoint(self.reports.values())
+        shown = reference.round.cases.values_list("run_case__reports", flat=True)
+        return not self.reports.keys().isdisjoint(shown)
+
+    def _read_late(self, run: Run) -> set[int]:
+        """Nobody knows what another tool read, so imported values are taken as given."""
+        if not self.reports or run.source == Run.Source.IMPORT:
+            return set()
+        read = run.current_cases.values_list("case", "reports")
+        return {case for case, report in read if report in self.reports}
+
+    def _was_known(self, edit: Edit) -> bool:
+        """Its author's word holds for that landmark and any later one."""
+        if edit.known_by_landmark is False:
+            return False
+        if edit.known_by_landmark and edit.landmark_days <= (self._days or 0):
+            return True
+        return self.reports.keys().isdisjoint([edit.report_id] if edit.report_id else edit.reports)
+
+
+@transaction.atomic
+def read_to_landmark(*, actor: Actor, study: Study, run: Run | None = None) -> dict[Run, set[int]]:
+    """The adopted runs, or that one, read again the cases for which they read a late report."""
+    require_off_panel(actor, Permission.MANAGE, study)
+    lock(study)
+    study.refresh_from_db(fields=["landmark_days"])
+    owed = Lateness(Dataset.current(study, run), study.landmark_days).runs()
+    for too_far in owed:
+        stop_at_landmark(actor=actor, run=too_far)
+    return owed

@@ -1,0 +1,57 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from reviewapp.access.roles import Permission
+from reviewapp.cohorts.origins import landmark_in_force
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.landmark import Lateness, read_to_landmark
+from reviewapp.errors import Refused
+from reviewapp.studies.landmark import LONGEST_DAYS, set_landmark
+from reviewapp.studies.models import Study
+from reviewapp.web.cohorts.choosing import sources_of
+from reviewapp.web.pages import Request, post_only, refusals_as_messages, study_page
+
+
+class LandmarkForm(forms.Form):
+    days = forms.IntegerField()
+
+
+def landmark_of(dataset: Dataset) -> dict[str, Any]:
+    """For survival/landmark.html."""
+    days = landmark_in_force(dataset.study)
+    runs = Lateness(dataset, days).runs()
+    return {
+        "is_in_force": days is not None,
+        "longest": LONGEST_DAYS,
+        "read_past": len(set[int]().union(*runs.values())),
+        "is_being_read": bool(runs)
+        and all(
+            cases <= set(run.next_tries.values_list("case", flat=True))
+            for run, cases in runs.items()
+        ),
+    }
+
+
+@post_only
+@study_page(Permission.MANAGE)
+def change(request: Request, study: Study) -> HttpResponse:
+    with refusals_as_messages(request):
+        if not (form := LandmarkForm(request.POST)).is_valid():
+            raise Refused("Give the landmark as a whole number of days.")
+        set_landmark(actor=request.user, study=study, days=form.cleaned_data["days"])
+        messages.success(request, f"The landmark is day {study.landmark_days}.")
+    return redirect(reverse("survival", args=[study.pk], query=request.GET))
+
+
+@post_only
+@study_page(Permission.MANAGE)
+def read(request: Request, study: Study) -> HttpResponse:
+    with refusals_as_messages(request):
+        run = sources_of(request, study).dataset.chosen_run
+        read_to_landmark(actor=request.user, study=study, run=run)
+    return redirect(reverse("survival", args=[study.pk], query=request.GET))
