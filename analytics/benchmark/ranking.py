@@ -1,7 +1,8 @@
 """Ranking runs that answered the same questions.
 
 A *score table* has a row for each run and item: `run`, `case`, `field`, and the booleans `correct`,
-`answered` (it gave a value) and `failed`. Every run has the same items.
+`answered` (it gave a value) and `failed`. Every run has the same items. Where cases were drawn with
+unequal chances, `weight` is one over each one's. Rates are then weighted, and counts are not.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,16 +15,21 @@ from scipy import special
 from statsmodels.stats.multitest import multipletests
 
 from analytics.consensus import ALL_FIELDS, pooled_then_by_field
+from analytics.estimation.arrays import Floats
 from analytics.estimation.intervals import NO_INTERVAL, Interval, t_quantile, weighted_share
 from analytics.estimation.rates import CELLS, rates_of
 
 # Up to this sum of differences, every way of swapping the two runs is counted.
 EXACT_UP_TO = 3000
+# That takes whole numbers, so the test rounds weights to this many parts of the lightest.
+WEIGHT_STEPS = 4
 
 
 def score_runs(scores: pd.DataFrame, fields: Sequence[str]) -> pd.DataFrame:
     """For each run, best first: all fields together and then each. A failure counts as a miss."""
-    ranked = scores.groupby("run", sort=False)["correct"].mean()
+    scores = _weighted(scores)
+    # Rounded, or the order in which weights are added could break a tie.
+    ranked = share_by_run(scores, "correct").round(12)
     ranks = ranked.rank(ascending=False, method="min").astype(int).sort_values(kind="stable")
     return pd.DataFrame(
         {"run": run, "field": field} | _row(items, pooled=field == ALL_FIELDS) | {"rank": rank}
@@ -32,12 +38,19 @@ def score_runs(scores: pd.DataFrame, fields: Sequence[str]) -> pd.DataFrame:
     )
 
 
+def share_by_run(scores: pd.DataFrame, column: str) -> "pd.Series[float]":
+    weights, runs = _weighted(scores)["weight"], scores["run"]
+    hits = (weights * scores[column]).groupby(runs, sort=False).sum()
+    return hits / weights.groupby(runs, sort=False).sum()
+
+
 def compare_runs(scores: pd.DataFrame, runs: Sequence[str], fields: Sequence[str]) -> pd.DataFrame:
     """Each pair of runs, on all fields together and then on each.
 
     Holm's adjustment is over the pairs of one field.
     """
-    right = scores.pivot(index=["case", "field"], columns="run", values="correct").astype(int)
+    keys = ["case", "field", "weight"]
+    right = _weighted(scores).pivot(index=keys, columns="run", values="correct").astype(int)
     # Runs are named by people, so their names cannot share the columns with `case` and `field`.
     items = pd.DataFrame(right[list(runs)].to_numpy(), index=right.index).reset_index()
     table = pd.DataFrame(
@@ -61,12 +74,15 @@ def sign_flip_p(differences: NDArray[np.int64]) -> float:
     return min(1.0, float(chances[np.abs(2 * np.arange(total + 1) - total) >= observed].sum()))
 
 
+def _weighted(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores if "weight" in scores else scores.assign(weight=1.0)
+
+
 def _row(items: pd.DataFrame, *, pooled: bool) -> dict[str, object]:
     right, answered = items["correct"], items["answered"]
-    cells = np.array([in_cell.sum() for in_cell in _cells(right, answered)])
-    evenly = pd.Series(1.0, index=items.index)
-    _, (low, high) = weighted_share(right, evenly, items["case"] if pooled else None)
-    rates = rates_of(cells)
+    cells = np.array(list(_cells(right, answered)))
+    _, (low, high) = weighted_share(right, items["weight"], items["case"] if pooled else None)
+    rates = rates_of(cells @ items["weight"].to_numpy())
     return {
         "n": len(items),
         "correct": int(right.sum()),
@@ -74,7 +90,7 @@ def _row(items: pd.DataFrame, *, pooled: bool) -> dict[str, object]:
         "accuracy_low": low,
         "accuracy_high": high,
         "failed": int(items["failed"].sum()),
-        **dict(zip(CELLS, map(int, cells), strict=True)),
+        **dict(zip(CELLS, map(int, cells.sum(axis=1)), strict=True)),
         **rates,
     }
 
@@ -86,19 +102,22 @@ def _cells(right: "pd.Series[bool]", answered: "pd.Series[bool]") -> Iterator["p
 def _pair(items: pd.DataFrame, one: int, other: int) -> dict[str, object]:
     gains = items[one] - items[other]
     by_case = gains.groupby(items["case"]).agg(["sum", "size"])
-    low, high = _interval(by_case["sum"].to_numpy(), by_case["size"].to_numpy())
+    weights = items.groupby("case")["weight"].first().to_numpy()
+    gained, sizes = by_case["sum"].to_numpy(), by_case["size"].to_numpy()
+    low, high = _interval(gained * weights, sizes * weights)
+    whole = np.rint(WEIGHT_STEPS * weights / weights.min()).astype(np.int64)
     return {
         "n": len(items),
         "only_run": int((gains > 0).sum()),
         "only_other": int((gains < 0).sum()),
-        "difference": float(gains.mean()),
+        "difference": float(gained @ weights / (sizes @ weights)),
         "difference_low": low,
         "difference_high": high,
-        "p_value": sign_flip_p(by_case["sum"].to_numpy()),
+        "p_value": sign_flip_p(gained * (whole // np.gcd.reduce(whole))),
     }
 
 
-def _interval(gains: NDArray[np.int64], sizes: NDArray[np.int64]) -> Interval:
+def _interval(gains: Floats, sizes: Floats) -> Interval:
     """A t interval from the variance between cases. Without any, there is no telling."""
     cases, mean = len(gains), gains.sum() / sizes.sum()
     squares = float((((gains - mean * sizes) / sizes.sum()) ** 2).sum())

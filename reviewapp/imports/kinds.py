@@ -36,6 +36,7 @@ from reviewapp.studies.models import Study
 class Options(Choices):
     name: str = ""  # of the run, round or reference
     as_published: bool = False
+    random_sample: bool = False  # a reference's cases are a simple random sample of the study's
     outcomes: dict[str, Any] = {}  # the parts of a reviewapp.cohorts.outcomes.mapping.Mapping
     replace: bool = False  # the outcomes that were imported before
     # Which reports are replaced, as reviewapp.studies.decisions.decide takes it.
@@ -159,13 +160,22 @@ class Values(Kind):
 
 class Answers(Values):
     def store(self, rows: Iterable[Row]) -> Summary:
-        name = self.options.name
-        return _of_reference(
-            import_extract(actor=self.actor, study=self.study, name=name, rows=self.dated(rows))
+        done = import_extract(
+            actor=self.actor,
+            study=self.study,
+            name=self.options.name,
+            rows=self.dated(rows),
+            random_sample=self.options.random_sample,
         )
+        return _of_reference(done)
 
     @transaction.atomic
     def store_export(self, copy: Copy, *, dry_run: bool) -> Summary:
+        if self.options.random_sample:
+            raise Refused(
+                "An exported reference does not say how likely each case was to be drawn, so it "
+                "cannot be taken as a random sample. Import a table of its answers instead."
+            )
         name = self.options.name
         done = _of_reference(import_copy(actor=self.actor, study=self.study, copy=copy, name=name))
         transaction.set_rollback(dry_run)

@@ -142,7 +142,8 @@ def _from_references(study: Study, erased: QuerySet[Answer]) -> int:
         if latest.withdrawn_at and (answers := list(latest.answers.select_related("case"))):
             for answer in answers:
                 answer.pk = None
-            kept = ("study", "name", "kind", "schema_version", "round", "is_copy", "origin")
+            source = ("kind", "schema_version", "round", "is_copy", "drawn_up_to", "origin")
+            kept = ("study", "name", *source)
             adoptions = latest.adoptions.all()
             latest = add_version(Reference(**{key: getattr(latest, key) for key in kept}), answers)
             adoptions.update(reference=latest)

@@ -33,9 +33,12 @@ class ReferenceImport:
 
 @transaction.atomic
 def import_extract(
-    *, actor: Actor, study: Study, name: str, rows: Iterable[Row]
+    *, actor: Actor, study: Study, name: str, rows: Iterable[Row], random_sample: bool = False
 ) -> ReferenceImport:
-    """The rows are the whole of the set's next version, unless they are those of its latest."""
+    """The rows are the whole of the set's next version, unless they are those of its latest.
+
+    With `random_sample`, the actor vouches that chance alone picked its cases from the study's.
+    """
     require_off_panel(actor, Permission.MANAGE, study)
     lock(study)
     reference = Reference(
@@ -51,7 +54,14 @@ def import_extract(
     ]
     stored = latest.answers.values_list("case__identifier", "field", "value") if latest else ()
     changes = Changes.between({(case, key): value for case, key, value in stored}, values)
-    if latest and holds(latest, answers) and all(field in schema.fields for field in latest.fields):
+    if random_sample:
+        reference.drawn_up_to = _drawn_up_to(study, {answer.case_id for answer in answers}, latest)
+    if (
+        latest
+        and latest.drawn_up_to == reference.drawn_up_to
+        and holds(latest, answers)
+        and all(field in schema.fields for field in latest.fields)
+    ):
         return ReferenceImport(latest, False, set_aside, changes)
     add_version(reference, answers)
     record(actor, "reference.import", study.pk, reference=reference.pk, digest=reference.digest)
@@ -76,6 +86,17 @@ def read_answer(schema: Schema, name: str, written: str) -> tuple[str, Content]:
             f"“{written[:60]}” gives no answer; write “Not inferred” if the reports give none"
         )
     return field.key, value.content
+
+
+def _drawn_up_to(study: Study, cases: set[int], latest: Reference | None) -> int:
+    """A corrected file is still the sample that was drawn before any newer cases came."""
+    if latest and latest.drawn_up_to:
+        before = set(latest.cases.values_list("pk", flat=True))
+        # With no other cases, it was only imported ahead of the cohort that it was drawn from.
+        had_others = study.cases.filter(pk__lte=latest.drawn_up_to).count() > len(before)
+        if had_others and cases <= before:
+            return latest.drawn_up_to
+    return study.cases.latest("pk").pk
 
 
 def _read(rows: Iterable[Row], schema: Schema) -> tuple[dict[tuple[str, str], str], list[SetAside]]:

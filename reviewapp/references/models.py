@@ -48,6 +48,9 @@ class Reference(models.Model):
     round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="references")
     # It came in a zip, so it was frozen elsewhere.
     is_copy = models.BooleanField(default=False)
+    # Of an extract that is a simple random sample: the newest case that it could have drawn. That
+    # is a primary key, which holds as a bound even once its case is erased.
+    drawn_up_to = models.PositiveBigIntegerField(null=True)
     # How it was made, as a reviewapp.references.manifest.Origin.
     origin = models.JSONField(default=dict)
     # A case of it was erased then, so what is left no longer gives its hash.

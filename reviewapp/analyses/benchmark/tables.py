@@ -5,7 +5,7 @@ import pandas as pd
 from django.db.models import Sum
 
 from analytics.benchmark import similarity
-from analytics.benchmark.ranking import compare_runs, score_runs
+from analytics.benchmark.ranking import compare_runs, score_runs, share_by_run
 from analytics.consensus import ALL_FIELDS
 from extraction.fields import Field
 from reviewapp.analyses.benchmark import matching
@@ -20,6 +20,8 @@ from reviewapp.benchmarking.embeddings import Scoring, vectors_of
 from reviewapp.errors import Refused
 from reviewapp.references.answers import mostly_withheld, right_answers
 from reviewapp.references.models import Reference
+from reviewapp.references.samples import case_weights
+from reviewapp.reviews.models import Method
 from reviewapp.runs.models import Call, Run
 
 AS_PUBLISHED = (
@@ -92,7 +94,9 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
         scores = matching.typed_scores(
             items.pairs, cosines_of, threshold=scoring.threshold, partial=reference.is_partial
         )
-        more, notes = [], []
+        if weights := case_weights(reference):
+            scores["weight"] = scores["case"].map(weights)
+        more, notes = [], list(_weighting(reference, scores))
     if unscored:
         labels = ", ".join(field.label for field in unscored)
         notes.append(f"Not scored, since free text needs an embedding model: {labels}.")
@@ -126,7 +130,12 @@ def _methods(
         )
         if scoring.model:
             yield f"Free text matched {cosine}, unless a negation or a side differed."
-    yield "Intervals are Wilson's, allowing for the clustering of values in cases."
+        if case_weights(reference):
+            yield "Rates were weighted by the inverse of each case's probability of being drawn."
+    yield (
+        "A field's interval is Wilson's, and that of all fields allows for a wholly misread case "
+        "that the sample missed."
+    )
     if runs > 1:
         yield "Runs were compared by an exact sign-flip test over cases, with Holm's adjustment."
 
@@ -141,8 +150,10 @@ def _rankings(
     keys, cases = [field.key for field in fields], set(scores["case"])
     table = score_runs(scores, keys).assign(note="")
     ranking = table[table["field"] == ALL_FIELDS].drop(columns=["field", "note"])
-    before = scores.get("correct_before_rules", pd.Series(float("nan"), scores.index))
-    ranking["accuracy_before_rules"] = ranking["run"].map(before.groupby(scores["run"]).mean())
+    ranking["accuracy_before_rules"] = float("nan")
+    if "correct_before_rules" in scores:
+        before = share_by_run(scores, "correct_before_rules")
+        ranking["accuracy_before_rules"] = ranking["run"].map(before)
     ranking = ranking.merge(pd.DataFrame(_about(run, reference, cases) for run in runs), on="run")
     yield NamedTable("ranking", "Ranking", ranking, RANKING)
 
@@ -193,6 +204,19 @@ def _about(run: Run, reference: Reference, cases: Collection[int]) -> dict[str, 
         "favoured": favoured,
         "about": f"{run.model_label}; favoured" if favoured else run.model_label,
     } | per_case
+
+
+def _weighting(reference: Reference, scores: pd.DataFrame) -> Iterator[str]:
+    if "weight" in scores and scores["weight"].nunique() > 1:
+        yield (
+            "The sample holds some kinds of case more often than the cohort does, so rates are "
+            "weighted to the cohort. Counts are not."
+        )
+    elif reference.is_copy and reference.origin.get("sample") == Method.STRATIFIED.label:
+        yield (
+            "This copy's cases are a stratified sample and came without their weights, so the "
+            "rates describe only these cases."
+        )
 
 
 def _withholding(reference: Reference, gutted: Collection[str]) -> Iterator[str]:

@@ -53,6 +53,15 @@ def name_field(kind: str) -> forms.CharField:
     )
 
 
+def random_sample_field() -> forms.BooleanField:
+    return forms.BooleanField(
+        label="Its cases are a simple random sample of the study's",
+        help_text="Cox models then use it to correct their hazard ratios for extraction error. "
+        "Tick this only if chance alone picked the cases, and their number was fixed beforehand.",
+        required=False,
+    )
+
+
 class UploadForm(forms.Form):
     file = SeveralFilesField()
 
@@ -84,6 +93,8 @@ class ChoicesForm(forms.Form):
             self.fields = {"name": name_field(begun.kind), **self.fields}
         if not (begun.table or begun.kind == "reports") or begun.kind in ("verdicts", "codes"):
             del self.fields["date_order"]
+        if begun.kind == "reference" and begun.table:
+            self.fields["random_sample"] = random_sample_field()
         self.others = [self[name] for name in self.fields]
         for column in self.columns:
             self.fields[f"column-{column.name}"] = forms.ChoiceField(
@@ -107,6 +118,7 @@ class ChoicesForm(forms.Form):
         needed = {column.name for column in self.columns if column.required}
         return Options(
             name=given.get("name", ""),
+            random_sample=given.get("random_sample", False),
             columns={
                 name: heading for name, heading in columns.items() if heading or name not in needed
             },

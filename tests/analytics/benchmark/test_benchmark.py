@@ -75,3 +75,13 @@ def test_the_papers_scenarios(answered, given, right, cosine, scenario, cell):
     row = {"answered": answered, "reference_answered": given, "reference_right": right}
     judged = similarity.judge(pd.DataFrame([row | {"cosine": cosine, "failed": False}]), 0.7)
     assert list(judged.loc[0, ["scenario", "cell"]]) == [scenario, cell]
+
+
+def test_weights_decide_the_ranking_and_the_difference_and_leave_the_counts():
+    table = scores(common="RR WW WW", rare="WW RR RR")
+    table["weight"] = table["case"].map({0: 12.0, 1: 1.5, 2: 1.5})
+    total = score_runs(table, []).query("field == 'all'").set_index("run")
+    assert total["accuracy"].to_dict() == pytest.approx({"common": 0.8, "rare": 0.2})
+    assert (list(total["rank"]), list(total["correct"])) == ([1, 2], [2, 4])
+    pair = compare_runs(table, ["common", "rare"], []).iloc[0]
+    assert (pair["difference"], pair["only_run"]) == (pytest.approx(0.6), 2)

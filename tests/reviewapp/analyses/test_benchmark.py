@@ -6,6 +6,7 @@ from reviewapp.analyses.benchmark.operations import rank_benchmark
 from reviewapp.analyses.work import finish
 from reviewapp.benchmarking.operations import start_benchmark
 from reviewapp.errors import Refused
+from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.selection import Selection
 from tests import factories, needs, references
 from tests.commands import command, read_csv
@@ -218,3 +219,24 @@ def test_a_benchmark_of_existing_runs_scores_only_so_many_cases():
     assert rank("More than there are", limit=9).table("ranking").records[0]["n"] == 5
     mixed = rank("With a new run", models=["patterns"], limit=3)
     assert [row["n"] for row in mixed.table("ranking").records] == [3, 3]
+
+
+def test_a_stratified_rounds_reference_is_weighted_to_the_cohort():
+    """Ten cases have a grade and two lack one. Two of each are drawn."""
+    study = factories.study(cases=0)
+    for at in range(12):
+        factories.reports(study, f"C{at}", pathology=f"Report {at}.")
+    grades = {f"C{at}": "poor" if at < 10 else "Not inferred" for at in range(12)}
+    run = factories.values(
+        study, {case: {"tumor_differentiation": grades[case]} for case in grades}
+    )
+    round_ = factories.open_round(run, sampling=Sampling(size=4, seed=1))
+    for reviewer in factories.panel(round_):
+        factories.review(round_, reviewer)
+    references.frozen(factories.close(round_), "Panel")
+    factories.values(study, {case: {"tumor_differentiation": "poor"} for case in grades}, "tool")
+    table, said = benchmark(study, runs=("tool", run.name), reference="Panel")
+    row = table["tool", "all"]
+    assert (row["correct"], row["n"]) == ("2", "4")
+    assert float(row["accuracy"]) == pytest.approx(10 / 12)
+    assert "weighted to the cohort" in said
