@@ -1,25 +1,29 @@
-"""The Cox models that are reported. lifelines fits them, once it is clear that they can be fitted.
+"""The Cox models that are reported, or the reason why one cannot be fitted.
 
 A *survival table* has a row for each case, with `months`, `event` and its predictors. A predictor
 is a float, or a categorical whose first category is the one that the others are compared with.
 """
 
-import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from lifelines import CoxPHFitter
+from numpy.typing import NDArray
 from scipy import special
 
 from analytics.estimation.arrays import Floats
 from analytics.estimation.intervals import Z
-from analytics.survival.batched_cox import Design, fit_resamples
-from analytics.survival.resamples import Followed
+from analytics.survival.batched_cox import Design
+from analytics.survival.likelihood import Likelihood, Moments
+from analytics.survival.resamples import Followed, Places
 
 FEWEST_EVENTS = 5
 EVENTS_FOR_EACH_TERM = 2  # below this nothing is fitted
+MOST_STEPS, LONGEST_STEP, LAST_STEP = 30, 1.0, 1e-8  # lengths are in standard deviations
+LEAST_INFORMATION = 1e-6
 
 
 class CannotFit(Exception):
@@ -39,31 +43,48 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
+    """Its cases are in the order in which they were given."""
+
     terms: list[Term]
-    columns: Floats  # in the order in which the cases were given
-    design: Design
+    months: Floats
+    events: NDArray[np.bool_]
+    columns: Floats
+    strata: Places
     coefficients: Floats
     errors: Floats
     likelihood: float  # log partial, less any penalty
+    curve: Likelihood  # of standardised coefficients, without the penalty
+
+    @cached_property
+    def scale(self) -> Floats:
+        return np.asarray(self.columns.std(axis=0))
 
     @property
     def standardised(self) -> Floats:
-        return self.coefficients * self.design.scale
+        return self.coefficients * self.scale
+
+    @cached_property
+    def design(self) -> Design:
+        """For predictions and resamples, which know nothing of strata."""
+        return Design(Followed(self.months, self.events), self.columns)
+
+    @property
+    def members(self) -> Floats:
+        """Whether each case counts towards each term: its level's cases, or all for a number."""
+        return np.where([bool(term.level) for term in self.terms], self.columns, 1)
 
     def hazard_ratios(self) -> pd.DataFrame:
         """With Wald's interval and test. A level's `n` and `events` are its own.
 
         A number's ratio is for `per` of its units: one, unless that is far off its spread.
         """
-        followed = self.design.followed
-        members = np.where([bool(term.level) for term in self.terms], self.columns, 1)
-        scale = self.design.scale
+        members, scale = self.members, self.scale
         is_odd = [not term.level for term in self.terms] & ((scale < 0.02) | (scale > 100))
         per = np.where(is_odd, 10 ** np.floor(np.log10(scale)), 1)
         return pd.DataFrame(self.terms).assign(
             per=per,
             n=members.sum(axis=0).astype(int),
-            events=members[followed.order][followed.events].sum(axis=0).astype(int),
+            events=members[self.events].sum(axis=0).astype(int),
             coef=self.coefficients,
             se=self.errors,
             hr=np.exp(per * self.coefficients),
@@ -73,75 +94,103 @@ class Model:
         )
 
 
-def fit(outcome: pd.DataFrame, predictors: pd.DataFrame, *, penalizer: float = 0) -> Model:
-    """Efron's ties. `outcome` has `months` and `event`, and nothing may be missing."""
-    terms, columns = _coded(predictors)
-    _check(outcome["event"], predictors, terms, columns, penalizer)
-    design = Design(Followed(outcome["months"], outcome["event"]), columns)
-    trial = fit_resamples(design, design.followed.once, np.zeros(len(terms)), penalizer)
-    if not trial.converged[0]:
-        raise CannotFit(
-            f"{terms[np.abs(trial.coefficients[0]).argmax()]} separates the earlier events from "
-            "the rest completely, so its hazard ratio has no limit. Leave it out, or merge levels."
-        )
-    table = pd.DataFrame(design.x).assign(
-        months=design.followed.months, event=design.followed.events
-    )
-    with warnings.catch_warnings(action="ignore"):  # its guesses at what the trial has settled
-        # It standardises with n - 1, and takes a starting point on that scale.
-        start = trial.coefficients[0] * design.x.std(axis=0, ddof=1)
-        fitted = CoxPHFitter(penalizer=penalizer).fit(table, "months", "event", initial_point=start)
-    coefficients = fitted.params_.to_numpy() / design.scale
-    errors = fitted.standard_errors_.to_numpy() / design.scale
-    return Model(terms, columns, design, coefficients, errors, float(fitted.log_likelihood_))
-
-
-def _coded(predictors: pd.DataFrame) -> tuple[list[Term], Floats]:
-    terms, columns = [], []
-    for name, values in predictors.items():
-        if isinstance(values.dtype, pd.CategoricalDtype):
-            first, *others = values.cat.remove_unused_categories().cat.categories.tolist() or [""]
-            terms += [Term(str(name), level, first) for level in others]
-            columns += [values == level for level in others]
-        else:
-            terms.append(Term(str(name)))
-            columns.append(values)
-    return terms, np.array(columns, float).T
-
-
-def _check(
-    events: "pd.Series[bool]",
+def fit(
+    outcome: pd.DataFrame,
     predictors: pd.DataFrame,
-    terms: list[Term],
-    columns: Floats,
-    penalizer: float,
-) -> None:
+    *,
+    strata: Sequence[str] = (),
+    penalizer: float = 0,
+) -> Model:
+    """Efron's ties. `outcome` has `months` and `event`, and nothing may be missing.
+
+    `strata` names the predictors whose levels have a baseline hazard each, and no ratio.
+    `penalizer` is lifelines': a ridge on standardised coefficients, for each case.
+    """
+    months, events = outcome["months"].to_numpy(float), outcome["event"].to_numpy(bool)
+    stratum = np.zeros(len(events), np.intp)
+    if strata:
+        stratum = predictors.groupby(list(strata), observed=True).ngroup().to_numpy(np.intp)
+        predictors = predictors.drop(columns=list(strata))
+    terms, columns = _coded(predictors)
     count, needed = int(events.sum()), max(FEWEST_EVENTS, EVENTS_FOR_EACH_TERM * len(terms))
     if count < needed:
         raise CannotFit(
             f"Too few events: {count} among {len(events):,} cases, where this model needs at least "
             f"{needed}. Use fewer variables, or ones that more cases have."
         )
+    check_levels(events, predictors, need_events=not penalizer)
+    scale = columns.std(axis=0)
+    x = (columns - columns.mean(axis=0)) / scale
+    _check_distinct(terms, x, stratum)
+    curve, ridge = Likelihood(months, events, x, stratum), penalizer * len(x) ** 2 / (len(x) - 1)
+    best, moments = _maximum(curve, terms, ridge)
+    errors = np.sqrt(np.linalg.inv(moments.information).diagonal()) / scale
+    return Model(
+        terms, months, events, columns, stratum, best / scale, errors, moments.likelihood, curve
+    )
+
+
+def check_levels(
+    events: NDArray[np.bool_], predictors: pd.DataFrame, *, need_events: bool = True
+) -> None:
+    """Among its known values, each predictor must vary and each of its levels have an event."""
     for name, values in predictors.items():
-        if values.nunique() < 2:
-            raise CannotFit(f"{name} is {values.iloc[0]} in all of these cases. Leave it out.")
-        is_grouped = isinstance(values.dtype, pd.CategoricalDtype) or values.nunique() == 2
-        if is_grouped and not penalizer:
-            for level, group in events.groupby(values, observed=True):
-                if not group.any():
-                    raise CannotFit(
-                        f"No case with {name} {level} had an event (0 of {len(group):,}), so its "
-                        "hazard ratio has no limit. Leave it out, or merge levels."
-                    )
-    standardised = (columns - columns.mean(axis=0)) / columns.std(axis=0)
-    _, sizes, directions = np.linalg.svd(standardised, full_matrices=False)
-    if sizes[-1] < 1e-6 * sizes[0]:
-        tied = [
-            term.variable
-            for term, part in zip(terms, directions[-1], strict=True)
-            if abs(part) > 1e-3
-        ]
+        codes, levels = values.array.factorize()
+        if len(levels) == 1:
+            raise CannotFit(f"{name} is {levels[0]} in all of these cases. Leave it out.")
+        if need_events and (isinstance(values.dtype, pd.CategoricalDtype) or len(levels) == 2):
+            for quiet in np.setdiff1d(np.arange(len(levels)), codes[events]):
+                raise CannotFit(
+                    f"No case with {name} {levels[quiet]} had an event (0 of "
+                    f"{(codes == quiet).sum():,}), so its hazard ratio has no limit. Leave it "
+                    "out, or merge levels."
+                )
+
+
+def _coded(predictors: pd.DataFrame) -> tuple[list[Term], Floats]:
+    terms, columns = [], []
+    for name, values in predictors.items():
+        if isinstance(values.array, pd.Categorical):
+            codes, labels = values.array.codes, values.array.categories.tolist()
+            used = np.unique(codes)
+            terms += [Term(str(name), labels[code], labels[used[0]]) for code in used[1:]]
+            columns += [codes == code for code in used[1:]]
+        else:
+            terms.append(Term(str(name)))
+            columns.append(values.to_numpy())
+    return terms, np.array(columns, float).T
+
+
+def _check_distinct(terms: list[Term], x: Floats, strata: Places) -> None:
+    means = np.array([np.bincount(strata, column) for column in x.T]) / np.bincount(strata)
+    _, sizes, directions = np.linalg.svd(x - means.T[strata], full_matrices=False)
+    if sizes[-1] < 1e-6 * np.sqrt(len(x)):
+        parts = zip(terms, directions[-1], strict=True)
+        tied = list(dict.fromkeys(term.variable for term, part in parts if abs(part) > 1e-3))
+        if np.abs(x @ directions[-1]).max() > 1e-3:
+            tied.append("the strata")
         raise CannotFit(
-            f"{' and '.join(dict.fromkeys(tied))} say the same thing in these cases, so their "
-            "effects cannot be told apart. Leave one out."
+            f"{' and '.join(tied)} say the same thing in these cases, so their effects cannot be "
+            "told apart. Leave one out."
         )
+
+
+def _maximum(curve: Likelihood, terms: list[Term], ridge: float) -> tuple[Floats, Moments]:
+    """By Newton's method. Where the data are separated, the information dwindles on the way."""
+    now = np.zeros(len(terms))
+    for _ in range(MOST_STEPS):
+        with np.errstate(all="ignore"):
+            likelihood, score, information = curve.at(now)
+        score, information = score - ridge * now, information + ridge * np.eye(len(now))
+        if not np.isfinite(information).all():
+            break
+        if np.linalg.eigvalsh(information)[0] < LEAST_INFORMATION:
+            break
+        step = np.linalg.solve(information, score)
+        if (length := np.abs(step).max()) < LAST_STEP:
+            return now, Moments(likelihood - ridge * float(now @ now) / 2, score, information)
+        now = now + step / max(1, length / LONGEST_STEP)
+    raise CannotFit(
+        f"{terms[np.abs(now).argmax()]} separates the earlier events from the rest completely, so "
+        "its hazard ratio has no limit. Leave it out, or merge levels."
+    )

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analytics.survival.batched_cox import weighted_moments
 from analytics.survival.cox import Model
 from analytics.survival.curves import kaplan_meier, value_at
 from analytics.survival.performance import HORIZON
+from analytics.survival.resamples import Followed
 
 WHOLE_MODEL = "Whole model"
 MOST_GROUPS, EVENTS_FOR_EACH_GROUP = 5, 10
@@ -18,12 +18,12 @@ def proportional_hazards(model: Model) -> pd.DataFrame:
 
     Grambsch and Therneau (1994), Biometrika 81:515. lifelines has only an approximation of it.
     """
-    design, followed = model.design, model.design.followed
+    followed = Followed(model.months, model.events)
     (failing,), (at_risk,) = followed.failing(followed.once), followed.at_risk(followed.once)
     time = 1 - np.concatenate([[1], (1 - failing / at_risk).cumprod()[:-1]])
     time -= np.average(time, weights=failing)
-    (_, plain), (score, once), (_, twice) = (
-        weighted_moments(design, model.standardised, time**power) for power in range(3)
+    (*_, plain), (_, score, once), (*_, twice) = (
+        model.curve.at(model.standardised, (followed.times, time**power)) for power in range(3)
     )
     variance = twice - once @ np.linalg.solve(plain, once)
     names = np.array([term.variable for term in model.terms])

@@ -5,17 +5,18 @@ White and Royston (2009), Statistics in Medicine 28:1982. The imputers of statsm
 scikit-learn would take the levels of a category for numbers.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy import linalg, special
 
 from analytics.estimation.arrays import Floats
-from analytics.survival.cox import CannotFit
+from analytics.survival.cox import CannotFit, check_levels
 from analytics.survival.resamples import Followed, Places, running_total
+from analytics.survival.sparseness import why_too_sparse
 
 IMPUTATIONS = 40
-# Of the cases. Below either, a ratio would rest on the imputation more than on the data.
-LEAST_SHARE, FEWEST_KNOWN = 0.4, 20
 # Rounds of the one chain: before its first imputation, and from each to the next.
 WARM_UP, SPACING = 10, 3
 DONORS = 5
@@ -24,24 +25,24 @@ PRIOR_PRECISION = 1 / 2.5**2
 MOST_STEPS, LAST_STEP = 25, 0.05
 
 
-def why_too_sparse(known: int, cases: int) -> str:
-    """Empty if a variable that so many of the cases have can be imputed."""
-    if known == cases or known >= max(FEWEST_KNOWN, LEAST_SHARE * cases):
-        return ""
-    needed = f"{LEAST_SHARE:.0%}" if known < LEAST_SHARE * cases else FEWEST_KNOWN
-    return f"{known:,} of {cases:,} cases have a value, and imputing the rest needs {needed}"
-
-
 def impute(
-    outcome: pd.DataFrame, predictors: pd.DataFrame, *, seed: int, imputations: int = IMPUTATIONS
+    outcome: pd.DataFrame,
+    predictors: pd.DataFrame,
+    *,
+    seed: int,
+    strata: Sequence[str] = (),
+    imputations: int = IMPUTATIONS,
 ) -> list[pd.DataFrame]:
-    """Completed copies of `predictors`, for the cases of `outcome`. Just one, if none is missing."""
+    """Completed copies of `predictors` for the cases of `outcome`, or one if they have no gap."""
     predictors = predictors.reindex(outcome.index)
     for name, known in predictors.count().items():
         if why := why_too_sparse(known, len(predictors)):
             raise CannotFit(f"{name} is too sparse: {why}. Leave it out.")
     if predictors.notna().all(axis=None):
         return [predictors]
+    if outcome["event"].any():
+        # Or a level's only events could be imputed ones.
+        check_levels(outcome["event"].to_numpy(bool), predictors.drop(columns=list(strata)))
 
     rng = np.random.default_rng(seed)
     variables = [_Variable(values, rng) for _, values in predictors.items()]
@@ -53,7 +54,7 @@ def impute(
         for variable in incomplete * (rounds if incomplete[1:] else 1):
             others = [other.columns for other in variables if other is not variable]
             variable.draw(np.hstack([given, *others]), rng)
-        completed.append(pd.DataFrame({v.values.name: v.completed() for v in variables}))
+        completed.append(pd.concat([variable.completed() for variable in variables], axis=1))
     return completed
 
 
@@ -76,7 +77,7 @@ class _Variable:
         self._odds: Floats | None = None
 
     def draw(self, x: Floats, rng: np.random.Generator) -> None:
-        if not self._coded.size:  # every known value is the same
+        if not self._coded.size:  # a lone stratum
             return
         known, missing, y = x[self.known], x[self.missing], self._coded[self.known]
         if self._is_grouped:

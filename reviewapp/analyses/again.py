@@ -108,6 +108,14 @@ def _of_cohort(
     common["endpoints"] = request.endpoints
     if isinstance(request, requests.CurvesRequest):
         return cohort_requests.draw_curves(variables=columns(request.keys), **common)
+    if isinstance(request, requests.CoxRequest):
+        return cohort_requests.fit_cox_model(
+            variables=columns(request.variables),
+            strata=columns(request.strata) if request.strata else (),
+            complete_cases=not request.imputes,
+            seed=analysis.seed,
+            **common,
+        )
     common["as_published"] = analysis.as_published
     if isinstance(request, requests.SurvivalRequest):
         return cohort_requests.measure_added_value(

@@ -7,6 +7,7 @@ from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.operations import request_analysis
 from reviewapp.analyses.requests import (
     CohortRequest,
+    CoxRequest,
     CurvesRequest,
     DescriptionRequest,
     SurvivalRequest,
@@ -51,6 +52,34 @@ def screen_variables(
         endpoints=_endpoints(cohort, endpoints),
     )
     return _ask(actor, cohort, request, "Each variable on its own", as_published)
+
+
+def fit_cox_model(
+    *,
+    actor: Actor,
+    cohort: Cohort,
+    variables: Sequence[Column],
+    endpoints: Sequence[str],
+    strata: Sequence[Column] = (),
+    complete_cases: bool = False,
+    seed: int = 0,
+) -> Analysis:
+    endpoint, *others = _endpoints(cohort, endpoints)
+    if others:
+        raise Refused(f"Choose one endpoint: {', '.join([endpoint, *others])}.")
+    for column in strata:
+        if column.key in _keys(variables):
+            raise Refused(f"{column.label} can have a hazard ratio or give the strata, not both.")
+        if not column.levels:
+            raise Refused(f"{column.label} is a number. To give strata, cut it into groups first.")
+    request = CoxRequest(
+        sources=cohort.sources.pinned,
+        variables=_keys(variables),
+        strata=_keys(strata) if strata else (),
+        endpoints=(endpoint,),
+        imputes=not complete_cases,
+    )
+    return _ask(actor, cohort, request, f"Cox model of {endpoint}", seed=seed)
 
 
 def measure_added_value(

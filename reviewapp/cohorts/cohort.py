@@ -127,7 +127,7 @@ class Cohort:
     def named(self, name: str, *, extracted_first: bool = False) -> Column:
         if column := self.find(name, extracted_first=extracted_first):
             return column
-        known = ", ".join(key.removeprefix("column:") for key in self.columns) or "none yet"
+        known = ", ".join(column.name for column in self.columns.values()) or "none yet"
         raise Refused(f"The cohort has no variable {name}. To choose from: {known}.")
 
     def times(self, endpoint: str) -> pd.DataFrame:

@@ -47,6 +47,16 @@ class Column:
         labels = [self.reference, *(level.model_label for level in self.levels)]
         return list(dict.fromkeys(filter(None, labels)))
 
+    @property
+    def name(self) -> str:
+        """As the command line takes it."""
+        return self.key.removeprefix("column:")
+
+    @cached_property
+    def outside_models(self) -> set[Cell]:
+        """The levels whose cases every model leaves out. They are known, so never imputed."""
+        return {level.label for level in self.levels if level.model_label is None}
+
     def cell(self, case: int) -> Cell:
         return self.cells.get(case, MISSING)
 

@@ -3,6 +3,7 @@
 from reviewapp.analyses.requests.base import Input, Request
 from reviewapp.analyses.requests.cohorts import (
     CohortRequest,
+    CoxRequest,
     CurvesRequest,
     DescriptionRequest,
     SurvivalRequest,
@@ -25,6 +26,7 @@ __all__ = [
     "CodesPin",
     "CohortRequest",
     "ConsensusRequest",
+    "CoxRequest",
     "CurvesRequest",
     "DescriptionRequest",
     "GridRequest",
@@ -46,6 +48,7 @@ _REQUESTS: list[type[Request]] = [
     DescriptionRequest,
     CurvesRequest,
     UnivariateRequest,
+    CoxRequest,
     SurvivalRequest,
 ]
 KINDS = {request.kind: request for request in _REQUESTS}

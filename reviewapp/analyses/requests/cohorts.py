@@ -103,6 +103,26 @@ class UnivariateRequest(VariablesRequest):
     kind = "univariate"
 
 
+class CoxRequest(CohortRequest):
+    kind = "cox"
+
+    variables: tuple[str, ...]
+    strata: tuple[str, ...]
+    imputes: bool
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (*self.variables, *self.strata)
+
+    def question(self, present: Present) -> Hashable:
+        return super().question(present), len(self.strata), self.imputes
+
+    def _asked(self, present: Present) -> str:
+        strata = f" Strata: {self._listed(present, self.strata)}." if self.strata else ""
+        cases = "" if self.imputes else " Complete cases only."
+        return f"Variables: {self._listed(present, self.variables)}.{strata}{cases}"
+
+
 class SurvivalRequest(CohortRequest):
     kind = "survival"
 

@@ -7,7 +7,7 @@ from reviewapp.analyses.cohort_inputs import Inputs
 from reviewapp.cohorts.landmark import LandmarkCohort
 
 
-def flow(inputs: Inputs, endpoint: str) -> Iterator[dict[str, object]]:
+def flow(inputs: Inputs, endpoint: str, *, imputes: bool = False) -> Iterator[dict[str, object]]:
     """Each case is counted at the first step that it fails."""
     cohort = inputs.cohort
 
@@ -37,8 +37,10 @@ def flow(inputs: Inputs, endpoint: str) -> Iterator[dict[str, object]]:
             yield step(why, count, remaining)
     for column in inputs.columns:
         values = column.predictor(left)
-        reasons = Counter(column.cell(case) for case in values.index[values.isna()])
-        left = list(values.dropna().index)
-        if reasons:
+        lost = {case: column.cell(case) for case in values.index[values.isna()]}
+        if imputes:
+            lost = {case: cell for case, cell in lost.items() if cell in column.outside_models}
+        left = [case for case in left if case not in lost]
+        if reasons := Counter(lost.values()):
             detail = "; ".join(f"{why}: {count:,}" for why, count in reasons.most_common())
             yield step(f"No usable {column.label}", reasons.total(), len(left), detail)

@@ -10,6 +10,7 @@ from analytics.survival.performance import HORIZON
 from reviewapp.analyses.layout import p_equals
 
 AMPLE_EVENTS = 10
+WALD = "Hazard ratios have 95% Wald intervals."
 AS_PUBLISHED = (
     "As published: a penalizer pulls hazard ratios towards 1 and makes the test conservative, and "
     "the intervals are the paper's, which are too narrow. Use this only to compare with the paper."
@@ -37,11 +38,20 @@ def reading(row: dict[str, Any], hazards: list[dict[Any, Any]]) -> Iterator[str]
             f"Corrected for optimism, C goes from {row['c_base_corrected']:.3f} to "
             f"{row['c_full_corrected']:.3f}{'' if sure else ', a change that could be chance'}."
         )
-    if row["events_per_variable"] < AMPLE_EVENTS:
-        yield f"With {row['events_per_variable']:.1f} events a term, this is exploratory."
+    yield from cautions(row["events_per_variable"], hazards)
+
+
+def cautions(events_per_term: float, hazards: list[dict[Any, Any]]) -> Iterator[str]:
+    if events_per_term < AMPLE_EVENTS:
+        yield f"With {events_per_term:.1f} events a term, this is exploratory."
     drifting = [hazard["variable"] for hazard in hazards if hazard["p_value"] < 0.05]
     if drifting := [name for name in drifting if name != WHOLE_MODEL]:
         yield f"The effect of {', '.join(drifting)} may not be constant over time."
+
+
+def proportional_hazards(is_imputed: bool) -> str:
+    pooled = ", pooled by the D2 rule" if is_imputed else ""
+    return f"Proportional hazards were tested by Grambsch and Therneau's score test{pooled}."
 
 
 def methods(
@@ -61,14 +71,14 @@ def methods(
     if not rows.get("hazard-ratios"):
         yield "The models could not be fitted."
         return
-    yield "Hazard ratios have 95% Wald intervals."
+    yield WALD
     if any("delta_c" in row for row in rows["survival"]):
         measures = "Harrell's C was"
         if any("delta_ibs" in row for row in rows["survival"]):
             measures = f"Harrell's C and the integrated Brier score to {HORIZON} months were"
         yield f"{measures} corrected for optimism with {RESAMPLES:,} bootstrap resamples."
         yield PUBLISHED_INTERVALS if as_published else INTERVALS
-    yield "Proportional hazards were tested by Grambsch and Therneau's score test."
+    yield proportional_hazards(is_imputed=False)
     if rows.get("bias"):
         yield (
             "The hazard ratio that allows for extraction errors is the median and 95% range of "

@@ -7,6 +7,7 @@ from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
 from reviewapp.commands.analyses import AddKind
 from reviewapp.commands.arguments import add_sources, commas, seed, sources_named
+from reviewapp.errors import Refused
 from reviewapp.studies.models import Study
 
 
@@ -15,9 +16,10 @@ def add_kinds(add: AddKind) -> None:
     univariate = add("univariate", "each variable on its own", _univariate, table="univariate")
     curves = add("curves", "Kaplan-Meier curves", _curves, table="survival-by-group")
     survival = add("survival", "what variables add to a Cox model", _survival, table="survival")
-    for parser in (cohort, univariate, curves, survival):
+    cox = add("cox", "adjusted hazard ratios, from one Cox model", _cox, table="cox")
+    for parser in (cohort, univariate, curves, survival, cox):
         add_sources(parser)
-    for parser in (cohort, univariate, curves):
+    for parser in (cohort, univariate, curves, cox):
         parser.add_argument("--variables", type=commas, metavar="A,B", help="default: the schema's")
     for parser in (univariate, curves, survival):
         parser.add_argument(
@@ -31,7 +33,13 @@ def add_kinds(add: AddKind) -> None:
     survival.add_argument("--base", type=commas, metavar="A,B", help="default: the schema's")
     survival.add_argument("--added", type=commas, metavar="C,D", help="default: the schema's")
     survival.add_argument("--penalizer", type=float, help="a ridge, as lifelines takes it")
-    survival.add_argument("--seed", type=seed, default=0, help="of the resamples; default: 0")
+    cox.add_argument("--endpoint", metavar="NAME", help="needed if the study has several")
+    cox.add_argument(
+        "--strata", type=commas, metavar="A,B", help="a baseline hazard for each level"
+    )
+    cox.add_argument("--complete-cases", action="store_true", help="impute nothing")
+    for parser in (survival, cox):
+        parser.add_argument("--seed", type=seed, default=0, help="of what is drawn; default: 0")
 
 
 def _cohort(study: Study, options: dict[str, Any]) -> Analysis:
@@ -54,6 +62,22 @@ def _curves(study: Study, options: dict[str, Any]) -> Analysis:
     cohort, variables = _variables(study, options)
     return requests.draw_curves(
         actor=SYSTEM, cohort=cohort, variables=variables, endpoints=options["endpoint"]
+    )
+
+
+def _cox(study: Study, options: dict[str, Any]) -> Analysis:
+    if options["as_published"]:
+        raise Refused("The paper has no such model. Its own is 'survival --as-published'.")
+    cohort = Cohort(SYSTEM, sources_named(study, options))
+    strata = [cohort.named(name) for name in options["strata"] or ()]
+    usual = cohort.schema.cohort
+    return requests.fit_cox_model(
+        actor=SYSTEM,
+        cohort=cohort,
+        variables=[cohort.named(name) for name in options["variables"] or usual.base],
+        strata=strata,
+        endpoints=[options["endpoint"]] if options["endpoint"] else [],
+        **{name: options[name] for name in ("complete_cases", "seed")},
     )
 
 

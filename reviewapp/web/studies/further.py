@@ -21,7 +21,7 @@ def further_of(study: Study) -> list[Tile]:
         so_far = counted(count, thing) if count else ""
         return Tile(title, purpose, reverse(page, args=[study.pk]), so_far)
 
-    survival = study.analyses.filter(kind__in=("curves", "survival", "univariate"))
+    survival = study.analyses.filter(kind__in=("cox", "curves", "survival", "univariate"))
     return [
         tile(
             "Compare models",

@@ -1,0 +1,1 @@
+"""One multivariable Cox model of one endpoint."""
