@@ -56,7 +56,7 @@ def kaplan_meier(curves: Mapping[str, pd.DataFrame], *, axis: str, title: str, n
 
 @styled()
 def calibration(models: Mapping[str, pd.DataFrame], *, risk: str) -> Figure:
-    """Each table is one of `survival.diagnostics.calibration`."""
+    """Each table is one of `survival.calibration.calibration`."""
     figure = new_figure(3.7, 4)
     axes = figure.subplots()
     top = 0.05

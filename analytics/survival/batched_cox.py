@@ -106,16 +106,6 @@ def fit_resamples(design: Design, counts: Floats, start: Floats, penalizer: floa
     return Fits(coefficients, likelihoods, converged)
 
 
-def weighted_moments(
-    design: Design, coefficients: Floats, weights: Floats
-) -> tuple[Floats, Floats]:
-    """The cohort's own score and information, with a weight on each event time."""
-    once = design.followed.once
-    terms = _terms(design.followed, once)
-    _, score, information = _moments(design, once, terms, coefficients[None], weights)
-    return score[0], information[0]
-
-
 def _terms(followed: Followed, counts: Floats) -> _Terms:
     failing = followed.failing(counts).astype(np.intp)
     totals, flat = failing.sum(axis=1), failing.ravel()
@@ -128,11 +118,7 @@ def _terms(followed: Followed, counts: Floats) -> _Terms:
 
 
 def _moments(
-    design: Design,
-    counts: Floats,
-    terms: _Terms,
-    coefficients: Floats,
-    weights: Floats | None = None,
+    design: Design, counts: Floats, terms: _Terms, coefficients: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """The log partial likelihood, its gradient and its information."""
     followed, x, events = design.followed, design.x, design.followed.event_places
@@ -150,17 +136,15 @@ def _moments(
     failing *= terms.share_gone
     remaining = np.subtract(at_risk, failing, out=at_risk)
     totals = np.where(terms.is_real, remaining[0], 1.0)
-    weight = terms.is_real if weights is None else terms.is_real * weights[terms.time]
     own_time = followed.seen[events] - 1
-    failures = counts.take(events, axis=1)
-    observed = (failures if weights is None else failures * weights[own_time]) @ x[events]
+    observed = counts.take(events, axis=1) @ x[events]
 
     # Summing each case's hazard first spares a matrix for each risk set.
-    hazards = running_total(by_time(weight / totals)).take(followed.seen, axis=1)
-    hazards[:, events] -= by_time(weight * terms.share_gone / totals).take(own_time, axis=1)
+    hazards = running_total(by_time(terms.is_real / totals)).take(followed.seen, axis=1)
+    hazards[:, events] -= by_time(terms.share_gone / totals).take(own_time, axis=1)
     expected = risks * hazards
     means = (remaining[1:] / totals).swapaxes(0, 1)
     information = (expected @ design.products).reshape(resamples, design.width, design.width)
-    information -= (means * weight[:, None]) @ means.swapaxes(1, 2)
+    information -= (means * terms.is_real[:, None]) @ means.swapaxes(1, 2)
     likelihood = (observed * coefficients).sum(axis=1) - np.log(totals).sum(axis=1)
     return likelihood, observed - expected @ x, information

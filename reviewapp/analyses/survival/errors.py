@@ -1,21 +1,16 @@
 """Whether extraction error matters to a model."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from analytics.estimation.intervals import TAIL
-from analytics.survival.added_value import Comparison, compare
-from analytics.survival.bias import Errors, corrected_ratios
+from analytics.survival.added_value import compare
 from analytics.survival.cox import CannotFit
 from extraction.values import Content
-from extraction.variables.automatic import variables_of
 from reviewapp.analyses.cohort_inputs import Inputs
 from reviewapp.cohorts.columns import Column, extracted_column
-from reviewapp.datasets.held import Held, Origin
+from reviewapp.datasets.held import Held
 
 LAYERS = {"raw": "As extracted", "corrected": "After the rules", "best": "With the reference"}
 
@@ -41,59 +36,6 @@ def refits(
         else:
             ratios = comparison.full.hazard_ratios().assign(layer=layer)
             yield {**named, **comparison.apparent(), "note": ""}, ratios
-
-
-def measured_errors(inputs: Inputs) -> Iterator[tuple[Column, Errors]]:
-    """Of each extracted variable with two levels, over all the cases that a reference covers."""
-    for column in inputs.columns:
-        if column.field is None or len(column.model_levels) != 2:
-            continue
-        values = inputs.cohort.values[column.field.key]
-        checked = [case for case, held in values.items() if _is_checked(inputs, column, held)]
-        right, given = (
-            each.predictor(checked) for each in (column, _in_layer(inputs, column, "corrected"))
-        )
-        pairs, (no, yes) = Counter(zip(right, given, strict=True)), column.model_levels
-        errors = Errors(tp=pairs[yes, yes], fn=pairs[yes, no], tn=pairs[no, no], fp=pairs[no, yes])
-        if errors != Errors(0, 0, 0, 0):
-            yield column, errors
-
-
-def bias_row(
-    inputs: Inputs,
-    comparison: Comparison,
-    column: Column,
-    errors: Errors,
-    *,
-    seed: int,
-    done: Callable[[int], object],
-) -> dict[str, object]:
-    model = comparison.full
-    term = [each.variable for each in model.terms].index(column.label)
-    values = inputs.cohort.values[column.field.key] if column.field else {}
-    certain = [_is_checked(inputs, column, values[case]) for case in comparison.cases]
-    own = model.hazard_ratios().loc[
-        term, ["variable", "level", "against", "hr", "hr_low", "hr_high"]
-    ]
-    row = {str(key): value for key, value in own.items()} | vars(errors)
-    row |= {"positives": errors.tp + errors.fn, "negatives": errors.tn + errors.fp}
-    row |= {"n": len(certain), "checked": sum(certain), "note": ""}
-    try:
-        ratios = corrected_ratios(model, term, errors, certain, seed=seed, done=done)
-    except CannotFit as why:
-        return row | {"note": str(why)}
-    names = ("allowing", "allowing_low", "allowing_high")
-    return (
-        row
-        | dict(zip(names, np.quantile(ratios, [0.5, TAIL, 1 - TAIL]), strict=True))
-        | {"draws": len(ratios)}
-    )
-
-
-def _is_checked(inputs: Inputs, column: Column, held: Held) -> bool:
-    """By a reference. People edit what they found wrong, which says nothing of an error rate."""
-    part = variables_of(inputs.cohort.schema)[column.variable].part
-    return held.origin_of(part) in (Origin.REVIEWED, Origin.REGISTRY)
 
 
 def _at_layer(held: Held, layer: str) -> Content | None:

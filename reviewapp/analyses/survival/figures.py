@@ -8,6 +8,9 @@ from reviewapp.analyses.labels import output_names
 from reviewapp.analyses.models import Analysis
 from reviewapp.cohorts.outcomes.mapping import MEANINGS
 
+APPARENT = "The models were fitted to these same cases, which flatters them."
+CORRECTED = "The observed risks are corrected for optimism, so they are what new cases should show."
+
 
 def draw(analysis: Analysis) -> Iterator[NamedFigure]:
     summaries = analysis.table("survival").by_key
@@ -30,6 +33,6 @@ def draw(analysis: Analysis) -> Iterator[NamedFigure]:
                 name,
                 f"Calibration for {key!s}",
                 "Cases are grouped by predicted risk. On the dashed line, predictions come true. "
-                "The models were fitted to these same cases, which flatters them.",
+                + (APPARENT if analysis.as_published else CORRECTED),
                 calibration(models, risk=f"{HORIZON}-month risk"),
             )

@@ -37,12 +37,3 @@ REFITS = [
     ("Apparent C", "{c_full:.3f}"),
     ("Likelihood-ratio p", "{lrt_p:p}"),
 ]
-BIAS = [
-    ENDPOINT,
-    ("Variable", "{contrast}|{note}"),
-    ("Sensitivity", "{tp:,} of {positives:,}"),
-    ("Specificity", "{tn:,} of {negatives:,}"),
-    ("Checked in this model", "{checked:,} of {n:,}"),
-    RATIO,
-    ("Allowing for error", estimate("allowing", ".2f")),
-]

@@ -4,9 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from analytics.survival import diagnostics
+from analytics.survival import calibration, diagnostics
 from analytics.survival.added_value import COLUMNS, Comparison, compare
-from analytics.survival.bias import DRAWS
 from analytics.survival.bootstrap import RESAMPLES
 from analytics.survival.cox import CannotFit
 from analytics.survival.performance import HORIZON
@@ -45,11 +44,7 @@ class _Work:
         self.penalizer = self.request.penalizer
         self.inputs = Inputs(analysis.study, self.request)
         self.base = [column.label for column in self.inputs.columns[: len(self.request.base)]]
-        # The bias analysis fits without a penalty, so it could not be set beside a penalised model.
-        self.errors = [] if self.penalizer else list(errors.measured_errors(self.inputs))
-        self.done = Steps(
-            progress, len(self.request.endpoints) * (RESAMPLES + DRAWS * len(self.errors))
-        )
+        self.done = Steps(progress, len(self.request.endpoints) * RESAMPLES)
         self.rows: dict[str, list[dict[Any, Any]]] = defaultdict(list)
 
     def add_endpoint(self, endpoint: str) -> None:
@@ -88,20 +83,12 @@ class _Work:
         yield "baseline-hazard-ratios", comparison.base.hazard_ratios().to_dict("records")
         yield "proportional-hazards", hazards
         if comparison.full.design.followed.months[-1] > HORIZON:
+            resamples = 0 if as_published else calibration.RESAMPLES
             for name, model in [("Baseline", comparison.base), ("Enhanced", comparison.full)]:
-                yield (
-                    "calibration",
-                    diagnostics.calibration(model).assign(model=name).to_dict("records"),
+                groups = calibration.calibration(
+                    model, seed=seed, resamples=resamples, penalizer=self.penalizer
                 )
-        for column, measured in self.errors:
-            yield (
-                "bias",
-                [
-                    errors.bias_row(
-                        self.inputs, comparison, column, measured, seed=seed, done=self.done
-                    )
-                ],
-            )
+                yield "calibration", groups.assign(model=name).to_dict("records")
 
     def tables(self) -> Iterator[NamedTable]:
         frames = {name: pd.DataFrame(rows) for name, rows in self.rows.items() if rows}
@@ -143,15 +130,6 @@ class _Work:
             )
         if "refitted-ratios" in frames:
             yield _side_by_side(with_contrasts(frames["refitted-ratios"]))
-        if "bias" in frames:
-            bias = with_contrasts(frames["bias"])
-            lacking = [
-                heading
-                for heading in ("allowing", "allowing_low", "allowing_high")
-                if heading not in bias
-            ]
-            bias = bias.reindex(columns=[*bias.columns, *lacking])
-            yield NamedTable("bias", "Allowing for the measured errors", bias, layouts.BIAS)
 
 
 def _side_by_side(ratios: pd.DataFrame) -> NamedTable:

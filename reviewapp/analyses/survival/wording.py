@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from analytics.survival.bias import DRAWS
 from analytics.survival.bootstrap import RESAMPLES
 from analytics.survival.diagnostics import WHOLE_MODEL
 from analytics.survival.performance import HORIZON
@@ -16,8 +15,9 @@ AS_PUBLISHED = (
     "the intervals are the paper's, which are too narrow. Use this only to compare with the paper."
 )
 INTERVALS = (
-    "The interval of a corrected C is approximate (± 1.96 bootstrap SD), and that of a difference "
-    "is the location-shifted bootstrap's."
+    "Their intervals, and those of their differences, combine the resampled models' spread on "
+    "their own cases, their spread on the original cases, and an allowance for error in the "
+    "correction."
 )
 PUBLISHED_INTERVALS = (
     "The interval of a corrected C is the 2.5th to 97.5th percentile of the resampled models' "
@@ -79,8 +79,5 @@ def methods(
         yield f"{measures} corrected for optimism with {RESAMPLES:,} bootstrap resamples."
         yield PUBLISHED_INTERVALS if as_published else INTERVALS
     yield proportional_hazards(is_imputed=False)
-    if rows.get("bias"):
-        yield (
-            "The hazard ratio that allows for extraction errors is the median and 95% range of "
-            f"{DRAWS} simulations from the sensitivity and specificity against the reference."
-        )
+    if rows.get("calibration") and not as_published:
+        yield "Calibration was corrected for optimism by the bootstrap too."

@@ -9,10 +9,11 @@ from statsmodels.stats.multitest import multipletests
 from analytics.survival import curves
 from analytics.survival.added_value import compare
 from analytics.survival.batched_cox import Design
-from analytics.survival.bias import Errors, corrected_ratios
-from analytics.survival.bootstrap import draw_resamples
+from analytics.survival.bootstrap import Measure, draw_resamples
+from analytics.survival.calibration import calibration
 from analytics.survival.cox import CannotFit, fit
-from analytics.survival.diagnostics import calibration, proportional_hazards
+from analytics.survival.diagnostics import proportional_hazards
+from analytics.survival.limits import corrected_with_limits
 from analytics.survival.performance import concordance
 from analytics.survival.resamples import Followed
 from analytics.survival.univariate import univariate
@@ -85,7 +86,7 @@ def test_as_published_adds_the_share_of_significant_resamples(cases):
 
 def test_a_hazard_that_fades_is_caught_and_a_true_model_is_calibrated():
     big = simulate(3000, hazard=0.015)
-    table = calibration(fit(big, big[MODELS[1]]))
+    table = calibration(fit(big, big[MODELS[1]]), resamples=20)
     assert list(table["observed"]) == pytest.approx(list(table["predicted"]), abs=0.05)
     big["months"] = np.where(big["t34"], 30 * (big["months"] / 30) ** 2, big["months"])
     tests = proportional_hazards(fit(big, big[BASE])).set_index("variable")["p_value"]
@@ -114,28 +115,27 @@ def test_a_time_of_zero_is_kept_and_a_curve_ends_with_its_last_case():
     assert curves.median(curve)["median"] == 1.5
 
 
-def test_bias_analysis_moves_an_attenuated_ratio_towards_the_truth():
-    truth, logs = np.log(2.5), []
-    for seed in range(4):
-        rng = np.random.default_rng(seed)
-        other = rng.normal(size=700)
-        real = rng.random(700) < 1 / (1 + np.exp(-other))
-        failing = rng.exponential(40 / np.exp(truth * real + 0.3 * other))
-        outcome = pd.DataFrame({"months": np.minimum(failing, 40), "event": failing < 40})
-        seen = np.where(rng.random(700) < 0.2, ~real, real).astype(float)
-        model = fit(outcome, pd.DataFrame({"other": other, "seen": seen}))
-        errors, certain = Errors(tp=160, fn=40, tn=160, fp=40), np.zeros(700)
-        ratios = corrected_ratios(model, 1, errors, certain, seed=seed, draws=25)
-        logs.append([model.coefficients[1], np.log(np.median(ratios))])
-    naive, corrected = np.array(logs).T
-    assert (naive < truth - 0.3).all()
-    assert (abs(corrected - truth) < abs(naive - truth)).all()
-    assert corrected.mean() == pytest.approx(truth, abs=0.12)
+def test_corrected_calibration_shows_that_a_model_of_noise_predicts_little(cases):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(cases), 20)), cases.index)
+    table = calibration(fit(cases, noise))
+    spread = table.iloc[-1] - table.iloc[0]
+    assert spread["apparent"] > 0.2
+    assert abs(spread["observed"]) < spread["apparent"] / 2
+    plain = calibration(fit(cases, noise), resamples=0)
+    assert plain["observed"].equals(table["apparent"])
 
 
-def test_values_that_the_reference_settles_are_not_changed(cases):
-    model = fit(cases, cases[["age", "hpv"]])
-    ratios = corrected_ratios(model, 1, Errors(7, 3, 7, 3), np.ones(len(cases)), seed=0, draws=60)
-    assert np.log(np.median(ratios)) == pytest.approx(model.coefficients[1], abs=0.07)
-    with pytest.raises(CannotFit, match="no better than chance"):
-        corrected_ratios(model, 1, Errors(5, 5, 5, 5), np.ones(len(cases)), seed=0)
+def test_a_model_with_two_risks_keeps_both_groups_when_corrected(cases):
+    table = calibration(fit(cases, cases[["hpv"]]))
+    assert list(table["observed"]) == pytest.approx(list(table["apparent"]), abs=0.02)
+    assert len(table) == 2
+
+
+def test_the_limits_of_c_allow_for_the_optimism_that_the_bootstrap_misses():
+    spread = np.array([-0.03, 0, 0.03])
+    fair, flattered = (Measure(0.6 + gain, 0.6 + gain + spread, 0.6 + spread) for gain in (0, 0.1))
+    row = corrected_with_limits("c", fair, flattered, as_published=False)
+    assert row["c_base_corrected_high"] == pytest.approx(0.6 + 1.96 * 0.03 * 2**0.5, abs=1e-4)
+    assert row["c_full_corrected"] == pytest.approx(row["c_base_corrected"])
+    assert row["c_full_corrected_low"] < row["c_base_corrected_low"] - 0.05
+    assert row["delta_c_low"] < -0.05 < 0.05 < row["delta_c_high"]

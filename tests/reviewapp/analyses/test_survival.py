@@ -56,15 +56,12 @@ def simulated():
     return study
 
 
-def test_a_model_is_refitted_on_each_layer_and_allows_for_measured_errors(simulated):
+def test_a_model_is_refitted_on_each_layer(simulated):
     command("analyze", simulated, "survival", "--base", "age", "--added", "HPV")
     analysis = simulated.analyses.get()
     assert analysis.table("flow").rows[-1][1:] == ["No usable HPV", 1, 239, "Not inferred: 1"]
     (_, hpv) = analysis.table("refitted-ratios").records
     assert hpv["raw"] == hpv["corrected"] != hpv["best"]
-    (bias,) = analysis.table("bias").records
-    assert (bias["fp"] + bias["fn"], bias["checked"], bias["hr"]) == (14, 80, hpv["best"])
-    assert bias["allowing_low"] < bias["allowing"] < bias["hr"] < 1
 
 
 def test_what_cannot_be_fitted_or_found_is_said_plainly(simulated):
