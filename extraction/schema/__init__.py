@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib import resources
 from typing import Annotated, Literal, Self
 
@@ -10,6 +10,7 @@ from pydantic import AfterValidator, PositiveInt, ValidationError, model_validat
 
 from extraction.fields import Field, Frozen, Key, Words
 from extraction.schema.cohort import CohortSpec
+from extraction.schema.library import assemble
 from extraction.schema.merging import RULES, MergeRule, MergeSpec, Policy
 from extraction.schema.mistakes import SchemaError, explain
 from extraction.schema.patterns import PatternSpec
@@ -113,8 +114,20 @@ def built_in_names() -> list[str]:
     return sorted(folder.name for folder in _BUILT_IN.iterdir() if folder.is_dir())
 
 
+@cache
 def built_in_source(name: str = DEFAULT_SCHEMA) -> str:
-    """A built-in schema as one TOML text. It is kept in parts, and `fields.toml` sorts first."""
+    """A built-in schema as one TOML text, which holds all that it takes from the library."""
+    return assemble(_recipe(name))
+
+
+def built_in_outline(name: str) -> tuple[str, int]:
+    """Its title and its number of fields, without the cost of building it."""
+    recipe = read_toml(_recipe(name))
+    return recipe["title"], len(recipe["fields"])
+
+
+def _recipe(name: str) -> str:
+    """It is kept in parts, and `fields.toml` sorts first."""
     if name not in built_in_names():
         raise SchemaError(f"No built-in schema is named '{name}': {', '.join(built_in_names())}.")
     parts = sorted((_BUILT_IN / name).iterdir(), key=lambda part: part.name)

@@ -17,7 +17,7 @@ def test_a_built_in_schema_is_valid(name):
 
 
 def test_the_example_in_the_manual_is_valid():
-    manual = (needs.ROOT / "docs" / "schemas.md").read_text("utf-8")
+    _, manual = (needs.ROOT / "docs" / "schemas.md").read_text("utf-8").split("## The file")
     assert parse_schema("\n".join(re.findall(r"```toml\n(.*?)```", manual, re.DOTALL))).fields
 
 

@@ -8,7 +8,7 @@ from extraction.editing.fields import DEFAULT_GROUP, TYPES_WITH, FieldEdit
 from extraction.editing.terms import places
 from extraction.fields import FieldType
 from extraction.llm.prompts import standard_role
-from extraction.schema import Schema, built_in_names, built_in_schema
+from extraction.schema import Schema, built_in_names, built_in_outline
 from extraction.schema.charlson import CharlsonRule
 from extraction.schema.variants import Variant
 from reviewapp.runs.models import PATTERNS
@@ -57,7 +57,7 @@ class StartForm(forms.Form):
                 *(
                     (
                         f"built_in:{name}",
-                        f"A copy of the built-in schema: {built_in_schema(name).title}",
+                        f"A copy of the built-in schema: {built_in_outline(name)[0]}",
                     )
                     for name in built_in_names()
                 ),

@@ -1,7 +1,7 @@
 from django import forms
 from django.contrib.auth.forms import UsernameField
 
-from extraction.schema import DEFAULT_SCHEMA, built_in_names, built_in_schema
+from extraction.schema import DEFAULT_SCHEMA, built_in_names, built_in_outline
 from reviewapp.access.roles import Role
 from reviewapp.names import NAME_LENGTH
 from reviewapp.web.accounts.forms import NewcomerForm
@@ -14,8 +14,8 @@ ROLE_CHOICES = [
 
 
 def _schema_choices() -> list[tuple[str, str]]:
-    schemas = map(built_in_schema, built_in_names())
-    return [(schema.name, f"{schema.title} ({len(schema.fields)} fields)") for schema in schemas]
+    outlines = {name: built_in_outline(name) for name in built_in_names()}
+    return [(name, f"{title} ({fields} fields)") for name, (title, fields) in outlines.items()]
 
 
 class StudyForm(forms.Form):
