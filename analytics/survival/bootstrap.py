@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from analytics.estimation.arrays import Floats
 from analytics.survival.batched_cox import LONGEST_STEP, Design, fit_resamples
+from analytics.survival.likelihood import Likelihood
 from analytics.survival.performance import brier_scores, concordance, integrated
 from analytics.survival.resamples import Places
-from analytics.survival.weighted_cox import WeightedCox
 
 RESAMPLES = 1000
 # Resamples times cases in one batch. Arrays of this size stay in the processor's cache.
@@ -68,7 +68,7 @@ def validate(
     starts = [fit.coefficients[0] for fit in own]
     # The cases' influences all but give a resample's coefficients, which spares Newton a step.
     pulls = [
-        np.zeros_like(design.x) if penalizer else WeightedCox(design).influence(start)
+        np.zeros_like(design.x) if penalizer else _influence(design, start)
         for design, start in zip(designs, starts, strict=True)
     ]
     # Once glibc has freed a block this large, it stops handing each batch's memory back.
@@ -94,6 +94,12 @@ def validate(
             Validation(Measure(c, *columns[:2]), Measure(ibs, *columns[2:4]), columns[4])
         )
     return validations
+
+
+def _influence(design: Design, coefficients: Floats) -> Floats:
+    followed = design.followed
+    curve = Likelihood(followed.months, followed.events, design.x, np.zeros(followed.size, np.intp))
+    return curve.influence(coefficients)
 
 
 def _shift(counts: Floats, influence: Floats) -> Floats:

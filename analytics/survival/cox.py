@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from analytics.estimation.arrays import Floats
@@ -69,6 +69,11 @@ class Model:
         return Design(Followed(self.months, self.events), self.columns)
 
     @property
+    def influence(self) -> Floats:
+        """Of each unit of each case's weight, on each coefficient."""
+        return self.curve.influence(self.standardised) / self.scale
+
+    @property
     def members(self) -> Floats:
         """Whether each case counts towards each term: its level's cases, or all for a number."""
         return np.where([bool(term.level) for term in self.terms], self.columns, 1)
@@ -100,11 +105,13 @@ def fit(
     *,
     strata: Sequence[str] = (),
     penalizer: float = 0,
+    weights: ArrayLike | None = None,
 ) -> Model:
     """Efron's ties. `outcome` has `months` and `event`, and nothing may be missing.
 
     `strata` names the predictors whose levels have a baseline hazard each, and no ratio.
     `penalizer` is lifelines': a ridge on standardised coefficients, for each case.
+    With `weights`, the errors are not those of a sample; `influence` gives those.
     """
     months, events = outcome["months"].to_numpy(float), outcome["event"].to_numpy(bool)
     stratum = np.zeros(len(events), np.intp)
@@ -122,7 +129,8 @@ def fit(
     scale = columns.std(axis=0)
     x = (columns - columns.mean(axis=0)) / scale
     _check_distinct(terms, x, stratum)
-    curve, ridge = Likelihood(months, events, x, stratum), penalizer * len(x) ** 2 / (len(x) - 1)
+    curve = Likelihood(months, events, x, stratum, weights)
+    ridge = penalizer * len(x) ** 2 / (len(x) - 1)
     best, moments = _maximum(curve, terms, ridge)
     errors = np.sqrt(np.linalg.inv(moments.information).diagonal()) / scale
     return Model(
