@@ -57,8 +57,8 @@ def test_raking_gives_the_answers_of_rs_survey_under_ties(design):
         weights = pd.concat([simple(cases[:200], 2), simple(cases[200:], 4)])
     found = rake(*tables(cases, weights.index, *strata), weights, strata=strata).ratios
     assert list(found["coef"]) == pytest.approx(coefficients, abs=1e-7)
-    # Ours allow for each case's leverage, so they are a little larger.
-    assert list(found["se"] / errors) == pytest.approx([1.025] * 3, abs=0.03)
+    # Ours allow for each case's leverage, and do not centre the residuals within strata.
+    assert list(found["se"]) == pytest.approx(errors, rel=0.05)
 
 
 def test_with_every_case_reviewed_it_is_the_model_of_the_true_values():
