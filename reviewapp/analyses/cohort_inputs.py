@@ -31,10 +31,10 @@ class Inputs:
             raise Refused(f"No value of {lost[0]} was known by the landmark.")
         self.columns = [self.cohort.columns[key] for key in request.keys]
         self._filtered_on = fields_behind(self.cohort.schema, [], self.cohort.filter.conditions)
-        self._fields = {column.field.key for column in self.columns if column.field}
-        self._fields |= self._filtered_on
+        self.fields = {column.field.key for column in self.columns if column.field}
+        self.fields |= self._filtered_on
         if isinstance(self.cohort, LandmarkCohort):
-            self.cohort.rely_on(self._fields)
+            self.cohort.rely_on(self.fields)
 
     def predictors(self, columns: Sequence[Column] = ()) -> pd.DataFrame:
         cases = self.cohort.cases
@@ -43,7 +43,7 @@ class Inputs:
     def findings(
         self, tables: Sequence[NamedTable], notes: Sequence[str], methods: str
     ) -> Findings:
-        keys, dataset = self._fields, self.cohort.sources.dataset
+        keys, dataset = self.fields, self.cohort.sources.dataset
         used = [share.source.pk for share in dataset.runs if share.keys_in(dataset.schema) & keys]
         notes = [*notes, *self._notes()]
         return Findings(tables, self.cohort.cases, notes, [*self._methods(), methods], used)
@@ -52,7 +52,7 @@ class Inputs:
         if conditions := self.cohort.filter.conditions:
             yield f"Only cases with {'; '.join(map(str, conditions))}."
         if isinstance(self.cohort, LandmarkCohort):
-            yield from self.cohort.notes(self._endpoints, self._fields)
+            yield from self.cohort.notes(self._endpoints, self.fields)
         yield from mixed_editions(self.cohort)
 
     def _methods(self) -> Iterator[str]:

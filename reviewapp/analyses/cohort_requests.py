@@ -16,6 +16,7 @@ from reviewapp.analyses.requests import (
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
 from reviewapp.errors import Refused
+from reviewapp.references.samples import declared_samples
 
 PUBLISHED_PENALIZER = 0.1
 MAX_PENALIZER = 10
@@ -78,6 +79,7 @@ def fit_cox_model(
         strata=_keys(strata) if strata else (),
         endpoints=(endpoint,),
         imputes=not complete_cases,
+        samples=declared_samples(cohort.sources.study),
     )
     return _ask(actor, cohort, request, f"Cox model of {endpoint}", seed=seed)
 

@@ -23,9 +23,10 @@ def is_random_sample(reference: Reference) -> bool:
     return _was_drawn(round_) and not (round_.coverage or {}).get("cut_off")
 
 
-def declared_samples(study: Study) -> list[Reference]:
+def declared_samples(study: Study) -> tuple[int, ...]:
     """The imported ones. They need no adopting, since they change no value of the dataset."""
-    return list(latest_references(study).filter(withdrawn_at=None).exclude(drawn_up_to=None))
+    declared = latest_references(study).filter(withdrawn_at=None).exclude(drawn_up_to=None)
+    return tuple(declared.values_list("pk", flat=True))
 
 
 def case_weights(reference: Reference) -> dict[int, float]:

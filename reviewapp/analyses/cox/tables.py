@@ -7,6 +7,7 @@ import pandas as pd
 from analytics.survival.cox import CannotFit, Model, fit
 from analytics.survival.pooling import pooled_proportional_hazards, pooled_ratios
 from reviewapp.analyses.cohort_inputs import Inputs
+from reviewapp.analyses.cox import corrected
 from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.hazard_ratios import with_contrasts
 from reviewapp.analyses.layout import estimate
@@ -47,6 +48,10 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     (default, models), *others = [_fitted(cases, method) for method in methods]
     found = [default, *(estimates for estimates, _ in others)]
     progress(0.5)
+    correction = None
+    if corrections := corrected.corrections(analysis, inputs, strata):
+        estimates, correction = _corrected(corrections)
+        found.append(estimates)
 
     # Without a gap, the complete cases are all the cases, and a reader needs them only once.
     shown = found if cases.has_gaps else [one for one in found if one.method != IMPUTED]
@@ -62,12 +67,18 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
                 "proportional-hazards", "Proportional hazards", hazards, layouts.PROPORTIONAL
             ),
         ]
+        if correction:
+            notes += correction.notes()
+            tables += correction.forecast()
+        elif not corrections and corrected.extracted_fields(inputs):
+            notes.append(corrected.NO_SAMPLE)
         if is_imputed:
             gaps = pd.DataFrame(cases.gaps())
             tables.append(NamedTable("missing", "What was imputed", gaps, MISSING_LAYOUT))
     steps = pd.DataFrame(flow(inputs, endpoint, imputes=request.imputes))
     tables.append(NamedTable("flow", "Who was left out, and why", steps, layouts.FLOW))
-    return inputs.findings(tables, notes, " ".join(_methods(cases, default, is_imputed)))
+    said = [*_methods(cases, default, is_imputed), *(correction.methods() if correction else ())]
+    return inputs.findings(tables, notes, " ".join(said))
 
 
 def _fitted(cases: ModelCases, method: str) -> tuple[Estimates, list[Model]]:
@@ -79,6 +90,23 @@ def _fitted(cases: ModelCases, method: str) -> tuple[Estimates, list[Model]]:
     except CannotFit as why:
         return Estimates(**about, why_not=str(why)), []
     return Estimates(**about, ratios=pooled_ratios(models)), models
+
+
+def _corrected(
+    corrections: list[corrected.Correction],
+) -> tuple[Estimates, corrected.Correction | None]:
+    """By the first that is large enough, or else why the first is not."""
+    refused = []
+    for one in corrections:
+        try:
+            ratios = one.raked.ratios
+        except CannotFit as why:
+            refused.append(
+                Estimates(corrected.RAKED, corrected.TITLE, one.n, one.events, why_not=str(why))
+            )
+        else:
+            return Estimates(corrected.RAKED, corrected.TITLE, one.n, one.events, ratios), one
+    return refused[0], None
 
 
 def _by_method(found: list[Estimates], inputs: Inputs) -> pd.DataFrame:

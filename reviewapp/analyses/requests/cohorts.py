@@ -109,6 +109,17 @@ class CoxRequest(CohortRequest):
     variables: tuple[str, ...]
     strata: tuple[str, ...]
     imputes: bool
+    # The references that were imported as random samples. A round's is among the sources.
+    samples: tuple[int, ...] = ()
+
+    @property
+    def read_whole(self) -> set[Input]:
+        return super().read_whole | {Input(Reference, sample) for sample in self.samples}
+
+    def changes(self, present: Present) -> Iterator[str]:
+        yield from super().changes(present)
+        if self.samples != present.declared_samples and self.runs_used(present):
+            yield "The random samples that correct it for extraction error have changed."
 
     @property
     def keys(self) -> tuple[str, ...]:

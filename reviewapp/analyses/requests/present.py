@@ -8,6 +8,7 @@ from reviewapp.cohorts.renames import variable_counterparts
 from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.wording import provenance
 from reviewapp.references.models import Reference
+from reviewapp.references.samples import declared_samples
 from reviewapp.runs.models import RuleVersion, Run
 from reviewapp.runs.progress import progress_of
 from reviewapp.studies.models import Study
@@ -34,6 +35,10 @@ class Present:
     @cached_property
     def references(self) -> dict[int, Reference]:
         return self.study.references.in_bulk()
+
+    @cached_property
+    def declared_samples(self) -> tuple[int, ...]:
+        return declared_samples(self.study)
 
     def latest_version(self, reference: int) -> Reference:
         name = self.references[reference].name
