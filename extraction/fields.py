@@ -96,6 +96,12 @@ class Field(Frozen):
     def option_values(self) -> tuple[str, ...]:
         return tuple(option.value for option in self.options)
 
+    def option_called(self, name: str) -> str | None:
+        """The value of the option that has this name, or else had it before it was renamed."""
+        if name in self.option_values:
+            return name
+        return next((option.value for option in self.options if option.id == name), None)
+
     @property
     def positive(self) -> str | None:
         """Of a flag, the option that says that the thing is there."""

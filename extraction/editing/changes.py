@@ -1,6 +1,6 @@
 """What differs between two schemas, for a person to read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,8 +82,12 @@ def _cohort_changes(old: CohortSpec, new: CohortSpec) -> Iterator[Change]:
 
 
 def _field_changes(old: Schema, before: Field, new: Schema, after: Field) -> Iterator[Change]:
-    yield from _compare(after.label, _settings(old, before), _settings(new, after))
-    for options in same_options(before, after):
+    kept = same_options(before, after)
+    renamed = {was.value: now.value for was, now in kept}
+    yield from _compare(after.label, _settings(old, before, renamed), _settings(new, after, {}))
+    for options in kept:
+        if options[0].value != options[1].value:
+            yield Change(after.label, "Option renamed", options[0].value, options[1].value)
         was, now = (option.model_dump(exclude={"id", "value"}) for option in options)
         yield from _compare(after.label, was, now, options[1].value)
     was_read, is_read = old.patterns.fields.get(before.key), new.patterns.fields.get(after.key)
@@ -92,9 +96,12 @@ def _field_changes(old: Schema, before: Field, new: Schema, after: Field) -> Ite
         yield Change(after.label, f"Patterns {how}")
 
 
-def _settings(schema: Schema, field: Field) -> dict[str, Any]:
+def _settings(schema: Schema, field: Field, renamed: Mapping[str, str]) -> dict[str, Any]:
+    """With options under their new names, so that a rename is not told as a removal too."""
+    options = tuple(renamed.get(value, value) for value in field.option_values)
     merging = schema.merging.of(field).model_dump()
-    return field.model_dump(exclude={"id"}) | {"options": field.option_values, "merging": merging}
+    merging["order"] = tuple(renamed.get(value, value) for value in merging["order"])
+    return field.model_dump(exclude={"id"}) | {"options": options, "merging": merging}
 
 
 def _compare(subject: str, old: Any, new: Any, *path: str) -> Iterator[Change]:

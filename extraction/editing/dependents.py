@@ -143,7 +143,8 @@ def _follow_rules(change: FieldChange, schema: Schema, tables: Data) -> Iterator
         without = _replace(table, rule, keys, {}, [old.key])
         if new and _fits(RuleSpec, {name: carried}, fields):
             tables[name] = carried
-            named = {value for need in _needs(rule, old.key) for value in need.options}
+            needed = (word for need in _needs(rule, old.key) for word in need.options)
+            named = {old.option_called(word) or word for word in needed}
             if gone := sorted(named - change.renamed.keys()):
                 yield f"Rule “{name}” no longer applies to {', '.join(gone)}."
             if new.unit != old.unit:

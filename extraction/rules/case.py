@@ -51,6 +51,12 @@ class Case:
         value = self.value(key)
         return value.text if value and value.found else ""
 
+    def which_of(self, key: str | None, *names: str) -> str:
+        """The one of these names that a choice's option has or once had; else empty."""
+        if not key or not (chosen := self.text(key)):
+            return ""
+        return next((name for name in names if self.fields[key].option_called(name) == chosen), "")
+
     def number(self, key: str | None) -> Decimal | None:
         quantity = self.quantity(key)
         return quantity.number if quantity else None

@@ -19,7 +19,7 @@ _ROUNDING = Decimal("0.05")
 
 def compute_pack_years(rule: PackYearsRule, case: Case) -> None:
     key = rule.pack_years
-    never = case.text(rule.smoking) == rule.never
+    never = case.which_of(rule.smoking, rule.never)
     if periods := read_periods(case.wording(key)):
         _compute(case, key, periods)
     elif never and case.state(key) is State.NOT_INFERRED:

@@ -18,7 +18,7 @@ def check_nodes(rule: NodesRule, case: Case) -> None:
     nodes = stage.part("N") if stage else None
     # A cN in a pathological stage says nothing of what pathology found.
     category = nodes.category if nodes and nodes.method != "c" else ""
-    status = case.text(rule.status)
+    status = case.which_of(rule.status, "present", "absent")
     if case.text(rule.count):
         _drop_unconfirmed_count(rule, case, category)
     count = case.number(rule.count)
@@ -27,7 +27,7 @@ def check_nodes(rule: NodesRule, case: Case) -> None:
     others: dict[str, bool] = {}
     if category not in ("", "X"):
         others[f"the pathological stage is N{category}"] = category != "0"
-    if status in ("present", "absent"):
+    if status:
         others[f"lymph node status is {status}"] = status == "present"
     for finding, positive in others.items():
         if count is not None and positive != (count > 0):
@@ -36,7 +36,7 @@ def check_nodes(rule: NodesRule, case: Case) -> None:
     findings = [*others.values(), *([] if count is None else [count > 0])]
     states = {case.state(key) for key in (rule.count, rule.status, rule.pathological_stage)}
     none_positive = not any(findings) and states != {None} and State.FAILED not in states
-    if case.text(rule.extension) == "present" and (none_positive or not all(findings)):
+    if case.which_of(rule.extension, "present") and (none_positive or not all(findings)):
         case.flag(NODES, rule.extension, "Extranodal extension is present without a positive node.")
 
 
@@ -49,7 +49,7 @@ def _drop_unconfirmed_count(rule: NodesRule, case: Case, category: str) -> None:
     sources = f"{wording}; {case.wording(rule.status)}"
     if category or _OUT_OF.search(wording) or mentions(affirmed(sources), rule.pathology):
         return
-    if mentions(sources, rule.imaging) or case.text(rule.status) == "suspected":
+    if mentions(sources, rule.imaging) or case.which_of(rule.status, "suspected"):
         reason = "The nodes were seen only on imaging or examination, not counted by pathology."
         if case.state(rule.pathological_stage) is State.FAILED:
             case.flag(NODES, rule.count, "The nodes may have been seen only on imaging.")
@@ -59,7 +59,7 @@ def _drop_unconfirmed_count(rule: NodesRule, case: Case, category: str) -> None:
 
 def check_stage(rule: StageRule, case: Case) -> None:
     size = case.quantity(rule.size)
-    if size is None or size.bound.is_upper or case.text(rule.site) not in rule.sites:
+    if size is None or size.bound.is_upper or not case.which_of(rule.site, *rule.sites):
         return
     unit = case.fields[rule.size].unit
     for key in rule.stages:

@@ -120,5 +120,5 @@ class RuleSpec(Frozen):
                 if fields[key].type is not kind:
                     raise ValueError(f"{reads}, which must be of type {kind}")
                 for option in options:
-                    if option not in fields[key].option_values:
+                    if not fields[key].option_called(option):
                         raise ValueError(f"{reads}, which has no option '{option}'")

@@ -11,7 +11,9 @@ from extraction.editing.fields import FieldEdit, OptionEdit, move_field, remove_
 from extraction.editing.layout import rewrite
 from extraction.editing.terms import file_terms
 from extraction.fields import FieldType
+from extraction.parsing import parse_value
 from extraction.patterns.reader import read_case
+from extraction.rules.apply import apply_rules
 from extraction.schema import built_in_source, parse_schema
 from extraction.schema.mistakes import Mistakes
 from extraction.values import Report
@@ -265,6 +267,45 @@ def test_renamed_options_are_followed_everywhere():
     assert comments(edited.source) == comments(SOURCE)
     smoking = change(SOURCE, "smoking", options=options("ever", "never", never="none"))
     assert parse_schema(smoking.source).rules.pack_years.never == "none"
+
+
+def test_a_renamed_option_is_listed_as_renamed_and_not_as_removed():
+    given = options("present", "suspected", "absent", suspected="maybe")
+    listed = changes(
+        parse_schema(SOURCE), parse_schema(change(SOURCE, "invasion", options=given).source)
+    )
+    assert Change("Invasion", "Option renamed", "suspected", "maybe") in listed
+    assert not [
+        told for told in listed if told.what in ("Options: removed", "Merging, order: removed")
+    ]
+
+
+def test_the_rules_follow_the_options_that_they_name_through_renames():
+    def rename(source, key, **renamed):
+        values = read_draft(source).by_key[key].option_values
+        edited = change(source, key, options=options(*values, **renamed))
+        assert not edited.notes
+        return edited.source
+
+    source = rename(built_in_source("head_and_neck"), "hpv_status", positive="detected")
+    source = rename(source, "hpv_status", detected="related")
+    source = rename(source, "p16_status", positive="overexpressed")
+    source = rename(source, "lymph_node_status", absent="clear")
+    source = rename(source, "extranodal_extension", present="seen")
+    schema = parse_schema(source)
+
+    def ruled(**written):
+        values = {key: parse_value(schema.by_key[key], text) for key, text in written.items()}
+        return apply_rules(schema, values)
+
+    tonsil = {"anatomic_site": "oropharynx", "p16_status": "overexpressed"}
+    assert (
+        ruled(**tonsil, hpv_status="Not inferred").corrections["hpv_status"].value.text == "related"
+    )
+    assert not ruled(**tonsil, hpv_status="related").flags
+    assert "hpv_status" in ruled(**tonsil, hpv_status="negative").flags
+    nodes = ruled(positive_lymph_nodes="2", lymph_node_status="clear", extranodal_extension="seen")
+    assert nodes.flags.keys() == {"positive_lymph_nodes", "extranodal_extension"}
 
 
 def test_what_read_as_a_removed_option_does_not_become_another():
