@@ -186,6 +186,22 @@ def test_pathological_stage(text, expected):
     check("pathological_tnm", text, expected)
 
 
+@pytest.mark.parametrize(
+    ("text", "pathological", "clinical"),
+    [
+        ("Stage ypT2 cN0 cM0.", "ypT2 cN0 cM0", ""),
+        ("Pathologic stage: pT3, cN1.", "pT3 cN1", ""),
+        ("Stage cT2 N1 M0.", "", "T2N1M0"),
+        ("Stage ycT2 N1 M0.", "", "yT2N1M0"),
+        ("Stage cT2 N0. Final stage: pT3 N1.", "T3N1", "T2N0"),
+        ("Stage pT2 cN0.\nNeck dissection: pN1.", "T2N1", ""),
+    ],
+)
+def test_each_part_of_a_stage_keeps_its_c_or_p(text, pathological, clinical):
+    assert read("pathological_tnm", text).content.stored == pathological
+    assert read("clinical_tnm", text).content.stored == clinical
+
+
 def test_the_edition_is_the_detail_of_a_stage():
     assert (
         read("pathological_tnm", "Stage (AJCC 7th edition): pT2 pN0").detail == "AJCC 7th edition"
