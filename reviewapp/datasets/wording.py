@@ -7,6 +7,8 @@ from reviewapp.datasets.changes import cases_to_read_again, redefined_fields
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.values import edits_in_force
 
+CASES_NAMED = 5
+
 
 def sources_in_words(dataset: Dataset, keys: Collection[str] | None = None) -> str:
     """Of all fields or of some, the most trusted first: "2 edits, or else the run “A”"."""
@@ -20,6 +22,24 @@ def sources_in_words(dataset: Dataset, keys: Collection[str] | None = None) -> s
             only = f" (for {', '.join(labels)})" if len(given) <= 3 and given != wanted else ""
             named.append(f"the {share.source._meta.verbose_name} “{share.source}”{only}")
     return ", or else ".join(named) or "no run, reference or edit"
+
+
+def cases_moved(before: Dataset, after: Dataset, *, is_done: bool = False) -> list[str]:
+    """Sentences that name the cases that an adoption, or its undoing, brings in or takes out."""
+    sentences = []
+    for having, lacking, would, did in (
+        (after, before, "would join", "joined"),
+        (before, after, "would leave", "left"),
+    ):
+        cases = having.cases.exclude(lacking.has_case).order_by("identifier")
+        if count := cases.count():
+            names = ", ".join(cases.values_list("identifier", flat=True)[:CASES_NAMED])
+            sentences.append(
+                f"{count:,} case{'s' * (count != 1)} with no reports here "
+                f"{did if is_done else would} the dataset and the cohort: "
+                f"{names}{' and others' * (count > CASES_NAMED)}."
+            )
+    return sentences
 
 
 def provenance(dataset: Dataset) -> list[str]:

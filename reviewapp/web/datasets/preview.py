@@ -5,12 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import QuerySet
-
 from extraction.fields import Field
 from reviewapp.datasets.adopting import Source
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.differences import Difference, differences
+from reviewapp.datasets.wording import cases_moved
 from reviewapp.references.models import Reference
 from reviewapp.studies.models import Case
 from reviewapp.web.datasets.sources import edits_by_field
@@ -67,12 +66,8 @@ class Preview:
         ]
 
     @property
-    def joining(self) -> QuerySet[Case]:
-        return self.after.cases.exclude(self.before.has_case).order_by("identifier")
-
-    @property
-    def leaving(self) -> QuerySet[Case]:
-        return self.before.cases.exclude(self.after.has_case).order_by("identifier")
+    def cases_moved(self) -> list[str]:
+        return cases_moved(self.before, self.after)
 
     @property
     def is_idle(self) -> bool:

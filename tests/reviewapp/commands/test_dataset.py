@@ -8,6 +8,7 @@ from django.core.management import CommandError
 from tests import factories, references
 from tests.commands import command
 from tests.datasets import edit
+from tests.stand_in import cut_off
 
 pytestmark = pytest.mark.django_db(transaction=True)
 SIZE = "primary_tumor_size"
@@ -87,9 +88,12 @@ def test_story_a_registry_stays_out_until_it_is_adopted_and_can_be_taken_out(stu
         *(("C1", "25", "30"), ("Foreign", "", "9"))
     ]
     assert "Nothing was changed" in said
+    assert "would join the dataset and the cohort: Foreign." in said
     assert exported() == before
 
-    assert command(*adopting)[0] == changes
+    made, said = command(*adopting)
+    assert made == changes
+    assert "1 case with no reports here joined the dataset" in said
     assert command(*adopting)[0] == []
     assert shown(SIZE) == ("30", "registry")
     _, said = command("import_reference", "my study", path, "--reference", "The registry")
@@ -130,6 +134,21 @@ def test_story_running_one_field_again_loses_no_other(study, stand_in):
     assert after.keys() == before.keys()
     assert {key for key in after if after[key] != before[key]} == {("C1", "sex"), ("C2", "sex")}
     assert "not in it" not in command("export", "my study", "dataset")[1]
+
+
+def test_adopting_a_run_says_that_it_is_unfinished_or_has_failed_values(study, stand_in):
+    factories.run(study, name="waiting", finish=False)
+    _, said = command("adopt", "my study", "--run", "waiting", "--dry-run")
+    assert "has read 0 of 2 cases" in said
+    assert "failed" not in said
+
+    stand_in.script += [None]
+    stand_in.behaviour = cut_off
+    again = ["my study", "--run", "again"]
+    command("extract", *again, "--model", stand_in.model, "--fields", "sex")
+    _, said = command("adopt", *again, "--dry-run")
+    assert "failed values, which come in too: 2." in said
+    assert "unfinished" not in said
 
 
 def test_rules_that_were_published_since_are_applied_when_asked(study):

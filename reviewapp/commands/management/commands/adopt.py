@@ -9,10 +9,12 @@ from reviewapp.datasets import adopting
 from reviewapp.datasets.adopting import Adoption, Source
 from reviewapp.datasets.comparing import changes_by_adoption, table_of
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.wording import provenance
+from reviewapp.datasets.wording import cases_moved, provenance
 from reviewapp.errors import Refused
 from reviewapp.files.writing import Cell, Table
 from reviewapp.references.models import Reference
+from reviewapp.runs.models import Run
+from reviewapp.runs.progress import progress_of
 from reviewapp.studies.models import Study
 
 LISTED = ["kind", "name", "version", "fields", "adopted_by", "adopted_at", "undone_at"]
@@ -56,6 +58,20 @@ class Command(ProductCommand):
             if not dry_run and not (is_chosen and after.shares == before.shares):
                 adopting.adopt(actor=SYSTEM, source=source, fields=fields)
         self._show(before, after, dry_run)
+        if isinstance(source, Run) and not undo:
+            self._caution(source)
+
+    def _caution(self, run: Run) -> None:
+        progress = progress_of(run)
+        if progress.left:
+            self.say(
+                f"“{run}” is unfinished: it has read {progress.finished:,} of {progress.total:,} "
+                "cases. The others keep their present values until it reads them."
+            )
+        if progress.failed:
+            self.say(
+                f"Cases in which it has failed values, which come in too: {progress.failed:,}."
+            )
 
     def _show(self, before: Dataset, after: Dataset, dry_run: bool) -> None:
         changes = list(changes_by_adoption(before, after))
@@ -63,6 +79,8 @@ class Command(ProductCommand):
         record_reading(SYSTEM, "dataset.compare", after.study.pk, cases)
         self.print_table(table_of(changes))
         tally = f"{len(changes):,}. Cases that they are in: {len(cases):,}."
+        for sentence in cases_moved(before, after, is_done=not dry_run):
+            self.say(sentence)
         if dry_run:
             self.say(f"Values that would change: {tally} Nothing was changed.")
         else:
