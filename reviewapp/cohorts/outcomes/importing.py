@@ -13,6 +13,7 @@ from reviewapp.cohorts.models import Outcome, OutcomeTable, Remark
 from reviewapp.cohorts.origins import set_start_dates
 from reviewapp.cohorts.outcomes.mapping import Mapping
 from reviewapp.cohorts.outcomes.reading import FileOutcomes, read_outcomes
+from reviewapp.cohorts.outcomes.times import Time
 from reviewapp.errors import Refused
 from reviewapp.files.rows import Changes, Row
 from reviewapp.reviews.visibility import require_unblinded
@@ -92,7 +93,15 @@ def _spell_as_before(outcomes: FileOutcomes, earlier: list[str]) -> None:
 
 def _rows_of(table: OutcomeTable) -> ByCase:
     rows = table.rows.values_list("case__identifier", "endpoints", "covariates")
-    return {case_id: (endpoints, covariates) for case_id, endpoints, covariates in rows}
+    return {case_id: (_in_full(endpoints), covariates) for case_id, endpoints, covariates in rows}
+
+
+def _in_full(endpoints: dict[str, Any]) -> dict[str, Any]:
+    """Or a time that was stored with fewer parts would differ from the same one in a new file."""
+    return {
+        name: list(Time(*stored)) if isinstance(stored, list) else stored
+        for name, stored in endpoints.items()
+    }
 
 
 def _merged(before: ByCase, outcomes: FileOutcomes) -> ByCase:

@@ -130,6 +130,15 @@ def test_a_second_file_adds_to_the_first_unless_it_replaces_it(study):
     assert stored(study) == {"A": {"PFI": (9, True)}, "C": {"PFI": (8, False)}}
 
 
+def test_times_as_the_first_release_stored_them_are_unchanged_by_the_same_file(study):
+    table = "id,OS days,OS\nA,9,1"
+    factories.outcomes(study, table)
+    rows = study.outcome_tables.get().rows
+    rows.update(endpoints={"OS": rows.get().endpoints["OS"][:3]})
+    assert factories.outcomes(study, table).changes.unchanged == 1
+    assert study.outcome_tables.count() == 1
+
+
 def test_a_mapping_file_names_another_endpoint_and_a_dry_run_stores_nothing(tmp_path):
     (tmp_path / "a.csv").write_text("who,from,seen,tube\nA,2020-01-01,2020-03-01,2020-01-11")
     (tmp_path / "a.toml").write_text(
