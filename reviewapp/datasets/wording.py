@@ -52,9 +52,12 @@ def provenance(dataset: Dataset) -> list[str]:
         for share in dataset.references
         if share.source.has_newer_decisions
     ]
-    if changed := set[int]().union(*cases_to_read_again(dataset).values()):
+    if owed := cases_to_read_again(dataset):
+        changed = set[int]().union(*owed.values())
+        runs = ", ".join(f"“{run}”" for run in owed)
         sentences.append(
-            f"Cases whose reports have changed since they were read: {len(changed):,}."
+            f"Cases whose reports have changed since they were read: {len(changed):,}. "
+            f"Runs that have yet to read them again: {runs}."
         )
     sentences += [
         f"“{source}” has an earlier definition of {', '.join(field.label for field in fields)}."

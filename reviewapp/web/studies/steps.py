@@ -45,9 +45,11 @@ def steps_of(study: Study, granted: set[Permission]) -> list[Step]:
 
 def _reports(study: Study, manages: bool) -> Step:
     title = "Upload reports"
-    reports = Report.objects.filter(case__study=study, is_current=True).count()
+    reports = Report.objects.filter(case__study=study, is_current=True)
     if cases := study.cases.count():
-        summary = f"{counted(reports, 'report')} in {counted(cases, 'case')}."
+        # A registry or a table of outcomes can name patients who have no report here.
+        reported = reports.order_by().values("case").distinct().count()
+        summary = f"{counted(reports.count(), 'report')} in {counted(reported or cases, 'case')}."
         return Step(title, True, summary, "See the cases", reverse("cases", args=[study.pk]))
     url = reverse("upload_reports", args=[study.pk]) if manages else ""
     return Step(title, False, "A table, or PDF, Word or text files.", title, url)

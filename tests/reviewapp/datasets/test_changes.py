@@ -79,7 +79,8 @@ def test_added_and_withdrawn_reports_are_changes_too(study):
 @pytest.mark.django_db(transaction=True)
 def test_the_command_that_made_a_run_reads_its_changed_cases(study):
     correct(study)
-    assert "have changed since they were read: 1" in provenance(Dataset.current(study))[1]
+    said = provenance(Dataset.current(study))[1]
+    assert "since they were read: 1. Runs that have yet to read them again: “First”." in said
     command("extract", study, "--run", "First", "--model", "patterns")
     assert value(study, SIZE) == ("35", "raw")
 

@@ -76,6 +76,7 @@ def test_a_preview_counts_by_field_and_names_the_cases_that_join_and_leave(study
     assert counts == {"sex": (1, 1), "ecog_status": (1, 0), "karnofsky_status": (1, 0)}
     assert "would join the dataset and the cohort: Foreign." in words(preview)
     assert "Foreign" not in words(client.get(url("dataset", study)))
+    assert "reports in 3 cases" in words(client.get(url("study", study)))
     foreign = url("dataset_case", study, tool.cases.get().case)
     assert "not in the dataset" in words(client.get(foreign))
 
