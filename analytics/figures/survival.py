@@ -1,4 +1,4 @@
-"""Kaplan-Meier curves, and predicted against observed risk."""
+"""Curves of survival or incidence, and predicted against observed risk."""
 
 from collections.abc import Mapping
 from itertools import cycle
@@ -18,8 +18,12 @@ MOST_MARKS = 250
 
 
 @styled()
-def kaplan_meier(curves: Mapping[str, pd.DataFrame], *, axis: str, title: str, note: str) -> Figure:
-    """Each curve is a table of `survival.curves.kaplan_meier`."""
+def step_curves(
+    curves: Mapping[str, pd.DataFrame], *, column: str, axis: str, title: str, note: str
+) -> Figure:
+    """Of the `survival` of `kaplan_meier`'s tables, or the `incidence` of `aalen_johansen`'s."""
+    start = int(column == "survival")
+    highest = max(1 if start else curve[[column, "high"]].max().max() for curve in curves.values())
     below = LINE_HEIGHT * (len(curves) + 1)
     figure = new_figure(3.7 + below, 6.2)
     axes, table = figure.subplots(2, height_ratios=[3, below], sharex=True)
@@ -30,16 +34,18 @@ def kaplan_meier(curves: Mapping[str, pd.DataFrame], *, axis: str, title: str, n
     has_marks = all(curve["censored"].sum() <= MOST_MARKS for curve in curves.values())
     lines = []
     for place, (curve, (colour, line)) in enumerate(zip(curves.values(), styles, strict=False)):
-        months, survival = [0, *curve["months"]], [1, *curve["survival"]]
-        lines += axes.step(months, survival, where="post", color=colour, linestyle=line)
+        months, shares = [0, *curve["months"]], [start, *curve[column]]
+        lines += axes.step(months, shares, where="post", color=colour, linestyle=line)
         band = (curve["months"], curve["low"], curve["high"])
         axes.fill_between(*band, step="post", color=colour, alpha=0.12, linewidth=0)
         if has_marks:
             marks = curve[curve["censored"] > 0]
-            axes.plot(marks["months"], marks["survival"], "|", color=colour, ms=3.5, mew=0.6)
+            axes.plot(marks["months"], marks[column], "|", color=colour, ms=3.5, mew=0.6)
         for tick in ticks:
             table.text(tick, place, f"{at_risk(curve, tick):,}", ha="center", va="center")
-    axes.set(xlabel="Months", ylabel=axis, ylim=(0, 1.02), xticks=ticks, title=short(title, 60))
+    axes.set(xlabel="Months", ylabel=axis, xticks=ticks, title=short(title, 60))
+    axes.set_ylim(0, min(1.02, highest + 0.1))
+    axes.locator_params("y", nbins=6, steps=[1, 2, 5, 10])
     axes.set_xlim(-0.04 * last, 1.02 * last)
     axes.set_title(note, loc="right", weight="normal", size=8.5)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

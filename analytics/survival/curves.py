@@ -43,18 +43,29 @@ def at_risk(curve: pd.DataFrame, months: float) -> int:
 
 
 def median(curve: pd.DataFrame) -> dict[str, float]:
-    """NaN where it is not reached. As in R, a stretch at exactly one half gives its middle."""
-    months = curve["months"].to_numpy()
-
-    def crossing(column: str) -> float:
-        values = curve[column].to_numpy()
-        reached, passed = months[values < 0.5 + 1e-9], months[values < 0.5 - 1e-9]
-        if not len(reached):
-            return math.nan
-        return float(reached[0] + (passed[0] if len(passed) else months[-1])) / 2
-
     columns = {"median": "survival", "median_low": "low", "median_high": "high"}
-    return {name: crossing(column) for name, column in columns.items()}
+    return {name: _crossing(curve, column, 0.5) for name, column in columns.items()}
+
+
+def follow_up(outcome: pd.DataFrame) -> dict[str, float]:
+    """Its quartiles by the reverse Kaplan-Meier method, in which only censoring is an event.
+
+    `competing` marks the cases that died without the event, whose follow-up is complete too.
+    """
+    shares = {"median": 0.5, "q1": 0.75, "q3": 0.25}
+    if outcome.empty:
+        return dict.fromkeys(shares, math.nan)
+    curve = kaplan_meier(outcome.assign(event=~(outcome["event"] | outcome["competing"])))
+    return {name: _crossing(curve, "survival", share) for name, share in shares.items()}
+
+
+def _crossing(curve: pd.DataFrame, column: str, share: float) -> float:
+    """NaN where it is not reached. As in R, a stretch at exactly that share gives its middle."""
+    months, values = curve["months"].to_numpy(), curve[column].to_numpy()
+    reached, passed = months[values < share + 1e-9], months[values < share - 1e-9]
+    if not len(reached):
+        return math.nan
+    return float(reached[0] + (passed[0] if len(passed) else months[-1])) / 2
 
 
 def log_rank(outcome: pd.DataFrame, groups: "pd.Series[str]") -> dict[str, float]:

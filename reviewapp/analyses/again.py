@@ -103,6 +103,13 @@ def _of_cohort(
         return [column for column in found.values() if column]
 
     common: dict[str, Any] = {"actor": actor, "cohort": cohort}
+    if isinstance(request, requests.BaselineRequest):
+        return cohort_requests.tabulate_baseline(
+            variables=columns(request.variables),
+            by=columns([request.by])[0] if request.by else None,
+            endpoint=next(iter(request.endpoints), ""),
+            **common,
+        )
     if isinstance(request, requests.DescriptionRequest):
         return cohort_requests.describe_cohort(variables=columns(request.keys), **common)
     common["endpoints"] = request.endpoints

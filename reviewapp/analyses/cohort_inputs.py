@@ -1,10 +1,13 @@
 """What the analyses of a cohort share."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from analytics.survival.curves import follow_up
 from reviewapp.access.actors import SYSTEM
+from reviewapp.analyses.cause_specific import CAUSE_SPECIFIC_NOTE, as_cause_specific, has_ratios
 from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.requests import CohortRequest
 from reviewapp.cohorts.cohort import Cohort
@@ -46,6 +49,11 @@ class Inputs:
         keys, dataset = self.fields, self.cohort.sources.dataset
         used = [share.source.pk for share in dataset.runs if share.keys_in(dataset.schema) & keys]
         notes = [*notes, *self._notes()]
+        competing = list(filter(self.cohort.is_cause_specific, self._endpoints))
+        if competing and any(has_ratios(table) for table in tables):
+            tables = [as_cause_specific(table, competing) for table in tables]
+            said = CAUSE_SPECIFIC_NOTE.format(" and ".join(competing))
+            notes, methods = [*notes, said], f"{methods} {said}"
         return Findings(tables, self.cohort.cases, notes, [*self._methods(), methods], used)
 
     def _notes(self) -> Iterator[str]:
@@ -68,6 +76,13 @@ class Inputs:
             yield f"{', '.join(given)} came from the table of outcomes."
         if isinstance(self.cohort, LandmarkCohort):
             yield from self.cohort.methods()
+        for endpoint in self._endpoints:
+            outcome = self.cohort.first_events(endpoint)
+            if not math.isnan(months := follow_up(outcome)["median"]):
+                yield (
+                    f"Median follow-up of the {len(outcome):,} cases at risk for {endpoint} was "
+                    f"{months:.1f} months, by the reverse Kaplan-Meier method."
+                )
 
 
 class Steps:

@@ -6,6 +6,7 @@ from reviewapp.access.actors import Actor
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.operations import request_analysis
 from reviewapp.analyses.requests import (
+    BaselineRequest,
     CohortRequest,
     CoxRequest,
     CurvesRequest,
@@ -26,6 +27,24 @@ MAX_VARIABLES = 100
 def describe_cohort(*, actor: Actor, cohort: Cohort, variables: Sequence[Column]) -> Analysis:
     request = DescriptionRequest(sources=cohort.sources.pinned, variables=_keys(variables))
     return _ask(actor, cohort, request, "The cohort")
+
+
+def tabulate_baseline(
+    *,
+    actor: Actor,
+    cohort: Cohort,
+    variables: Sequence[Column],
+    by: Column | None = None,
+    endpoint: str = "",
+) -> Analysis:
+    """Of the cases that are analysed for the endpoint or, without one, of the whole cohort."""
+    request = BaselineRequest(
+        sources=cohort.sources.pinned,
+        variables=_keys(variables),
+        by=by.key if by else "",
+        endpoints=_endpoints(cohort, [endpoint]) if endpoint else (),
+    )
+    return _ask(actor, cohort, request, f"Table 1, by {by.label}" if by else "Table 1")
 
 
 def draw_curves(

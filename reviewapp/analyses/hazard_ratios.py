@@ -19,6 +19,8 @@ def with_contrasts(ratios: pd.DataFrame) -> pd.DataFrame:
 
 
 def ratio_forest(rows: Sequence[dict[str, Any]], *, axis: str) -> Figure:
+    if rows and (hazard := rows[0].get("hazard")):
+        axis = f"{axis} ({hazard})"
     return forest(list(_estimates(rows)), axis=axis, line_at=1, log=True)
 
 

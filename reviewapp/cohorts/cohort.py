@@ -136,6 +136,21 @@ class Cohort:
         table = pd.DataFrame(list(given.values()), list(given), ["months", "event"])
         return table.astype({"months": float, "event": bool})
 
+    def first_events(self, endpoint: str) -> pd.DataFrame:
+        """`times`, with what each was `ended_by`, and `competing` where death came first."""
+        times, recorded = self.times(endpoint), self.recorded_times(endpoint)
+        own = [recorded[case] for case in times.index]
+        return times.assign(
+            competing=pd.Series([time.is_cut_short for time in own], times.index, bool),
+            ended_by=pd.Series([time.ended_by for time in own], times.index, object),
+        )
+
+    @cached_property
+    def causes_of_death(self) -> dict[int, str]:
+        """By case, as written."""
+        heading = self.sources.outcomes.cause_of_death if self.sources.outcomes else ""
+        return {case: str(cause) for case, cause in self._covariate(heading).items()}
+
     def recorded_times(self, endpoint: str) -> dict[int, Time]:
         """By case, as the outcomes give them."""
         return {
@@ -161,9 +176,11 @@ class Cohort:
             for key, variable in variables.items()
             if (values := best[variable.field])
         ]
+        table = self.sources.outcomes
         covariates = [
             column
-            for heading in (self.sources.outcomes.headings if self.sources.outcomes else ())
+            for heading in (table.headings if table else ())
+            if table and heading != table.cause_of_death
             for column in covariate_columns(self.schema, heading, self._covariate(heading))
         ]
         labels: dict[str, str] = {}  # the keys, by label

@@ -41,11 +41,11 @@ def _sentences(file: OutcomeTable, endpoint: str) -> Iterator[str]:
             f"{USUAL_EVENTS.get(name, name).lower()} (“{mapping.events[name].date}”)"
             for name in names
         )
-        at_death = "at death, or else " * (DEATH in mapping.events and DEATH not in names)
+        competes = DEATH in mapping.events and DEATH not in names
         yield (
             f"{endpoint} ran from “{mapping.origin}” to {'the first of ' * (len(names) > 1)}"
-            f"{events}. A case without such an event was censored {at_death}at its last follow-up "
-            f"(“{mapping.last_seen}”)."
+            f"{events}. A case without such an event was censored at its last follow-up "
+            f"(“{mapping.last_seen}”){', unless death came first as a competing event' * competes}."
         )
     coded = [status for status in mapping.statuses if status.heading]
     # A file has a sentence for each column of codes, unless an erasure took them.

@@ -1,9 +1,12 @@
 """A cohort as one wide table."""
 
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from extraction.fields import FieldType
 from reviewapp.cohorts.cohort import Cohort
+from reviewapp.cohorts.outcomes.mapping import means_death
+from reviewapp.cohorts.outcomes.times import time_of
 from reviewapp.datasets.snapshots import in_a_column
 from reviewapp.files.wide import heading_of
 from reviewapp.files.writing import Cell, Table
@@ -18,6 +21,7 @@ def cohort_table(cohort: Cohort) -> Table:
     grouped = [column for column in cohort.main_columns if column.field and column.levels]
     stages = [key for key in best if cohort.schema.by_key[key].type is FieldType.TNM]
     headings = sources.outcomes.headings if sources.outcomes else []
+    mixed = list(filterfalse(means_death, sources.endpoints))
 
     def cells(case: int) -> Iterator[Cell]:
         yield cohort.ids[case]
@@ -33,6 +37,9 @@ def cohort_table(cohort: Cohort) -> Table:
         for key in stages:
             held = best[key].get(case)
             yield from (held.content.answer, held.part_origins) if held else ("", "")
+        for endpoint in mixed:
+            ended = outcome and time_of(outcome.endpoints, endpoint)
+            yield ended.ended_by if ended else None
 
     def added(name: str) -> str:
         return f"{name} (added)" if name in best else name
@@ -46,4 +53,5 @@ def cohort_table(cohort: Cohort) -> Table:
         f"{heading} (outcomes table)" if heading in columns else heading for heading in headings
     ]
     columns += [f"{key}_{end}" for key in stages for end in ("in_full", "part_sources")]
+    columns += [added(f"{name}_ended_by") for name in mixed]
     return Table(columns, (list(cells(case)) for case in cohort.cases))

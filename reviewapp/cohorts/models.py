@@ -14,6 +14,7 @@ class OutcomeTable(models.Model):
     meanings = models.JSONField(default=list)  # of its file's status codes, in sentences
     endpoints = models.JSONField()  # their names
     headings = models.JSONField()  # of its covariates
+    cause_of_death = models.TextField(blank=True)  # the one of those that holds it, if any
     imported_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

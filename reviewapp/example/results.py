@@ -19,6 +19,13 @@ def request_results(round_: Round, experiment: Experiment) -> None:
     find_consensus(actor=SYSTEM, runs=experiment.runs)
     cohort = Cohort(SYSTEM, Sources.current(round_.study))
     cohort_requests.describe_cohort(actor=SYSTEM, cohort=cohort, variables=cohort.main_columns)
+    smoking = cohort.named("smoking_history")
+    cohort_requests.tabulate_baseline(
+        actor=SYSTEM, cohort=cohort, variables=cohort.main_columns, by=smoking, endpoint="OS"
+    )
+    cohort_requests.draw_curves(
+        actor=SYSTEM, cohort=cohort, variables=[smoking], endpoints=["DistFS"]
+    )
     cohort_requests.measure_added_value(
         actor=SYSTEM,
         cohort=cohort,

@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 
 from extraction.fields import FieldType
 from reviewapp.cohorts.models import OutcomeTable
+from reviewapp.cohorts.outcomes.mapping import means_death
+from reviewapp.cohorts.outcomes.times import time_of
 from reviewapp.files.numbers import plain_number
 
 
@@ -42,3 +45,10 @@ def outcome_columns(table: OutcomeTable) -> Iterator[OutcomeColumn]:
     for heading in table.headings:
         cells = {case: own[heading] for case, _, own in rows if heading in own}
         yield OutcomeColumn(heading, "From the table of outcomes.", cells)
+    for name in filterfalse(means_death, table.endpoints):
+        ends = {case: time_of(own, name) for case, own, _ in rows}
+        yield OutcomeColumn(
+            f"{name}_ended_by",
+            f"What came first, if anything did. Death with {name}_event 0 is a competing event.",
+            {case: end.ended_by for case, end in ends.items() if end and end.ended_by},
+        )

@@ -124,3 +124,13 @@ def test_radcure_goes_through_all_four_endpoints(page_of, shoot):
     finish(page, re.compile("^Curves of T$"))
     expect(page.get_by_role("figure")).to_have_count(4)
     shoot(page, "curves")
+
+    page.get_by_role("link", name="Cohort", exact=True).click()
+    page.get_by_text("Table 1, for a paper").click()
+    page.get_by_label("A column for each level of").select_option(label="HPV")
+    page.get_by_label("Describe", exact=True).select_option("DistFS")
+    shoot(page, "baseline-form")
+    finish(page, "Make Table 1")
+    expect(page.get_by_role("row", name="Deaths without the event")).to_be_visible()
+    assert_accessible(page)
+    shoot(page, "baseline")

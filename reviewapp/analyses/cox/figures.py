@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from reviewapp.analyses.findings import NamedFigure
+from reviewapp.analyses.flow_figures import flow_figures
 from reviewapp.analyses.hazard_ratios import ratio_forest
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.requests import CoxRequest
@@ -18,3 +19,4 @@ def draw(analysis: Analysis) -> Iterator[NamedFigure]:
             "higher.",
             ratio_forest(table.records, axis=f"Adjusted hazard ratio for {endpoint}"),
         )
+    yield from flow_figures(analysis)

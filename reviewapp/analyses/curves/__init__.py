@@ -1,1 +1,1 @@
-"""Kaplan-Meier curves."""
+"""Curves of survival, or of cumulative incidence where death competes."""

@@ -2,6 +2,7 @@
 
 from reviewapp.analyses.requests.base import Input, Request
 from reviewapp.analyses.requests.cohorts import (
+    BaselineRequest,
     CohortRequest,
     CoxRequest,
     CurvesRequest,
@@ -22,6 +23,7 @@ from reviewapp.analyses.requests.runs import (
 
 __all__ = [
     "KINDS",
+    "BaselineRequest",
     "BenchmarkRequest",
     "CodesPin",
     "CohortRequest",
@@ -45,6 +47,7 @@ _REQUESTS: list[type[Request]] = [
     BenchmarkRequest,
     StabilityRequest,
     ConsensusRequest,
+    BaselineRequest,
     DescriptionRequest,
     CurvesRequest,
     UnivariateRequest,

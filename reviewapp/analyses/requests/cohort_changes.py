@@ -28,6 +28,7 @@ from reviewapp.runs.models import Run
 
 # With more edited cases than this, the rules are taken to have changed something.
 MOST_COMPARED = 500
+NEWER_OUTCOMES = "Newer outcomes have been imported."
 
 
 class Reliance:
@@ -73,7 +74,7 @@ class Reliance:
         yield from self._of_schema()
         then, now = self._pinned, self._pinned_now
         if now.outcomes != then.outcomes and (self._has_endpoints or self._headings):
-            yield "Newer outcomes have been imported."
+            yield NEWER_OUTCOMES
         if (used := self._then.filter) and conditions_of(used) != conditions_of(used.latest):
             yield f"The filter “{used.latest}” has been changed."
         if now.cases != then.cases:

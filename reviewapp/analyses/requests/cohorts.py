@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from extraction.variables.automatic import variables_of
 from reviewapp.analyses.requests.base import Input, Request
-from reviewapp.analyses.requests.cohort_changes import Reliance
+from reviewapp.analyses.requests.cohort_changes import NEWER_OUTCOMES, Reliance
 from reviewapp.analyses.requests.present import Present
 from reviewapp.cohorts.endpoints import endpoints_in_words
 from reviewapp.cohorts.models import Filter, OutcomeTable
@@ -93,6 +93,29 @@ class VariablesRequest(CohortRequest):
 
 class DescriptionRequest(VariablesRequest):
     kind = "cohort"
+
+
+class BaselineRequest(VariablesRequest):
+    """With an endpoint, it is of the cases that are analysed for that."""
+
+    kind = "baseline"
+
+    by: str = ""
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (*self.variables, self.by) if self.by else self.variables
+
+    def changes(self, present: Present) -> Iterator[str]:
+        """It gives the follow-up, so it relies on the outcomes even without an endpoint."""
+        changes = list(super().changes(present))
+        _, now = present.sources(present.then(self.sources).dataset.chosen_run)
+        return iter(
+            dict.fromkeys(changes + [NEWER_OUTCOMES] * (now.outcomes != self.sources.outcomes))
+        )
+
+    def question(self, present: Present) -> Hashable:
+        return super().question(present), bool(self.by)
 
 
 class CurvesRequest(VariablesRequest):

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from analytics.figures.survival import calibration
 from analytics.survival.performance import HORIZON
 from reviewapp.analyses.findings import NamedFigure
+from reviewapp.analyses.flow_figures import flow_figures
 from reviewapp.analyses.hazard_ratios import ratio_forest
 from reviewapp.analyses.labels import output_names
 from reviewapp.analyses.models import Analysis
@@ -36,3 +37,4 @@ def draw(analysis: Analysis) -> Iterator[NamedFigure]:
                 + (APPARENT if analysis.as_published else CORRECTED),
                 calibration(models, risk=f"{HORIZON}-month risk"),
             )
+    yield from flow_figures(analysis)

@@ -9,32 +9,8 @@ from reviewapp.cohorts.landmark import LandmarkCohort
 
 def flow(inputs: Inputs, endpoint: str, *, imputes: bool = False) -> Iterator[dict[str, object]]:
     """Each case is counted at the first step that it fails."""
-    cohort = inputs.cohort
-
-    def step(name: str, left_out: int, remaining: int, detail: str = "") -> dict[str, object]:
-        counts = {"left_out": left_out, "remaining": remaining}
-        return {"endpoint": endpoint, "step": name, **counts, "detail": detail}
-
-    yield step("All cases", 0, len(cohort.ids))
-    if cohort.sources.filter:
-        yield step("Outside the filter", len(cohort.ids) - len(cohort.cases), len(cohort.cases))
-    left = list(cohort.times(endpoint).index)
-    given = (
-        cohort.outcomes[each].endpoints.get(endpoint)
-        for each in cohort.cases
-        if each in cohort.outcomes
-    )
-    set_aside = sum(isinstance(each, str) for each in given)
-    reasons_for_no_time = {
-        "Outcome set aside on import": set_aside,
-        **(cohort.left_out(endpoint) if isinstance(cohort, LandmarkCohort) else {}),
-    }
-    remaining = len(cohort.cases)
-    lacking = remaining - len(left) - sum(reasons_for_no_time.values())
-    for why, count in ({"No outcome": lacking} | reasons_for_no_time).items():
-        if count:
-            remaining -= count
-            yield step(why, count, remaining)
+    yield from flow_to_times(inputs, endpoint)
+    left = list(inputs.cohort.times(endpoint).index)
     for column in inputs.columns:
         values = column.predictor(left)
         lost = {case: column.cell(case) for case in values.index[values.isna()]}
@@ -43,4 +19,35 @@ def flow(inputs: Inputs, endpoint: str, *, imputes: bool = False) -> Iterator[di
         left = [case for case in left if case not in lost]
         if reasons := Counter(lost.values()):
             detail = "; ".join(f"{why}: {count:,}" for why, count in reasons.most_common())
-            yield step(f"No usable {column.label}", reasons.total(), len(left), detail)
+            yield _step(endpoint, f"No usable {column.label}", reasons.total(), len(left), detail)
+
+
+def flow_to_times(inputs: Inputs, endpoint: str) -> Iterator[dict[str, object]]:
+    """The steps that come before any variable. With no endpoint, only the filter."""
+    cohort = inputs.cohort
+    yield _step(endpoint, "All cases", 0, len(cohort.ids))
+    remaining = len(cohort.cases)
+    if cohort.sources.filter:
+        yield _step(endpoint, "Outside the filter", len(cohort.ids) - remaining, remaining)
+    if not endpoint:
+        return
+    given = [
+        cohort.outcomes[case].endpoints.get(endpoint) if case in cohort.outcomes else None
+        for case in cohort.cases
+    ]
+    reasons = {
+        "No outcome": given.count(None),
+        "Outcome set aside on import": sum(isinstance(time, str) for time in given),
+        **(cohort.left_out(endpoint) if isinstance(cohort, LandmarkCohort) else {}),
+    }
+    for why, count in reasons.items():
+        if count:
+            remaining -= count
+            yield _step(endpoint, why, count, remaining)
+
+
+def _step(
+    endpoint: str, name: str, left_out: int, remaining: int, detail: str = ""
+) -> dict[str, object]:
+    counts = {"left_out": left_out, "remaining": remaining}
+    return {"endpoint": endpoint, "step": name, **counts, "detail": detail}

@@ -57,7 +57,8 @@ def import_outcomes(
         before = _rows_of(earlier) if earlier else {}
         after = _merged({} if replace else before, outcomes)
         changes = Changes.between(before, {each: after[each] for each in outcomes.endpoints})
-        if not dry_run and (after != before or not earlier):
+        is_same = earlier and outcomes.cause_of_death in ("", earlier.cause_of_death)
+        if not dry_run and (after != before or not is_same):
             table = _store(study, None if replace else earlier, mapping, outcomes, after)
             record(actor, "outcomes.import", study.pk, table=table.pk, **changes._asdict())
         if not dry_run:
@@ -87,6 +88,7 @@ def _spell_as_before(outcomes: FileOutcomes, earlier: list[str]) -> None:
         for each in outcomes.headings
     }
     outcomes.headings = list(spelt.values())
+    outcomes.cause_of_death = spelt.get(outcomes.cause_of_death, "")
     for case_id, cells in outcomes.covariates.items():
         outcomes.covariates[case_id] = {spelt[heading]: cell for heading, cell in cells.items()}
 
@@ -127,6 +129,7 @@ def _store(
         meanings=outcomes.meanings,
         endpoints=list(dict.fromkeys([*endpoints, *outcomes.tallies])),
         headings=list(dict.fromkeys([*headings, *outcomes.headings])),
+        cause_of_death=outcomes.cause_of_death or (earlier.cause_of_death if earlier else ""),
     )
     cases = ensure_cases(study, rows)
     Outcome.objects.bulk_create(

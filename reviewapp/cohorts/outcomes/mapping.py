@@ -96,6 +96,7 @@ class Status(NamedTuple):
 
 class Mapping(Frozen):
     id: Words
+    cause_of_death: str = ""  # a column that is kept as an outcome, and is no variable
     # Endpoints as times and events.
     unit: Unit | None = None  # where the headings do not say
     times: dict[Name, Timed] = {}
@@ -189,6 +190,11 @@ class Mapping(Frozen):
         if not (self.times or self.derived):
             raise ValueError("name at least one endpoint, or the date of death")
         return self
+
+
+def event_of(endpoint: str) -> str:
+    """In words, of one that death is no part of."""
+    return "distant failure" if endpoint == "DistFS" else f"{endpoint} events"
 
 
 def means_death(name: str) -> bool:

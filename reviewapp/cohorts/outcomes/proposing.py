@@ -39,6 +39,7 @@ _EVENTS = {
     "regional": (f"(?:regional|nodal){_FAILURE}",) * 2,
     "distant": (f"distant{_FAILURE}",) * 2,
 }
+_CAUSE = "(?:primary|main|underlying|patient)?(?:causeofdeath|deathcause|deathreason)"
 _EVENTFUL = "^(?!causeof).*(?:death|dead|died|vital|surviv|recur|relaps|failure|metasta|progress)"
 _TIME = re.compile(r"(?P<name>.*?)[\W_]*(?:time|days|months|years)\W*", re.IGNORECASE)
 # Or a later file's OS would stand beside an earlier one's os, and not override it.
@@ -76,16 +77,18 @@ def propose(sheet: Sheet) -> dict[str, Any]:
         if (date := find(_DATE.format(words)))
     }
     last_seen = find(_LAST_SEEN)
-    dated = {"id": case_id, "origin": find(*_ORIGINS), "last_seen": last_seen}
+    common = {"id": case_id} | ({"cause_of_death": cause} if (cause := find(_CAUSE)) else {})
+    dated = common | {"origin": find(*_ORIGINS), "last_seen": last_seen}
     if events:
         return dated | {"events": events}
     times = _times(headings)
     # A registry has one date for last contact or death. Another heading may hide the true one.
     vital = find(_VITAL)
     may_date_death = set(headings.matching(".*(?:death|died|deceased).*|dod")) - {vital, last_seen}
+    may_date_death.discard(cause)
     if vital and last_seen and not (times or may_date_death):
         return dated | {"events": {DEATH: {"date": last_seen, "status": vital}}}
-    return {"id": case_id, "times": times}
+    return common | {"times": times}
 
 
 def _times(headings: _Headings) -> dict[str, dict[str, str]]:

@@ -14,11 +14,12 @@ from reviewapp.cohorts.outcomes.mapping import Mapping
 from reviewapp.cohorts.outcomes.proposing import is_time_to_death, may_hold_an_event
 from reviewapp.cohorts.outcomes.timing import Timer, Timing
 from reviewapp.cohorts.outcomes.visits import Visits
+from reviewapp.errors import Refused
 from reviewapp.files import redcap_layout
 from reviewapp.files.numbers import DecimalMark, decimal_mark, read_number
 from reviewapp.files.rows import Row, read_each
 from reviewapp.files.sources import File
-from reviewapp.files.tables import CASE_ID, Column, Sheet, is_unnamed, open_table
+from reviewapp.files.tables import CASE_ID, Column, Sheet, is_unnamed, open_table, squash
 from reviewapp.studies.cases import check_identifier
 
 # A column is one of numbers if this share of its cells are.
@@ -61,6 +62,7 @@ class FileOutcomes:
     endpoints: dict[str, dict[str, Any]] = field(default_factory=dict)
     covariates: dict[str, dict[str, float | str]] = field(default_factory=dict)
     starts: dict[str, datetime.date] = field(default_factory=dict)  # of follow-up, by case id
+    cause_of_death: str = ""  # one of the headings
     remarks: list[Remark] = field(default_factory=list)
     meanings: list[str] = field(default_factory=list)  # of the codes, in sentences
 
@@ -96,8 +98,11 @@ def read_outcomes(written: Iterable[Row], mapping: Mapping) -> FileOutcomes:
         for heading in filterfalse(redcap_layout.is_bookkeeping, headings)
         if not is_unnamed(heading) or any(row.others[heading] for row in rows)
     ]
+    if rows and mapping.cause_of_death:
+        _name_cause_of_death(outcomes, mapping)
     columns = {heading: _cells(outcomes, heading, cases) for heading in outcomes.headings}
     numeric = {heading for heading, cells in columns.items() if _is_numeric(list(cells.values()))}
+    numeric.discard(outcomes.cause_of_death)
     times = [row[heading] for heading in mapping.time_columns for row in rows]
     mark = decimal_mark([*times, *(text for each in numeric for text in columns[each].values())])
     timer = Timer(rows, mapping, mark)
@@ -119,10 +124,21 @@ def read_outcomes(written: Iterable[Row], mapping: Mapping) -> FileOutcomes:
             outcomes.remark(place, case_id, Remark.Kind.DOUBT, doubt)
     for heading, cells in columns.items():
         _read_covariate(outcomes, heading, cells, mark if heading in numeric else None)
-        if (mapping.events and may_hold_an_event(heading)) or is_time_to_death(heading):
+        is_eventful = (mapping.events and may_hold_an_event(heading)) or is_time_to_death(heading)
+        if is_eventful and heading != outcomes.cause_of_death:
             text = f"{heading} may hold an event, but no endpoint uses it"
             outcomes.remark(HEADER, "", Remark.Kind.DOUBT, text)
     return outcomes
+
+
+def _name_cause_of_death(outcomes: FileOutcomes, mapping: Mapping) -> None:
+    name, headings = mapping.cause_of_death, [*outcomes.headings, *mapping.columns]
+    alike = [heading for heading in headings if squash(heading) == squash(name)]
+    if not alike:
+        raise Refused(f"The file has no column {name}, for the cause of death.")
+    outcomes.cause_of_death = name if name in alike else alike[0]
+    if outcomes.cause_of_death not in outcomes.headings:
+        outcomes.headings.append(outcomes.cause_of_death)
 
 
 def _by_case(rows: Iterable[Row], outcomes: FileOutcomes) -> Iterator[tuple[str, Visits]]:
@@ -154,7 +170,11 @@ def _cells(outcomes: FileOutcomes, heading: str, cases: dict[str, Visits]) -> di
     """Of a covariate, by case id."""
     cells, differing = {}, 0
     for case_id, visits in cases.items():
-        texts = {text for row in visits.rows if not is_blank(text := row.others[heading])}
+        # The cause of death can be an event's status too.
+        written = (
+            row.others[heading] if heading in row.others else row[heading] for row in visits.rows
+        )
+        texts = set(filterfalse(is_blank, written))
         differing += len(texts) > 1
         if len(texts) == 1:
             cells[case_id] = texts.pop()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from reviewapp.cohorts.outcomes.mapping import DEATH, Unit, means_death
 
 EVENT = "event"  # of an endpoint whose file does not say which
-_SAME_DAY = Unit.DAYS.months / 2
+_ROUNDING = 2 * Unit.DAYS.months  # as of a time in tenths of a month
 
 
 class Time(NamedTuple):
@@ -39,7 +39,7 @@ def time_of(endpoints: Mapping[str, Any], name: str) -> Time | None:
         return time._replace(ended_by=DEATH if means_death(name) else EVENT)
     lives = [endpoints[key] for key in endpoints if means_death(key)]
     has_died = any(
-        life.event and life.months < time.months + _SAME_DAY
+        life.event and life.months < time.months + _ROUNDING
         for life in (Time(*stored) for stored in lives if isinstance(stored, list))
     )
     return time._replace(ended_by=DEATH if has_died else None)

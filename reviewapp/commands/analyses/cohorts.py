@@ -12,9 +12,10 @@ from reviewapp.studies.models import Study
 
 
 def add_kinds(add: AddKind) -> None:
+    _add_baseline(add)
     cohort = add("cohort", "how each variable is distributed", _cohort, table="distributions")
     univariate = add("univariate", "each variable on its own", _univariate, table="univariate")
-    curves = add("curves", "Kaplan-Meier curves", _curves, table="survival-by-group")
+    curves = add("curves", "curves of survival or incidence", _curves, table="survival-by-group")
     survival = add("survival", "what variables add to a Cox model", _survival, table="survival")
     cox = add("cox", "adjusted hazard ratios, from one Cox model", _cox, table="cox")
     for parser in (cohort, univariate, curves, survival, cox):
@@ -45,6 +46,22 @@ def add_kinds(add: AddKind) -> None:
 def _cohort(study: Study, options: dict[str, Any]) -> Analysis:
     cohort, variables = _variables(study, options)
     return requests.describe_cohort(actor=SYSTEM, cohort=cohort, variables=variables)
+
+
+def _add_baseline(add: AddKind) -> None:
+    parser = add("baseline", "a paper's Table 1", _baseline, table="baseline")
+    add_sources(parser)
+    parser.add_argument("--variables", type=commas, metavar="A,B", help="default: the schema's")
+    parser.add_argument("--by", metavar="VARIABLE", help="a column for each of its levels")
+    parser.add_argument("--endpoint", default="", metavar="NAME", help="only its analysed cases")
+
+
+def _baseline(study: Study, options: dict[str, Any]) -> Analysis:
+    cohort, variables = _variables(study, options)
+    by = cohort.named(options["by"], extracted_first=True) if options["by"] else None
+    return requests.tabulate_baseline(
+        actor=SYSTEM, cohort=cohort, variables=variables, by=by, endpoint=options["endpoint"]
+    )
 
 
 def _univariate(study: Study, options: dict[str, Any]) -> Analysis:

@@ -6,6 +6,7 @@ urlpatterns = [
     path("", views.cohort, name="cohort"),
     path("filters/<int:filter_id>/forget/", views.forget, name="forget_filter"),
     path("figure/", views.figure, name="describe_cohort"),
+    path("baseline/", views.baseline, name="tabulate_baseline"),
     path("export/", views.export, name="export_cohort"),
     path("cases/<int:case_id>/", summary.summary, name="case_summary"),
 ]

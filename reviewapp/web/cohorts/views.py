@@ -9,7 +9,7 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from reviewapp.access.roles import Permission
-from reviewapp.analyses.cohort_requests import describe_cohort
+from reviewapp.analyses.cohort_requests import describe_cohort, tabulate_baseline
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.editions import mixed_editions
 from reviewapp.cohorts.filters import change_filter, forget_filter, store_filter
@@ -25,6 +25,7 @@ from reviewapp.web.pages import (
     page_of,
     post_only,
     posted,
+    refusals_as_messages,
     refusals_on,
     shows,
     study_page,
@@ -55,6 +56,7 @@ def cohort(request: Request, study: Study) -> HttpResponse:
         "cautions": _cautions(cohort),
         "page": page,
         "listed": listed,
+        "groupings": cohort.columns.values(),
         "rows": [
             (case, cohort.ids[case], [column.cell(case) for column in listed]) for case in page
         ],
@@ -76,6 +78,22 @@ def figure(request: Request, study: Study) -> HttpResponse:
     cohort = Cohort(request.user, sources_of(request, study))
     analysis = describe_cohort(actor=request.user, cohort=cohort, variables=cohort.main_columns)
     return redirect("cohort_result", study.pk, analysis.pk)
+
+
+@post_only
+@study_page(Permission.READ)
+def baseline(request: Request, study: Study) -> HttpResponse:
+    with refusals_as_messages(request):
+        cohort, by = Cohort(request.user, sources_of(request, study)), request.POST.get("by", "")
+        analysis = tabulate_baseline(
+            actor=request.user,
+            cohort=cohort,
+            variables=cohort.main_columns,
+            by=cohort.columns.get(by) or cohort.named(by) if by else None,
+            endpoint=request.POST.get("endpoint", ""),
+        )
+        return redirect("cohort_result", study.pk, analysis.pk)
+    return redirect(reverse("cohort", args=[study.pk], query=request.GET))
 
 
 @study_page(Permission.READ)

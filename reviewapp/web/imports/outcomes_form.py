@@ -31,6 +31,7 @@ class OutcomesForm(forms.Form):
     )
     origin = forms.ChoiceField(label="Time counts from", required=False)
     last_seen = forms.ChoiceField(label="Last follow-up", required=False)
+    cause_of_death = forms.ChoiceField(label="Cause of death, if given", required=False)
     date_order = forms.ChoiceField(
         label="Dates such as 03/04/2019",
         choices=[
@@ -55,7 +56,7 @@ class OutcomesForm(forms.Form):
         )
         self.fields["id"].required = self.fields["form"].required = bool(headings)
         self._columns = [("", "–"), *zip(headings, headings, strict=True)]
-        offer(self, id=self._columns, origin=self._columns, last_seen=self._columns)
+        offer(self, **dict.fromkeys(["id", "origin", "last_seen", "cause_of_death"], self._columns))
         self.time_rows = [
             self._row(f"time{at}", f"Endpoint {at + 1}", ["name", "time", "event", "last_seen"])
             for at in range(len(proposed.get("times", ())) + SPARE_ROWS)
@@ -81,14 +82,17 @@ class OutcomesForm(forms.Form):
 
     def _mapping(self) -> dict[str, Any]:
         data = self.cleaned_data
+        common = {name: data[name] for name in ("id", "cause_of_death")}
         if data["form"] == "times":
             rows = [row for row in map(self._read, self.time_rows) if row["time"] or row["event"]]
             times = self._coded(_by_name(rows), "event")
-            return {"id": data["id"], "unit": data["unit"] or None, "times": times}
+            return common | {"unit": data["unit"] or None, "times": times}
         events = dict(zip(EVENTS, map(self._read, self.event_rows.values()), strict=True))
         events = {name: row for name, row in events.items() if any(row.values())}
         own = _by_name([row for row in map(self._read, self.endpoint_rows) if any(row.values())])
-        return {name: data[name] for name in ("id", "origin", "last_seen")} | {
+        return common | {
+            "origin": data["origin"],
+            "last_seen": data["last_seen"],
             "date_order": data["date_order"] or None,
             "events": self._coded(events, "status"),
             "endpoints": {name: row["events"] for name, row in own.items()},

@@ -18,7 +18,7 @@ from reviewapp.web.pages import Request, post_only, posted, refusals_on, study_p
 from reviewapp.web.survival.forms import SurvivalForm
 from reviewapp.web.survival.landmark import landmark_of
 
-KINDS = ("cohort", "cox", "curves", "survival", "univariate")
+KINDS = ("baseline", "cohort", "cox", "curves", "survival", "univariate")
 RECENT = 15
 
 

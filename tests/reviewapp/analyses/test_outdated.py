@@ -63,6 +63,7 @@ def each_kind(study, filter_):
     common = {"actor": SYSTEM, "cohort": cohort}
     return [
         cohort_requests.describe_cohort(variables=pni + years, **common),
+        cohort_requests.tabulate_baseline(variables=years, by=pni[0], **common),
         cohort_requests.draw_curves(variables=pni, endpoints=[], **common),
         cohort_requests.screen_variables(variables=pni, endpoints=[], **common),
         cohort_requests.measure_added_value(base=years, added=pni, endpoints=[], **common),
@@ -101,7 +102,7 @@ def test_invariant_no_stored_result_of_a_cohort_looks_current_after_its_inputs_h
 ):
     women = store_filter(actor=SYSTEM, study=study, conditions=[WOMEN], name="Women")
     stored = each_kind(study, women)
-    assert list(map(why, stored)) == [""] * 4
+    assert list(map(why, stored)) == [""] * len(stored)
     CHANGES[reason](study)
     for analysis in stored:
         assert reason in why(analysis)

@@ -158,7 +158,7 @@ def test_endpoints_are_described_from_the_files_that_gave_them():
     assert "OS ran from “RT start” to death (“died”)." in said("OS")
     assert "censored at its last follow-up (“seen”)" in said("OS")
     assert "“0” means dead" in said("OS")
-    assert "censored at death, or else at its last follow-up" in said("DistFS")
+    assert "unless death came first as a competing event" in said("DistFS")
     factories.outcomes(study, "id,os_months,os_event\nC1,3,1")
     assert re.search("“os_months”.*a later file lacked.*“RT start”", said("OS"))
     assert "os_months" not in said("DistFS")

@@ -47,6 +47,7 @@ class Command(ImportCommand):
                 metavar="COLUMN=CODE",
                 help=words,
             )
+        parser.add_argument("--cause-of-death", metavar="COLUMN", help="kept, but as no variable")
         parser.add_argument("--unit", choices=list(map(str, Unit)), help="of the times")
         parser.add_argument("--mapping", type=Path, metavar="FILE", help="TOML, for dates")
 
@@ -68,7 +69,11 @@ class Command(ImportCommand):
         """What the arguments leave unsaid is taken from the headings."""
         given = self.given
         parts = parse_mapping(decode(given["mapping"].read_bytes())) if given["mapping"] else {}
-        parts |= {name: given[name] for name in ("id", "unit", "date_order") if given[name]}
+        parts |= {
+            name: given[name]
+            for name in ("id", "unit", "date_order", "cause_of_death")
+            if given[name]
+        }
         if given["endpoint"]:
             parts["times"] = dict(given["endpoint"])
         if not (given["mapping"] or given["endpoint"]):

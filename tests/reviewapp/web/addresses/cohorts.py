@@ -8,6 +8,7 @@ from tests.reviewapp.web.addresses import READERS
 
 AUDIENCES = [
     (READERS, "cohort forget_filter describe_cohort export_cohort case_summary"),
+    (READERS, "tabulate_baseline"),
     (READERS, "survival cohort_result draw_curves outcomes"),
     ({"coordinator"}, "import_outcomes set_landmark read_to_landmark"),
 ]
