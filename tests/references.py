@@ -16,9 +16,11 @@ def extract_rows(values):
     ]
 
 
-def reference(study, values, name="Registry"):
+def reference(study, values, name="Registry", **options):
     """An extract of `{(case_id, field): value}`. Under a name that is taken, its next version."""
-    result = import_extract(actor=SYSTEM, study=study, name=name, rows=extract_rows(values))
+    result = import_extract(
+        actor=SYSTEM, study=study, name=name, rows=extract_rows(values), **options
+    )
     assert not result.set_aside, result.set_aside
     return result.reference
 

@@ -26,6 +26,12 @@ def request_results(round_: Round, experiment: Experiment) -> None:
     cohort_requests.draw_curves(
         actor=SYSTEM, cohort=cohort, variables=[smoking], endpoints=["DistFS"]
     )
+    cohort_requests.fit_cox_model(
+        actor=SYSTEM,
+        cohort=cohort,
+        variables=[cohort.named(name) for name in ("age", "smoking_history", "charlson_score")],
+        endpoints=["DFS"],
+    )
     cohort_requests.measure_added_value(
         actor=SYSTEM,
         cohort=cohort,

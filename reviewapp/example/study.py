@@ -17,6 +17,7 @@ from reviewapp.cohorts.outcomes.mapping import make_mapping
 from reviewapp.cohorts.outcomes.proposing import propose
 from reviewapp.cohorts.outcomes.reading import open_outcomes
 from reviewapp.datasets.freezing import freeze_dataset
+from reviewapp.example.audit import add_audit
 from reviewapp.example.benchmark import add_benchmark
 from reviewapp.example.edits import add_edits
 from reviewapp.example.outcomes import Course
@@ -84,6 +85,7 @@ def build(size: int) -> Study:
     truth = {case.case_id: case.truth for case in cases}
     experiment = add_experiment(study, truth, SEED)
     add_benchmark(run, truth, seed=SEED)
+    add_audit(study, truth, seed=SEED)
     # A version on either side of the review and the edits, whose differences show what they did.
     freeze_dataset(actor=SYSTEM, study=study)
     reviewed = _review(run, truth, visitors["reviewer"])

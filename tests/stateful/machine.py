@@ -38,6 +38,7 @@ from reviewapp.privacy.ledger import ledger_file
 from reviewapp.references.adjudication import disputes_of, settle
 from reviewapp.references.models import Reference, ReferenceAdoption
 from reviewapp.references.operations import freeze_reference
+from reviewapp.references.samples import declared_samples, sample_of
 from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.models import RunAdoption
 from reviewapp.studies.models import Study
@@ -203,7 +204,16 @@ class StudyMachine(RuleBasedStateMachine):
                 (case, fields[key].key): self.worded(key, answer)
                 for (case, key), answer in answers.items()
             }
-            self.add_reference(references.reference(self.study, written, name), "registry", answers)
+            made = references.reference(self.study, written, name, random_sample=name == "Another")
+            self.add_reference(made, "registry", answers)
+
+    @invariant()
+    def a_random_sample_stays_one_and_holds_only_cases_that_it_could_draw(self):
+        latest = self.study.references.filter(name="Another").first()
+        standing = [latest] if latest and not latest.withdrawn_at else []
+        assert declared_samples(self.study) == tuple(reference.pk for reference in standing)
+        for sample in map(sample_of, standing):
+            assert sample.weights.keys() <= sample.population
 
     def add_reference(self, reference, kind, answers):
         """None if it is a version that the study had already."""

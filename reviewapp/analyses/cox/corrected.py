@@ -125,10 +125,10 @@ class Correction:
 
     def forecast(self) -> Iterator[NamedTable]:
         """Nothing where every case has been reviewed."""
-        cohort = len(self._population)
-        if len(self._weights) >= cohort:
+        cohort, reviewed = len(self._population), len(self._weights)
+        if reviewed >= cohort:
             return
-        sizes = [size for size in FURTHER_SAMPLES if len(self._weights) / 4 < size < cohort][:3]
+        sizes = [size for size in FURTHER_SAMPLES if reviewed / 4 <= size < cohort - reviewed][:3]
         table = with_contrasts(self.raked.ratios)[["contrast"]].copy()
         layout = [("Variable", "{contrast}")]
         for size in [*sizes, cohort]:

@@ -69,6 +69,8 @@ class UploadForm(forms.Form):
         super().__init__(*args, **kwargs)
         if kind in NAMED:
             self.fields = {"name": name_field(kind), **self.fields}
+        if kind == "reference":
+            self.fields["random_sample"] = random_sample_field()
 
 
 class ChoicesForm(forms.Form):

@@ -42,7 +42,10 @@ def upload(request: Request, study: Study, kind: str) -> HttpResponse:
                 study=study,
                 kind=kind,
                 file=form.cleaned_data["file"],
-                options=Options(name=form.cleaned_data.get("name", "")),
+                options=Options(
+                    name=form.cleaned_data.get("name", ""),
+                    random_sample=form.cleaned_data.get("random_sample", False),
+                ),
             )
             return redirect("import", study.pk, begun.pk)
     unfinished = Import.objects.filter(upload__study=study, kind=kind).exclude(stage="done")

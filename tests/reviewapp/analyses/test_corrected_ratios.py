@@ -25,8 +25,7 @@ READ = RIGHT.where(CASES.index % 5 > 0, "present")
 DRAWN = CASES.index[::2]
 
 
-@pytest.fixture
-def study():
+def misread_study():
     study = factories.study(cases=0)
     factories.outcomes(study, CASES[["months", "event", "age"]].to_csv())
     smoking = np.where(CASES["smoker"], "current", "never")
@@ -34,6 +33,11 @@ def study():
         study, {str(at): {PNI: READ[at], "smoking_history": smoking[at]} for at in CASES.index}
     )
     return study
+
+
+@pytest.fixture
+def study():
+    return misread_study()
 
 
 @pytest.fixture
@@ -78,7 +82,7 @@ def test_only_a_declared_random_sample_corrects_and_it_needs_no_adopting(study, 
     ]
     assert ratio(rows) == expected(RIGHT)
     forecast = study.analyses.first().table("more-review").records[1]
-    assert 0 < forecast["with_50"] < forecast["with_100"] < forecast["with_200"] < 0.5
+    assert 0 < forecast["with_25"] < forecast["with_50"] < forecast["with_200"] < 0.5
 
     audit(RIGHT[DRAWN])
     assert not raked(study)[0]
