@@ -83,6 +83,7 @@ INSTALLED_APPS = [
     "reviewapp.reviews",
     "reviewapp.references",
     "reviewapp.datasets",
+    "reviewapp.checking",
     "reviewapp.benchmarking",
     "reviewapp.experiments",
     "reviewapp.cohorts",

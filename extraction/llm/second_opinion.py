@@ -6,7 +6,7 @@ from extraction.cancelling import Cancellation
 from extraction.fields import Field, FieldType
 from extraction.patterns.reader import read_case
 from extraction.schema import Schema
-from extraction.values import Content, Flag, Report, State, Value
+from extraction.values import Flag, Report, State, Value
 
 _COMPARED = (FieldType.CHOICE, FieldType.MULTIPLE_CHOICE, FieldType.NUMBER, FieldType.TNM)
 
@@ -31,11 +31,6 @@ def _doubt(field: Field, opinion: Value, value: Value) -> str:
         return ""
     if opinion.state is State.FAILED:
         return f"There is no second opinion. {opinion.detail}"
-    if opinion.found and _contradict(opinion.content, value.content):
+    if opinion.found and opinion.content.contradicts(value.content):
         return f"The built-in patterns read this as {opinion.content.stored}."
     return ""
-
-
-def _contradict(one: Content, other: Content) -> bool:
-    # Both ways round, so that a stage with a part missing does not contradict the whole.
-    return not (one.matches(other, in_part=True) or other.matches(one, in_part=True))

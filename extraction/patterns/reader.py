@@ -7,7 +7,7 @@ from dataclasses import replace
 from extraction.cancelling import Cancellation
 from extraction.fields import Field, FieldType
 from extraction.parsing.names import is_about_others
-from extraction.patterns.answers import answers
+from extraction.patterns.answers import Answer, answers
 from extraction.patterns.candidates import candidates_of, within_a_report
 from extraction.patterns.deadline import TooSlow, deadline
 from extraction.patterns.defaults import default_patterns
@@ -18,11 +18,14 @@ from extraction.patterns.processes import read_in_child
 from extraction.patterns.superseded import still_standing
 from extraction.resolve.resolving import resolve
 from extraction.schema import Schema
+from extraction.schema.merging import MergeRule
 from extraction.schema.patterns import OPENING, FieldPatterns, PatternSpec, Subject
 from extraction.text.context import NO_FINDING, speaks_of_others
 from extraction.text.triggers import Modifier
 from extraction.values import FAILED, NO_ANSWER, Flag, Report, Source, Value
+from extraction.values.signs import Sign
 
+_GATHERING = (MergeRule.SUM, MergeRule.UNION)
 _NOT_FOUND = Value(NO_ANSWER)
 _CUT_SHORT = Flag("patterns", f"Only the first {MOST_MENTIONS:,} mentions in a report were read.")
 
@@ -117,9 +120,18 @@ def _read_field(
         if said:
             value = resolve(field, policy, candidates_of(field, patterns, policy, said))
             value = _with_source(value, documents) if policy.by_kind else value
+            if policy.rule not in _GATHERING and _has_rival(field, value, said):
+                value = replace(value, signs=Sign.RIVALLED)
         if said or overruled:
             break
     return value.flagged(_CUT_SHORT) if is_partial else value
+
+
+def _has_rival(field: Field, value: Value, said: Sequence[Answer]) -> bool:
+    """Even a weaker one in the same report, which is too common to be worth a flag."""
+    if field.is_free_text or len(said) == 1:
+        return False
+    return any(one.value.found and one.value.content.contradicts(value.content) for one in said)
 
 
 def _any_to_disregard(documents: Sequence[Document]) -> bool:

@@ -57,6 +57,10 @@ class Content(ABC):
         """
         return self.identity == other.identity
 
+    def contradicts(self, other: "Content") -> bool:
+        """Both ways round, so that a stage with a part missing does not contradict the whole."""
+        return not (self.matches(other, in_part=True) or other.matches(self, in_part=True))
+
 
 @dataclass(frozen=True, slots=True)
 class NotInferred(Content):

@@ -1,11 +1,12 @@
 """What goes into extraction (reports) and what comes out (values with their evidence)."""
 
 import datetime
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Self, TypeVar
 
 from extraction.values.content import Content, State
+from extraction.values.signs import NO_SIGNS, Sign
 
 C = TypeVar("C", bound=Content)
 
@@ -56,6 +57,7 @@ class Value:
     written: str = ""
     vote_share: float | None = None  # where the model was asked several times
     candidates: tuple["Candidate", ...] = ()  # the answers that it was resolved from
+    signs: Sign = field(default=NO_SIGNS, compare=False)  # that it may be wrong
 
     @property
     def state(self) -> State:

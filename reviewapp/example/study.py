@@ -19,6 +19,7 @@ from reviewapp.cohorts.outcomes.reading import open_outcomes
 from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.example.audit import add_audit
 from reviewapp.example.benchmark import add_benchmark
+from reviewapp.example.checks import add_checks
 from reviewapp.example.edits import add_edits
 from reviewapp.example.outcomes import Course
 from reviewapp.example.results import request_results
@@ -91,6 +92,7 @@ def build(size: int) -> Study:
     reviewed = _review(run, truth, visitors["reviewer"])
     abstractor = _add(study, "simulated-abstractor", "Simulated abstractor", Role.COORDINATOR)
     _new_password(abstractor)
+    add_checks(study, abstractor, visitors["coordinator"], truth)
     add_edits(abstractor, study, truth)
     request_results(reviewed, experiment)
     freeze_dataset(actor=SYSTEM, study=study)

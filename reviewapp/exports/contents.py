@@ -1,7 +1,8 @@
 """What every form of export starts from."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from django.db.models import QuerySet
 
@@ -10,6 +11,7 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record_reading
 from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.held import Origin
 from reviewapp.datasets.snapshots import Current, Entry, Frozen, Record, Snapshot, in_a_column
 from reviewapp.exports.outcomes import OutcomeColumn, outcome_columns
@@ -23,9 +25,12 @@ from reviewapp.runs.values import results_of
 from reviewapp.studies.models import SchemaVersion, Study
 
 DATASET_COLUMNS = [
-    *("case_id", "field", "value", "state", "source"),
+    *("case_id", "field", "value", "state", "source", "risk"),
     *("in_full", "part_sources", "given_by"),
 ]
+
+# From a case's primary key to the risk of each of its fields.
+RisksOf = Callable[[int], Mapping[str, float]]
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Contents:
     # Sentences on where its values come from.
     notes: list[str]
     outcomes: Sequence[OutcomeColumn] = ()
+    risks_of: RisksOf | None = None
 
     @property
     def study(self) -> Study:
@@ -69,13 +75,16 @@ def of_dataset(*, actor: Actor, snapshot: Snapshot) -> Contents:
     require_off_panel(actor, Permission.READ, study)
     which = {"version": snapshot.version.number} if isinstance(snapshot, Frozen) else {}
     record_reading(actor, "dataset.export", study.pk, snapshot.ids, **which)
+    # A risk moves with every check, so it is no part of a frozen version.
+    risks_of = None if isinstance(snapshot, Frozen) else risks_in(snapshot.dataset)
     return Contents(
         snapshot.dataset.schema_version,
         snapshot.fields,
         snapshot.records,
-        lambda: dataset_table(snapshot.records()),
+        lambda: dataset_table(snapshot.records(), risks_of),
         "dataset",
         snapshot.notes(),
+        risks_of=risks_of,
     )
 
 
@@ -96,14 +105,27 @@ def of_cohort(*, actor: Actor, sources: Sources) -> Contents:
     )
 
 
-def dataset_table(records: Iterable[Record]) -> Table:
+def risks_in(dataset: Dataset) -> RisksOf:
+    """They are worked out at the first asking, since most forms of export have none."""
+
+    @cache
+    def assessed() -> RisksOf:
+        from reviewapp.checking.risks import assess  # numpy loads slowly
+
+        return assess(dataset).of_case
+
+    return lambda case: assessed()(case)
+
+
+def dataset_table(records: Iterable[Record], risks_of: RisksOf | None = None) -> Table:
     """A row for each value."""
     rows = (
         [
             *(record.case_id, key, in_a_column(content), content.state.value, origin.value),
-            *(content.answer, part_origins, given_by),
+            *(risks.get(key), content.answer, part_origins, given_by),
         ]
         for record in records
+        for risks in [risks_of(record.case) if risks_of else {}]
         for key, (content, origin, part_origins, given_by) in record.entries.items()
     )
     return Table(DATASET_COLUMNS, rows)

@@ -59,7 +59,7 @@ def r_tables(contents: Contents) -> dict[str, Table]:
             ["column", "level"],
             [[column.name, level] for column in columns for level in column.levels],
         ),
-        "values.csv": dataset_table(contents.records()),
+        "values.csv": dataset_table(contents.records(), contents.risks_of),
     }
     return {name: _reversible(table) for name, table in tables.items()}
 

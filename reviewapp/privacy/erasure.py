@@ -123,6 +123,7 @@ def _erase_reports(reports: QuerySet[Report]) -> None:
         reviewed = Answer.objects.filter(case=case, reference__round__in=sampled.values("round"))
         _from_references(case.study, reviewed)
         sampled.delete()
+        case.allotments.all().delete()  # each check holds the value that it showed
         case.study.embeddings.all().delete()
     for case in Case.objects.filter(edits__report__in=erased).distinct():
         erase_from_versions(case)

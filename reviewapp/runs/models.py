@@ -262,6 +262,8 @@ class Value(StoredValue):
     written = models.TextField(blank=True)
     vote_share = models.FloatField(null=True)
     candidates = models.JSONField(default=list)  # see candidates.py
+    # An extraction.values.signs.Sign. None in what 0.1.0 stored.
+    signs = models.PositiveIntegerField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run_case", "field"], name="one_value")]

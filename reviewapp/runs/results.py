@@ -20,6 +20,7 @@ def store_values(run: Run, cases: Mapping[RunCase, Mapping[str, extracted.Value]
                 field=key,
                 written=value.written,
                 vote_share=value.vote_share,
+                signs=int(value.signs),
                 candidates=list(map(as_stored, value.candidates)),
                 **Value.columns(value),
             )

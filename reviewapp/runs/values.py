@@ -48,7 +48,7 @@ class Result:
     flags: tuple[extracted.Flag, ...]  # those of `raw`, and the rules' own
 
 
-class _Joined(models.Aggregate):
+class Joined(models.Aggregate):
     """Numbers as one text, with commas between them."""
 
     function, output_field = "GROUP_CONCAT", models.TextField()
@@ -107,7 +107,7 @@ def read_values(
     groups = values.values_list("field", "text", "state", F("final_text"), F("final_state"))
     found: defaultdict[str, dict[int, Extracted]] = defaultdict(dict)
     for key, text, state, final_text, final_state, sharing in groups.annotate(
-        sharing=_Joined("run_case__case")
+        sharing=Joined("run_case__case")
     ):
         field, counterpart = own.by_key[key], wanted[key]
         value = Extracted(

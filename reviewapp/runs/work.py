@@ -14,6 +14,7 @@ from extraction.llm.pipeline import ask_model, trial
 from extraction.llm.plan import Plan
 from extraction.llm.second_opinion import with_second_opinion
 from extraction.patterns.reader import read_case
+from extraction.resolve.signs import with_signs
 from extraction.servers import calls
 from extraction.servers.errors import ModelUnusable, Unreachable
 from extraction.values import State
@@ -87,14 +88,14 @@ def _extract(claim: Claim, run_case: RunCase) -> None:
     schema, stored = run_case.run.schema_version.schema, list(run_case.reports.all())
     reports = [extracted.Report(report.kind, report.text, report.date) for report in stored]
     if run_case.run.source == Run.Source.PATTERNS:
-        _finish(
-            claim, run_case, _pinned(run_case.run, stored, read_case(schema, reports, claim.lost))
-        )
+        values = with_signs(schema, reports, read_case(schema, reports, claim.lost))
+        _finish(claim, run_case, _pinned(run_case.run, stored, values))
         return
     answers = _ask_model(claim, run_case, reports)
     claim.vacate_slot()
     with _checking:
-        values = with_second_opinion(schema, reports, answers, claim.lost)
+        answers = with_second_opinion(schema, reports, answers, claim.lost)
+        values = with_signs(schema, reports, answers)
         _finish(claim, run_case, _pinned(run_case.run, stored, values))
 
 

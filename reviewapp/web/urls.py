@@ -14,6 +14,7 @@ within_a_study: list[URLPattern | URLResolver] = [
     path("runs/<int:run_id>/rules/", include("reviewapp.web.rules.urls")),
     path("dataset/", include("reviewapp.web.datasets.urls")),
     path("dataset/", include("reviewapp.web.versions.urls")),
+    path("dataset/checking/", include("reviewapp.web.checking.urls")),
     path("rounds/", include("reviewapp.web.rounds.urls")),
     path("rounds/<int:round_id>/results/", include("reviewapp.web.results.urls")),
     path("rounds/<int:round_id>/disputes/", include("reviewapp.web.adjudication.urls")),

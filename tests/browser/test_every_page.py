@@ -88,6 +88,14 @@ def test_every_main_page_opens_and_is_accessible(transactional_db, page_of, shoo
     page.wait_for_load_state()
     look(page, "example-dispute")
 
+    page.goto(reverse("checking", args=[study.pk]))
+    expect(page.get_by_text("95% interval")).to_be_visible()
+    look(page, "example-checking")
+    page.get_by_role("link", name="Open your queue").click()
+    page.get_by_role("link", name="Start checking").click()
+    expect(page.locator(".row.current")).to_be_visible()
+    shoot(page, "example-check_case", full_page=False)
+
     page.goto(coordinators_pages(study)["dataset"])
     page.get_by_role("link", name="Prior conditions of").first.click()
     expect(row(page, "prior_conditions")).to_be_focused()

@@ -8,6 +8,7 @@ import shutil
 import sys
 import tempfile
 import traceback
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,7 @@ from reviewapp.analyses import cohort_requests
 from reviewapp.analyses.again import compute_again
 from reviewapp.analyses.work import AnalysisJobs
 from reviewapp.benchmarking.operations import start_benchmark
+from reviewapp.checking.checks import open_checks, save_check, submit_checks, waiting_for
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.filters import Condition, store_filter
 from reviewapp.cohorts.sources import Sources
@@ -32,6 +34,7 @@ from reviewapp.datasets import adopting
 from reviewapp.datasets.changes import read_again
 from reviewapp.datasets.editing import undo_edit
 from reviewapp.datasets.freezing import freeze_dataset
+from reviewapp.errors import Refused
 from reviewapp.jobs.working import work_out_of_turn
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.privacy.ledger import ledger_file
@@ -43,7 +46,7 @@ from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.models import RunAdoption
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import publish_schema
-from tests import datasets, factories, references
+from tests import checking, datasets, factories, references
 from tests.commands import command
 from tests.stateful.crawling import crawl
 from tests.stateful.model import (
@@ -156,6 +159,7 @@ class StudyMachine(RuleBasedStateMachine):
             edit = replace(edit, options=tuple(options))
         elif what == "definition":
             edit = replace(edit, definition=f"Definition {number}.")
+            self.model.definitions[key] = number
         else:
             edit = replace(edit, key=f"{key}_{number}", label=f"{key} {number}")
         source = save_field(self.study.schema_version.source, field.key, edit).source
@@ -290,6 +294,29 @@ class StudyMachine(RuleBasedStateMachine):
         frozen = self.add_reference(reference, "reviewed", answers)
         self.model.adoptions.append(Adoption(reference.adoptions.get().pk, frozen, frozen.fields))
 
+    @precondition(lambda self: self.model.values())
+    @rule(size=st.integers(1, 4), right=st.none() | pick, submit=st.booleans())
+    def check_the_riskiest(self, size, right, submit):
+        """What is not submitted waits, through whatever comes next."""
+        checker, fields = User.objects.get(pk=self.coordinator), self.fields
+        with suppress(Refused):  # if nothing is left
+            checking.share(self.study, checker, size=size)
+        for allotment in waiting_for(checker, self.study):
+            case, values = allotment.case.identifier, self.model.values()
+            asked = open_checks(actor=checker, allotment=allotment)
+            for check, line in asked:
+                key = next(key for key, field in fields.items() if field == line.field)
+                shown, origin = values[case, key]
+                answer = shown if right is None else one_of(ANSWERS[key], right)
+                said = {"agrees": answer == shown, "proposed": self.worded(key, answer)}
+                save_check(actor=checker, check=check, revision=check.revision, **said)
+                if submit and answer == shown and origin in ("raw", "corrected"):
+                    self.model.confirmed[case, key] = self.model.as_seen(case, key, shown)
+                elif submit:
+                    self.model.edits.setdefault((case, key), []).append(answer)
+            if asked and submit:
+                submit_checks(actor=checker, allotment=allotment)
+
     # Freezing and analysing.
 
     @precondition(lambda self: self.model.values())
@@ -402,12 +429,24 @@ class StudyMachine(RuleBasedStateMachine):
         assert page.status_code == 200
         return "out of date" in page.text.lower()
 
+    def only_confirmed_values_have_no_risk(self, rows):
+        risks = {(row["case_id"], row["field"]): float(row["risk"]) for row in rows}
+        judged = {item for source in self.model.of_kind("reviewed") for item in source.answers}
+        fields = self.fields
+        for (case, key), (answer, origin) in self.model.values().items():
+            risk = risks[case, fields[key].key]
+            assert 0 <= risk <= 1
+            if origin in ("raw", "corrected") and (case, key) not in judged:
+                seen = self.model.as_seen(case, key, answer)
+                assert (risk == 0) == (self.model.confirmed.get((case, key)) == seen)
+
     @invariant()
     def exports_agree_with_the_model(self):
         type(self).steps += 1
         expected = self.in_present_words(self.model.values())
         rows, _ = command("export", "Stateful", "dataset")
         assert {(r["case_id"], r["field"]): (r["value"], r["source"]) for r in rows} == expected
+        self.only_confirmed_values_have_no_risk(rows)
         rows, _ = command("export", "Stateful", "cohort")
         assert {row["case_id"] for row in rows} == self.model.cases()
         assert expected == {

@@ -84,6 +84,8 @@ class Model:
     sources: list = field(default_factory=list)
     adoptions: list = field(default_factory=list)
     edits: dict = field(default_factory=dict)  # by (case, field): the answers not undone
+    definitions: dict = field(default_factory=dict)  # by field: the number of its last change
+    confirmed: dict = field(default_factory=dict)  # by (case, field): as `as_seen` gave it
     outcomes: dict = field(default_factory=dict)
     # What each stored result and frozen version was made from, by primary key or number.
     results: dict = field(default_factory=dict)
@@ -127,6 +129,16 @@ class Model:
             if key == "conditions" and answer in POINTS and origin == "raw":
                 values[case, "score"] = POINTS[answer], "corrected"
         return values
+
+    def as_seen(self, case, key, answer):
+        """A confirmation holds while all of this stays the same."""
+        return (
+            case,
+            key,
+            answer,
+            self.reports.get(case, {}).get("edition"),
+            self.definitions.get(key),
+        )
 
     def cases(self):
         named = {case for one, key in self.layers() for case, its in one.answers if its == key}

@@ -122,7 +122,7 @@ def _reply(request: Request, case: Case, refusal: Refused | None = None) -> Json
     return JsonResponse(reply, status=409 if refusal else 200)
 
 
-def _landmark(study: Study, case: Case, reports: Iterable[Report]) -> dict[str, Any] | None:
+def landmark_of(study: Study, case: Case, reports: Iterable[Report]) -> dict[str, Any] | None:
     days = study.landmark_days
     if case.origin is None or (datetime.date.max - case.origin).days < days:
         return None
@@ -142,7 +142,7 @@ def _panes(request: Request, dataset: Dataset, case: Case) -> dict[str, Any]:
     shows(request, case.study, [case.pk])
     return {
         "case": case,
-        "landmark": _landmark(dataset.study, case, reports.values()),
+        "landmark": landmark_of(dataset.study, case, reports.values()),
         "has_changed": any(line.is_of_earlier_reports for line in lines),
         "reports": mark_reports(reports.values(), spans),
         "rows": [

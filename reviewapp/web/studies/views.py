@@ -5,6 +5,7 @@ from django.template.response import TemplateResponse
 
 from extraction.schema import built_in_source
 from reviewapp.access.roles import Permission
+from reviewapp.checking.checks import checks_owed_by
 from reviewapp.reviews.visibility import is_blinded
 from reviewapp.reviews.worklist import queues_of
 from reviewapp.studies.models import Study
@@ -20,6 +21,7 @@ def home(request: Request) -> HttpResponse:
     context = {
         "studies": studies_of(request.user),
         "queues": queues_of(request.user),
+        "checks": checks_owed_by(request.user),
         "may_create": may_create_study(request.user),
     }
     return render(request, "studies/home.html", context)
@@ -50,5 +52,6 @@ def overview(request: Request, study: Study) -> HttpResponse:
         "further": further_of(study) if steps and steps[0].done else [],
         "next_step": next((step for step in steps if not step.done), None),
         "queues": queues_of(request.user, study),
+        "checks": checks_owed_by(request.user, study),
     }
     return TemplateResponse(request, "studies/overview.html", context)

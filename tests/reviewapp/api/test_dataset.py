@@ -61,6 +61,8 @@ def readings(action):
 def test_the_dataset_and_its_versions_come_by_pages_as_the_export_has_them(api, study):
     api.edit(api.all("dataset/")[0], SIZE, ">4 cm")
     exported, _ = command("export", study.name, "dataset")
+    for row in exported:
+        del row["risk"]
     assert as_rows(api.all("dataset/")) == exported
     assert [api.post("versions/").status_code for _ in range(2)] == [201, 200]
     api.edit(api.all("dataset/")[0], SIZE, "12")

@@ -30,9 +30,11 @@ def write(tmp_path):
     return make
 
 
-def exported(*options):
+def exported(*options, with_risks=False):
+    """A risk moves with whatever else is learnt, so it is left out of comparisons."""
     rows, _ = command("export", "my study", "dataset", *options)
-    return {(row["case_id"], row["field"]): row for row in rows}
+    blank = {} if with_risks else {"risk": ""}
+    return {(row["case_id"], row["field"]): row | blank for row in rows}
 
 
 def shown(key, case_id="C1"):
@@ -43,11 +45,13 @@ def shown(key, case_id="C1"):
 def test_the_export_has_each_value_with_its_bound_and_its_true_source(study):
     references.adopted(study, {("C1", "pathological_tnm"): "cN1"})
     edit(study, SIZE, "over 4 cm", actor=factories.member(study, "coordinator", name="Ada"))
-    rows = exported()
+    rows = exported(with_risks=True)
     assert list(rows["C1", SIZE].items()) == [
         *{"case_id": "C1", "field": SIZE, "value": ">40", "state": "found"}.items(),
-        *{"source": "edited", "in_full": ">40", "part_sources": "", "given_by": "Ada"}.items(),
+        *{"source": "edited", "risk": "0.0", "in_full": ">40"}.items(),
+        *{"part_sources": "", "given_by": "Ada"}.items(),
     ]
+    assert 0 < float(rows["C1", "pathological_tnm"].pop("risk")) < 1
     assert list(rows["C1", "pathological_tnm"].values())[2:] == [
         *("T2N1", "found", "raw", "pT2 cN1", "T: raw; N: registry", "Registry, version 1; first")
     ]
@@ -177,7 +181,7 @@ def test_freezing_comparing_and_exporting_a_version(study):
     assert [row["version"] for row in command("dataset", "my study", "versions")[0]] == ["2", "1"]
 
     factories.run(study, name="later")
-    assert exported("--version", "1") == before
+    assert exported("--version", "1", with_risks=True) == before
     _, said = command("export", "my study", "dataset", "--version", "1")
     assert first["sha256"] in said
     assert "“first”" in said

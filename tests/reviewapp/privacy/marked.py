@@ -26,7 +26,7 @@ from reviewapp.reviews.sampling import Sampling
 from reviewapp.studies.corrections import move_report
 from reviewapp.studies.models import Report
 from reviewapp.studies.uploads import keep_upload
-from tests import factories, references
+from tests import checking, factories, references
 from tests.reviewapp.reviews.panels import agree_with_all, item, vote
 from tests.stand_in import EMBEDDING_MODEL
 
@@ -63,6 +63,9 @@ def marked_study(stand_in):
     stand_in.answers[TEXT] = lambda text: [f"{MARKER}reply" if MARKER in text else "plain", [1]]
     run = factories.run(study, model=stand_in.model, fields=["sex", TEXT])
     other = factories.values(study, {CASE: {TEXT: f"{MARKER}value", "sex": f"{MARKER}unreadable"}})
+    checker = factories.member(study, "reviewer")
+    checking.share(study, checker, fields=[TEXT])
+    checking.check_all(study, checker, {(CASE, TEXT): f"{MARKER}check"}, submit=False)
     round_ = _review(run)
     misfiled = Report.objects.get(kind=f"{MARKER}scan")
     move_report(actor=SYSTEM, report=misfiled, case_id=CASE)

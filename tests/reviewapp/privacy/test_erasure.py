@@ -74,7 +74,7 @@ def test_a_marker_in_every_input_is_gone_from_the_database_file_and_the_study_go
     assert tables_holding(*TRACES) >= {
         *("Case", "Report", "Call", "Value", "Verdict", "Adjudication", "Answer", "Diagnosis"),
         *("Outcome", "OutcomeTable", "Remark", "Filter", "Round", "Split", "Upload", "UploadPiece"),
-        *("Analysis", "StoredTable", "StoredFigure"),
+        *("Analysis", "StoredTable", "StoredFigure", "Check"),
     }
     assert study.embeddings.exists()
     assert Release.objects.exists()

@@ -8,6 +8,7 @@ from reviewapp.references.operations import freeze_reference
 from reviewapp.studies.corrections import move_report, restore_report, withdraw_report
 from reviewapp.studies.models import Erasure, Report
 from tests import factories
+from tests.checking import share
 from tests.reviewapp.privacy.marked import MARKER, tables_holding
 
 pytestmark = pytest.mark.django_db
@@ -36,6 +37,8 @@ def test_erasing_either_patient_of_a_move_removes_every_copy(
 
     def read_and_review():
         run = factories.run(study, model=stand_in.model, fields=["pathology_details"])
+        if not study.allotments.exists():
+            share(study, factories.member(study, "reviewer"))
         round_ = factories.open_round(run)
         for reviewer in factories.panel(round_):
             factories.review(round_, reviewer)
@@ -47,7 +50,7 @@ def test_erasing_either_patient_of_a_move_removes_every_copy(
     factories.upload(study, MISFILED.replace("C1", "C2").replace("tumour", "mass"))
     read_and_review()
     imported = factories.values(study, {other: {"sex": "F"}})
-    assert tables_holding(MARKER) >= {"Report", "Call", "Value", "Answer"}
+    assert tables_holding(MARKER) >= {"Report", "Call", "Value", "Answer", "Check"}
     client.force_login(factories.member(study, "coordinator"))
     address = reverse("erase_case", args=[study.pk, study.cases.get(identifier=erased).pk])
     assert f"case {other}" in client.get(address).text

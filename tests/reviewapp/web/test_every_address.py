@@ -71,6 +71,7 @@ CLOCKS = ("still_here", "health")  # which differ from one moment to the next
 # They name a case, and hold none of its text or values.
 ONLY_IDS = {
     "cases",
+    "checking_queue",
     "erase_case",
     "run",
     "round",

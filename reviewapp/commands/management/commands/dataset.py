@@ -17,7 +17,7 @@ from reviewapp.datasets.history import edits_of, with_fates
 from reviewapp.datasets.models import Version
 from reviewapp.datasets.snapshots import Current, Frozen, Snapshot
 from reviewapp.errors import Refused
-from reviewapp.exports.contents import dataset_table
+from reviewapp.exports.contents import dataset_table, risks_in
 from reviewapp.files.writing import Cell, Table
 from reviewapp.studies.models import Case, Study
 
@@ -111,7 +111,8 @@ class Command(ProductCommand):
         self.say("The edit is undone. These are the case's values now.")
         record_reading(SYSTEM, "dataset.export", case.study_id, [case.pk])
         now = Current(Dataset.current(case.study))
-        self.print_table(dataset_table(now.records({case.pk: case.identifier})))
+        records = now.records({case.pk: case.identifier})
+        self.print_table(dataset_table(records, risks_in(now.dataset)))
 
 
 def _case(study: Study, identifier: str) -> Case:

@@ -1,0 +1,32 @@
+from typing import Any
+
+from django import forms
+
+from reviewapp.access.models import User
+from reviewapp.checking.sharing import MOST_AT_ONCE, checkers_of
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.reviews.visibility import is_blinded
+from reviewapp.web.forms import offer
+
+
+class ShareForm(forms.Form):
+    size = forms.IntegerField(
+        label="How many values", initial=100, min_value=1, max_value=MOST_AT_ONCE
+    )
+    people = forms.ModelMultipleChoiceField(
+        User.objects.none(),
+        label="Among",
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Reviewers and coordinators, unless they are on an open round's panel.",
+        error_messages={"required": "Choose at least one person to check them."},
+    )
+    keys = forms.MultipleChoiceField(
+        label="Only these fields", required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    def __init__(self, data: Any, dataset: Dataset) -> None:
+        super().__init__(data)
+        checkers = checkers_of(dataset.study)
+        blinded = [person.pk for person in checkers if is_blinded(person, dataset.study)]
+        keys = [(field.key, field.label) for field in dataset.fields]
+        offer(self, people=checkers.exclude(pk__in=blinded), keys=keys)
