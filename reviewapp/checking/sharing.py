@@ -29,6 +29,10 @@ if TYPE_CHECKING:
 MOST_AT_ONCE = 5000
 
 
+class NothingLeft(Refused):
+    """Every value has been checked, or is in a queue."""
+
+
 class Shared(NamedTuple):
     values: int
     cases: int
@@ -73,7 +77,7 @@ def share_checks(
         chosen = unshared(dataset, risks, size, fields)
         checks = _allot(dataset, chosen, people)
         if not checks:
-            raise Refused("No value is left to share: each has been checked, or is in a queue.")
+            raise NothingLeft("No value is left to share: each has been checked, or is in a queue.")
         cases = len({check.allotment for check in checks})
         record(actor, "checks.share", study.pk, values=len(checks), people=len(people))
     return Shared(len(checks), cases, sum(risky.risk for risky in chosen))

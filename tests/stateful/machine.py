@@ -27,6 +27,7 @@ from reviewapp.analyses.again import compute_again
 from reviewapp.analyses.work import AnalysisJobs
 from reviewapp.benchmarking.operations import start_benchmark
 from reviewapp.checking.checks import open_checks, save_check, submit_checks, waiting_for
+from reviewapp.checking.sharing import NothingLeft
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.filters import Condition, store_filter
 from reviewapp.cohorts.sources import Sources
@@ -34,7 +35,6 @@ from reviewapp.datasets import adopting
 from reviewapp.datasets.changes import read_again
 from reviewapp.datasets.editing import undo_edit
 from reviewapp.datasets.freezing import freeze_dataset
-from reviewapp.errors import Refused
 from reviewapp.jobs.working import work_out_of_turn
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.privacy.ledger import ledger_file
@@ -299,7 +299,7 @@ class StudyMachine(RuleBasedStateMachine):
     def check_the_riskiest(self, size, right, submit):
         """What is not submitted waits, through whatever comes next."""
         checker, fields = User.objects.get(pk=self.coordinator), self.fields
-        with suppress(Refused):  # if nothing is left
+        with suppress(NothingLeft):
             checking.share(self.study, checker, size=size)
         for allotment in waiting_for(checker, self.study):
             case, values = allotment.case.identifier, self.model.values()
