@@ -10,13 +10,15 @@ from dataclasses import replace
 
 from benchmarks.registry import load_registry
 from benchmarks.samples import draw, options
+from benchmarks.speed.arms import variant_for
 from extraction.llm.evidence import holds_cue
-from extraction.llm.passages import Passage, render
+from extraction.llm.passages import Passage
 from extraction.llm.plan import Plan, make_plan
 from extraction.llm.replies import ReplyForm
 from extraction.llm.sentences import split_sentences
 from extraction.llm.server import Server
 from extraction.schema import built_in_schema
+from extraction.schema.variants import ReplyStyle
 from extraction.servers.interface import Question
 from extraction.values import NOT_INFERRED, Report
 
@@ -50,7 +52,7 @@ def asking_for(question: Question, passage: Passage, *, quote: bool) -> Question
         (",[7]", ',"quote"' if quote else ""),
         *((f"\n[{number}] ", "\n") for number in range(1, len(passage) + 1)),
     )
-    form = copy.deepcopy(question.form)
+    form = copy.deepcopy(question.form or {})
     for field in form["properties"].values():
         for shape in field["anyOf"]:
             if len(items := shape["prefixItems"]) > 1:
@@ -62,11 +64,11 @@ def asking_for(question: Question, passage: Passage, *, quote: bool) -> Question
 def measure(server: Server, plan: Plan, reports: dict[str, Report], *, quote: bool) -> Counter[str]:
     schema, registry = built_in_schema(), load_registry()
     [prompt] = plan.prompts
-    form = ReplyForm(schema, prompt.fields)
+    form = ReplyForm(schema, prompt.fields, plan.reply)
     tally: Counter[str] = Counter()
     for case_id, report in reports.items():
         passage = split_sentences([report])
-        question = plan.question(prompt, render(passage), form.json_schema(len(passage)))
+        question = plan.question(prompt, passage, form)
         if quote:
             question = asking_for(question, passage, quote=True)
         call = server.ask(prompt.name, question, json.loads)
@@ -97,7 +99,8 @@ def main() -> None:
     arguments = options(__doc__, model="smollm2:1.7b-q4_K_M", reports=3).parse_args()
     server = Server(arguments.host, timeout=3600)
     model = server.describe(arguments.model)
-    plan = make_plan(built_in_schema(), model, mode=1, fields=FIELDS, threads=arguments.threads)
+    settings = {"threads": arguments.threads, "variant": variant_for(ReplyStyle.FULL)}
+    plan = make_plan(built_in_schema(), model, mode=1, fields=FIELDS, **settings)
     reports = draw(arguments, labelled=FIELDS)
     numbers = measure(server, plan, reports, quote=False)
     quotes = measure(server, plan, reports, quote=True)

@@ -39,9 +39,12 @@ def draw(arguments: argparse.Namespace, labelled: Collection[str] = ()) -> dict[
     return {case: reports[case] for case in drawn}
 
 
+def consultations() -> dict[str, Report]:
+    with NOTES.open(encoding="utf-8", newline="") as file:
+        return {row["case_id"]: Report(row["kind"], row["text"]) for row in csv.DictReader(file)}
+
+
 def shortest_notes(count: int) -> dict[str, Report]:
     """The shortest that speak of smoking, so that there is something to find."""
-    with NOTES.open(encoding="utf-8", newline="") as file:
-        rows = sorted(csv.DictReader(file), key=lambda row: len(row["text"]))
-    rows = [row for row in rows if "smok" in row["text"].lower()]
-    return {row["case_id"]: Report(row["kind"], row["text"]) for row in rows[:count]}
+    notes = sorted(consultations().items(), key=lambda note: len(note[1].text))
+    return dict([note for note in notes if "smok" in note[1].text.lower()][:count])

@@ -66,6 +66,8 @@ class Field(Frozen):
     key: Key
     # Its key when it was first published, if it has been renamed since.
     id: str = ""
+    # A word that says what it is, for the model to write in place of a long key.
+    short: Key | Literal[""] = ""
     label: Words
     # Other names for the field, as other tools and people write them.
     aliases: tuple[Words, ...] = ()

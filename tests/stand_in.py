@@ -23,6 +23,7 @@ MODEL = "stand-in:8b"
 EMBEDDING_MODEL = "stand-in-embed:latest"
 # What it writes where a reply's form allows any string, by the type of the field.
 WORDS = {"number": "12", "tnm": "T2N0", "date": "2020-01-31"}
+SILENCES = (["Not inferred"], ["not_documented"])
 
 
 class StandIn:
@@ -128,15 +129,24 @@ class StandIn:
 
     def content(self, request):
         """A reply of the requested form, in which two fields of three are found."""
-        form = request["format"]
+        form, system = request["format"], request["messages"][0]["content"]
+        as_defined = sorted(form["properties"], key=lambda name: system.find(f"\n- {name} ("))
         reply = {}
-        for index, (key, shapes) in enumerate(form["properties"].items()):
-            if (given := self.answers.get(key)) is not None:
-                reply[key] = given(request["messages"][-1]["content"]) if callable(given) else given
+        for name, shapes in form["properties"].items():
+            if (given := self.answers.get(shapes.get("description", name))) is not None:
+                said = given(request["messages"][-1]["content"]) if callable(given) else given
             else:
-                shape = shapes.get("anyOf", [shapes])[-1 if index % 3 == 2 else 0]
-                reply[key] = _instance(shape, form, WORDS.get(shapes.get("title"), "example"))
+                shape = shapes.get("anyOf", [shapes])[-1 if as_defined.index(name) % 3 == 2 else 0]
+                said = _instance(shape, form, WORDS.get(shapes.get("title"), "example"))
+            if name in form.get("required", [name]) or said not in SILENCES:
+                reply[name] = said
         return json.dumps(reply)
+
+
+def asked_for(request):
+    """The keys of the fields that a request asks for, whatever its reply calls them."""
+    properties = request["format"]["properties"]
+    return [shapes.get("description", name) for name, shapes in properties.items()]
 
 
 def _instance(shape, form, word):

@@ -51,7 +51,7 @@ def describe(source: str, *, title: str, guidance: str) -> Edited:
 
 def add_variant(source: str, key: str, variant: Variant) -> str:
     data = tomllib.loads(source)
-    data.setdefault("variants", {})[key] = variant.model_dump(exclude_defaults=True)
+    data.setdefault("variants", {})[key] = variant.model_dump(mode="json", exclude_defaults=True)
     return write(source, data).source
 
 

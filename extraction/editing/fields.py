@@ -87,6 +87,8 @@ def save_field(source: str, key: str | None, edit: FieldEdit) -> Edited:
         if value != before.get(name, Field.model_fields[name].default):
             entry[name] = value
     entry = {name: value for name, value in entry.items() if value not in (None, [], "")}
+    if old and entry["key"] != old.key:  # or the model would go on seeing the old name
+        entry.pop("short", None)
     others = {field.identity for field in draft.fields if field is not old}
     _identify(entry, entry["key"], old.identity if old else None, others)
     new = Field.model_validate(entry)

@@ -1,6 +1,7 @@
 """A model's answer as a value: parsed, and with the sentences that it cites checked by code."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from decimal import Decimal
 
@@ -65,6 +66,12 @@ def holds_cue(field: Field, text: str) -> bool:
     return mentions(text, field.cues, stems=True)
 
 
+def must_be_answered(field: Field, folded: str) -> bool:
+    """Unless it has cues, and the text holds neither one of them nor a word for an option."""
+    words = [word for word in _telling_words(field, field.option_values) if len(word) > 2]
+    return not field.cues or any(phrase_list((*field.cues, *words), stems=True).find(folded))
+
+
 def _as_prose(sentence: str) -> str:
     sentence = rewrite(sentence, nerve_code_edits(sentence))
     return rewrite(sentence, box_edits(fold_in_place(sentence)))
@@ -120,7 +127,7 @@ def _supports(text: str, field: Field, value: Value, answer: Answer) -> bool:
         return bool(_stems(value.text) & _stems(text)) or value.text.casefold() in text.casefold()
     return (
         holds_cue(field, text)
-        or mentions(text, _telling_words(field, value), stems=True)
+        or mentions(text, _telling_words(field, value.text.split(LIST_SEPARATOR)), stems=True)
         or bool(_stems(value.detail) & _stems(text))
     )
 
@@ -131,9 +138,8 @@ def _shows(text: str, category: str) -> bool:
     return bool(re.search(category + ending, text, re.IGNORECASE))
 
 
-def _telling_words(field: Field, value: Value) -> list[str]:
+def _telling_words(field: Field, chosen: Collection[str]) -> list[str]:
     """Words for the chosen options. 'Liver' tells of a site, but 'present' of anything."""
-    chosen = value.text.split(LIST_SEPARATOR)
     if field.cues and (field.positive or "current" in map(str.casefold, field.option_values)):
         return []
     words = [] if field.cues else _WORD.findall(field.label)

@@ -1,16 +1,32 @@
 """All that a run pins before its first call, so that every case is asked in the same way."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from typing import Any, Literal
 
 from extraction.fields import Field, Frozen
+from extraction.llm.evidence import must_be_answered
 from extraction.llm.modes import Mode
-from extraction.llm.prompts import PARTIAL, Prompt, build_prompts, system_message, user_message
+from extraction.llm.passages import Passage, render
+from extraction.llm.prompts import (
+    PARTIAL,
+    Prompt,
+    answer_form,
+    build_prompts,
+    keys_to_give,
+    style_of,
+    system_message,
+    user_message,
+)
+from extraction.llm.replies import ReplyForm
 from extraction.schema import Schema
+from extraction.schema.lineage import definition_of
 from extraction.schema.mistakes import SchemaError
-from extraction.schema.variants import Variant
+from extraction.schema.variants import ReplyStyle, Variant
 from extraction.servers.errors import ModelUnusable
 from extraction.servers.interface import ModelInfo, Question
+from extraction.text.words import fold
 
 # Holds nearly every case whole, for about 5 GB of cache with a 70B model.
 DEFAULT_CONTEXT = 16_384
@@ -52,6 +68,19 @@ class Plan(Frozen):
     think: Literal[True, "low"] | None
     # How often each case is asked, with the seeds from `seed` up.
     votes: int = 1
+    # Plans that 0.1.0 stored have none of the following.
+    reply: ReplyStyle = ReplyStyle.FULL
+    # If not, `digest` is only of what the server tells, which another model could share.
+    has_digest: bool = True
+    # Fingerprints of what the model is told of all fields, and of each by its key.
+    guidance: str = ""
+    definitions: dict[str, str] = {}
+
+    @property
+    def manner(self) -> dict[str, Any]:
+        """All that an answer depends on, besides the reports and its field's definition."""
+        apart = {"model", "fields", "system", "prompts", "definitions", "reply_tokens", "threads"}
+        return self.model_dump(mode="json", exclude=apart)
 
     @property
     def room(self) -> int:
@@ -60,13 +89,23 @@ class Plan(Frozen):
         fixed = (len(self.system) + len(self.partial) + instruction) / _CHARACTERS_PER_PROMPT_TOKEN
         return self.context - self.reply_tokens - _TEMPLATE_TOKENS - round(fixed)
 
-    def question(
-        self, prompt: Prompt, reports: str, form: dict[str, Any], *, partial: bool = False
-    ) -> Question:
-        user = user_message(reports, self.partial if partial else "", prompt.instruction)
-        return self.ask(user, form)
+    def may_leave_out(self, schema: Schema, keys: Sequence[str], passage: Passage) -> list[str]:
+        if self.reply is ReplyStyle.FULL:
+            return []
+        folded = fold(" ".join(sentence.text for sentence in passage))
+        return [key for key in keys if not must_be_answered(schema.by_key[key], folded)]
 
-    def ask(self, user: str, form: dict[str, Any]) -> Question:
+    def form(self, schema: Schema, keys: Sequence[str], passage: Passage) -> ReplyForm:
+        return ReplyForm(schema, keys, self.reply, self.may_leave_out(schema, keys, passage))
+
+    def question(
+        self, prompt: Prompt, passage: Passage, form: ReplyForm, *, partial: bool = False
+    ) -> Question:
+        instruction = f"{prompt.instruction} {keys_to_give(prompt, form)}".strip()
+        user = user_message(render(passage), self.partial if partial else "", instruction)
+        return self.ask(user, form.json_schema(len(passage)))
+
+    def ask(self, user: str, form: dict[str, Any] | None) -> Question:
         return Question(
             model=self.model,
             system=self.system,
@@ -122,6 +161,14 @@ def make_plan(
         threads=threads,
         think=think,
         votes=votes,
+        reply=style_of(variant),
+        has_digest=model.has_digest,
+        guidance=fingerprint(system_message(schema, [], variant)),
+        definitions={
+            key: _fingerprint_of(schema.worded(variant), key, prompt, style_of(variant))
+            for prompt in prompts
+            for key in prompt.fields
+        },
     )
     if plan.room < _LEAST_ROOM:
         raise ModelUnusable(
@@ -130,6 +177,18 @@ def make_plan(
             f"allows {model.context_length:,}. Choose a larger window or model, or fewer fields."
         )
     return plan
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _fingerprint_of(schema: Schema, key: str, prompt: Prompt, style: ReplyStyle) -> str:
+    """The definition, and all else that the model is told of the field. A new key changes none."""
+    field = schema.by_key[key]
+    form, is_reread = answer_form(schema, field, style), schema.merging.of(field).reread
+    told = (field.label, form, field.integer, field.prompt, prompt.instruction, is_reread)
+    return fingerprint(field.identity, definition_of(field), *told)
 
 
 def _sampling(model: ModelInfo) -> dict[str, float]:

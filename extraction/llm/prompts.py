@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from extraction.fields import Field, FieldType, Frozen
 from extraction.llm.modes import Mode
-from extraction.llm.replies import MOST_CITED
+from extraction.llm.replies import MOST_CITED, ReplyForm, reply_key
 from extraction.schema import Schema
 from extraction.schema.merging import MergeRule
-from extraction.schema.variants import Variant
+from extraction.schema.variants import ReplyStyle, Variant
 
 _ROLE = """\
 You are an experienced medical records abstractor, filling in a research registry: {title}. You \
@@ -26,7 +26,20 @@ _HEADINGS = {
     ),
 }
 
-_REPLY = f"""\
+_DETAIL = """\
+"detail" is a few words: what the definition asks to have there, or the facts that you worked \
+from. Leave it out when there is nothing to add."""
+
+_SHORT_REPLY = f"""\
+# Reply
+Reply in JSON. Each field's key holds a list:
+- [answer, sentence] or [answer, sentence, detail];
+- for a P2 field that no report gives and you worked out, [answer, sentence, "inferred", detail];
+- for a field that the reports do not answer, ["{{silence}}"].
+Each sentence of the reports has a number. "sentence" is the number of the one that shows the \
+answer, or if need be a list of up to {MOST_CITED}. {_DETAIL}"""
+
+_FULL_REPLY = f"""\
 # Reply
 Reply in JSON, with a key for each field that is asked for. Each holds a list:
 - for a P1 field, [answer, sentences] or [answer, sentences, detail];
@@ -35,13 +48,19 @@ Reply in JSON, with a key for each field that is asked for. Each holds a list:
 Each sentence of the reports has a number. "sentences" lists the numbers of those that show the \
 answer: usually one, and {MOST_CITED} at most. \
 "basis" is "stated" if a report gives the answer itself, and "inferred" if you worked it out. \
-"detail" is a few words: what the definition asks to have there, or the facts that you worked \
-from. Leave it out when there is nothing to add."""
+{_DETAIL}"""
 
-_SUMMED = (
-    "a number. In place of a detail, list each specimen that adds to it once, as "
-    '["name with side", number]. The basis is "stated" only if a report gives the overall total'
-)
+_SUMMED = {
+    ReplyStyle.SHORT: (
+        'a number. After the sentence write "stated" if a report gives the overall total, or else '
+        '"inferred", and then list each specimen that adds to it once, as ["name with side", '
+        "number]"
+    ),
+    ReplyStyle.FULL: (
+        "a number. In place of a detail, list each specimen that adds to it once, as "
+        '["name with side", number]. The basis is "stated" only if a report gives the overall total'
+    ),
+}
 
 _ASKS = {
     "P1": "Fill in the P1 fields from what these reports state.",
@@ -55,10 +74,32 @@ _COMPACT = 'Write no spaces or line breaks between items: {{"field":[{}],"other_
 PARTIAL = "This is only part of the patient's record. Answer from this part alone."
 
 
+# Which keys to write, where that is not simply all of a prompt's.
+_REQUIRED = "Give these keys: {}."
+_OPTIONAL = "Add another field only if the reports answer it."
+_OPTIONAL_OF_A_FEW = "Add these only if the reports answer them: {}."
+_NONE_REQUIRED = "Give only the fields that the reports answer, or {} if there are none."
+
+
 class Prompt(Frozen):
     name: str
     fields: tuple[str, ...]
     instruction: str
+
+
+def style_of(variant: Variant | None) -> ReplyStyle:
+    return variant.reply if variant else ReplyStyle.SHORT
+
+
+def keys_to_give(prompt: Prompt, form: ReplyForm) -> str:
+    """The server enforces the form, but a model that is not told of it fights against it."""
+    required = _REQUIRED.format(", ".join(form.required)) if form.required else ""
+    if len(form.required) + len(form.optional) < len(prompt.fields):
+        optional = _OPTIONAL_OF_A_FEW.format(", ".join(form.optional)) if form.optional else ""
+        return f"{required} {optional}".strip()
+    if not form.optional:
+        return ""
+    return f"{required} {_OPTIONAL}" if required else _NONE_REQUIRED
 
 
 def standard_role(schema: Schema) -> str:
@@ -67,13 +108,14 @@ def standard_role(schema: Schema) -> str:
 
 def system_message(schema: Schema, fields: Sequence[Field], variant: Variant | None = None) -> str:
     role = (variant and variant.role) or standard_role(schema)
-    schema = schema.worded(variant)
+    schema, style = schema.worded(variant), style_of(variant)
     fields = [schema.by_key[field.key] for field in fields]
     sections = [f"{role} {_ONLY_DATA}", schema.guidance]
     for name, heading in _HEADINGS.items():
-        if entries := [_entry(schema, field) for field in fields if field.prompt == name]:
+        if entries := [_entry(schema, field, style) for field in fields if field.prompt == name]:
             sections.append("\n".join([heading, *entries]))
-    return "\n\n".join(filter(None, [*sections, _REPLY.format(silence=schema.silence)]))
+    reply = _SHORT_REPLY if style is ReplyStyle.SHORT else _FULL_REPLY
+    return "\n\n".join(filter(None, [*sections, reply.format(silence=schema.silence)]))
 
 
 def build_prompts(
@@ -98,27 +140,34 @@ def preview(
     """Each message that a run would send, by title, with a placeholder for the reports."""
     reports = "# Report 1: (its kind)\n[1] (its first sentence)\n[2] (its second, and so on)"
     partial = PARTIAL if Mode(mode).separate_reports else ""
+    keys = ""
+    if style_of(variant) is ReplyStyle.SHORT:
+        keys = f" {_REQUIRED.format('(those whose cues are in the reports)')} {_OPTIONAL}"
     return {"System message": system_message(schema, schema.fields, variant)} | {
-        f"Prompt {prompt.name}": user_message(reports, partial, prompt.instruction)
+        f"Prompt {prompt.name}": user_message(reports, partial, prompt.instruction + keys)
         for prompt in build_prompts(schema, schema.fields, Mode(mode), variant)
     }
 
 
 def _instruction(schema: Schema, name: str, variant: Variant | None) -> str:
     example = '"answer",[7]' if name == "P1" else '"answer",[7],"stated"'
+    if style_of(variant) is ReplyStyle.SHORT:
+        example = '"answer",7'
     ask = _ASKS[name]
     if variant and variant.request:
         ask = f"{variant.request} Give {'all the' if name == 'P1+P2' else f'the {name}'} fields."
     return f"{ask} {_COMPACT.format(example, schema.silence)}"
 
 
-def _entry(schema: Schema, field: Field) -> str:
-    return f"- {field.key} ({field.label}): {field.definition} Answer: {_form(schema, field)}."
+def _entry(schema: Schema, field: Field, style: ReplyStyle) -> str:
+    form = answer_form(schema, field, style)
+    key = reply_key(schema, field, style)
+    return f"- {key} ({field.label}): {field.definition} Answer: {form}."
 
 
-def _form(schema: Schema, field: Field) -> str:
+def answer_form(schema: Schema, field: Field, style: ReplyStyle) -> str:
     if schema.merging.rule(field) is MergeRule.SUM:
-        return _SUMMED
+        return _SUMMED[style]
     if field.unit:
         return "the number and its unit as the report writes them, since code converts units"
     options = ", ".join(field.option_values)

@@ -4,21 +4,23 @@ Output tokens are the main cost, so an answer is a list, with no key names to re
 may put `pattern` or `maxLength` in the JSON schema: Ollama mishandles both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated, Any, Literal, Union
+from typing import Annotated, Any, Literal, NamedTuple, Union
 
 import pydantic
 
 from extraction.fields import Field, FieldType
 from extraction.schema import Schema
 from extraction.schema.merging import MergeRule
-from extraction.values import LIST_SEPARATOR, Basis
+from extraction.schema.variants import ReplyStyle
+from extraction.values import LIST_SEPARATOR, NOT_INFERRED, Basis
 
 MOST_CITED = 3
 # Bounds a model that has fallen into a loop; far above any real list.
 _MOST_ITEMS = 40
+_BASES = ("stated", "inferred")
 
 
 class SentenceNumber(pydantic.RootModel[int]):
@@ -35,58 +37,108 @@ _Cited = Annotated[
 class Answer:
     """What the model said of one field, not yet parsed or checked."""
 
-    written: str
+    written: str = NOT_INFERRED
     sentences: tuple[int, ...] = ()
     basis: Basis = Basis.STATED
     detail: str = ""
     specimens: tuple[tuple[str, str], ...] = ()
+    is_left_out: bool = False
+
+
+class _Slot(NamedTuple):
+    """A field's place in a reply."""
+
+    field: Field
+    name: str
+    is_summed: bool
 
 
 class ReplyForm:
-    """The reply that is expected for some fields of a schema."""
+    """The reply that is expected for some fields of a schema. Some of them may be `optional`."""
 
-    def __init__(self, schema: Schema, keys: Sequence[str]) -> None:
+    def __init__(
+        self,
+        schema: Schema,
+        keys: Sequence[str],
+        style: ReplyStyle,
+        optional: Collection[str] = (),
+    ) -> None:
         fields = [schema.by_key[key] for key in keys]
-        self._fields = tuple(
-            (field, schema.merging.rule(field) is MergeRule.SUM) for field in fields
+        self._slots = tuple(
+            _Slot(
+                field, reply_key(schema, field, style), schema.merging.rule(field) is MergeRule.SUM
+            )
+            for field in fields
         )
-        self._model, self._json_schema = _model(self._fields, schema.silence)
+        self._model, self._json_schema = _model(self._slots, style, schema.silence)
+        self.required = [slot.name for slot in self._slots if slot.field.key not in optional]
+        self.optional = [slot.name for slot in self._slots if slot.field.key in optional]
 
     def json_schema(self, sentences: int) -> dict[str, Any]:
         """The server enforces the range, so the model can cite only a sentence that exists."""
         number = {"type": "integer", "minimum": 1, "maximum": sentences}
-        return self._json_schema | {"$defs": {SentenceNumber.__name__: number}}
+        shapes = self._json_schema["properties"]
+        return self._json_schema | {
+            "$defs": {SentenceNumber.__name__: number},
+            # A server holds the model to this order, and the prompt asks for the others last.
+            "properties": {name: shapes[name] for name in (*self.required, *self.optional)},
+            "required": self.required,
+        }
 
     def read(self, reply: str) -> dict[str, Answer]:
-        """Raises pydantic's ValidationError if the reply is not of this form."""
-        answers = self._model.model_validate_json(reply).model_dump(by_alias=True)
+        """By field key. Raises ValueError if the reply is not of this form."""
+        given = self._model.model_validate_json(reply).model_dump(by_alias=True, exclude_unset=True)
+        if missing := [name for name in self.required if name not in given]:
+            raise ValueError(f"The reply lacks {', '.join(missing)}.")
         return {
-            field.key: _answer(field, summed, *answers[field.key]) for field, summed in self._fields
+            slot.field.key: (
+                _answer(slot, *given[slot.name]) if slot.name in given else Answer(is_left_out=True)
+            )
+            for slot in self._slots
         }
+
+
+def reply_key(schema: Schema, field: Field, style: ReplyStyle) -> str:
+    """Its short name, unless that could mean another field too."""
+    if style is ReplyStyle.FULL or not field.short:
+        return field.key
+    bearers = sum(field.short in (other.short, other.key) for other in schema.fields)
+    return field.short if bearers == 1 else field.key
 
 
 @lru_cache(maxsize=64)
 def _model(
-    fields: tuple[tuple[Field, bool], ...], silence: str
+    slots: tuple[_Slot, ...], style: ReplyStyle, silence: str
 ) -> tuple[type[pydantic.BaseModel], dict[str, Any]]:
     # By alias, since a key such as "copy" or "json" would shadow a method of the model.
     definitions: dict[str, Any] = {
-        f"field_{field.key}": (
-            _shapes(field, summed, silence),
-            pydantic.Field(alias=field.key, title=field.type.value),
+        f"field_{slot.name}": (
+            _shapes(slot, style, silence),
+            # Which may be left out differs from case to case, so `read` checks that.
+            pydantic.Field(
+                default_factory=tuple,
+                alias=slot.name,
+                title=slot.field.type.value,
+                description=None if slot.name == slot.field.key else slot.field.key,
+            ),
         )
-        for field, summed in fields
+        for slot in slots
     }
     model = pydantic.create_model("Reply", __config__={"extra": "forbid"}, **definitions)
     return model, model.model_json_schema()
 
 
-def _shapes(field: Field, summed: bool, silence: str) -> Any:
-    answer = _answer_type(field)
-    items = [answer, _Cited]
-    if _has_basis(field, summed):
-        items.append(Literal["stated", "inferred"])
-    shapes = [[*items, _list_of(_tuple_of(str, answer))]] if summed else [items, [*items, str]]
+def _shapes(slot: _Slot, style: ReplyStyle, silence: str) -> Any:
+    answer = _answer_type(slot.field)
+    items = [answer, SentenceNumber | _Cited if style is ReplyStyle.SHORT else _Cited]
+    if slot.is_summed:
+        shapes = [[*items, Literal[_BASES], _list_of(_tuple_of(str, answer))]]
+    elif slot.field.prompt == "P1":
+        shapes = [items, [*items, str]]
+    elif style is ReplyStyle.SHORT:
+        shapes = [items, [*items, str], [*items, Literal[_BASES], str]]
+    else:
+        shapes = [[*items, Literal[_BASES]], [*items, Literal[_BASES], str]]
     # Abstaining is a list too, so that the model chooses at the answer, not at a bracket.
     shapes.append([Literal[silence]])
     return Union[tuple(_tuple_of(*shape) for shape in shapes)]  # noqa: UP007
@@ -115,22 +167,16 @@ def _tuple_of(*items: Any) -> Any:
     return tuple[items]  # type: ignore[valid-type]
 
 
-def _has_basis(field: Field, summed: bool) -> bool:
-    return summed or field.prompt == "P2"
-
-
-def _answer(
-    field: Field, summed: bool, answer: Any, cited: Sequence[int] = (), *rest: Any
-) -> Answer:
-    items = iter(rest)
-    basis = next(items, Basis.STATED) if _has_basis(field, summed) else Basis.STATED
-    last: Any = next(items, [])
+def _answer(slot: _Slot, answer: Any, cited: int | Sequence[int] = (), *rest: Any) -> Answer:
+    has_basis = (slot.is_summed or slot.field.prompt == "P2") and rest and rest[0] in _BASES
+    basis, *others = rest if has_basis else (Basis.STATED, *rest)
+    last: Any = others[0] if others else []
     return Answer(
         written=_words(answer),
-        sentences=tuple(cited),
+        sentences=(cited,) if isinstance(cited, int) else tuple(cited),
         basis=Basis(basis),
-        detail="" if summed else _words(last),
-        specimens=tuple((_words(name), _words(count)) for name, count in last) if summed else (),
+        detail="" if slot.is_summed else _words(last),
+        specimens=tuple((_words(name), _words(n)) for name, n in last) if slot.is_summed else (),
     )
 
 

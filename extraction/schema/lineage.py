@@ -45,6 +45,11 @@ def counterparts(source: Schema, target: Schema) -> Mapping[str, Counterpart]:
     }
 
 
+def definition_of(field: Field) -> str:
+    """Two counterparts have the same definition if this is equal."""
+    return " ".join(field.definition.split())
+
+
 def same_fields(old: Schema, new: Schema) -> list[tuple[Field, Field]]:
     return _paired(
         old.fields,

@@ -1,10 +1,17 @@
 """The `[variants.<key>]` tables of a schema: other ways to ask for the same fields."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 
 from extraction.fields import Field, Frozen, Key, Words
 
 STANDARD = "standard"  # the schema's own wording
+
+
+class ReplyStyle(StrEnum):
+    # Short keys, and a field that the reports show no sign of may be left out.
+    SHORT = "short"
+    FULL = "full"
 
 
 class Variant(Frozen):
@@ -17,6 +24,7 @@ class Variant(Frozen):
     # Comes after the reports.
     request: str = ""
     definitions: dict[Key, Words] = {}
+    reply: ReplyStyle = ReplyStyle.SHORT
 
 
 def check_variants(variants: Mapping[str, Variant], fields: Mapping[str, Field]) -> None:

@@ -6,7 +6,8 @@ from typing import Any, Literal, Protocol
 
 from extraction.servers.calls import Call
 
-# A request as it is sent, in the server's own terms. Others store and compare it, and no more.
+# A request as it is sent, in the server's own terms. Others store, compare and show it, and
+# may count on its `messages`, each with a `role` and its `content`.
 Request = dict[str, Any]
 
 
@@ -20,6 +21,8 @@ class ModelInfo:
     family: str = ""
     # The names of the options for which the model brings values of its own.
     own_options: frozenset[str] = frozenset()
+    # If not, `digest` is a hash of all that the server does tell of the model.
+    has_digest: bool = True
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,8 +30,8 @@ class Question:
     model: str
     system: str
     user: str
-    # The JSON schema that the reply is held to.
-    form: dict[str, Any]
+    # The JSON schema that the reply is held to, or None for plain text.
+    form: dict[str, Any] | None
     context: int
     reply_tokens: int
     temperature: float

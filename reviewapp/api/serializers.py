@@ -69,10 +69,14 @@ class ImportShape(Shape):
 
 class NewRunShape(Shape):
     name = Text(max_length=NAME_LENGTH)
-    model = Text(max_length=300, help_text="`patterns`, or a model on Ollama.")
+    model = Text(max_length=300, help_text="`patterns`, or a language model.")
     field_keys = shapes.ListField(child=Text(), required=False, help_text="By default, all.")
     mode = shapes.ChoiceField([1, 2, 3, 4], default=2)
     limit = shapes.IntegerField(min_value=1, required=False, help_text="The most cases to read.")
+    afresh = shapes.BooleanField(default=False, help_text="Reuse no earlier answer.")
+    same_model = shapes.BooleanField(
+        default=False, help_text="Reuse answers although the model's server gives no digest."
+    )
 
 
 class RunShape(Shape):

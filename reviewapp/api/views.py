@@ -25,6 +25,7 @@ from reviewapp.runs.operations import start_run
 from reviewapp.runs.planning import ModelOptions
 from reviewapp.runs.progress import progress_of
 from reviewapp.runs.results import finished_cases
+from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.values import results_of
 from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import require, studies_of
@@ -106,6 +107,7 @@ class RunList(StudyView, generics.ListAPIView[Any]):
         """Start a run."""
         given = self.given(shapes.NewRunShape)
         options, fields = ModelOptions(mode=given.pop("mode")), given.pop("field_keys", ())
+        given["reusing"] = Reusing(given.pop("afresh"), given.pop("same_model"))
         run = start_run(actor=self.actor, study=self.study, options=options, fields=fields, **given)
         return Response(shapes.RunShape(run).data, status=201)
 

@@ -10,7 +10,7 @@ from django.db.models import Max
 
 from extraction.fields import Field
 from extraction.rules.case import CONFLICT
-from extraction.schema.lineage import counterparts
+from extraction.schema.lineage import counterparts, definition_of
 from extraction.values import Flag
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
@@ -98,7 +98,7 @@ def redefined_since(version: SchemaVersion, dataset: Dataset) -> list[Field]:
     return [
         counterpart.field
         for key, counterpart in counterparts(then, dataset.schema).items()
-        if then.by_key[key].definition.split() != counterpart.field.definition.split()
+        if definition_of(then.by_key[key]) != definition_of(counterpart.field)
     ]
 
 

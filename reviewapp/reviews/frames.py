@@ -78,7 +78,8 @@ def frame_of(run: Run, *, fields: Collection[str], flagged: bool, source: str = 
 def tokens_of(run: Run) -> Tokens:
     """Each case's longest prompt, as in the paper, or a guess where no model counted them."""
     calls = Call.objects.filter(run_case__run=run).order_by().values_list("run_case")
-    if counted := dict(calls.annotate(longest=Max("prompt_tokens"))):
+    counted = dict(calls.annotate(longest=Max("prompt_tokens")))
+    if counted and not run.reused_values.exists():  # a case may then have had no call
         return Tokens(counted, estimated=False)
     lengths = run.current_cases.values_list("pk").annotate(
         characters=Sum(Length("reports__text"), default=0)

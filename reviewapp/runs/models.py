@@ -37,6 +37,11 @@ class Run(models.Model):
         PAUSED = "paused"
         CANCELLED = "cancelled"
 
+    class Reuse(models.TextChoices):
+        EARLIER = "earlier"  # it takes other runs' answers where they still hold
+        AFRESH = "afresh"  # it takes none, and later runs may take its own
+        APART = "apart"  # it neither takes nor gives, as in an experiment
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
     name = models.CharField(max_length=NAME_LENGTH)
     schema_version = models.ForeignKey(SchemaVersion, models.PROTECT, related_name="+")
@@ -54,6 +59,7 @@ class Run(models.Model):
     has_fixed_cases = models.BooleanField(default=False)
     rules = models.ForeignKey("RuleVersion", models.SET_NULL, null=True, related_name="+")
     state = models.CharField(max_length=20, choices=State, default=State.ACTIVE)
+    reuse = models.CharField(max_length=20, choices=Reuse, default=Reuse.APART)
     passed_trial = models.BooleanField(default=False)
     problem = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -103,6 +109,11 @@ class Run(models.Model):
     @property
     def current_cases(self) -> "models.QuerySet[RunCase]":
         return self.cases.filter(is_current=True)
+
+    @property
+    def reused_values(self) -> "models.QuerySet[Value]":
+        reused = Value.objects.filter(run_case__in=self.current_cases).exclude(reused_from=None)
+        return reused if self.reuse == self.Reuse.EARLIER else reused.none()
 
     @property
     def next_tries(self) -> "models.QuerySet[RunCase]":
@@ -205,8 +216,9 @@ class Call(models.Model):
 
     run_case = models.ForeignKey(RunCase, models.CASCADE, related_name="calls")
     prompt = models.CharField(max_length=200)
-    # JSON as text: PostgreSQL's jsonb would reorder the keys, and their order steers the model.
-    request = models.TextField()
+    # See calls.py. It is packed against the call of this reading that it follows, if any.
+    request = models.BinaryField()
+    follows = models.BigIntegerField(null=True)
     reply = models.TextField(blank=True)
     failure = models.CharField(max_length=50, blank=True)
     prompt_tokens = models.PositiveIntegerField()
@@ -219,6 +231,16 @@ class Call(models.Model):
 
     def __str__(self) -> str:
         return f"{self.prompt} of {self.run_case}"
+
+
+class Memo(models.Model):
+    """The answers that a model gave in one reading, as extraction.llm.memory notes them."""
+
+    run_case = models.OneToOneField(RunCase, models.CASCADE, primary_key=True, related_name="memo")
+    answers = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"answers for {self.run_case}"
 
 
 class StoredValue(models.Model):
@@ -264,6 +286,10 @@ class Value(StoredValue):
     candidates = models.JSONField(default=list)  # see candidates.py
     # An extraction.values.signs.Sign. None in what 0.1.0 stored.
     signs = models.PositiveIntegerField(null=True)
+    # The run whose answer it rests on, wholly or in part, if the model was not asked again.
+    reused_from = models.ForeignKey(
+        Run, models.SET_NULL, null=True, related_name="+", db_index=False
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run_case", "field"], name="one_value")]

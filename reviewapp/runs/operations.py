@@ -14,6 +14,7 @@ from reviewapp.runs.adoption import adopt_if_due
 from reviewapp.runs.changed import changed_cases
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.planning import ModelOptions, prepare_run
+from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.rules import adopt_rules
 from reviewapp.runs.selection import TO_LANDMARK, Selection, cases_to_add, selected_reports
 from reviewapp.studies.models import Case, SchemaVersion, Study
@@ -33,10 +34,11 @@ def start_run(
     cases: Collection[int] | None = None,
     limit: int | None = None,
     rules_as_published: bool = False,
+    reusing: Reusing = Reusing(),
 ) -> Run:
     """With `cases` (primary keys) it reads those that have a selected report, and never others."""
     require(actor, Permission.MANAGE, study)
-    run = prepare_run(study.schema_version, model, fields, options)
+    run = prepare_run(study.schema_version, model, fields, options, reusing=reusing)
     with transaction.atomic():
         lock(study)
         run.name = new_name(name, among=study.runs.all())

@@ -11,6 +11,7 @@ from extraction.servers.errors import ServerError
 from reviewapp.errors import Refused
 from reviewapp.runs import servers
 from reviewapp.runs.models import PATTERNS, Run
+from reviewapp.runs.reuse import Reusing
 from reviewapp.studies.models import SchemaVersion
 
 MAX_TEMPERATURE = 2
@@ -37,10 +38,12 @@ def prepare_run(
     fields: Sequence[str],
     options: ModelOptions,
     wording: Variant | None = None,
+    reusing: Reusing | None = None,
 ) -> Run:
     """An unsaved run. It asks the server, so call it before taking the database's write lock.
 
-    `wording` is that of a variant which the schema does not have.
+    `wording` is that of a variant which the schema does not have. Without `reusing` the run
+    shares no answers with others, as one that is made to measure a model must not.
     """
     keys = _field_keys(version.schema, model, fields)
     run = Run(study=version.study, schema_version=version, field_keys=keys)
@@ -49,7 +52,7 @@ def prepare_run(
         return run
     check_options(options)
     wording = wording or _variant(version.schema, options.variant)
-    run.variant, run.wording = options.variant, wording and wording.model_dump()
+    run.variant, run.wording = options.variant, wording and wording.model_dump(mode="json")
     try:
         asked = vars(options).copy()
         asked["variant"] = wording
@@ -57,6 +60,7 @@ def prepare_run(
     except ServerError as error:
         raise Refused(str(error)) from None
     run.source, run.model, run.plan = Run.Source.OLLAMA, plan.model, plan.model_dump(mode="json")
+    run.reuse = reusing.of(plan) if reusing else Run.Reuse.APART
     return run
 
 

@@ -11,8 +11,12 @@ from reviewapp.runs.rules import correct
 from reviewapp.runs.values import current_flags, ending_as, flags_under, values_under
 
 
-def store_values(run: Run, cases: Mapping[RunCase, Mapping[str, extracted.Value]]) -> None:
-    """Spans must already name their reports by primary key."""
+def store_values(
+    run: Run,
+    cases: Mapping[RunCase, Mapping[str, extracted.Value]],
+    reused_from: Mapping[str, int] = {},
+) -> None:
+    """Spans must already name their reports by primary key. So does `reused_from` its runs."""
     rows = {
         run_case: [
             Value(
@@ -22,6 +26,7 @@ def store_values(run: Run, cases: Mapping[RunCase, Mapping[str, extracted.Value]
                 vote_share=value.vote_share,
                 signs=int(value.signs),
                 candidates=list(map(as_stored, value.candidates)),
+                reused_from_id=reused_from.get(key),
                 **Value.columns(value),
             )
             for key, value in values.items()

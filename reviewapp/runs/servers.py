@@ -29,6 +29,10 @@ def slots_for(source: str) -> list[str]:
     return [f"{source}#{number}" for number in range(BUILT_IN_SLOTS)]
 
 
+def slots_of(run: Run) -> list[str]:
+    return slots_for(run.source)
+
+
 def host_of(slot: str) -> str:
     return slot.rpartition("#")[0]
 

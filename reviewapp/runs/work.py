@@ -1,30 +1,32 @@
 """Extracting one case. It is safe to deliver twice, and to kill at any moment."""
 
-import json
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from extraction import values as extracted
-from extraction.llm.pipeline import ask_model, trial
+from extraction.llm.memory import Memory
+from extraction.llm.pipeline import ask_model, count_answers, trial
 from extraction.llm.plan import Plan
 from extraction.llm.second_opinion import with_second_opinion
+from extraction.llm.server import History
 from extraction.patterns.reader import read_case
 from extraction.resolve.signs import with_signs
-from extraction.servers import calls
 from extraction.servers.errors import ModelUnusable, Unreachable
 from extraction.values import State
 from reviewapp.access.actors import SYSTEM
 from reviewapp.audit.log import record
 from reviewapp.jobs.claims import Claim
 from reviewapp.jobs.kinds import JobKind, Line
-from reviewapp.runs.models import Call, Run, RunCase
+from reviewapp.runs.calls import calls_of, recorder
+from reviewapp.runs.models import Memo, Run, RunCase
 from reviewapp.runs.queue import lines_of_runs
 from reviewapp.runs.results import store_values
+from reviewapp.runs.reuse import memories, origins
 from reviewapp.runs.servers import host_of, server_at, slots_for
 from reviewapp.studies.models import Report
 
@@ -67,8 +69,12 @@ class CaseJobs(JobKind[RunCase]):
         _finish(claim, job, dict.fromkeys(job.run.field_keys, failure))
 
 
+def as_read(reports: Iterable[Report]) -> list[extracted.Report]:
+    return [extracted.Report(report.kind, report.text, report.date) for report in reports]
+
+
 @transaction.atomic
-def _finish(claim: Claim, run_case: RunCase, values: Values) -> None:
+def _finish(claim: Claim, run_case: RunCase, values: Values, memory: Memory | None = None) -> None:
     failed = any(value.state is State.FAILED for value in values.values())
     status = RunCase.Status.FAILED if failed else RunCase.Status.DONE
     claim.release(status=status, finished_at=timezone.now())
@@ -76,7 +82,9 @@ def _finish(claim: Claim, run_case: RunCase, values: Values) -> None:
         tries = run_case.run.cases.filter(case=run_case.case_id)
         tries.filter(is_current=True).update(is_current=False)
         tries.filter(pk=run_case.pk).update(is_current=True)
-    store_values(run_case.run, {run_case: values})
+    if memory and memory.new:
+        Memo.objects.create(run_case=run_case, answers=memory.new)
+    store_values(run_case.run, {run_case: values}, origins(run_case.run, memory) if memory else {})
     _if_active(run_case).exclude(problem="").update(problem="")
 
 
@@ -86,17 +94,18 @@ def _if_active(run_case: RunCase) -> QuerySet[Run]:
 
 def _extract(claim: Claim, run_case: RunCase) -> None:
     schema, stored = run_case.run.schema_version.schema, list(run_case.reports.all())
-    reports = [extracted.Report(report.kind, report.text, report.date) for report in stored]
+    reports = as_read(stored)
     if run_case.run.source == Run.Source.PATTERNS:
         values = with_signs(schema, reports, read_case(schema, reports, claim.lost))
         _finish(claim, run_case, _pinned(run_case.run, stored, values))
         return
-    answers = _ask_model(claim, run_case, reports)
+    memory = memories(run_case.run, [run_case.case_id])[run_case.case_id]
+    answers = _ask_model(claim, run_case, reports, memory)
     claim.vacate_slot()
     with _checking:
         answers = with_second_opinion(schema, reports, answers, claim.lost)
         values = with_signs(schema, reports, answers)
-        _finish(claim, run_case, _pinned(run_case.run, stored, values))
+        _finish(claim, run_case, _pinned(run_case.run, stored, values), memory)
 
 
 def _pinned(run: Run, stored: list[Report], values: Values) -> Values:
@@ -116,21 +125,14 @@ def _pinned(run: Run, stored: list[Report], values: Values) -> Values:
     return {key: pinned(values[key]) for key in run.field_keys}
 
 
-def _ask_model(claim: Claim, run_case: RunCase, reports: list[extracted.Report]) -> Values:
+def _ask_model(
+    claim: Claim, run_case: RunCase, reports: list[extracted.Report], memory: Memory
+) -> Values:
     run = run_case.run
     plan, schema = Plan.model_validate(run.plan), run.schema_version.schema
     server = server_at(host_of(run_case.slot), claim.lost)
-    if not run.passed_trial:
+    if not run.passed_trial and count_answers(plan, schema, reports, memory)[1]:
         trial(plan, schema, server)
         Run.objects.filter(pk=run.pk).update(passed_trial=True)
-
-    def store(call: calls.Call) -> None:
-        columns = {field.name: getattr(call, field.name) for field in fields(call)}
-        run_case.calls.create(**columns | {"request": json.dumps(call.request)})
-
-    stored = Call.objects.filter(run_case__run=run, run_case__case=run_case.case_id)
-    earlier = [
-        calls.Call(**columns | {"request": json.loads(columns["request"])})
-        for columns in stored.values(*(field.name for field in fields(calls.Call)))
-    ]
-    return ask_model(plan, schema, reports, server, earlier=earlier, record=store)
+    history = History(list(calls_of(run, run_case.case_id)), recorder(run_case))
+    return ask_model(plan, schema, reports, server, history, memory)

@@ -187,11 +187,13 @@ def _threshold_tables(
 
 
 def _about(run: Run, reference: Reference, cases: Collection[int]) -> dict[str, object]:
-    """The cost is that of every call for these cases, retries included."""
+    """The cost is that of every call for these cases, retries included. Reuse leaves it unknown."""
     costs = ("seconds", "prompt_tokens", "output_tokens")
     calls = Call.objects.filter(run_case__run=run).order_by().values_list("run_case__case")
     totals = calls.annotate(*(Sum(name) for name in costs))
     spent = [amounts for case, *amounts in totals if case in cases]
+    if run.reused_values.exists():
+        spent = []
     per_case = {}
     for at, name in enumerate(costs):
         total = sum(amounts[at] for amounts in spent)

@@ -11,6 +11,7 @@ from extraction.schema.variants import STANDARD
 from reviewapp.names import NAME_LENGTH, suggest_name
 from reviewapp.runs.models import PATTERNS
 from reviewapp.runs.planning import MAX_SEED, MAX_TEMPERATURE, MAX_VOTES, ModelOptions
+from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.selection import Selection
 from reviewapp.studies.models import Report, Study
 from reviewapp.web.forms import offer
@@ -100,6 +101,17 @@ class RunForm(ModelOptionsForm):
         help_text="With none ticked, all are extracted.",
     )
 
+    afresh = forms.BooleanField(
+        label="Ask afresh",
+        required=False,
+        help_text="Otherwise an earlier answer is reused wherever nothing has changed.",
+    )
+    same_model = forms.BooleanField(
+        label="This model has not been replaced since its earlier runs",
+        required=False,
+        help_text="Only for llama-server and vLLM, which cannot show that themselves.",
+    )
+
     def __init__(
         self, data: Any, *, study: Study, models: list[str], fields: Sequence[str] = ()
     ) -> None:
@@ -127,6 +139,7 @@ class RunForm(ModelOptionsForm):
             ),
             ("Which fields", [self["field_keys"]]),
             ("How a language model is asked", self.option_fields()),
+            ("Reusing earlier answers", [self["afresh"], self["same_model"]]),
         ]
 
     def arguments(self) -> dict[str, Any]:
@@ -140,4 +153,5 @@ class RunForm(ModelOptionsForm):
                 data["kinds"], data["days_before"], data["days_after"], late=data["late_reports"]
             ),
             "options": self.options(),
+            "reusing": Reusing(data["afresh"], data["same_model"]),
         }

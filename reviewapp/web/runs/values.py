@@ -8,8 +8,9 @@ from extraction.servers.calls import Cause
 from extraction.values import Candidate
 from reviewapp.access.roles import Permission
 from reviewapp.exports.contents import of_run
+from reviewapp.runs.calls import calls_of
 from reviewapp.runs.candidates import candidates_of
-from reviewapp.runs.models import Call, RunCase
+from reviewapp.runs.models import RunCase
 from reviewapp.runs.values import results_of
 from reviewapp.studies.models import Study
 from reviewapp.web.evidence import mark_reports
@@ -23,11 +24,15 @@ def run_case(request: Request, study: Study, run_id: int, run_case_id: int) -> H
     ((_, results),) = results_of(run, run.cases.filter(pk=run_case.pk))
     spans = {result.field.key: result.final.evidence for result in results}
     candidates = candidates_of(run_case)
+    origins = dict(run_case.values.values_list("field", "reused_from__name"))
     finished = run.current_cases.filter(status__in=RunCase.FINISHED).order_by("case__identifier")
     context = {
         "run": run,
         "run_case": run_case,
-        "results": [(result, _rivals(candidates[result.field.key])) for result in results],
+        "results": [
+            (result, _rivals(candidates[result.field.key]), origins.get(result.field.key))
+            for result in results
+        ],
         "reports": mark_reports(run_case.reports.all(), spans),
         "previous": finished.filter(case__identifier__lt=run_case.case.identifier).last(),
         "next": finished.filter(case__identifier__gt=run_case.case.identifier).first(),
@@ -40,9 +45,8 @@ def run_case(request: Request, study: Study, run_id: int, run_case_id: int) -> H
 def calls(request: Request, study: Study, run_id: int, run_case_id: int) -> HttpResponse:
     run_case = _find(study, run_id, run_case_id)
     shown = []
-    # Of every try, since a retry builds on the calls that were accepted before it.
-    for call in Call.objects.filter(run_case__run=run_case.run, run_case__case=run_case.case):
-        body = json.loads(call.request)
+    for call in calls_of(run_case.run, run_case.case_id):
+        body = dict(call.request)
         shown.append(
             {
                 "call": call,

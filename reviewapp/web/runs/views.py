@@ -1,3 +1,4 @@
+from itertools import islice
 from typing import Any
 
 from django.db.models import Count, Sum
@@ -8,9 +9,12 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from extraction.llm.plan import Plan
 from reviewapp.access.roles import Permission
+from reviewapp.errors import Refused
 from reviewapp.runs import operations
 from reviewapp.runs.changed import changed_cases
+from reviewapp.runs.forecast import FEW_CASES, forecast
 from reviewapp.runs.models import Call, Run
+from reviewapp.runs.planning import prepare_run
 from reviewapp.runs.progress import failures_by_cause, progress_of
 from reviewapp.runs.results import finished_cases, with_counts
 from reviewapp.runs.selection import Selection, cases_to_add, count_late_reports
@@ -61,10 +65,43 @@ def new_run(request: Request, study: Study) -> HttpResponse:
     form = RunForm(posted(request), study=study, models=models, fields=request.GET.getlist("field"))
     if form.is_valid():
         with refusals_on(form):
-            run = operations.start_run(actor=request.user, study=study, **form.arguments())
+            few = {"limit": FEW_CASES} if "timing" in request.POST else {}
+            run = operations.start_run(actor=request.user, study=study, **form.arguments() | few)
             return redirect("run", study.pk, run.pk)
     context = {"form": form, "models": models, "problem": problem}
     return TemplateResponse(request, "runs/new.html", context)
+
+
+@post_only
+@study_page(Permission.MANAGE)
+def forecast_of_new_run(request: Request, study: Study) -> HttpResponse:
+    """It stores nothing. The model is looked up in any case, so the servers are not listed."""
+    form = RunForm(request.POST, study=study, models=request.POST.getlist("model"))
+    form.fields["name"].required = False
+    context: dict[str, Any] = {"form": form, "few_cases": FEW_CASES}
+    if form.is_valid():
+        asked = form.arguments()
+        try:
+            run = prepare_run(
+                study.schema_version,
+                asked["model"],
+                asked["fields"],
+                asked["options"],
+                reusing=asked["reusing"],
+            )
+            cases = operations.reports_to_read(study, asked["selection"], None)
+            context["forecast"] = forecast(run, dict(islice(cases.items(), asked["limit"])))
+        except Refused as refusal:
+            context["refusal"] = refusal
+    return TemplateResponse(request, "runs/forecast.html", context)
+
+
+@post_only
+@study_page(Permission.MANAGE)
+def forecast_of_other_cases(request: Request, study: Study, run_id: int) -> HttpResponse:
+    run = get_object_or_404(study.runs, pk=run_id)
+    context = {"forecast": forecast(run, cases_to_add(run))}
+    return TemplateResponse(request, "runs/forecast.html", context)
 
 
 @study_page(Permission.READ)
@@ -79,6 +116,7 @@ def run(request: Request, study: Study, run_id: int) -> HttpResponse:
             "plan": run.plan and Plan.model_validate(run.plan),
             "selection": Selection.model_validate(run.selection),
             "late_reports": count_late_reports(run),
+            "reused": run.reused_values.count(),
             "show": show,
             "page": page,
             "cases": with_counts(run, [run_case.pk for run_case in page]),

@@ -10,7 +10,7 @@ from extraction.fields import FieldType
 from extraction.llm.prompts import standard_role
 from extraction.schema import Schema, built_in_names, built_in_outline
 from extraction.schema.charlson import CharlsonRule
-from extraction.schema.variants import Variant
+from extraction.schema.variants import ReplyStyle, Variant
 from reviewapp.runs.models import PATTERNS
 from reviewapp.studies.models import Case, Study
 from reviewapp.studies.schemas import Mistaken
@@ -162,6 +162,16 @@ class VariantForm(forms.Form):
     guidance = TextField(required=False, help_text="Holds for every field.")
     request = TextField(
         required=False, help_text="Follows the reports, such as “Extract from the reports above.”"
+    )
+    reply = forms.TypedChoiceField(
+        label="Form of the reply",
+        choices=[
+            (ReplyStyle.SHORT, "Short, as is standard"),
+            (ReplyStyle.FULL, "Full: every field, under its whole key"),
+        ],
+        required=False,
+        empty_value=ReplyStyle.SHORT,
+        help_text="A short reply may leave out a field whose cue words are not in the reports.",
     )
 
     def __init__(self, data: Any, *, schema: Schema, variant: Variant | None) -> None:

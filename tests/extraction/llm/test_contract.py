@@ -11,7 +11,9 @@ from extraction.llm.embeddings import embed
 from extraction.llm.pipeline import extract_case, trial
 from extraction.llm.plan import make_plan
 from extraction.llm.replies import ReplyForm
+from extraction.llm.sentences import split_sentences
 from extraction.llm.server import Server
+from extraction.schema.variants import ReplyStyle
 from extraction.servers.calls import Cause
 from extraction.servers.errors import ModelUnusable
 from extraction.servers.ollama import Ollama
@@ -47,8 +49,9 @@ def protocol(server):
 
 @pytest.fixture
 def body(protocol, plan, schema):
-    form = ReplyForm(schema, ["sex"]).json_schema(sentences=1)
-    return protocol.request(plan.question(plan.prompts[0], "[1] She is well.", form))
+    passage = split_sentences([Report("note", "She is well.")])
+    form = plan.form(schema, ["sex"], passage)
+    return protocol.request(plan.question(plan.prompts[0], passage, form))
 
 
 def test_chat_models_are_listed_and_described(server):
@@ -73,7 +76,7 @@ def test_a_trial_passes(server, plan, schema):
 def test_a_reply_has_the_form_its_costs_and_is_repeatable(protocol, body, schema):
     first, second = protocol.chat("P1", body), protocol.chat("P1", body)
     assert first.failure == ""
-    answer = ReplyForm(schema, ["sex"]).read(first.reply)["sex"]
+    answer = ReplyForm(schema, ["sex"], ReplyStyle.SHORT).read(first.reply)["sex"]
     allowed = [(option, {1}) for option in schema.by_key["sex"].option_values]
     assert (answer.written, set(answer.sentences)) in [*allowed, (NOT_INFERRED, set())]
     assert min(first.prompt_tokens, first.output_tokens, first.prompt_seconds) > 0

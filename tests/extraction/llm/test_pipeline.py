@@ -103,7 +103,7 @@ def test_invariant_1_a_bad_reply_fails_its_fields_and_a_retry_sends_only_that_ca
 
 
 @pytest.mark.parametrize(
-    "answer", [["maybe", [1]], ["male"], ["male", [1, 1, 1, 1]], "male", [], ["male", "1"]]
+    "answer", [["maybe", [1]], ["male"], ["male", [1, 1, 1, 1]], "male", [], ["male", "one"]]
 )
 def test_an_answer_of_the_wrong_form_is_invalid(extract, ollama, answer):
     ollama.answers["sex"] = answer

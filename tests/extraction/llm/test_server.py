@@ -122,7 +122,7 @@ def test_every_request_carries_the_guards(extract, ollama):
             "num_ctx": 16_384,
             "num_thread": 1,
         }
-        assert request["format"]["required"] == list(request["format"]["properties"])
+        assert request["format"]["additionalProperties"] is False
         assert "'pattern'" not in str(request["format"])
         assert "maxLength" not in str(request["format"])
 

@@ -41,7 +41,7 @@ def test_the_built_in_schemas_have_what_the_papers_describe(schema):
     assert sum(field.option_values == ("yes", "no") for field in discharge.fields) == 17
     tags, dominant = (discharge.by_key[key].option_values for key in lab.FIELDS[:2])
     assert (len(tags), dominant) == (47, tags)
-    assert [1 + len(each.variants) for each in (schema, discharge, mobility)] == [3, 3, 10]
+    assert [1 + len(each.variants) for each in (schema, discharge, mobility)] == [4, 3, 10]
 
 
 def test_not_documented_is_not_inferred_and_a_dominant_tag_joins_the_tags():

@@ -23,6 +23,8 @@ from reviewapp.files.sources import File
 from reviewapp.references.adjudication import settle
 from reviewapp.reviews.importing import import_verdicts
 from reviewapp.reviews.sampling import Sampling
+from reviewapp.runs.calls import calls_of
+from reviewapp.runs.models import Call, RunCase
 from reviewapp.studies.corrections import move_report
 from reviewapp.studies.models import Report
 from reviewapp.studies.uploads import keep_upload
@@ -41,10 +43,16 @@ def tables_holding(*texts):
     def said(row):
         return str([bytes(cell) if isinstance(cell, memoryview) else cell for cell in row]).lower()
 
+    def rows(model):
+        yield from model._base_manager.values_list()
+        # A packed request cannot be searched as it lies.
+        for read in RunCase.objects.filter(calls__isnull=False) if model is Call else ():
+            yield [call.request for call in calls_of(read.run, read.case_id)]
+
     return {
         model.__name__
         for model in apps.get_models()
-        for row in map(said, model._base_manager.values_list())
+        for row in map(said, rows(model))
         if any(text.lower() in row for text in texts)
     }
 

@@ -56,7 +56,7 @@ AUDIENCES = [
     ),
     (
         {"coordinator"},
-        "new_run steer_run apply_rules try_draft tryout new_round "
+        "new_run new_run_forecast run_forecast steer_run apply_rules try_draft tryout new_round "
         "preview_round adjudication adjudicate",
     ),
     ({"panelist"}, "queue review give_answers put_aside submit_case save_verdict"),

@@ -1,7 +1,10 @@
 from argparse import ArgumentParser
 from dataclasses import fields
+from datetime import timedelta
 from typing import Any
 
+from django.utils import timezone
+from django.utils.timesince import timeuntil
 from tqdm import tqdm
 
 from extraction.llm.plan import Plan
@@ -13,10 +16,12 @@ from reviewapp.errors import Refused
 from reviewapp.files.report_kinds import canonical_kind
 from reviewapp.files.writing import Table
 from reviewapp.runs import operations, servers
+from reviewapp.runs.forecast import Forecast, forecast_of_owed
 from reviewapp.runs.foreground import finish_run
 from reviewapp.runs.models import Run
 from reviewapp.runs.planning import ModelOptions
 from reviewapp.runs.progress import failures_by_cause, progress_of
+from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.selection import TO_LANDMARK, Selection, count_late_reports
 from reviewapp.studies.models import Study
 
@@ -27,7 +32,7 @@ class Command(ProductCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
         parser.add_argument("--run", required=True, metavar="NAME")
-        parser.add_argument("--model", required=True, help="`patterns`, or a model on Ollama")
+        parser.add_argument("--model", required=True, help="`patterns`, or a language model")
         parser.add_argument("--mode", type=int, choices=[1, 2, 3, 4], help="default: 2")
         parser.add_argument("--fields", type=commas, metavar="A,B", help="default: all")
         parser.add_argument("--limit", type=at_least_one, help="the most cases in the run")
@@ -45,6 +50,12 @@ class Command(ProductCommand):
         parser.add_argument(
             "--votes", type=at_least_one, help="ask so often, and take the majority"
         )
+        parser.add_argument("--afresh", action="store_true", help="reuse no earlier answer")
+        parser.add_argument(
+            "--same-model",
+            action="store_true",
+            help="reuse answers on llama-server or vLLM, where the model has not been replaced",
+        )
         parser.add_argument("--as-published", action="store_true", help="use the paper's rules")
 
     def handle(self, **options: Any) -> None:
@@ -56,6 +67,8 @@ class Command(ProductCommand):
 
         before = progress_of(run)
         self.say(f"Extracting {before.left} of {before.total} cases with {run.model_label}.")
+        if expected := forecast_of_owed(run):
+            self._foretell(expected)
         with tqdm(total=before.total, initial=before.finished, unit="case", disable=None) as bar:
             for left in finish_run(run, self.say):
                 bar.update(before.total - left - bar.n)
@@ -75,6 +88,13 @@ class Command(ProductCommand):
         for advice in advice_on(run):
             self.say(advice)
 
+    def _foretell(self, expected: Forecast) -> None:
+        if expected.reused:
+            about = "" if expected.is_exact else "About "
+            self.say(f"{about}{expected.reused:,} of {expected.answers:,} answers will be reused.")
+        if expected.time and expected.time >= timedelta(minutes=1):
+            self.say(f"It should take about {timeuntil(timezone.now() + expected.time)}.")
+
 
 def _start(study: Study, options: dict[str, Any]) -> Run:
     return operations.start_run(
@@ -87,6 +107,7 @@ def _start(study: Study, options: dict[str, Any]) -> Run:
         selection=_selection(options),
         limit=options["limit"],
         rules_as_published=options["as_published"],
+        reusing=Reusing(options["afresh"], options["same_model"]),
     )
 
 
@@ -117,6 +138,8 @@ def _difference(run: Run, options: dict[str, Any]) -> str:
         return "its choice of reports"
     if options["as_published"] and not (run.rules and run.rules.as_published):
         return "the default rules"
+    if options["afresh"] and run.reuse == Run.Reuse.EARLIER:
+        return "it reuses earlier answers"
     if run.plan:
         pinned, given = Plan.model_validate(run.plan), _model_options(options)
         if given.get("context", 0) > pinned.context:  # it may have been lowered to the model's
