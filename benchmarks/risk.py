@@ -45,12 +45,13 @@ def main() -> None:
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--fit", action="store_true", help="print weights, from the other hospitals")
     which.add_argument("--cancer", choices=["colorectal", "prostate", "kidney"])
-    parser.add_argument("--schema", default="head_and_neck")
+    parser.add_argument("--schema", help="default: the built-in one for the cancer")
     options = parser.parse_args()
+    schema = options.schema or options.cancer or "head_and_neck"
     if options.cancer:
-        scored = score(OTHER_CANCERS / options.cancer, options.schema, lambda _: True)
+        scored = score(OTHER_CANCERS / options.cancer, schema, lambda _: True)
     else:
-        scored = score(DATA, options.schema, lambda site: (site in HELD_OUT) != options.fit)
+        scored = score(DATA, schema, lambda site: (site in HELD_OUT) != options.fit)
     print_shares(scored)
     if options.fit:
         print_weights(scored)
