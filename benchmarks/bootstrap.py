@@ -4,11 +4,19 @@
 
 Both refit two models and give each one's apparent and test C and integrated Brier score. The loop
 is timed on the first N of the 1,000 resamples, since each costs it the same.
+
+Then the command `analyze survival` is timed, from its start to its stored tables, on those cases
+with some values taken out. It imputes, resamples both models, and does so on complete cases too.
 """
 
 import argparse
+import os
 import resource
+import subprocess
+import sys
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,6 +30,7 @@ from analytics.survival.resamples import Followed
 
 BASE = ["age", "male", "t34", "n23"]
 MODELS = [BASE, [*BASE, "hpv", "smoker", "charlson"]]
+MISSING = {"t34": 0.05, "n23": 0.05, "hpv": 0.5, "smoker": 0.2, "charlson": 0.1}
 MONTHS = np.arange(HORIZON + 1)
 
 
@@ -80,11 +89,35 @@ def _scores(model: CoxPHFitter, cases: pd.DataFrame) -> tuple[float, float]:
     return c, (by_month[1:] + by_month[:-1]).mean() / 2
 
 
+def whole_analysis(cases: pd.DataFrame, folder: Path) -> float:
+    """In seconds of the processor."""
+
+    def command(*arguments: object) -> float:
+        before = os.times()
+        subprocess.run(
+            [sys.executable, "-m", "reviewapp", *map(str, arguments)],
+            env=os.environ | {"CHARTQUORUM_DATA": str(folder / "data"), "DATABASE_URL": ""},
+            check=True,
+            capture_output=True,
+        )
+        return sum(os.times()[2:4]) - sum(before[2:4])
+
+    rng, study, file = np.random.default_rng(0), f"n{len(cases)}", folder / "outcomes.csv"
+    gaps = {name: cases[name].mask(rng.random(len(cases)) < MISSING[name]) for name in MISSING}
+    cases.assign(**gaps).to_csv(file, index_label="id")
+    command("import_outcomes", study, file, "--endpoint", "OS=months:event", "--unit", "months")
+    added = [name for name in MODELS[1] if name not in BASE]
+    return command(
+        "analyze", study, "survival", "--base", ",".join(BASE), "--added", ",".join(added)
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--looped", type=int, default=40, help="default: 40")
     count = parser.parse_args().looped
     print("    n  events  times faster  largest difference: C      IBS")
+    hundreds = {}
     for size in (355, 3500):
         cases = simulate(size)
         start = time.process_time()
@@ -92,6 +125,7 @@ def main() -> None:
         middle = time.process_time()
         theirs = looped(cases, np.vstack(list(draw_resamples(size, count, seed=1))))
         ratio = (time.process_time() - middle) / count * RESAMPLES / (middle - start)
+        hundreds[size] = (time.process_time() - middle) / count * 100
         gaps = np.abs(ours[:, :count] - theirs)
         print(
             f"{size:5}  {cases['event'].sum():6}  {ratio:12.0f}  "
@@ -99,6 +133,12 @@ def main() -> None:
             f"   ({middle - start:.1f} s, {ours.shape[1]} converged)"
         )
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB")
+    print("    n  whole analysis  100 resamples of the loop")
+    with tempfile.TemporaryDirectory() as folder:
+        for size, loop in hundreds.items():
+            print(
+                f"{size:5}  {whole_analysis(simulate(size), Path(folder)):12.1f} s  {loop:23.1f} s"
+            )
 
 
 if __name__ == "__main__":

@@ -1,18 +1,18 @@
-"""What some variables add to a baseline Cox model, on the same complete cases."""
+"""What some variables add to a baseline Cox model, on the same cases."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from analytics.survival.batched_cox import Design
-from analytics.survival.bootstrap import RESAMPLES, Validation, draw_resamples, validate
+from analytics.estimation.arrays import Floats
+from analytics.survival.bootstrap import RESAMPLES, Measure, Validation, draw_resamples, validate
 from analytics.survival.cox import Model, fit
 from analytics.survival.limits import corrected_with_limits
-from analytics.survival.performance import HORIZON, concordance
+from analytics.survival.performance import HORIZON, brier_scores, concordance, integrated
+from analytics.survival.pooling import likelihood_ratio, pooled_coefficients
 
 SIGNIFICANT = 0.05
 # With fewer, the resamples that are left would not stand for the rest.
@@ -47,31 +47,32 @@ COLUMNS = list(
 
 @dataclass(frozen=True)
 class Comparison:
-    base: Model
-    full: Model
+    """The two models of each imputation, or just one of each."""
+
+    bases: list[Model]
+    fulls: list[Model]
     penalizer: float
-    cases: list[Any]  # the complete ones, by their labels in the index
 
     @property
     def df(self) -> int:
-        return len(self.full.terms) - len(self.base.terms)
+        return len(self.fulls[0].terms) - len(self.bases[0].terms)
+
+    @property
+    def reaches_horizon(self) -> bool:
+        return bool(self.fulls[0].months.max() > HORIZON)
 
     def apparent(self) -> dict[str, float]:
-        followed = self.full.design.followed
-        chi2 = max(0.0, 2 * (self.full.likelihood - self.base.likelihood))
-        c_base, c_full = (
-            float(concordance(each.design, each.standardised[None], followed.once)[0, 0])
-            for each in (self.base, self.full)
-        )
+        chi2, p_value = likelihood_ratio(self.bases, self.fulls)
+        events = self.fulls[0].events
         return {
-            "n": followed.size,
-            "events": len(followed.event_places),
-            "c_base": c_base,
-            "c_full": c_full,
+            "n": len(events),
+            "events": int(events.sum()),
+            "c_base": _pooled_c(self.bases),
+            "c_full": _pooled_c(self.fulls),
             "lrt_chi2": chi2,
             "lrt_df": self.df,
-            "lrt_p": float(special.chdtrc(self.df, chi2)),
-            "events_per_variable": len(followed.event_places) / len(self.full.terms),
+            "lrt_p": p_value,
+            "events_per_variable": int(events.sum()) / len(self.fulls[0].terms),
         }
 
     def validated(
@@ -82,10 +83,17 @@ class Comparison:
         resamples: int = RESAMPLES,
         done: Callable[[int], object] = int,
     ) -> dict[str, object]:
-        followed = self.full.design.followed
-        designs = [Design(followed, self.base.columns), self.full.design]
-        draws = draw_resamples(followed.size, resamples, seed=seed)
-        base, full = validate(designs, draws, penalizer=self.penalizer, done=done)
+        """The imputations share the resamples out."""
+        count, size = len(self.fulls), len(self.fulls[0].events)
+        bases, fulls = [], []
+        for place, pair in enumerate(zip(self.bases, self.fulls, strict=True)):
+            share = len(range(place, resamples, count))
+            draws = draw_resamples(size, share, seed=seed * count + place)
+            designs = [model.design for model in pair]
+            base, full = validate(designs, draws, penalizer=self.penalizer, done=done)
+            bases.append(base)
+            fulls.append(full)
+        base, full = _pooled(self.bases, bases), _pooled(self.fulls, fulls)
         failed = resamples - len(full.likelihoods)
         row: dict[str, object] = {"resamples": resamples, "resamples_failed": failed}
         if failed > resamples * (1 - LEAST_CONVERGED):
@@ -96,7 +104,7 @@ class Comparison:
         if failed:
             notes.append(f"{failed:,} of {resamples:,} resamples did not converge; the rest count.")
         row |= corrected_with_limits("c", base.c, full.c, as_published)
-        if followed.months[-1] > HORIZON:
+        if self.reaches_horizon:
             row |= {"ibs_base": base.ibs.original, "ibs_full": full.ibs.original}
             row |= corrected_with_limits("ibs", base.ibs, full.ibs, as_published)
         else:
@@ -116,8 +124,60 @@ def compare(
 ) -> Comparison:
     """The full model has all of `predictors`, and both use its complete cases."""
     complete = predictors.reindex(outcome.index).dropna()
-    known = outcome.loc[complete.index]
-    full = fit(known, complete, penalizer=penalizer)
-    return Comparison(
-        fit(known, complete[list(base)], penalizer=penalizer), full, penalizer, list(known.index)
-    )
+    return compare_completed(outcome.loc[complete.index], [complete], base, penalizer=penalizer)
+
+
+def compare_completed(
+    outcome: pd.DataFrame,
+    completed: Sequence[pd.DataFrame],
+    base: Sequence[str],
+    *,
+    penalizer: float = 0,
+) -> Comparison:
+    """Of what `imputation.impute` gives. A penalizer is only for a lone table."""
+    fulls = [fit(outcome, table, penalizer=penalizer) for table in completed]
+    bases = [fit(outcome, table[list(base)], penalizer=penalizer) for table in completed]
+    return Comparison(bases, fulls, penalizer)
+
+
+def _pooled_c(models: Sequence[Model]) -> float:
+    pooled = pooled_coefficients(models)[None]
+    found = [
+        concordance(model.design, pooled * model.scale, model.design.followed.once)[0, 0]
+        for model in models
+    ]
+    return float(np.mean(found))
+
+
+def _pooled(models: Sequence[Model], validations: Sequence[Validation]) -> Validation:
+    """Of the pooled coefficients.
+
+    Imputed values were drawn to suit these outcomes, which flatters a model in a way that
+    resampling one imputation cannot show. So a resample's test also loses what a model loses on
+    going from its own imputation to another.
+    """
+    if len(models) == 1:
+        return validations[0]
+    pooled, rows = pooled_coefficients(models), []
+    for place, model in enumerate(models):
+        other = models[place - len(models) // 2]  # far off, since the chain's neighbours are alike
+        rows.append(_performance(model, np.array([pooled, model.coefficients, other.coefficients])))
+    measures = []
+    for (original, own, moved), parts in zip(
+        np.mean(rows, axis=0),
+        ([one.c for one in validations], [one.ibs for one in validations]),
+        strict=True,
+    ):
+        apparent = np.concatenate([part.apparent for part in parts])
+        test = np.concatenate([part.test for part in parts])
+        measures.append(Measure(float(original), apparent, test - (own - moved)))
+    c, ibs = measures
+    return Validation(c, ibs, np.concatenate([one.likelihoods for one in validations]))
+
+
+def _performance(model: Model, coefficients: Floats) -> Floats:
+    """C and the integrated Brier score of each row of coefficients, on this model's cases."""
+    design, standardised = model.design, coefficients * model.scale
+    counts = design.followed.once.repeat(len(coefficients), axis=0)
+    brier = integrated(brier_scores(design, standardised, counts))
+    return np.array([concordance(design, standardised, counts)[:, 0], brier[:, 0]])

@@ -1,9 +1,12 @@
 """Whether a Cox model's predictions come true."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from analytics.estimation.arrays import Floats
+from analytics.estimation.intervals import Z
 from analytics.survival.batched_cox import Design, fit_resamples
 from analytics.survival.bootstrap import draw_resamples
 from analytics.survival.cox import Model
@@ -13,6 +16,7 @@ from analytics.survival.resamples import Followed, ratio
 
 MOST_GROUPS, EVENTS_FOR_EACH_GROUP = 5, 10
 RESAMPLES = 200
+MOST_IMPUTATIONS = 10  # enough for a plot
 
 
 def calibration(
@@ -42,6 +46,27 @@ def calibration(
             | {"observed_low": low, "observed_high": high, "apparent": risks[0]}
         )
     return pd.DataFrame(rows)
+
+
+def pooled_calibration(
+    models: Sequence[Model], *, seed: int = 0, resamples: int = RESAMPLES, penalizer: float = 0
+) -> pd.DataFrame:
+    """Each group's mean over some imputations, whose spread widens its limits."""
+    chosen = models[:: max(1, len(models) // MOST_IMPUTATIONS)]
+    tables = [
+        calibration(model, seed=seed + at, resamples=resamples // len(chosen), penalizer=penalizer)
+        for at, model in enumerate(chosen)
+    ]
+    if len(tables) == 1:
+        return tables[0]
+    usual = np.bincount([len(table) for table in tables]).argmax()  # ties in risk can merge groups
+    groups = pd.concat([table for table in tables if len(table) == usual]).groupby(level=0)
+    mean = groups.mean()
+    between = Z * np.sqrt((1 + 1 / groups.size()) * groups["observed"].var().fillna(0))
+    for limit, sign in [("observed_low", -1), ("observed_high", 1)]:
+        margin = np.hypot(mean[limit] - mean["observed"], between)
+        mean[limit] = (mean["observed"] + sign * margin).clip(0, 1)
+    return mean.assign(n=mean["n"].round().astype(int))
 
 
 def _between_groups(risk: Floats, count: int) -> Floats:

@@ -116,7 +116,7 @@ def fit(
     months, events = outcome["months"].to_numpy(float), outcome["event"].to_numpy(bool)
     stratum = np.zeros(len(events), np.intp)
     if strata:
-        stratum = predictors.groupby(list(strata), observed=True).ngroup().to_numpy(np.intp)
+        stratum[:] = predictors.groupby(list(strata), observed=True).ngroup()
         predictors = predictors.drop(columns=list(strata))
     terms, columns = _coded(predictors)
     count, needed = int(events.sum()), max(FEWEST_EVENTS, EVENTS_FOR_EACH_TERM * len(terms))

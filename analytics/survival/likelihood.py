@@ -46,7 +46,7 @@ class Likelihood:
             if weights is not None:
                 of_time = weights[1][np.searchsorted(weights[0], stratum.followed.times)]
             parts.append(stratum.moments(coefficients, of_time))
-        return Moments(*map(sum, zip(*parts, strict=True)))
+        return Moments._make(map(sum, zip(*parts, strict=True)))
 
     def influence(self, coefficients: Floats) -> Floats:
         """How far each unit of a case's weight moves the coefficients: R's unweighted `dfbeta`."""

@@ -1,7 +1,9 @@
 """When a variable is too sparse to impute. Pages ask too, so this loads no library."""
 
-# Of the cases. Below either, a ratio would rest on the imputation more than on the data.
-LEAST_SHARE, FEWEST_KNOWN = 0.4, 20
+# Of the cases. Below either, a ratio would rest on the imputation more than it can bear.
+LEAST_SHARE, FEWEST_KNOWN = 0.25, 20
+# A variable that fewer have was often asked only of some, so its result says so.
+AMPLE_SHARE = 0.5
 
 
 def why_too_sparse(known: int, cases: int) -> str:

@@ -128,6 +128,7 @@ def _of_cohort(
         return cohort_requests.measure_added_value(
             base=columns(request.base),
             added=columns(request.added),
+            complete_cases=not request.imputes,
             penalizer=request.penalizer,
             seed=analysis.seed,
             **common,

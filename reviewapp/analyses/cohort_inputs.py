@@ -13,7 +13,6 @@ from reviewapp.analyses.requests import CohortRequest
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
 from reviewapp.cohorts.editions import mixed_editions
-from reviewapp.cohorts.filters import fields_behind
 from reviewapp.cohorts.landmark import LandmarkCohort
 from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.wording import sources_in_words
@@ -31,11 +30,15 @@ class Inputs:
             else Cohort(SYSTEM, sources)
         )
         if lost := [key for key in request.keys if key not in self.cohort.columns]:
-            raise Refused(f"No value of {lost[0]} was known by the landmark.")
+            name = next((made.name for made in sources.made if made.key == lost[0]), lost[0])
+            raise Refused(f"No value of {name} was known by the landmark.")
         self.columns = [self.cohort.columns[key] for key in request.keys]
-        self._filtered_on = fields_behind(self.cohort.schema, [], self.cohort.filter.conditions)
-        self.fields = {column.field.key for column in self.columns if column.field}
-        self.fields |= self._filtered_on
+        conditions = self.cohort.filter.conditions
+        self._filtered = [self.cohort.columns[one.on] for one in conditions if not one.contains]
+        self._filtered_on = {one.on for one in conditions if one.contains}.union(
+            *(column.fields for column in self._filtered)
+        )
+        self.fields = self._filtered_on.union(*(column.fields for column in self.columns))
         if isinstance(self.cohort, LandmarkCohort):
             self.cohort.rely_on(self.fields)
 
@@ -66,13 +69,17 @@ class Inputs:
     def _methods(self) -> Iterator[str]:
         sources = self.cohort.sources
         yield f"The cohort had {len(self.cohort.cases):,} cases."
-        if extracted := [each.label for each in self.columns if each.field]:
-            keys = {column.field.key for column in self.columns if column.field}
+        columns = _with_parts(self.columns)
+        for made in _with_parts([*self.columns, *self._filtered]):
+            if made.parts:
+                yield f"{made.label} was {self.cohort.recipe_in_words(made)}."
+        if extracted := [column.label for column in columns if column.field]:
+            keys = {column.field.key for column in columns if column.field}
             yield f"{', '.join(extracted)} came from {sources_in_words(sources.dataset, keys)}."
         if self._filtered_on:
             origin = sources_in_words(sources.dataset, self._filtered_on)
             yield f"The values that the filter read came from {origin}."
-        if given := [each.label for each in self.columns if not each.field]:
+        if given := [column.label for column in columns if not (column.field or column.parts)]:
             yield f"{', '.join(given)} came from the table of outcomes."
         if isinstance(self.cohort, LandmarkCohort):
             yield from self.cohort.methods()
@@ -83,6 +90,11 @@ class Inputs:
                     f"Median follow-up of the {len(outcome):,} cases at risk for {endpoint} was "
                     f"{months:.1f} months, by the reverse Kaplan-Meier method."
                 )
+
+
+def _with_parts(columns: Sequence[Column]) -> list[Column]:
+    found = (one for column in columns for one in (column, *_with_parts(column.parts)))
+    return list({column.key: column for column in found}.values())
 
 
 class Steps:

@@ -110,10 +110,12 @@ def measure_added_value(
     base: Sequence[Column],
     added: Sequence[Column],
     endpoints: Sequence[str],
+    complete_cases: bool = False,
     penalizer: float | None = None,
     as_published: bool = False,
     seed: int = 0,
 ) -> Analysis:
+    """Rubin's rules do not hold for a penalised model, so that uses complete cases too."""
     if not (base and added):
         raise Refused("Choose at least one variable for the baseline model, and one to add.")
     if both := [column.label for column in added if column.key in _keys(base)]:
@@ -128,6 +130,7 @@ def measure_added_value(
         added=_keys(added),
         endpoints=_endpoints(cohort, endpoints),
         penalizer=penalizer,
+        imputes=not (complete_cases or penalizer or as_published),
     )
     title = f"Added value of {_listed(added)} for {', '.join(request.endpoints)}"
     return _ask(actor, cohort, request, title, as_published, seed)

@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from analytics.survival.imputation import IMPUTATIONS, impute
+from analytics.survival.sparseness import AMPLE_SHARE
 from reviewapp.analyses.cohort_inputs import Inputs
 from reviewapp.cohorts.columns import Column
 
@@ -46,6 +47,7 @@ class ModelCases:
             outcome = outcome.loc[[cell not in column.outside_models for cell in cells]]
         self.outcome = outcome
         self.predictors = inputs.predictors(self.columns).reindex(outcome.index)
+        self.imputations: list[pd.DataFrame] = []  # until they are wanted
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -59,11 +61,26 @@ class ModelCases:
 
     def completed(self, method: str) -> list[pd.DataFrame]:
         """Their predictors, once for each imputation. It can raise `CannotFit`."""
-        return self._imputations if method == IMPUTED else [self.predictors.dropna()]
+        if method != IMPUTED:
+            return [self.predictors.dropna()]
+        if not self.imputations:
+            self.imputations = impute(
+                self.outcome, self.predictors, seed=self._seed, strata=self.strata
+            )
+        return self.imputations
 
     def counts(self, method: str) -> dict[str, int]:
         events = self.of(method)["event"]
         return {"n": len(events), "events": int(events.sum())}
+
+    def cautions(self) -> Iterator[str]:
+        """Of imputing a variable that few cases have."""
+        for label, known in self.predictors.count().items():
+            if known < AMPLE_SHARE * len(self.predictors):
+                yield (
+                    f"Only {known / len(self.predictors):.0%} of cases have {label}, so its ratio "
+                    "holds for the rest only if they are like those that have it."
+                )
 
     def gaps(self) -> Iterator[dict[str, object]]:
         """A row for each variable that some case lacks."""
@@ -77,7 +94,3 @@ class ModelCases:
                     "n": len(self.outcome),
                     "detail": "; ".join(f"{why}: {n:,}" for why, n in reasons.most_common()),
                 }
-
-    @cached_property
-    def _imputations(self) -> list[pd.DataFrame]:
-        return impute(self.outcome, self.predictors, seed=self._seed, strata=self.strata)

@@ -103,7 +103,7 @@ def _sections(results: Sequence[Result]) -> Iterator[dict[str, Any]]:
     tables = figures = 0
     for result in results:
         analysis = result.analysis
-        shown = [table for table in analysis.tables.all() if table.layout]
+        shown = list(analysis.tables.exclude(layout=[]))
         drawn = [
             (figure, base64.b64encode(figure.content("svg")).decode())
             for figure in analysis.figures.defer("pdf", "png")

@@ -117,6 +117,9 @@ ACTIONS = {
     "values.export": "Downloaded a run's values",
     "values.fetch": "Fetched a run's values through the API",
     "values.import": "Imported values",
+    "variable.change": "Changed a made variable",
+    "variable.delete": "Deleted a made variable",
+    "variable.make": "Made a variable",
     "verdict.answer": "Gave their own answer",
     "verdict.draft": "Drafted their own answer",
     "verdict.save": "Saved a verdict",
@@ -166,6 +169,7 @@ PAGES = {
 _UNSPOKEN = {
     *("adjudication", "analysis", "assignment", "digest", "filter", "output", "page", "repair"),
     *("report", "rewrite", "rules", "seat", "successor", "table", "token", "upload", "verdict"),
+    "variable",
 }
 _LABELS = {
     "case_ids": "real case ids",

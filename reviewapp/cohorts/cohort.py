@@ -7,11 +7,13 @@ from functools import cached_property, lru_cache
 import pandas as pd
 
 from extraction.parsing.names import squeeze
+from extraction.text.words import fold
 from extraction.variables.automatic import variables_of
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.cohorts.columns import Column, covariate_columns, extracted_column
 from reviewapp.cohorts.following import Followed, follow_filter
+from reviewapp.cohorts.made import Made, made_columns
 from reviewapp.cohorts.models import Outcome
 from reviewapp.cohorts.outcomes.times import Time, time_of
 from reviewapp.cohorts.sources import Sources
@@ -81,20 +83,31 @@ class Cohort:
     @cached_property
     def columns(self) -> dict[str, Column]:
         """By key. No two have one label."""
+        return self._given_columns | self.made.columns
+
+    @cached_property
+    def made(self) -> Made:
+        return made_columns(self.sources.made, self.schema, self._given_columns)
+
+    def recipe_in_words(self, made: Column) -> str:
+        return self.made.recipes[made.key].in_words(made.parts)
+
+    @cached_property
+    def _given_columns(self) -> dict[str, Column]:
         kept = _kept_columns(self.sources.state)
         if not kept:
             kept.update(self._new_columns())
-        return dict(kept)
+        return kept
 
     @cached_property
     def main_columns(self) -> list[Column]:
-        """The schema's own variables and those of its default models, or else all."""
+        """The schema's own variables, those of its default models and any made ones, or all."""
         spec = self.schema.cohort
         declared = [
             column.key for column in self.columns.values() if column.variable in spec.variables
         ]
         in_models = [column.key for column in map(self.find, [*spec.base, *spec.added]) if column]
-        main = {*declared, *in_models} if declared else self.columns
+        main = {*declared, *in_models, *self.made.columns} if declared else self.columns
         return [column for key, column in self.columns.items() if key in main]
 
     def find(self, name: str, *, extracted_first: bool = False) -> Column | None:
@@ -122,7 +135,8 @@ class Cohort:
             if (variable := variables.get(column.variable))
             and wanted in map(squeeze, [column.variable, variable.label, *variable.aliases])
         ]
-        return next(iter([*exact, *headed, *named]), None)
+        made = [column for column in columns if column.parts and fold(column.label) == fold(name)]
+        return next(iter([*exact, *headed, *named, *made]), None)
 
     def named(self, name: str, *, extracted_first: bool = False) -> Column:
         if column := self.find(name, extracted_first=extracted_first):

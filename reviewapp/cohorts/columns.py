@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from dataclasses import field as with_default
 from functools import cached_property
 from itertools import repeat
 from typing import Any
@@ -40,6 +41,21 @@ class Column:
     reference: str | None = None
     field: Field | None = None  # if it is extracted
     variable: str = ""  # the key of the schema's variable that it stands for
+    # Of an extracted number: the values themselves, before any grouping.
+    quantities: Mapping[int, Quantity] = with_default(default_factory=dict)
+    # Of a variable that someone made: what from, and how.
+    parts: "tuple[Column, ...]" = ()
+    cells_from: "Callable[[Sequence[Column]], Mapping[int, Cell]] | None" = None
+
+    @property
+    def fields(self) -> set[str]:
+        """The keys of those that it is extracted from, itself or through its parts."""
+        own = {self.field.key} if self.field else set()
+        return own.union(*(part.fields for part in self.parts))
+
+    @property
+    def has_numbers(self) -> bool:
+        return not self.levels or (self.field is not None and self.field.type is FieldType.NUMBER)
 
     @cached_property
     def model_levels(self) -> list[str]:
@@ -50,7 +66,7 @@ class Column:
     @property
     def name(self) -> str:
         """As the command line takes it."""
-        return self.key.removeprefix("column:")
+        return self.label if self.parts else self.key.removeprefix("column:")
 
     @cached_property
     def outside_models(self) -> set[Cell]:
@@ -66,7 +82,7 @@ class Column:
     def counts(self, cases: list[int]) -> dict[str, int]:
         """Every level, Not inferred where it can occur, and any other gap that does."""
         counts = Counter(self.cells_of(cases))
-        always = [NOT_INFERRED] if self.field else []
+        always = [NOT_INFERRED] if self.fields else []
         gaps = [gap for gap in GAPS if counts[gap] or gap in always]
         return {label: counts[label] for label in [*(level.label for level in self.levels), *gaps]}
 
@@ -89,7 +105,23 @@ def extracted_column(schema: Schema, key: str, values: Mapping[int, Content]) ->
     field = schema.by_key[variable.field]
     cell_of = {content: _grouped(variable, content) for content in set(values.values())}
     cells = dict(zip(values, map(cell_of.__getitem__, values.values()), strict=True))
-    return Column(key, variable.label, cells, variable.levels, variable.reference, field, key)
+    quantities = {case: found for case, found in values.items() if isinstance(found, Quantity)}
+    return Column(
+        key, variable.label, cells, variable.levels, variable.reference, field, key, quantities
+    )
+
+
+def with_values(
+    schema: Schema, column: Column, values: Mapping[str, Mapping[int, Content]]
+) -> Column:
+    """As it would be if its fields, by key, held these."""
+    if column.field:
+        again = extracted_column(schema, column.key, values[column.field.key])
+        return replace(again, label=column.label)
+    if column.cells_from:
+        parts = tuple(with_values(schema, part, values) for part in column.parts)
+        return replace(column, parts=parts, cells=column.cells_from(parts))
+    return column
 
 
 def covariate_columns(schema: Schema, heading: str, given: Mapping[int, Cell]) -> Iterator[Column]:

@@ -40,6 +40,7 @@ def cohort_table(cohort: Cohort) -> Table:
         for endpoint in mixed:
             ended = outcome and time_of(outcome.endpoints, endpoint)
             yield ended.ended_by if ended else None
+        yield from (column.cell(case) for column in cohort.made.columns.values())
 
     def added(name: str) -> str:
         return f"{name} (added)" if name in best else name
@@ -54,4 +55,5 @@ def cohort_table(cohort: Cohort) -> Table:
     ]
     columns += [f"{key}_{end}" for key in stages for end in ("in_full", "part_sources")]
     columns += [added(f"{name}_ended_by") for name in mixed]
+    columns += [f"{column.label} (made)" for column in cohort.made.columns.values()]
     return Table(columns, (list(cells(case)) for case in cohort.cases))

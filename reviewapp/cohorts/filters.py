@@ -15,7 +15,7 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.cohorts.models import Filter
-from reviewapp.cohorts.renames import heading_of
+from reviewapp.cohorts.renames import is_of_schema
 from reviewapp.errors import Refused
 from reviewapp.names import new_name
 from reviewapp.studies.models import Study
@@ -57,19 +57,11 @@ class Condition(BaseModel):
             return self.on in schema.by_key
         if variable := variables_of(schema).get(self.on):
             return set(self.levels) <= {*GAPS, *(level.label for level in variable.levels)}
-        return heading_of(self.on) is not None
+        return not is_of_schema(self.on)
 
 
 def conditions_of(filter_: Filter | None) -> list[Condition]:
     return list(map(Condition.model_validate, filter_.conditions)) if filter_ else []
-
-
-def fields_behind(schema: Schema, keys: Sequence[str], conditions: Sequence[Condition]) -> set[str]:
-    """The fields that some of a cohort's columns, and some conditions, are made from."""
-    variables = variables_of(schema)
-    columns = [*keys, *(condition.on for condition in conditions if not condition.contains)]
-    searched = {condition.on for condition in conditions if condition.contains}
-    return searched | {variables[key].field for key in columns if key in variables}
 
 
 def schema_of(filter_: Filter) -> Schema:

@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
+from reviewapp.cohorts.renames import MADE
 from reviewapp.names import NAME_LENGTH
 from reviewapp.studies.models import Case, SchemaVersion, Study
 
@@ -87,3 +88,30 @@ class Filter(models.Model):
     @property
     def latest(self) -> "Filter":
         return self.replaced_by or self
+
+
+class MadeVariable(models.Model):
+    """One recipe for a variable that is made from others. Changing it adds another row."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="made_variables")
+    number = models.PositiveIntegerField()  # the same for all the recipes of one variable
+    name = models.CharField(max_length=NAME_LENGTH)
+    recipe = models.JSONField()  # see reviewapp.cohorts.recipes
+    schema_version = models.ForeignKey(SchemaVersion, models.PROTECT, related_name="+")
+    is_current = models.BooleanField(default=True)
+
+    class Meta:
+        ordering = ["number"]
+        verbose_name = "variable"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "number"], condition=Q(is_current=True), name="one_recipe"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def key(self) -> str:
+        return f"{MADE}{self.number}"

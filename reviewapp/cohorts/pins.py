@@ -47,3 +47,4 @@ class SourcesPin(Frozen):
     # A hash of the cases' index and start dates, and of the reports found to be late since.
     index_dates: str
     landmark: int | None = None  # in days, if any report calls for one
+    made: tuple[int, ...] = ()

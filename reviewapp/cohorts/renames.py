@@ -11,6 +11,7 @@ from extraction.variables.automatic import variables_of
 
 COVARIATE = "column:"  # begins the key of a column that came with the outcomes
 GROUPED = ":grouped"
+MADE = "made:"  # and that of one that someone made
 
 
 class Renamed(NamedTuple):
@@ -39,6 +40,11 @@ def variable_counterparts(old: Schema, new: Schema) -> dict[str, Renamed]:
         if best and any(likeness[best]):
             found[key] = Renamed(best, _level_names(held, _holdings(present[best])))
     return found
+
+
+def is_of_schema(key: str) -> bool:
+    """Only such a column's key can change."""
+    return not key.startswith((COVARIATE, MADE))
 
 
 def heading_of(key: str) -> str | None:

@@ -8,7 +8,7 @@ from typing import Self
 from django.db.models import Exists, OuterRef, QuerySet
 
 from extraction.schema import Schema
-from reviewapp.cohorts.models import Filter, Outcome, OutcomeTable
+from reviewapp.cohorts.models import Filter, MadeVariable, Outcome, OutcomeTable
 from reviewapp.cohorts.origins import landmark_in_force
 from reviewapp.cohorts.pins import DatasetPin, SourcesPin
 from reviewapp.datasets.dataset import Dataset
@@ -22,11 +22,13 @@ class Sources:
     dataset: Dataset
     outcomes: OutcomeTable | None
     filter: Filter | None
+    made: tuple[MadeVariable, ...] = ()
 
     @classmethod
     def current(cls, study: Study, run: Run | None = None, filter_: Filter | None = None) -> Self:
         """With `run`, that one stands in place of the runs that the study has adopted."""
-        return cls(Dataset.current(study, run), study.outcome_tables.first(), filter_)
+        made = study.made_variables.filter(is_current=True).select_related("schema_version")
+        return cls(Dataset.current(study, run), study.outcome_tables.first(), filter_, tuple(made))
 
     @classmethod
     def from_pinned(cls, study: Study, pinned: SourcesPin) -> Self:
@@ -34,6 +36,7 @@ class Sources:
             Dataset.from_pinned(study, pinned.dataset.model_dump(by_alias=True)),
             study.outcome_tables.filter(pk=pinned.outcomes or 0).first(),
             study.filters.filter(pk=pinned.filter or 0).first(),
+            tuple(study.made_variables.filter(pk__in=pinned.made).select_related("schema_version")),
         )
 
     @property
@@ -54,6 +57,7 @@ class Sources:
             cases=self.cases.count(),
             index_dates=hashlib.sha256(dates.encode()).hexdigest(),
             landmark=landmark,
+            made=tuple(variable.pk for variable in self.made),
         )
 
     @property

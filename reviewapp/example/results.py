@@ -6,6 +6,8 @@ from reviewapp.analyses.benchmark.operations import rank_benchmark
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.analyses.stability.operations import find_consensus, measure_stability
 from reviewapp.cohorts.cohort import Cohort
+from reviewapp.cohorts.making import make_variable
+from reviewapp.cohorts.recipes import cut
 from reviewapp.cohorts.sources import Sources
 from reviewapp.experiments.models import Experiment
 from reviewapp.reviews.models import Round
@@ -36,6 +38,8 @@ def request_results(round_: Round, experiment: Experiment) -> None:
         actor=SYSTEM,
         cohort=cohort,
         base=[cohort.named(name) for name in ("age", "sex", "t_stage", "n_stage")],
-        added=[cohort.named(name) for name in ("smoking_history", "charlson_score")],
+        added=[cohort.named(name) for name in ("hpv_status", "smoking_history", "charlson_score")],
         endpoints=["OS", "DFS"],
     )
+    bands = cut(cohort.named("age"), "55, 70")
+    make_variable(actor=SYSTEM, cohort=cohort, name="Age group", recipe=bands)

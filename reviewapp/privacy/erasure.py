@@ -91,6 +91,7 @@ def _erase(actor: Actor, case: Case) -> None:
     lock(study)
     if not study.cases.filter(pk=case.pk).exists():
         return
+    traces.from_made_variables(case)
     analyses = empty_results(case, traces.from_filters(case))
     traces.from_status_codes(case)  # while the remarks still say which files had the case
     traces.from_remarks(study, [case.identifier])

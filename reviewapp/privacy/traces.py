@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from django.db.models import Q, QuerySet
 
@@ -11,6 +11,7 @@ from extraction.schema.lineage import counterparts
 from extraction.text.words import fold
 from reviewapp.cohorts.filters import Condition, conditions_of, schema_of
 from reviewapp.cohorts.models import Outcome, Remark
+from reviewapp.cohorts.renames import MADE, heading_of
 from reviewapp.datasets.models import Edit
 from reviewapp.experiments.models import Rewrite
 from reviewapp.privacy.results import remove_results_of
@@ -70,6 +71,23 @@ def from_filters(case: Case) -> list[int]:
     return changed
 
 
+def from_made_variables(case: Case) -> None:
+    """A recipe names the levels that it regroups, and one may be a cell that only they had."""
+    for variable in case.study.made_variables.filter(recipe__kind="regroup"):
+        recipe = variable.recipe
+        named = [*recipe["groups"], *recipe["groups"].values(), recipe["reference"]]
+        if not (theirs := _only_theirs(case, recipe["of"][0], named)):
+            continue
+        recipe["groups"] = {
+            level: ERASED if fold(group) in theirs else group
+            for level, group in recipe["groups"].items()
+            if fold(level) not in theirs
+        }
+        if fold(recipe["reference"]) in theirs:
+            recipe["reference"] = ""
+        variable.save(update_fields=["recipe"])
+
+
 def from_strata(case: Case) -> None:
     """Samples and splits name their strata after kinds of report, and one may be theirs alone."""
     theirs = Q(lineage__in=case.reports.values("lineage"))
@@ -112,14 +130,27 @@ def _without(case: Case, condition: Condition, schema: Schema) -> Condition | No
         own, others = _answers(case, keys)
         is_theirs = any(map(condition.admits, own)) and not any(map(condition.admits, others))
         return None if is_theirs else condition
-    heading = condition.on.removeprefix("column:")
-    theirs = _cells(case.outcomes.all(), heading) & set(map(fold, condition.levels))
+    theirs = _only_theirs(case, condition.on, condition.levels)
     if not theirs:
         return condition
-    theirs -= _cells(Outcome.objects.filter(case__study=case.study).exclude(case=case), heading)
     levels = tuple(level for level in condition.levels if fold(level) not in theirs)
     is_met = levels or condition.low is not None or condition.high is not None
     return condition.model_copy(update={"levels": levels}) if is_met else None
+
+
+def _only_theirs(case: Case, key: str, levels: Iterable[str]) -> set[str]:
+    """Which of a column's levels, folded, are cells of the outcomes that nobody else has."""
+    rows, wanted = case.outcomes.all(), set(map(fold, levels))
+    headings = set(filter(None, [heading_of(key)]))
+    if key.startswith(MADE):  # it keeps whichever levels of its source were not regrouped
+        headings = {heading for row in rows for heading in row.covariates}
+    others = Outcome.objects.filter(case__study=case.study).exclude(case=case)
+    return {
+        level
+        for heading in headings
+        if (own := _cells(rows, heading) & wanted)
+        for level in own - _cells(others, heading)
+    }
 
 
 def _cells(rows: QuerySet[Outcome], heading: str) -> set[str]:

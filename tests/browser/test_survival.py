@@ -74,7 +74,31 @@ def test_tcga_goes_from_reports_through_patterns_to_a_survival_result(page_of, s
 
     page.get_by_role("link", name="Dataset", exact=True).click()
     page.get_by_role("link", name="Survival", exact=True).click()
-    expect(page.get_by_label("HPV: added")).not_to_be_checked()  # too few reports give it
+    expect(page.get_by_label("HPV: variables")).not_to_be_checked()
+    expect(page.get_by_role("row", name="HPV")).to_contain_text("Too sparse")
+    assert_accessible(page)
+    shoot(page, "cox-form")
+    finish(page, "Fit the model")
+    expect(page.get_by_role("region", name="Adjusted hazard ratios")).to_contain_text("imputation")
+    assert_accessible(page)
+    shoot(page, "cox-tcga")
+
+    page.get_by_role("link", name="Another analysis").click()
+    page.get_by_role("link", name="Make a variable").click()
+    page.get_by_label("Make it from").select_option(label="Positive lymph nodes")
+    cut = page.get_by_role("form", name="Cut it into groups")
+    cut.get_by_label("Cut at").fill("0, 3")
+    cut.get_by_label("Name of the new variable").fill("Node burden")
+    assert_accessible(page)
+    shoot(page, "make-variable")
+    cut.get_by_role("button").click()
+    expect(page.get_by_role("row", name="Node burden")).to_contain_text("Over 3")
+    shoot(page, "made-variables")
+
+    page.get_by_role("link", name="Analyse survival").click()
+    page.get_by_role("link", name="Added value").click()
+    for box in page.locator("[name=added]:checked").all()[::-1]:
+        box.uncheck()
     page.get_by_label("Perineural invasion: added").check()
     page.get_by_label("Differentiation: added").check()
     page.get_by_label("PFI", exact=True).uncheck()
@@ -111,11 +135,13 @@ def test_radcure_goes_through_all_four_endpoints(page_of, shoot):
     expect(page.get_by_text("is imported")).to_be_visible()
     shoot(page, "outcomes")
     page.get_by_role("link", name="Analyse survival").click()
+    page.get_by_role("link", name="Added value").click()
     finish(page, "Compare the two models")
     expect(page.get_by_text("The added variables improve the model")).to_have_count(4)
     shoot(page, "survival-radcure")
 
     page.get_by_role("link", name="Another analysis").click()
+    page.get_by_role("navigation", name="Analysis").get_by_text("Each variable").click()
     for box in page.locator("[name=alone]:checked").all()[::-1]:
         box.set_checked(box.get_attribute("value") in ("column:Age", "column:T", "column:HPV"))
     finish(page, "Test each on its own")

@@ -19,6 +19,7 @@ from reviewapp.analyses.model_cases import (
     MISSING_LAYOUT,
     ModelCases,
 )
+from reviewapp.analyses.model_rows import model_rows
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.requests import CoxRequest
 from reviewapp.analyses.survival import layouts, wording
@@ -73,8 +74,11 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
         elif not corrections and corrected.extracted_fields(inputs):
             notes.append(corrected.NO_SAMPLE)
         if is_imputed:
+            notes += cases.cautions()
             gaps = pd.DataFrame(cases.gaps())
             tables.append(NamedTable("missing", "What was imputed", gaps, MISSING_LAYOUT))
+        roles = ["variable"] * len(request.variables) + ["strata"] * len(strata)
+        tables += model_rows([cases], roles, method=default.method)
     steps = pd.DataFrame(flow(inputs, endpoint, imputes=request.imputes))
     tables.append(NamedTable("flow", "Who was left out, and why", steps, layouts.FLOW))
     said = [*_methods(cases, default, is_imputed), *(correction.methods() if correction else ())]

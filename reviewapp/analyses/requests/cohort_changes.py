@@ -17,7 +17,8 @@ from extraction.schema.cohort import Variable
 from extraction.schema.lineage import counterparts
 from extraction.variables.automatic import variables_of
 from reviewapp.analyses.requests.present import Present
-from reviewapp.cohorts.filters import conditions_of, fields_behind, schema_of
+from reviewapp.cohorts.filters import conditions_of, schema_of
+from reviewapp.cohorts.made import keys_behind
 from reviewapp.cohorts.pins import SourcesPin
 from reviewapp.cohorts.renames import heading_of, variable_counterparts, variables_headed
 from reviewapp.datasets.dataset import Dataset, Share
@@ -54,7 +55,9 @@ class Reliance:
                 elif not condition.contains:
                     renamed = variables.get(condition.on)
                     self._columns.append(renamed.key if renamed else condition.on)
-        self._fields = fields_behind(then.schema, self._columns, []) | searched
+        self._columns = keys_behind(self._columns, then.made, then.schema)
+        listed = variables_of(then.schema)
+        self._fields = {listed[key].field for key in self._columns if key in listed} | searched
         # A rule makes one field's value from others, so whatever gives those matters too.
         ruled = rule_keys(then.dataset) | rule_keys(self._as_then_named(self._now.dataset))
         self._ruled = ruled if ruled & self._fields else set()
@@ -72,6 +75,7 @@ class Reliance:
         yield from self._of_references()
         yield from self._of_edits()
         yield from self._of_schema()
+        yield from self._of_made_variables()
         then, now = self._pinned, self._pinned_now
         if now.outcomes != then.outcomes and (self._has_endpoints or self._headings):
             yield NEWER_OUTCOMES
@@ -169,6 +173,13 @@ class Reliance:
             for dataset in (then, replace(then, last_edit=self._now.dataset.last_edit))
         )
         return before != after
+
+    def _of_made_variables(self) -> Iterator[str]:
+        now = {variable.key: variable for variable in self._now.made}
+        for variable in self._then.made:
+            if variable.key in self._columns and now.get(variable.key) != variable:
+                deed = "changed" if variable.key in now else "deleted"
+                yield f"The variable “{variable}” has been {deed}."
 
     def _of_schema(self) -> Iterator[str]:
         version, old, new = self._then.dataset.schema_version, self._schema, self._now.schema

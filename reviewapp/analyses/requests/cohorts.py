@@ -9,7 +9,7 @@ from reviewapp.analyses.requests.present import Present
 from reviewapp.cohorts.endpoints import endpoints_in_words
 from reviewapp.cohorts.models import Filter, OutcomeTable
 from reviewapp.cohorts.pins import SourcesPin
-from reviewapp.cohorts.renames import heading_of
+from reviewapp.cohorts.renames import heading_of, is_of_schema
 from reviewapp.references.models import Reference
 from reviewapp.runs.models import Run
 
@@ -62,14 +62,16 @@ class CohortRequest(Request):
 
     def key_now(self, present: Present, key: str) -> str | None:
         """None for a variable that the schema no longer has."""
-        if heading_of(key):
+        if not is_of_schema(key):
             return key
         renamed = present.renamed(present.then(self.sources).dataset.schema_version).get(key)
         return renamed.key if renamed else None
 
     def label_of(self, present: Present, key: str) -> str:
-        variable = variables_of(present.then(self.sources).schema).get(key)
-        return variable.label if variable else heading_of(key) or key
+        then = present.then(self.sources)
+        if variable := variables_of(then.schema).get(key):
+            return variable.label
+        return next((made.name for made in then.made if made.key == key), heading_of(key) or key)
 
     def _asked(self, present: Present) -> str:
         endpoints = f" Endpoints: {', '.join(self.endpoints)}." if self.endpoints else ""
@@ -163,14 +165,16 @@ class SurvivalRequest(CohortRequest):
     base: tuple[str, ...]
     added: tuple[str, ...]
     penalizer: float
+    imputes: bool = False
 
     @property
     def keys(self) -> tuple[str, ...]:
         return (*self.base, *self.added)
 
     def question(self, present: Present) -> Hashable:
-        return super().question(present), len(self.base), self.penalizer
+        return super().question(present), len(self.base), self.penalizer, self.imputes
 
     def _asked(self, present: Present) -> str:
         penalty = f" Penalizer {self.penalizer:g}." if self.penalizer else ""
-        return f"Baseline: {self._listed(present, self.base)}.{penalty}"
+        cases = "" if self.imputes or self.penalizer else " Complete cases only."
+        return f"Baseline: {self._listed(present, self.base)}.{penalty}{cases}"

@@ -1,41 +1,27 @@
 """Whether extraction error matters to a model."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 
-import pandas as pd
-
-from analytics.survival.added_value import compare
-from analytics.survival.cox import CannotFit
 from extraction.values import Content
 from reviewapp.analyses.cohort_inputs import Inputs
-from reviewapp.cohorts.columns import Column, extracted_column
+from reviewapp.cohorts.columns import Column, with_values
 from reviewapp.datasets.held import Held
 
 LAYERS = {"raw": "As extracted", "corrected": "After the rules", "best": "With the reference"}
 
 
-def refits(
-    inputs: Inputs, outcome: pd.DataFrame, base: Sequence[str], penalizer: float
-) -> Iterator[tuple[dict[str, object], pd.DataFrame | None]]:
-    """For each layer of values: a summary, and the hazard ratios if it could be fitted."""
+def layers(inputs: Inputs) -> Iterator[tuple[str, list[Column]]]:
+    """The model's columns as each layer of values has them. None, if no run gave any."""
+    fields = {field for column in inputs.columns for field in column.fields}
+    if not (fields and inputs.cohort.sources.dataset.runs):
+        return
     is_settled = any(
         held.origin.is_settled or held.parts or held.ruling
-        for column in inputs.columns
-        if column.field
-        for held in inputs.cohort.values[column.field.key].values()
+        for field in fields
+        for held in inputs.cohort.values[field].values()
     )
-    layers = list(LAYERS) if is_settled else ["raw", "corrected"]
-    for layer in layers:
-        predictors = inputs.predictors([_in_layer(inputs, each, layer) for each in inputs.columns])
-        named: dict[str, object] = {"values": LAYERS[layer]}
-        try:
-            comparison = compare(outcome, predictors, base, penalizer=penalizer)
-        except CannotFit as why:
-            yield named | {"note": str(why)}, None
-        else:
-            ratios = comparison.full.hazard_ratios().assign(layer=layer)
-            yield {**named, **comparison.apparent(), "note": ""}, ratios
+    for layer in list(LAYERS) if is_settled else ["raw", "corrected"]:
+        yield layer, [_in_layer(inputs, column, layer) for column in inputs.columns]
 
 
 def _at_layer(held: Held, layer: str) -> Content | None:
@@ -45,12 +31,12 @@ def _at_layer(held: Held, layer: str) -> Content | None:
 
 
 def _in_layer(inputs: Inputs, column: Column, layer: str) -> Column:
-    if column.field is None:
-        return column
     values = {
-        case: content
-        for case, held in inputs.cohort.values[column.field.key].items()
-        if (content := _at_layer(held, layer))
+        field: {
+            case: content
+            for case, held in inputs.cohort.values[field].items()
+            if (content := _at_layer(held, layer))
+        }
+        for field in column.fields
     }
-    cells = extracted_column(inputs.cohort.schema, column.key, values).cells
-    return replace(column, cells=cells)
+    return with_values(inputs.cohort.schema, column, values)

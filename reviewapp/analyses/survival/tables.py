@@ -1,31 +1,34 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 
-from analytics.survival import calibration, diagnostics
-from analytics.survival.added_value import COLUMNS, Comparison, compare
+from analytics.survival import calibration
+from analytics.survival.added_value import COLUMNS, Comparison, compare_completed
 from analytics.survival.bootstrap import RESAMPLES
 from analytics.survival.cox import CannotFit
-from analytics.survival.performance import HORIZON
+from analytics.survival.pooling import pooled_proportional_hazards, pooled_ratios
 from analytics.survival.univariate import adjust
 from reviewapp.analyses.cohort_inputs import Inputs, Steps
 from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.hazard_ratios import with_contrasts
 from reviewapp.analyses.layout import estimate
+from reviewapp.analyses.model_cases import COMPLETE_CASES, IMPUTED, MISSING_LAYOUT, ModelCases
+from reviewapp.analyses.model_rows import model_rows
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.requests import SurvivalRequest
 from reviewapp.analyses.survival import errors, layouts, wording
 from reviewapp.analyses.survival.flow import flow
 
 _COUNTS = ["n", "events", "lrt_df", "resamples", "resamples_failed"]
+_REFITTED = ["endpoint", "values", "n", "events", "c_base", "c_full", "lrt_chi2", "lrt_p", "note"]
 
 
 def compute(analysis: Analysis, progress: Progress) -> Findings:
     work = _Work(analysis, progress)
-    for endpoint in work.request.endpoints:
-        work.add_endpoint(endpoint)
+    for cases in work.cases:
+        work.add_endpoint(cases)
     tables = list(work.tables())
     notes = [wording.AS_PUBLISHED] * analysis.as_published
     notes += [f"{row['endpoint']}: {row['note']}" for row in work.rows["survival"] if row["note"]]
@@ -42,67 +45,105 @@ class _Work:
     def __init__(self, analysis: Analysis, progress: Progress) -> None:
         self.analysis, self.request = analysis, analysis.request_as(SurvivalRequest)
         self.penalizer = self.request.penalizer
+        self.method = IMPUTED if self.request.imputes else COMPLETE_CASES
         self.inputs = Inputs(analysis.study, self.request)
         self.base = [column.label for column in self.inputs.columns[: len(self.request.base)]]
-        self.done = Steps(progress, len(self.request.endpoints) * RESAMPLES)
+        self.cases = [
+            ModelCases(self.inputs, endpoint, seed=analysis.seed)
+            for endpoint in self.request.endpoints
+        ]
+        rounds = len(self.cases) + sum(map(self._imputes, self.cases))
+        self.done = Steps(progress, rounds * RESAMPLES)
         self.rows: dict[str, list[dict[Any, Any]]] = defaultdict(list)
 
-    def add_endpoint(self, endpoint: str) -> None:
-        def add(table: str, *rows: dict[Any, Any]) -> None:
-            self.rows[table] += [{"endpoint": endpoint} | row for row in rows]
+    def add_endpoint(self, cases: ModelCases) -> None:
+        def add(table: str, rows: pd.DataFrame | Iterable[dict[Any, Any]]) -> None:
+            records = rows.to_dict("records") if isinstance(rows, pd.DataFrame) else rows
+            self.rows[table] += [{"endpoint": cases.endpoint} | row for row in records]
 
-        add("flow", *flow(self.inputs, endpoint))
-        outcome, predictors = self.inputs.cohort.times(endpoint), self.inputs.predictors()
-        try:
-            comparison = compare(outcome, predictors, self.base, penalizer=self.penalizer)
-        except CannotFit as why:
-            complete = outcome.loc[predictors.reindex(outcome.index).dropna().index]
-            add(
-                "survival",
-                {"n": len(complete), "events": complete["event"].sum(), "note": str(why)},
-            )
+        add("flow", flow(self.inputs, cases.endpoint, imputes=self.request.imputes))
+        summary, comparison = self._compared(cases, self.method)
+        if self._imputes(cases):
+            beside, of_complete = self._compared(cases, COMPLETE_CASES)
+            add("complete-cases", [beside])
+            if of_complete:
+                add("complete-ratios", pooled_ratios(of_complete.fulls))
+        if comparison is None:
+            add("survival", [summary])
             return
-        for table, rows in self._fitted(comparison):
-            add(table, *rows)
-        if self.inputs.cohort.sources.dataset.runs and any(
-            column.field for column in self.inputs.columns
-        ):
-            for summary, ratios in errors.refits(self.inputs, outcome, self.base, self.penalizer):
-                add("refits", summary)
-                add("refitted-ratios", *([] if ratios is None else ratios.to_dict("records")))
-
-    def _fitted(self, comparison: Comparison) -> Iterator[tuple[str, list[dict[Any, Any]]]]:
-        seed, as_published = self.analysis.seed, self.analysis.as_published
-        row = {
-            **comparison.apparent(),
-            **comparison.validated(seed=seed, as_published=as_published, done=self.done),
-        }
-        hazards = diagnostics.proportional_hazards(comparison.full).to_dict("records")
-        yield "survival", [row | {"reading": " ".join(wording.reading(row, hazards))}]
-        yield "hazard-ratios", comparison.full.hazard_ratios().to_dict("records")
-        yield "baseline-hazard-ratios", comparison.base.hazard_ratios().to_dict("records")
-        yield "proportional-hazards", hazards
-        if comparison.full.design.followed.months[-1] > HORIZON:
-            resamples = 0 if as_published else calibration.RESAMPLES
-            for name, model in [("Baseline", comparison.base), ("Enhanced", comparison.full)]:
-                groups = calibration.calibration(
-                    model, seed=seed, resamples=resamples, penalizer=self.penalizer
+        hazards = pooled_proportional_hazards(comparison.fulls).to_dict("records")
+        reading = [
+            *wording.reading(summary, hazards),
+            *(cases.cautions() if cases.imputations else ()),
+        ]
+        add("survival", [summary | {"reading": " ".join(reading)}])
+        add("missing", cases.gaps() if self._imputes(cases) else [])
+        add("hazard-ratios", pooled_ratios(comparison.fulls))
+        add("baseline-hazard-ratios", pooled_ratios(comparison.bases))
+        add("proportional-hazards", hazards)
+        if comparison.reaches_horizon:
+            resamples = 0 if self.analysis.as_published else calibration.RESAMPLES
+            for name, models in [("Baseline", comparison.bases), ("Enhanced", comparison.fulls)]:
+                groups = calibration.pooled_calibration(
+                    models, seed=self.analysis.seed, resamples=resamples, penalizer=self.penalizer
                 )
-                yield "calibration", groups.assign(model=name).to_dict("records")
+                add("calibration", groups.assign(model=name))
+        for refit, ratios in self._refits(cases, comparison):
+            add("refits", [refit])
+            add("refitted-ratios", [] if ratios is None else ratios)
+
+    def _imputes(self, cases: ModelCases) -> bool:
+        return self.request.imputes and cases.has_gaps
+
+    def _fitted(self, cases: ModelCases, method: str) -> Comparison:
+        outcome, completed = cases.of(method), cases.completed(method)
+        return compare_completed(outcome, completed, self.base, penalizer=self.penalizer)
+
+    def _compared(self, cases: ModelCases, method: str) -> tuple[dict[str, Any], Comparison | None]:
+        try:
+            comparison = self._fitted(cases, method)
+        except CannotFit as why:
+            return {**cases.counts(method), "method": method, "note": str(why)}, None
+        validated = comparison.validated(
+            seed=self.analysis.seed, as_published=self.analysis.as_published, done=self.done
+        )
+        return {**comparison.apparent(), **validated, "method": method}, comparison
+
+    def _refits(
+        self, cases: ModelCases, comparison: Comparison
+    ) -> Iterator[tuple[dict[str, object], pd.DataFrame | None]]:
+        """For each layer of values: a summary, and the hazard ratios if it could be fitted."""
+        fitted = [(cases.predictors, comparison)]  # layers are often the same
+        for layer, columns in errors.layers(self.inputs):
+            own = ModelCases(self.inputs, cases.endpoint, seed=self.analysis.seed, columns=columns)
+            named: dict[str, object] = {"values": errors.LAYERS[layer]}
+            same = next((known for given, known in fitted if given.equals(own.predictors)), None)
+            try:
+                refitted = same or self._fitted(own, self.method)
+            except CannotFit as why:
+                yield named | {"note": str(why)}, None
+            else:
+                fitted.append((own.predictors, refitted))
+                ratios = pooled_ratios(refitted.fulls).assign(layer=layer)
+                yield {**named, **refitted.apparent(), "note": ""}, ratios
 
     def tables(self) -> Iterator[NamedTable]:
         frames = {name: pd.DataFrame(rows) for name, rows in self.rows.items() if rows}
-        summary = frames["survival"].reindex(columns=["endpoint", *COLUMNS, "reading"])
-        summary = summary.astype(dict.fromkeys(_COUNTS, "Int64"))
-        summary["lrt_p_holm"] = adjust(summary["lrt_p"], "holm")
         layout = layouts.SUMMARY + [layouts.SIGNIFICANT] * self.analysis.as_published
-        yield NamedTable("survival", "The two models", summary, layout)
-        yield NamedTable("flow", "Who was left out, and why", frames["flow"], layouts.FLOW)
-        if "hazard-ratios" in frames:
-            ratios, baseline = (
-                with_contrasts(frames[name]) for name in ("hazard-ratios", "baseline-hazard-ratios")
+        yield NamedTable("survival", "The two models", _summary(frames["survival"]), layout)
+        if "complete-cases" in frames:
+            yield NamedTable(
+                "complete-cases",
+                "The same on complete cases alone",
+                _summary(frames["complete-cases"]).drop(columns="reading"),
+                [("Endpoint", "{endpoint}|{note}"), *layout[1:]],
             )
-            yield NamedTable("hazard-ratios", "Adjusted hazard ratios", ratios, layouts.RATIOS)
+        yield NamedTable("flow", "Who was left out, and why", frames["flow"], layouts.FLOW)
+        if "missing" in frames:
+            yield NamedTable("missing", "What was imputed", frames["missing"], MISSING_LAYOUT)
+        if "hazard-ratios" in frames:
+            yield _ratios(frames["hazard-ratios"], frames.get("complete-ratios"))
+            baseline = with_contrasts(frames["baseline-hazard-ratios"])
             yield NamedTable(
                 "baseline-hazard-ratios", "Hazard ratios of the baseline model", baseline
             )
@@ -110,26 +151,34 @@ class _Work:
             yield NamedTable(
                 "proportional-hazards", "Proportional hazards", hazards, layouts.PROPORTIONAL
             )
+            fitted = [cases for cases in self.cases if cases.endpoint in set(hazards["endpoint"])]
+            roles = ["base"] * len(self.request.base) + ["added"] * len(self.request.added)
+            yield from model_rows(fitted, roles, method=self.method, penalizer=self.penalizer)
         if "calibration" in frames:
             yield NamedTable("calibration", "Calibration", frames["calibration"])
         if "refits" in frames:
-            columns = [
-                "endpoint",
-                "values",
-                "n",
-                "events",
-                "c_base",
-                "c_full",
-                "lrt_chi2",
-                "lrt_p",
-                "note",
-            ]
-            refits = frames["refits"].reindex(columns=columns)
+            refits = frames["refits"].reindex(columns=_REFITTED)
             yield NamedTable(
                 "refits", "The model on raw and on corrected values", refits, layouts.REFITS
             )
         if "refitted-ratios" in frames:
             yield _side_by_side(with_contrasts(frames["refitted-ratios"]))
+
+
+def _summary(rows: pd.DataFrame) -> pd.DataFrame:
+    summary = rows.reindex(columns=["endpoint", *COLUMNS, "reading"])
+    summary = summary.astype(dict.fromkeys(_COUNTS, "Int64"))
+    return summary.assign(lrt_p_holm=adjust(summary["lrt_p"], "holm"), method=rows["method"])
+
+
+def _ratios(ratios: pd.DataFrame, of_complete: pd.DataFrame | None) -> NamedTable:
+    ratios, layout = with_contrasts(ratios), layouts.RATIOS
+    if of_complete is not None:
+        names = {f"hr{end}": f"{COMPLETE_CASES}{end}" for end in ("", "_low", "_high")}
+        beside = with_contrasts(of_complete).set_index(["endpoint", "contrast"])[list(names)]
+        ratios = ratios.join(beside.rename(columns=names), on=["endpoint", "contrast"])
+        layout = [*layout, ("On complete cases", estimate(COMPLETE_CASES, ".2f"))]
+    return NamedTable("hazard-ratios", "Adjusted hazard ratios", ratios, layout)
 
 
 def _side_by_side(ratios: pd.DataFrame) -> NamedTable:

@@ -7,9 +7,15 @@ from analytics.survival.bootstrap import RESAMPLES
 from analytics.survival.diagnostics import WHOLE_MODEL
 from analytics.survival.performance import HORIZON
 from reviewapp.analyses.layout import p_equals
+from reviewapp.analyses.model_cases import IMPUTATION, IMPUTED
 
 AMPLE_EVENTS = 10
 WALD = "Hazard ratios have 95% Wald intervals."
+POOLED_TEST = "The likelihood-ratio test was pooled by Meng and Rubin's D3."
+POOLED_OPTIMISM = (
+    "These were shared among the imputations, and the optimism included what a model lost on an "
+    "imputation other than its own."
+)
 AS_PUBLISHED = (
     "As published: a penalizer pulls hazard ratios towards 1 and makes the test conservative, and "
     "the intervals are the paper's, which are too narrow. Use this only to compare with the paper."
@@ -64,20 +70,25 @@ def methods(
 ) -> Iterator[str]:
     """`rows` are those of each table, which show what could be done with these cases."""
     penalty = f"a ridge penalizer of {penalizer:g}" if penalizer else "no penalty"
+    is_imputed = bool(rows.get("missing"))
+    cases = "cases" if rows["survival"][0]["method"] == IMPUTED else "complete cases"
     yield (
         f"A Cox model of {', '.join(base)} was compared with one that added {', '.join(added)}, on "
-        f"the same complete cases, with Efron's ties and {penalty}, by the likelihood-ratio test."
+        f"the same {cases}, with Efron's ties and {penalty}, by the likelihood-ratio test."
     )
     if not rows.get("hazard-ratios"):
         yield "The models could not be fitted."
         return
-    yield WALD
+    yield from (IMPUTATION, POOLED_TEST) if is_imputed else (WALD,)
     if any("delta_c" in row for row in rows["survival"]):
         measures = "Harrell's C was"
         if any("delta_ibs" in row for row in rows["survival"]):
             measures = f"Harrell's C and the integrated Brier score to {HORIZON} months were"
         yield f"{measures} corrected for optimism with {RESAMPLES:,} bootstrap resamples."
+        yield from [POOLED_OPTIMISM] * is_imputed
         yield PUBLISHED_INTERVALS if as_published else INTERVALS
-    yield proportional_hazards(is_imputed=False)
+    yield proportional_hazards(is_imputed)
     if rows.get("calibration") and not as_published:
         yield "Calibration was corrected for optimism by the bootstrap too."
+    if rows.get("complete-ratios"):
+        yield "The analysis was repeated on complete cases, with Wald intervals."

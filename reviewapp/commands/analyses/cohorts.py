@@ -5,6 +5,7 @@ from reviewapp.analyses import cohort_requests as requests
 from reviewapp.analyses.models import Analysis
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
+from reviewapp.cohorts.usual_models import UsualModels
 from reviewapp.commands.analyses import AddKind
 from reviewapp.commands.arguments import add_sources, commas, seed, sources_named
 from reviewapp.errors import Refused
@@ -38,8 +39,8 @@ def add_kinds(add: AddKind) -> None:
     cox.add_argument(
         "--strata", type=commas, metavar="A,B", help="a baseline hazard for each level"
     )
-    cox.add_argument("--complete-cases", action="store_true", help="impute nothing")
     for parser in (survival, cox):
+        parser.add_argument("--complete-cases", action="store_true", help="impute nothing")
         parser.add_argument("--seed", type=seed, default=0, help="of what is drawn; default: 0")
 
 
@@ -87,11 +88,17 @@ def _cox(study: Study, options: dict[str, Any]) -> Analysis:
         raise Refused("The paper has no such model. Its own is 'survival --as-published'.")
     cohort = Cohort(SYSTEM, sources_named(study, options))
     strata = [cohort.named(name) for name in options["strata"] or ()]
-    usual = cohort.schema.cohort
+    variables = [
+        cohort.named(name, extracted_first=name not in cohort.schema.cohort.base)
+        for name in options["variables"] or ()
+    ]
+    if not variables:
+        usual, apart = _usual(cohort, options), {column.key for column in strata}
+        variables = [column for column in (*usual.base, *usual.added) if column.key not in apart]
     return requests.fit_cox_model(
         actor=SYSTEM,
         cohort=cohort,
-        variables=[cohort.named(name) for name in options["variables"] or usual.base],
+        variables=variables,
         strata=strata,
         endpoints=[options["endpoint"]] if options["endpoint"] else [],
         **{name: options[name] for name in ("complete_cases", "seed")},
@@ -100,17 +107,39 @@ def _cox(study: Study, options: dict[str, Any]) -> Analysis:
 
 def _survival(study: Study, options: dict[str, Any]) -> Analysis:
     cohort = Cohort(SYSTEM, sources_named(study, options))
-    usual = cohort.schema.cohort
+    methods = {name: options[name] for name in ("complete_cases", "penalizer", "as_published")}
+    names = {role: options[role] or () for role in ("base", "added")}
+    if any(methods.values()):  # nothing is imputed, so nothing is too sparse
+        names = {
+            role: given or getattr(cohort.schema.cohort, role) for role, given in names.items()
+        }
+    base = [cohort.named(name) for name in names["base"]]
+    added = [cohort.named(name, extracted_first=True) for name in names["added"]]
+    if not (base and added):
+        usual, given = _usual(cohort, options), {column.key for column in (*base, *added)}
+        base = base or [column for column in usual.base if column.key not in given]
+        added = added or [column for column in usual.added if column.key not in given]
+        options["say"](f"Adding {_labels(added)} to {_labels(base)}.")
     return requests.measure_added_value(
         actor=SYSTEM,
         cohort=cohort,
-        base=[cohort.named(name) for name in options["base"] or usual.base],
-        added=[
-            cohort.named(name, extracted_first=True) for name in options["added"] or usual.added
-        ],
+        base=base,
+        added=added,
         endpoints=options["endpoint"],
-        **{name: options[name] for name in ("penalizer", "as_published", "seed")},
+        seed=options["seed"],
+        **methods,
     )
+
+
+def _usual(cohort: Cohort, options: dict[str, Any]) -> UsualModels:
+    usual = UsualModels(cohort)
+    for column in usual.passed_over if cohort.sources.outcomes else ():
+        options["say"](f"{column.label} is not in the default model. {usual.why_not(column)}")
+    return usual
+
+
+def _labels(columns: list[Column]) -> str:
+    return ", ".join(column.label for column in columns) or "nothing"
 
 
 def _variables(study: Study, options: dict[str, Any]) -> tuple[Cohort, list[Column]]:

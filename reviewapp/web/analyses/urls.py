@@ -8,6 +8,7 @@ within_an_analysis = [
     path("remove/", stored.remove, name="remove_analysis"),
     path("progress/", views.progress, name="analysis_progress"),
     path("retry/", views.retry, name="retry_analysis"),
+    path("model.zip", views.model, name="analysis_model"),
     path("figures/<slug:name>/", views.picture, name="analysis_picture"),
     re_path(
         r"^figures/(?P<name>[\w-]+)\.(?P<extension>svg|pdf|png)$",
@@ -15,7 +16,9 @@ within_an_analysis = [
         name="analysis_figure",
     ),
     re_path(
-        r"^tables/(?P<name>[\w-]+)\.(?P<extension>csv|xlsx)$", views.table, name="analysis_table"
+        r"^tables/(?P<name>[\w-]+)\.(?P<extension>csv|xlsx|docx)$",
+        views.table,
+        name="analysis_table",
     ),
 ]
 

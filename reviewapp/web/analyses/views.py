@@ -1,3 +1,6 @@
+import io
+import zipfile
+
 from csp.constants import UNSAFE_INLINE
 from csp.decorators import csp_update
 from django.http import HttpResponse, HttpResponseBase
@@ -7,6 +10,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from reviewapp.access.roles import Permission
 from reviewapp.analyses import operations
+from reviewapp.analyses.downloads import export_model, export_word
 from reviewapp.analyses.models import StoredFigure, StoredTable
 from reviewapp.analyses.outdated import why_outdated
 from reviewapp.studies.models import Study
@@ -34,8 +38,23 @@ def table(
     request: Request, study: Study, analysis_id: int, name: str, extension: str
 ) -> HttpResponseBase:
     stored = get_object_or_404(StoredTable, analysis__study=study, analysis=analysis_id, name=name)
+    if extension == "docx":
+        document = export_word(actor=request.user, table=stored)
+        return download_file(document, study, *_file_name(stored), extension=extension)
     content = operations.export_table(actor=request.user, table=stored)
     return download(content, study, *_file_name(stored), extension=extension)
+
+
+@study_page(Permission.READ)
+def model(request: Request, study: Study, analysis_id: int) -> HttpResponseBase:
+    rows = get_object_or_404(
+        StoredTable.objects.defer("rows"), analysis__study=study, analysis=analysis_id, name="rows"
+    )
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in export_model(actor=request.user, analysis=rows.analysis).items():
+            archive.writestr(name, text)
+    return download_file(content.getvalue(), study, *_file_name(rows), extension="zip")
 
 
 @study_page(Permission.READ)

@@ -1,82 +1,165 @@
-from typing import Any
+"""A form for each analysis: a row for each variable, with a box for each role that it can have."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 from django import forms
 
-from reviewapp.analyses.cohort_requests import MAX_PENALIZER
+from reviewapp.access.actors import Actor
+from reviewapp.analyses import cohort_requests as requests
+from reviewapp.analyses.models import Analysis
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
+from reviewapp.cohorts.usual_models import UsualModels
 from reviewapp.web.forms import offer
 
-ROLES = ("alone", "base", "added")
-# A model keeps only the cases that have all its variables, so a rare one is not ticked unasked.
-LEAST_SHARE = 0.25
+
+class AnalysisForm(forms.Form):
+    kind: ClassVar[str]
+    title: ClassVar[str]
+    purpose: ClassVar[str]
+    button: ClassVar[str]
+    roles: ClassVar[dict[str, str]]  # each one's heading
+
+    endpoints: forms.Field = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+
+    def __init__(self, data: Any, cohort: Cohort) -> None:
+        self.cohort, self.usual = cohort, UsualModels(cohort)
+        ticks = {role: [column.key for column in columns] for role, columns in self.ticks().items()}
+        endpoints = cohort.sources.endpoints
+        super().__init__(data, initial=ticks | {"endpoints": endpoints})
+        self._options = [name for name in self.fields if name != "endpoints"]
+        for role in self.roles:
+            choices = [(key, key) for key in cohort.columns]
+            self.fields[role] = forms.MultipleChoiceField(choices=choices, required=False)
+        offer(self, endpoints=list(zip(endpoints, endpoints, strict=True)))
+
+    def ticks(self) -> dict[str, Sequence[Column]]:
+        raise NotImplementedError
+
+    def start(self, actor: Actor) -> Analysis:
+        raise NotImplementedError
+
+    def why_not(self, column: Column, *, is_main: bool) -> str:
+        return self.usual.why_not(column) if is_main else self.usual.why_sparse(column)
+
+    def options(self) -> list[forms.BoundField]:
+        return [self[name] for name in self._options]
+
+    def has_bad_option(self) -> bool:
+        return any(option.errors for option in self.options())
+
+    def rows(self) -> dict[str, list[dict[str, Any]]]:
+        ticked = {role: self[role].value() or () for role in self.roles}
+        main = {column.key for column in self.cohort.main_columns}.union(*ticked.values())
+        first = [*self.usual.base, *self.usual.added, *self.usual.passed_over]
+        rows: dict[str, list[dict[str, Any]]] = {"main": [], "others": []}
+        for key in dict.fromkeys([*(column.key for column in first), *self.cohort.columns]):
+            column, known = self.cohort.columns[key], self.usual.known(self.cohort.columns[key])
+            if known or column in self.usual.passed_over:
+                is_main = key in main
+                boxes = [
+                    (role, key in ticked[role], role != "strata" or bool(column.levels))
+                    for role in self.roles
+                ]
+                why = self.why_not(column, is_main=is_main)
+                row = {"column": column, "known": known, "why_not": why, "boxes": boxes}
+                row["is_sparse"] = bool(why and self.usual.why_sparse(column))
+                rows["main" if is_main else "others"].append(row)
+        return rows
+
+    def _asked(self, actor: Actor) -> dict[str, Any]:
+        """The arguments that go by the names of its fields."""
+        given = {name: self.cleaned_data[name] for name in ("endpoints", *self._options)}
+        return {"actor": actor, "cohort": self.cohort} | given
+
+    def _chosen(self, role: str) -> list[Column]:
+        return [self.cohort.columns[key] for key in self.cleaned_data[role]]
 
 
-class SurvivalForm(forms.Form):
-    """A row for each variable, with a box for each role that it can have."""
+class ModelForm(AnalysisForm):
+    complete_cases = forms.BooleanField(
+        label="Complete cases only",
+        required=False,
+        help_text="Leave out each case that lacks a value. That loses cases, and can bias a ratio.",
+    )
+    seed = forms.IntegerField(min_value=0, max_value=2**31 - 1, initial=0)
 
-    endpoints = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
-    alone = forms.MultipleChoiceField(required=False)
-    base = forms.MultipleChoiceField(required=False)
-    added = forms.MultipleChoiceField(required=False)
+
+class CoxForm(ModelForm):
+    kind, title, button = "cox", "Cox model", "Fit the model"
+    purpose = (
+        "A hazard ratio for each variable, allowing for the others. Missing values are imputed, so "
+        "their cases stay in. Strata allow for a variable without giving it a ratio."
+    )
+    roles = {"variables": "In the model", "strata": "Strata"}
+
+    endpoints = forms.ChoiceField(label="Endpoint", widget=forms.RadioSelect)
+
+    def __init__(self, data: Any, cohort: Cohort) -> None:
+        super().__init__(data, cohort)
+        self.initial["endpoints"] = next(iter(cohort.sources.endpoints), None)
+
+    def clean_endpoints(self) -> list[str]:
+        return [self.cleaned_data["endpoints"]]
+
+    def ticks(self) -> dict[str, Sequence[Column]]:
+        return {"variables": [*self.usual.base, *self.usual.added]}
+
+    def start(self, actor: Actor) -> Analysis:
+        return requests.fit_cox_model(
+            variables=self._chosen("variables"), strata=self._chosen("strata"), **self._asked(actor)
+        )
+
+
+class AddedValueForm(ModelForm):
+    kind, title, button = "survival", "Added value", "Compare the two models"
+    purpose = (
+        "Whether some variables predict anything that a baseline model does not. Missing values "
+        "are imputed, so their cases stay in."
+    )
+    roles = {"base": "Baseline model", "added": "Added to it"}
+
     as_published = forms.BooleanField(
         label="As published",
         required=False,
-        help_text="The paper's penalizer and intervals, to compare with it.",
+        help_text="The paper's complete cases, penalizer and intervals, to compare with it.",
     )
     penalizer = forms.FloatField(
         label="Ridge penalizer",
         min_value=0,
-        max_value=MAX_PENALIZER,
+        max_value=requests.MAX_PENALIZER,
         required=False,
-        help_text="Empty means none, or 0.1 as published.",
+        help_text="Empty means none, or 0.1 as published. A penalised model uses complete cases.",
     )
-    seed = forms.IntegerField(min_value=0, max_value=2**31 - 1, initial=0)
+    field_order = ["complete_cases", "as_published", "penalizer", "seed"]
 
-    def __init__(self, data: Any, cohort: Cohort) -> None:
-        self.cohort, usual = cohort, cohort.schema.cohort
-        self._usable = {
-            key: column.predictor(cohort.cases).count() for key, column in cohort.columns.items()
-        }
-        base = map(cohort.find, usual.base)
-        added = (cohort.find(name, extracted_first=True) for name in usual.added)
-        least = max(1, LEAST_SHARE * len(cohort.cases))
-        initial: dict[str, Any] = {
-            role: [
-                column.key for column in columns if column and self._usable[column.key] >= fewest
-            ]
-            for role, columns, fewest in [
-                ("alone", cohort.main_columns, 1),
-                ("base", base, least),
-                ("added", added, least),
-            ]
-        }
-        endpoints = cohort.sources.endpoints
-        super().__init__(data, initial=initial | {"endpoints": endpoints})
-        keys = [(key, key) for key in cohort.columns]
-        offer(
-            self,
-            endpoints=list(zip(endpoints, endpoints, strict=True)),
-            **dict.fromkeys(ROLES, keys),
+    def ticks(self) -> dict[str, Sequence[Column]]:
+        return {"base": self.usual.base, "added": self.usual.added}
+
+    def start(self, actor: Actor) -> Analysis:
+        return requests.measure_added_value(
+            base=self._chosen("base"), added=self._chosen("added"), **self._asked(actor)
         )
 
-    def chosen(self, role: str) -> list[Column]:
-        return [self.cohort.columns[key] for key in self.cleaned_data[role]]
 
-    def rows(self) -> dict[str, list[dict[str, Any]]]:
-        ticked = {role: self[role].value() or () for role in ROLES}
-        shown = {column.key for column in self.cohort.main_columns}.union(*ticked.values())
-        rows: dict[str, list[dict[str, Any]]] = {"main": [], "others": []}
-        in_order = dict.fromkeys(
-            [*self.initial["base"], *self.initial["added"], *self.cohort.columns]
-        )
-        for key in in_order:
-            if self._usable[key]:
-                roles = [(role, key in ticked[role]) for role in ROLES]
-                row = {
-                    "column": self.cohort.columns[key],
-                    "usable": self._usable[key],
-                    "roles": roles,
-                }
-                rows["main" if key in shown else "others"].append(row)
-        return rows
+class UnivariateForm(AnalysisForm):
+    kind, title, button = "univariate", "Each variable on its own", "Test each on its own"
+    purpose = "A log-rank test, a hazard ratio and curves for each, from the cases that have it."
+    roles = {"alone": "Test it"}
+
+    as_published = forms.BooleanField(
+        label="As published", required=False, help_text="Raw p-values decide, as in the paper."
+    )
+
+    def ticks(self) -> dict[str, Sequence[Column]]:
+        return {"alone": list(filter(self.usual.known, self.cohort.main_columns))}
+
+    def why_not(self, column: Column, *, is_main: bool) -> str:
+        return ""
+
+    def start(self, actor: Actor) -> Analysis:
+        return requests.screen_variables(variables=self._chosen("alone"), **self._asked(actor))
+
+
+FORMS = {form.kind: form for form in (CoxForm, AddedValueForm, UnivariateForm)}

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -7,7 +5,6 @@ from django.urls import reverse
 
 from reviewapp.access.roles import Permission
 from reviewapp.analyses import cohort_requests as requests
-from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.outdated import as_results
 from reviewapp.analyses.requests import CohortRequest
 from reviewapp.cohorts.cohort import Cohort
@@ -15,7 +12,7 @@ from reviewapp.cohorts.sources import Sources
 from reviewapp.studies.models import Study
 from reviewapp.web.cohorts.choosing import choices_of, sources_of
 from reviewapp.web.pages import Request, post_only, posted, refusals_on, study_page
-from reviewapp.web.survival.forms import SurvivalForm
+from reviewapp.web.survival.forms import FORMS, CoxForm
 from reviewapp.web.survival.landmark import landmark_of
 
 KINDS = ("baseline", "cohort", "cox", "curves", "survival", "univariate")
@@ -29,15 +26,17 @@ def survival(request: Request, study: Study) -> HttpResponse:
         return redirect(reverse("cohort", args=[study.pk], query=request.GET))
     context = choices_of(cohort)
     if cohort.sources.outcomes:
-        form = SurvivalForm(posted(request), cohort)
+        kind = request.POST.get("do") or request.GET.get("analysis", "")
+        form = FORMS.get(kind, CoxForm)(posted(request), cohort)
         if form.is_valid():
             with refusals_on(form):
-                return redirect("cohort_result", study.pk, _start(request, form).pk)
+                return redirect("cohort_result", study.pk, form.start(request.user).pk)
         context |= {
             "form": form,
             "landmark": landmark_of(cohort.sources.dataset),
             "rows": form.rows(),
-            "cases": len(cohort.cases),
+            "analyses": [(kind, other.title) for kind, other in FORMS.items()],
+            "cases": len(form.usual.cases),
             "results": as_results(
                 study, study.analyses.filter(kind__in=KINDS).defer("cases")[:RECENT]
             ),
@@ -69,19 +68,3 @@ def curves(request: Request, study: Study, analysis_id: int) -> HttpResponse:
         endpoints=asked.endpoints,
     )
     return redirect("cohort_result", study.pk, drawn.pk)
-
-
-def _start(request: Request, form: SurvivalForm) -> Analysis:
-    data = form.cleaned_data
-    common: dict[str, Any] = {"actor": request.user, "cohort": form.cohort} | {
-        name: data[name] for name in ("endpoints", "as_published")
-    }
-    if request.POST.get("do") == "univariate":
-        return requests.screen_variables(variables=form.chosen("alone"), **common)
-    return requests.measure_added_value(
-        base=form.chosen("base"),
-        added=form.chosen("added"),
-        penalizer=data["penalizer"],
-        seed=data["seed"],
-        **common,
-    )

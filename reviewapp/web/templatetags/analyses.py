@@ -17,7 +17,8 @@ register.filter(p_value)
 
 @register.inclusion_tag("analyses/table_downloads.html")
 def table_downloads(analysis: Analysis, name: str, label: str = "Table") -> dict[str, Any]:
-    return {"analysis": analysis, "name": name, "label": label}
+    has_layout = analysis.tables.filter(name=name).exclude(layout=[]).exists()
+    return {"analysis": analysis, "name": name, "label": label, "has_layout": has_layout}
 
 
 @register.simple_tag

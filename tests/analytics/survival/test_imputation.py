@@ -100,8 +100,8 @@ def test_imputing_keeps_known_values_and_mends_what_complete_cases_get_wrong(cas
 
 
 def test_nothing_is_imputed_that_the_known_values_cannot_support(cases):
-    age = cases[["age"]].mask(cases.index.to_series() >= 500, axis=0)
-    with pytest.raises(CannotFit, match="age is too sparse: 500 of 1,500 cases"):
+    age = cases[["age"]].mask(cases.index.to_series() >= 250, axis=0)
+    with pytest.raises(CannotFit, match="age is too sparse: 250 of 1,500 cases"):
         impute(cases, age, seed=0)
     site = pd.Series(np.where(cases["male"], "lip", "tongue"), dtype=object)
     site[:100] = None

@@ -1,10 +1,18 @@
+import csv
+import io
+import subprocess
+import zipfile
+
+import docx
 import numpy as np
 import pytest
 from django.core.management import CommandError
 
 from benchmarks.bootstrap import simulate
-from tests import factories
+from reviewapp.audit.models import Subject
+from tests import factories, needs
 from tests.commands import command
+from tests.reviewapp.analyses.studies import address
 
 pytestmark = pytest.mark.django_db
 MODEL = ["cox", "--endpoint", "OS", "--variables", "age,perineural_invasion"]
@@ -69,3 +77,70 @@ def test_strata_must_be_groups_that_are_not_in_the_model(study):
             command(
                 "analyze", study, "cox", "--variables", "perineural_invasion", "--strata", strata
             )
+
+
+def test_a_sparse_variable_is_not_ticked_and_a_well_filled_one_stands_in(client, study):
+    client.force_login(factories.member(study, "coordinator"))
+    page = client.get(address("survival", study))
+    assert page.context["form"].initial["variables"] == ["column:age", "perineural_invasion"]
+    assert "Too sparse: 30 of 200 cases have a value, and imputing the rest needs 25%." in page.text
+    form = {"do": "cox", "endpoints": "OS", "variables": "column:age", "seed": 0}
+    client.post(address("survival", study), form | {"strata": "column:ward"})
+    assert study.analyses.get().request.strata == ("column:ward",)
+
+
+def in_r(folder, table):
+    """The rows of a table that model.R leaves."""
+    code = f'invisible(capture.output(source("model.R"))); write.csv({table}, row.names = FALSE)'
+    ran = subprocess.run(
+        [needs.program("Rscript"), "-e", code], cwd=folder, capture_output=True, text=True
+    )
+    assert not ran.returncode, ran.stderr
+    return list(csv.DictReader(io.StringIO(ran.stdout)))
+
+
+def numbers(rows, *columns):
+    return [float(row[column]) for row in rows for column in columns]
+
+
+def test_r_fits_the_same_model_to_the_downloaded_rows(client, study, tmp_path):
+    ours, _ = command("analyze", study, *MODEL, "--strata", "ward")
+    client.force_login(factories.member(study, "coordinator"))
+    download = client.get(address("analysis_model", study, study.analyses.get().pk))
+    zipfile.ZipFile(io.BytesIO(download.getvalue())).extractall(tmp_path)
+    assert (
+        Subject.objects.filter(event__action="analysis.export").values("case_id").distinct().count()
+        == 196
+    )
+    theirs = in_r(tmp_path, "ratios")
+    assert [row["method"] for row in theirs] == [row["method"] for row in ours]
+    columns = ("n", "events", "hr", "low", "high")
+    assert numbers(theirs, *columns) == pytest.approx(numbers(ours, *columns), rel=1e-5)
+
+
+@pytest.mark.usefixtures("without_figures")
+@pytest.mark.parametrize("method", [[], ["--as-published"]])
+def test_r_gives_the_same_test_of_added_value(study, tmp_path, method):
+    models = ["--base", "age,ward", "--added", "perineural_invasion"]
+    ours, _ = command("analyze", study, "survival", *models, *method, "--out", tmp_path)
+    if not method:
+        ours += study.analyses.get().table("complete-cases").records
+        assert numbers(ours, "n") == [196, 146]
+        assert "pooled by Meng and Rubin's D3" in study.analyses.get().methods[-1]
+    (folder,) = tmp_path.glob("survival-model*")
+    expected = numbers(ours, "lrt_chi2", "lrt_p")
+    assert numbers(in_r(folder, "tests"), "chi2", "p") == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_table_goes_to_word_as_shown_and_says_when_it_is_out_of_date(client, study):
+    rows, _ = command("analyze", study, "cox", "--variables", "ward")
+    factories.outcomes(study, "id,os_months,os_event\n0,5,1")
+    client.force_login(factories.member(study, "coordinator"))
+    where = address("analysis_table", study, study.analyses.get().pk, "hazard-ratios", "docx")
+    document = docx.Document(io.BytesIO(client.get(where).getvalue()))
+    heading, line = ([cell.text for cell in row.cells] for row in document.tables[0].rows)
+    assert heading == ["Variable", "Events", "All cases (200)", "p"]
+    assert line[0] == "ward: =east vs NA\"); stop('west"
+    assert line[2] == "{:.2f} ({:.2f} to {:.2f})".format(*numbers(rows[:1], "hr", "low", "high"))
+    texts = [paragraph.text for paragraph in document.paragraphs]
+    assert "Out of date. Newer outcomes have been imported." in texts

@@ -21,7 +21,7 @@ def test_the_command_gives_rs_answers():
     endpoint = ["--id", "id", "--endpoint", "OS=months:event", "--unit", "months"]
     command("import_outcomes", "r", folder / "input.csv", *endpoint)
     models = ["--base", "age,male,pt34,pn23", "--added", "margin_pos,ever_smoker,grade34"]
-    (row,), _ = command("analyze", "r", "survival", "--endpoint", "OS", *models)
+    (row,), _ = command("analyze", "r", "survival", "--complete-cases", *models)
     expected = {
         "n": (r["complete_cases"], 0),
         "events": (r["events"], 0),
@@ -59,7 +59,7 @@ def simulated():
 def test_a_model_is_refitted_on_each_layer(simulated):
     command("analyze", simulated, "survival", "--base", "age", "--added", "HPV")
     analysis = simulated.analyses.get()
-    assert analysis.table("flow").rows[-1][1:] == ["No usable HPV", 1, 239, "Not inferred: 1"]
+    assert analysis.table("missing").rows == [["OS", "HPV", 1, 240, "Not inferred: 1"]]
     (_, hpv) = analysis.table("refitted-ratios").records
     assert hpv["raw"] == hpv["corrected"] != hpv["best"]
 
@@ -90,7 +90,8 @@ def test_the_examples_outcomes_give_back_the_ratios_that_made_them():
     factories.values(
         study, {each.case_id: {key: each.truth[key] for key in fields} for each in cases}
     )
-    command("analyze", study, "survival", "--endpoint", "DFS")
+    _, said = command("analyze", study, "cox", "--endpoint", "DFS")
+    assert "Only 37% of cases have HPV" in said
     found = {row["contrast"]: row for row in study.analyses.get().table("hazard-ratios").records}
     ratios = {each.of: each.ratio for each in course.effects}
     for contrast, ratio in {
@@ -101,4 +102,8 @@ def test_the_examples_outcomes_give_back_the_ratios_that_made_them():
         "Smoking: Ever vs Never": ratios["smoking_history"],
         "Charlson score: 2 or more vs 0-1": ratios["charlson_score"],
     }.items():
-        assert found[contrast]["hr_low"] < ratio < found[contrast]["hr_high"], contrast
+        # Of complete cases, since there an unstated value has no effect, and so is not at random.
+        low, high = (found[contrast][f"complete_cases_{end}"] for end in ("low", "high"))
+        assert low < ratio < high, contrast
+    smoking = found["Smoking: Ever vs Never"]
+    assert smoking["hr_low"] < ratios["smoking_history"] < smoking["hr_high"]

@@ -7,6 +7,7 @@ from tqdm import tqdm
 from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.again import compute_again
 from reviewapp.analyses.benchmark.operations import remove_benchmark
+from reviewapp.analyses.downloads import MODEL_TABLES, export_model, export_word
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.operations import (
     export_figure,
@@ -76,7 +77,8 @@ class Command(ProductCommand):
             case "remove":
                 self._remove(study, options["result"], options["benchmark"])
             case _:
-                self._print(options["request"](study, options), options["table"], out)
+                analysis = options["request"](study, options | {"say": self.say})
+                self._print(analysis, options["table"], out)
 
     def _print(self, analysis: Analysis, name: str | None, out: Path | None) -> None:
         if analysis.is_emptied:
@@ -157,10 +159,15 @@ def _finished(analysis: Analysis, *, figures: bool) -> Analysis:
 def _write(analysis: Analysis, folder: Path, *, is_marked: bool) -> None:
     suffix = "-as-published" * analysis.as_published + "-out-of-date" * is_marked
     files = {}
-    for table in analysis.tables.all():
+    for table in analysis.tables.exclude(name__in=MODEL_TABLES):
         content, stem = export_table(actor=SYSTEM, table=table), table.name + suffix
         files[folder / f"{stem}.csv"] = "".join(csv_lines(content)).encode()
         files[folder / f"{stem}.xlsx"] = workbook({table.name: content})
+        if table.layout:
+            files[folder / f"{stem}.docx"] = export_word(actor=SYSTEM, table=table)
+    for name, text in export_model(actor=SYSTEM, analysis=analysis).items():
+        (own := folder / f"{analysis.kind}-model{suffix}").mkdir(exist_ok=True)
+        files[own / name] = text
     for figure in analysis.figures.all():
         for extension in figure.FORMATS:
             picture = export_figure(actor=SYSTEM, figure=figure, extension=extension)

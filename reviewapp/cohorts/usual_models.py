@@ -1,0 +1,113 @@
+"""The variables that a model has unless someone chooses others."""
+
+from collections import Counter
+from functools import cached_property
+
+from analytics.survival.sparseness import why_too_sparse
+from extraction.schema.cohort import GAPS
+from reviewapp.cohorts.cohort import Cohort
+from reviewapp.cohorts.columns import Column
+
+MOST_STAND_INS = 3
+AMPLE_EVENTS = 10  # for each term
+
+
+class UsualModels:
+    """The schema's, as far as the cases that have outcomes can support them."""
+
+    def __init__(self, cohort: Cohort) -> None:
+        self._cohort = cohort
+        self.cases = [case for case in cohort.cases if case in cohort.outcomes]
+        self._counts: dict[str, Counter[str | float]] = {}
+
+    @cached_property
+    def base(self) -> list[Column]:
+        return [column for column in self._named_base if not self.why_not(column)]
+
+    @cached_property
+    def added(self) -> list[Column]:
+        return [column for column in self._named_added if not self.why_not(column)] or (
+            self._stand_ins()
+        )
+
+    @property
+    def passed_over(self) -> list[Column]:
+        """Those that the schema names and the cases cannot support."""
+        return [
+            column for column in (*self._named_base, *self._named_added) if self.why_not(column)
+        ]
+
+    def known(self, column: Column) -> int:
+        return sum(self._usable(column).values())
+
+    def why_sparse(self, column: Column) -> str:
+        outside = sum(self._cells(column)[level] for level in column.outside_models)
+        why = why_too_sparse(self.known(column), len(self.cases) - outside)
+        return why and f"Too sparse: {why}."
+
+    def why_not(self, column: Column) -> str:
+        """Empty if a model can have it."""
+        if why := self.why_sparse(column):
+            return why
+        if not column.levels:
+            return "It is the same in every case." if len(self._usable(column)) < 2 else ""
+        in_models = {level.label: level.model_label for level in column.levels}
+        present = {in_models[str(cell)] for cell in self._usable(column)}
+        if len(present) < 2:
+            return "It is the same in every case."
+        eventful = {in_models.get(str(cell)) for cell in set(column.cells_of(self._with_event))}
+        quiet = [level for level in column.model_levels if level in present - eventful]
+        return (
+            f"No case with {quiet[0]} had an event. Merge it with another level." if quiet else ""
+        )
+
+    @cached_property
+    def _named_base(self) -> list[Column]:
+        return [
+            column for column in map(self._cohort.find, self._cohort.schema.cohort.base) if column
+        ]
+
+    @cached_property
+    def _named_added(self) -> list[Column]:
+        names = self._cohort.schema.cohort.added
+        found = (self._cohort.find(name, extracted_first=True) for name in names)
+        return [column for column in found if column]
+
+    @cached_property
+    def _with_event(self) -> list[int]:
+        """Of the endpoint that has the most."""
+        events = [
+            [case for case, time in self._cohort.recorded_times(endpoint).items() if time.event]
+            for endpoint in self._cohort.sources.endpoints
+        ]
+        return max(events, key=len, default=[])
+
+    def _stand_ins(self) -> list[Column]:
+        """For a schema's added variables that these reports do not give: the best filled of its
+        others. Whether one predicts anything plays no part, or its test would mislead."""
+        taken = {column.variable for column in self.base}
+        spare = len(self._with_event) // AMPLE_EVENTS - sum(map(self._terms, self.base))
+        candidates = [
+            column
+            for column in self._cohort.main_columns
+            if column.field and column.variable not in taken and not self.why_not(column)
+        ]
+        chosen: list[Column] = []
+        for column in sorted(candidates, key=self.known, reverse=True):
+            if len(chosen) < MOST_STAND_INS and self._terms(column) <= spare:
+                chosen.append(column)
+                spare -= self._terms(column)
+        return chosen
+
+    def _terms(self, column: Column) -> int:
+        cells = self._cells(column)
+        return max(1, len({level.model_label for level in column.levels if cells[level.label]}) - 1)
+
+    def _cells(self, column: Column) -> Counter[str | float]:
+        if column.key not in self._counts:
+            self._counts[column.key] = Counter(column.cells_of(self.cases))
+        return self._counts[column.key]
+
+    def _usable(self, column: Column) -> dict[str | float, int]:
+        unusable = {*GAPS, *column.outside_models}
+        return {cell: count for cell, count in self._cells(column).items() if cell not in unusable}
