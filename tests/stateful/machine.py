@@ -44,6 +44,7 @@ from reviewapp.references.operations import freeze_reference
 from reviewapp.references.samples import declared_samples, sample_of
 from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.models import RunAdoption
+from reviewapp.studies.landmark import set_landmark
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import publish_schema
 from tests import checking, datasets, factories, references
@@ -318,6 +319,14 @@ class StudyMachine(RuleBasedStateMachine):
                 submit_checks(actor=checker, allotment=allotment)
 
     # Freezing and analysing.
+
+    @rule(days=st.sampled_from([0, 90, 365]))
+    def move_the_landmark(self, days):
+        """Its reports have no dates, so no value may change and no result may go out of date."""
+        stored = [analysis.pk for analysis in self.study.analyses.filter(kind="curves")]
+        before = list(map(self.says_out_of_date, stored))
+        set_landmark(actor=SYSTEM, study=self.study, days=days)
+        assert list(map(self.says_out_of_date, stored)) == before
 
     @precondition(lambda self: self.model.values())
     @rule()
