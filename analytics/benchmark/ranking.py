@@ -102,9 +102,9 @@ def _cells(right: "pd.Series[bool]", answered: "pd.Series[bool]") -> Iterator["p
 def _pair(items: pd.DataFrame, one: int, other: int) -> dict[str, object]:
     gains = items[one] - items[other]
     by_case = gains.groupby(items["case"]).agg(["sum", "size"])
-    weights = items.groupby("case")["weight"].first().to_numpy()
-    gained, sizes = by_case["sum"].to_numpy(), by_case["size"].to_numpy()
-    low, high = _interval(gained * weights, sizes * weights)
+    weights = items.groupby("case")["weight"].first().to_numpy(float)
+    gained, sizes = (by_case[total].to_numpy(np.int64) for total in ("sum", "size"))
+    low, high = _interval(weights * gained, weights * sizes)
     whole = np.rint(WEIGHT_STEPS * weights / weights.min()).astype(np.int64)
     return {
         "n": len(items),

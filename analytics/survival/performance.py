@@ -124,12 +124,13 @@ def _ranks(design: Design, coefficients: Floats) -> Places:
     steps[:, 1:] = rises & (apart[:, 1:] | apart[:, :-1])
     ranks = np.empty(scores.size, np.intp)
     ranks[cells] = steps.cumsum(axis=1)
-    return ranks.reshape(scores.shape).take(design.pattern_of, axis=1)
+    return np.asarray(ranks.reshape(scores.shape).take(design.pattern_of, axis=1))
 
 
 def _paired(weights: NDArray[np.float32]) -> NDArray[np.int64]:
     """The resample's count and the cohort's in the halves of one integer, so one sum adds both."""
-    return weights[:, 0].astype(np.int64) << 32 | weights[:, 1].astype(np.int64)
+    whole = weights.astype(np.int64)
+    return np.asarray(whole[:, 0] << 32 | whole[:, 1])
 
 
 def _parted(sums: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -45,7 +45,7 @@ class Followed:
     def counts_of(self, draws: ArrayLike) -> Floats:
         """From rows of positions among the cases as they were given."""
         counts = [np.bincount(row, minlength=self.size) for row in np.asarray(draws)]
-        return np.array(counts, float).take(self.order, axis=1)
+        return np.asarray(np.array(counts, float).take(self.order, axis=1))
 
     @cached_property
     def once(self) -> Floats:
