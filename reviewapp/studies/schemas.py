@@ -89,7 +89,12 @@ def read_schema_file(file: File) -> tuple[str, Notes]:
         raise Refused(f"A schema file can be {MAX_SCHEMA_BYTES // MEGABYTE} MB at most.")
     if file.suffix in TABLES:
         return schema_from_dictionary(file)
-    return tidy(decode(read_whole(file.stream))) + "\n", ()
+    content = read_whole(file.stream)
+    try:
+        return tidy(decode(content)) + "\n", ()
+    except Refused:
+        # The usual remedy is to name an encoding, which a schema has no way to do.
+        raise Refused("This is not a schema file, which is TOML text saved as UTF-8.") from None
 
 
 def describe(*, actor: Actor, study: Study, stamp: str, title: str, guidance: str) -> None:

@@ -53,12 +53,11 @@ def test_the_form_works_unchanged(client, run):
     assert (round_.method, round_.is_practice) == ("stratified", False)
 
 
-def test_the_newest_finished_run_is_offered_unless_another_is_asked_for(client, run):
+def test_the_datasets_run_is_offered_unless_another_is_asked_for(client, run):
     newer = factories.run(run.study)
-    factories.run(run.study, finish=False)
-    assert filled(client, run.study)["run"] == newer.pk
-    assert filled(client, run.study, f"?run={run.pk}")["run"] == run.pk
-    assert filled(client, run.study, "?run=nonsense")["run"] == newer.pk
+    assert filled(client, run.study)["run"] == run.pk
+    assert filled(client, run.study, f"?run={newer.pk}")["run"] == newer.pk
+    assert filled(client, run.study, "?run=nonsense")["run"] == run.pk
 
 
 def test_what_the_preview_shows_is_what_opens(client, run):

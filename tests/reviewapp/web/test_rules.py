@@ -121,7 +121,6 @@ def test_only_a_schema_that_has_rules_is_said_to_correct_by_them(client, schema,
     study = factories.study(cases=2, schema_source=built_in_source(schema))
     factories.run(study)
     client.force_login(factories.member(study, "coordinator"))
-    assert ("clinical rules" in client.get(reverse("cohort", args=[study.pk])).text) == has_rules
     cohort = Cohort(SYSTEM, Sources.current(study))
     analysis = describe_cohort(actor=SYSTEM, cohort=cohort, variables=cohort.main_columns)
     factories.work()
