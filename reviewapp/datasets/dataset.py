@@ -203,14 +203,15 @@ def _superseded(
     # A whole new version replaces the old, even in a field that it no longer has.
     is_whole = len(new.field_keys) == len(new.source.field_keys)
     schema = new.source.schema_version.schema
-
-    def what_is_left(share: Share[S]) -> Share[S]:
-        if not is_replaced(share.source):
-            return share
-        lost = share.field_keys if is_whole else own_keys(share.source, schema, new.field_keys)
-        return replace(share, field_keys=tuple(key for key in share.field_keys if key not in lost))
-
-    return tuple(share for share in [*map(what_is_left, shares), new] if share.field_keys)
+    remaining: list[Share[S]] = []
+    for share in shares:
+        kept = share.field_keys
+        if is_replaced(share.source):
+            lost = kept if is_whole else own_keys(share.source, schema, new.field_keys)
+            kept = tuple(key for key in kept if key not in lost)
+        remaining.append(replace(share, field_keys=kept))
+    remaining.append(new)
+    return tuple(share for share in remaining if share.field_keys)
 
 
 def _last_edit(study: Study) -> int:

@@ -27,7 +27,7 @@ def try_sequences(number, *, sequences, steps):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_invariant_a_study_stays_right_through_any_sequence_of_actions():
+def test_invariant_12_a_study_stays_right_through_any_sequence_of_actions():
     first = int(os.environ.get("STATEFUL_SEED", random.randrange(10**6) if MINUTES else 1))
     end, number, steps = time.monotonic() + 60 * MINUTES, first, 0
     while number == first or time.monotonic() < end:

@@ -97,7 +97,7 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("reason", CHANGES)
-def test_invariant_no_stored_result_of_a_cohort_looks_current_after_its_inputs_have_changed(
+def test_invariant_13_no_stored_result_of_a_cohort_looks_current_after_its_inputs_have_changed(
     study, reason
 ):
     women = store_filter(actor=SYSTEM, study=study, conditions=[WOMEN], name="Women")
@@ -140,7 +140,7 @@ def test_a_result_is_current_again_once_the_change_is_undone(study):
     assert "have been edited" in why(analysis)
 
 
-def test_invariant_no_stored_result_looks_current_after_a_rule_has_changed_its_values():
+def test_invariant_13_no_stored_result_looks_current_after_a_rule_has_changed_its_values():
     study = factories.study(cases=2)
     run = factories.run(study)
     analysis = described(study, "charlson_score")
@@ -201,7 +201,7 @@ def test_a_model_is_not_computed_again_without_one_of_its_variables(study):
         compute_again(actor=SYSTEM, analysis=analysis)
 
 
-def test_invariant_no_stored_result_of_a_round_looks_current_after_newer_decisions():
+def test_invariant_13_no_stored_result_of_a_round_looks_current_after_newer_decisions():
     study = factories.study(cases=1)
     never = {"smoking_history": "never", "pack_years": "Not inferred"}
     round_ = factories.open_round(factories.values(study, {"C1": never}))
@@ -219,7 +219,7 @@ def benchmark(study):
     return start_benchmark(actor=SYSTEM, reference=reference, name="B", runs=list(study.runs.all()))
 
 
-def test_invariant_no_stored_benchmark_looks_current_after_its_inputs_have_changed(
+def test_invariant_13_no_stored_benchmark_looks_current_after_its_inputs_have_changed(
     study, benchmark, client
 ):
     ranking = finish(rank_benchmark(actor=SYSTEM, benchmark=benchmark))
@@ -240,7 +240,7 @@ def test_invariant_no_stored_benchmark_looks_current_after_its_inputs_have_chang
     assert "Out of date" in client.get(address("stored_result", study, ranking.pk)).text
 
 
-def test_invariant_no_stored_stability_or_consensus_looks_current_after_its_inputs_have_changed(
+def test_invariant_13_no_stored_stability_or_consensus_looks_current_after_its_inputs_have_changed(
     stand_in,
 ):
     study = factories.study(cases=1)
@@ -257,7 +257,7 @@ def test_invariant_no_stored_stability_or_consensus_looks_current_after_its_inpu
         assert len(again(analysis).request.runs) == 3
 
 
-def test_invariant_no_page_list_download_or_command_shows_an_outdated_result_as_current(
+def test_invariant_13_no_page_list_download_or_command_shows_an_outdated_result_as_current(
     study, client
 ):
     def marks():

@@ -113,7 +113,7 @@ def test_every_model_is_offered_even_with_the_same_title(study):
     assert len({result.details for result in offered}) == 3
 
 
-def test_invariant_no_report_holds_an_unfinished_result_unmarked():
+def test_invariant_13_no_report_holds_an_unfinished_result_unmarked():
     study = factories.study(cases=2)
     factories.run(study, finish=False)
     references.adopted(study, {("C1", "sex"): "male"})

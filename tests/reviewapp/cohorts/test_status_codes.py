@@ -47,7 +47,7 @@ def deaths(content, heading=None, name="OS", **codes):
         ("event (1=censored)", "0", "1"),
     ],
 )
-def test_invariant_a_code_is_read_where_the_file_says_what_it_means(heading, dead, alive):
+def test_invariant_10_a_code_is_read_where_the_file_says_what_it_means(heading, dead, alive):
     assert deaths(table(heading, dead, alive), heading) == (2, 5)
 
 
@@ -71,7 +71,7 @@ def test_invariant_a_code_is_read_where_the_file_says_what_it_means(heading, dea
         ("status", "Dead", "Recurrence"),
     ],
 )
-def test_invariant_an_import_asks_which_code_means_death(heading, dead, alive):
+def test_invariant_10_an_import_asks_which_code_means_death(heading, dead, alive):
     content = table(heading, dead, alive)
     with pytest.raises(Refused, match=f"{heading}.*dead or alive"):
         deaths(content, heading)

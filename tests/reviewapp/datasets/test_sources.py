@@ -35,7 +35,7 @@ def test_an_edit_outranks_a_panel_which_outranks_a_registry_which_outranks_the_r
     assert value(study, SIZE) == (">40", "edited")
 
 
-def test_invariant_a_registry_or_another_run_changes_nothing_until_it_is_adopted(study):
+def test_invariant_11_a_registry_or_another_run_changes_nothing_until_it_is_adopted(study):
     before = Sources.current(study).pinned
     registry = references.reference(study, {("C1", SIZE): "30", ("Foreign", SIZE): "9"})
     run = factories.values(study, {"C1": {SIZE: "50"}, "Other": {SIZE: "8"}})

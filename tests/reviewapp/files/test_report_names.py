@@ -100,7 +100,7 @@ def test_a_file_that_names_no_case_is_set_aside(name):
         ("notes/consult_2", {"file": "2"}),
     ],
 )
-def test_invariant_an_import_never_guesses_whose_a_file_is(name, cases):
+def test_invariant_10_an_import_never_guesses_whose_a_file_is(name, cases):
     with pytest.raises(Refused, match="could be"):
         read(f"{name}.txt")
     for case_from, case in cases.items():

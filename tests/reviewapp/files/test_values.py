@@ -31,7 +31,7 @@ def test_a_tables_own_marks_settle_its_numbers(tmp_path, cells, values):
 
 
 @pytest.mark.parametrize("heading", ["patient_id", "MRN"])
-def test_invariant_a_records_number_and_a_patients_id_raise_a_question(tmp_path, heading):
+def test_invariant_10_a_records_number_and_a_patients_id_raise_a_question(tmp_path, heading):
     study = factories.study(cases=0, name="s", schema_source=SCHEMA)
     (table := tmp_path / "a.csv").write_text(f"record_id,{heading},n\n1,2,5\n2,9,6")
     with pytest.raises(CommandError, match=f"record_id or {heading}"):

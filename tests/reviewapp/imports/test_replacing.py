@@ -105,7 +105,7 @@ WITH_ID = "1,pathology,2020-01-05,S1,biopsy"
         (f"{STORED}\n3,,,,other", "2,pathology,2020-01-05,,biopsy\n3,,,,other"),
     ],
 )
-def test_invariant_an_import_never_guesses_which_report_to_replace(take, stored, row):
+def test_invariant_10_an_import_never_guesses_which_report_to_replace(take, stored, row):
     take(header := "id,kind,date,report_id,text", stored)
     before = current("pk")
     with pytest.raises(CommandError, match="--if-unsure"):
