@@ -1,10 +1,11 @@
-"""The reports that the benchmarks of a real model read."""
+"""What the benchmarks of a model share: their options, their reports and their clock."""
 
 import argparse
 import csv
 import os
 import random
 from collections.abc import Collection
+from pathlib import Path
 
 from benchmarks.registry import DATA, load_registry, load_reports
 from extraction.values import Report
@@ -37,6 +38,12 @@ def draw(arguments: argparse.Namespace, labelled: Collection[str] = ()) -> dict[
     drawn = random.Random(arguments.seed).sample(eligible, arguments.reports)
     print(f"{len(drawn)} reports drawn from {len(eligible)}", flush=True)
     return {case: reports[case] for case in drawn}
+
+
+def processor_seconds(pid: int) -> float:
+    """That a process has used so far, on Linux. Its children's are not counted."""
+    numbers = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(numbers[11]) + int(numbers[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def consultations() -> dict[str, Report]:

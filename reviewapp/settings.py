@@ -31,6 +31,10 @@ def _parsed(variable: str, parse: Callable[[str], _Setting], default: str) -> _S
         ) from None
 
 
+def _listed(name: str) -> list[str]:
+    return [entry.strip() for entry in env.str(name, "").split(",") if entry.strip()]
+
+
 def _positive(text: str) -> float:
     if not 0 < (number := float(text)) < math.inf:
         raise ValueError(text)
@@ -128,10 +132,12 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # Models and background work
 
 OCR_LANGUAGES = env.str("CHARTQUORUM_OCR_LANGUAGES", "") or "eng"
-OLLAMA_HOSTS = [host.strip() for host in env.str("OLLAMA_HOST", "").split(",") if host.strip()] or [
-    "127.0.0.1:11434"
-]
-OLLAMA_NUM_PARALLEL = max(1, _parsed("OLLAMA_NUM_PARALLEL", int, "1"))
+MODEL_SERVERS = _listed("CHARTQUORUM_MODEL_SERVER")
+MODEL_SERVER_KEY = env.str("CHARTQUORUM_MODEL_SERVER_KEY", "").strip()
+OWN_SERVERS = _listed("CHARTQUORUM_OWN_SERVERS")
+OLLAMA_HOSTS = _listed("OLLAMA_HOST") or ([] if MODEL_SERVERS else ["127.0.0.1:11434"])
+# At 0, the best number is found while a run is at work.
+OLLAMA_NUM_PARALLEL = max(0, _parsed("OLLAMA_NUM_PARALLEL", int, "0"))
 OLLAMA_TIMEOUT = _parsed("CHARTQUORUM_CALL_TIMEOUT", _positive, "1200")
 
 # Rows are the record of what is owed, so the default broker need not outlive the worker.

@@ -17,6 +17,7 @@ from reviewapp.imports.work import ImportJobs
 from reviewapp.jobs.heartbeats import beat
 from reviewapp.jobs.kinds import JobKind
 from reviewapp.jobs.sending import fill_slots, sweep
+from reviewapp.jobs.turns import at_database
 from reviewapp.jobs.working import work_on
 from reviewapp.runs.work import CaseJobs
 from reviewapp.studies.uploads import forget_old_uploads
@@ -41,8 +42,9 @@ def do_job(kind_name: str, pk: int) -> None:
         with suppress(OperationalError):  # the broker's, which must not fail a finished job
             fill_slots(kind, partial(do_job.delay, kind_name))
 
-    work_on(kind, pk, on_free_slot=send_next)
-    send_next()
+    with at_database():
+        work_on(kind, pk, on_free_slot=send_next)
+        send_next()
 
 
 def sweep_for_ever() -> None:

@@ -30,5 +30,13 @@ def service(variable, what):
     return os.environ.get(variable) or pytest.skip(f"needs {what}: set {variable}")
 
 
+def llama_server():
+    return service("TEST_LLAMA_SERVER", f"a llama-server with {TEST_MODEL}")
+
+
+def llama_embedder():
+    return service("TEST_LLAMA_EMBEDDER", "a llama-server with an embedding model")
+
+
 def ollama():
     return service("TEST_OLLAMA_HOST", f"an Ollama server with {TEST_MODEL}")

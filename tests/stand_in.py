@@ -39,6 +39,7 @@ class StandIn:
         self.characters_per_token = 3.5
         self.remote_models = []
         self.other_models = []  # which answer as `model` does
+        # Seconds, or a function of the number of calls that are being worked on.
         self.latency = latency
         # By field: an answer, or a function from the user message to an answer.
         self.answers = {}
@@ -53,6 +54,8 @@ class StandIn:
         self.busy_seconds = 0.0
         self.stopping = threading.Event()
         self.hung_up = threading.Event()
+        self.slots = slots
+        self.working = 0
         self._slots = threading.Semaphore(slots or 10_000)
         self._in_flight = 0
         self._lock = threading.Lock()
@@ -62,6 +65,10 @@ class StandIn:
     @property
     def host(self):
         return f"127.0.0.1:{self._port}"
+
+    @property
+    def exchange(self):
+        return Exchange
 
     def __enter__(self):
         self.start()
@@ -73,7 +80,7 @@ class StandIn:
     def start(self):
         """After a stop, it starts again on the same port."""
         self.stopping = threading.Event()
-        self._server = _Listener(("127.0.0.1", self._port), Exchange)
+        self._server = _Listener(("127.0.0.1", self._port), self.exchange)
         self._server.stand_in = self
         self._port = self._server.server_port
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
@@ -116,10 +123,14 @@ class StandIn:
             self.peak = max(self.peak, self._in_flight)
         with self._slots:
             start = time.monotonic()
-            stopped = self.stopping.wait(self.latency)
+            with self._lock:
+                self.working += 1
+                latency = self.latency(self.working) if callable(self.latency) else self.latency
+            stopped = self.stopping.wait(latency)
             # Counted before the reply goes, or the client's next call could overlap this one.
             with self._lock:
                 self._in_flight -= 1
+                self.working -= 1
                 self.busy_seconds += time.monotonic() - start
         if not stopped:
             behave(exchange)
@@ -169,7 +180,7 @@ def _instance(shape, form, word):
 
 
 class _Listener(ThreadingHTTPServer):
-    request_queue_size = 128
+    request_queue_size = 256
 
 
 class Exchange(BaseHTTPRequestHandler):

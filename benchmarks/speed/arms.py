@@ -1,11 +1,11 @@
 """The ways of asking that are compared, each reading one report on a real server."""
 
 import json
-import os
 import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from benchmarks.samples import processor_seconds
 from extraction.llm.pipeline import extract_case
 from extraction.llm.plan import Plan, make_plan
 from extraction.llm.prompts import system_message
@@ -104,7 +104,4 @@ class Bench:
         return self.folder / f"{self.model.replace('/', '-')} {arm} {case}.json"
 
     def _server_seconds(self) -> float:
-        if not self.server_pid:
-            return 0.0
-        numbers = Path(f"/proc/{self.server_pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(numbers[11]) + int(numbers[12])) / os.sysconf("SC_CLK_TCK")
+        return processor_seconds(self.server_pid) if self.server_pid else 0.0

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from extraction.cancelling import Cancellation
 from extraction.servers.calls import Call, Cause
+from extraction.servers.compatible import Access, Compatible
 from extraction.servers.errors import Dropped, ModelUnusable
 from extraction.servers.interface import ModelInfo, ModelServer, Question, Request
 from extraction.servers.ollama import Ollama
@@ -39,6 +40,7 @@ class Server:
     """Safe to share between threads. A call that outlasts `timeout` seconds fails.
 
     Once `cancellation` is cancelled, every call raises Cancelled, even one that is under way.
+    With `access` it is a llama-server or a vLLM, and otherwise Ollama.
     """
 
     def __init__(
@@ -47,8 +49,14 @@ class Server:
         *,
         timeout: float = DEFAULT_TIMEOUT,
         cancellation: Cancellation | None = None,
+        access: Access | None = None,
     ) -> None:
-        self._server: ModelServer = Ollama(host, timeout, cancellation or Cancellation())
+        cancellation = cancellation or Cancellation()
+        self._server: ModelServer = (
+            Compatible(host, timeout, cancellation, access)
+            if access
+            else Ollama(host, timeout, cancellation)
+        )
         self.url = self._server.url
 
     def models(self, capability: str = "completion") -> list[str]:
@@ -66,6 +74,9 @@ class Server:
         if "embedding" not in model.capabilities:
             raise ModelUnusable(f"'{name}' is not an embedding model. Choose another model.")
         return model
+
+    def slots(self, model: str) -> int | None:
+        return self._server.slots(model)
 
     def check_digest(self, name: str, digest: str) -> None:
         if self._server.digest(name) != digest:

@@ -27,14 +27,14 @@ class Cause(StrEnum):
 _MESSAGES = {
     Cause.TIMED_OUT: "The model did not answer in time.",
     Cause.TOO_LONG: "The text and its reply did not fit in the model's context window.",
-    Cause.REFUSED: "Ollama refused the request, and not for its length. Its reply says why.",
+    Cause.REFUSED: "The server refused the request, and not for its length. Its reply says why.",
     Cause.CUT_OFF: "The reply was cut off before its end.",
     Cause.EMPTY: "The reply was empty.",
     Cause.ONLY_THINKING: "The model thought but gave no answer.",
     Cause.SKIPPED_THINKING: "The model did not think first, so nothing held it to the form.",
     Cause.INVALID: "The reply was not in the form that was asked for.",
-    Cause.SERVER_ERROR: "Ollama reported an error; its log says more.",
-    Cause.DROPPED: "Ollama, or a proxy in front of it, closed the connection without a reply.",
+    Cause.SERVER_ERROR: "The model server reported an error; its log says more.",
+    Cause.DROPPED: "The server, or a proxy in front of it, closed the connection without a reply.",
 }
 
 
@@ -46,7 +46,7 @@ class Call:
     reply: str = ""
     # Empty if the reply was accepted, and otherwise a Cause.
     failure: str = ""
-    # Ollama counts cached tokens too; only `prompt_seconds` shows that the cache was used.
+    # A server counts cached tokens too; only `prompt_seconds` shows that the cache was used.
     prompt_tokens: int = 0
     # With any thinking.
     output_tokens: int = 0

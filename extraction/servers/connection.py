@@ -1,37 +1,73 @@
 """HTTP to one model server, such that report text goes nowhere else."""
 
-import re
 import socket
 import ssl
 import time
+from collections.abc import Collection
 from contextlib import closing, suppress
 from functools import cache
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
+import pydantic
 
 from extraction.cancelling import Cancellation
-from extraction.servers.errors import Dropped, ModelUnusable, Unreachable
+from extraction.servers.addresses import Kind, check_on_site, parse_address
+from extraction.servers.errors import Busy, Dropped, ModelUnusable, Unreachable
 
-_DEFAULT_PORT = 11434
+LISTING_SECONDS = 2.0
+LOOKUP_SECONDS = 30.0
 _CONNECT_SECONDS = 5.0
 _TRY_LATER = {HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE}
 
+_Body = TypeVar("_Body", bound=pydantic.BaseModel)
+
 
 class Connection:
-    """Deadlines are on the clock of `time.monotonic`."""
+    """Deadlines are on the clock of `time.monotonic`.
 
-    def __init__(self, host: str, cancellation: Cancellation) -> None:
-        self._cancellation = cancellation
-        self._base = _parse_host(host)
+    With `own_servers`, even if empty, a public address is refused unless it is among them.
+    """
+
+    def __init__(
+        self,
+        host: str,
+        kind: Kind,
+        cancellation: Cancellation,
+        *,
+        key: str = "",
+        own_servers: Collection[str] | None = None,
+    ) -> None:
+        self._kind, self._cancellation, self._own_servers = kind, cancellation, own_servers
+        self._base = parse_address(host, kind)
+        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         # For people to read, so without any password.
         self.url = str(self._base.copy_with(userinfo=b"")).rstrip("/")
 
     def send(self, path: str, deadline: float, request: dict[str, Any] | None) -> tuple[int, str]:
         """The status and body of the reply. Raises TimeoutError once the deadline has passed."""
+        if self._own_servers is not None:
+            try:
+                check_on_site(self._base.host, self._own_servers)
+            except (OSError, UnicodeError):
+                raise self.unreachable() from None
         with closing(_Line()) as line, self._cancellation.ending(line.cut):
             return self._exchange(line, path, deadline, request)
+
+    def look_up(
+        self, form: type[_Body], path: str, deadline: float, request: dict[str, Any] | None = None
+    ) -> _Body:
+        """What any sound server of its kind answers, and quickly."""
+        try:
+            status, body = self.send(path, deadline, request)
+            if status == HTTPStatus.OK:
+                return form.model_validate_json(body)
+        except TimeoutError:
+            raise self.unreachable() from None
+        except pydantic.ValidationError:
+            status = HTTPStatus.OK
+        raise self.unexpected(path, status)
 
     def _exchange(
         self, line: "_Line", path: str, deadline: float, request: dict[str, Any] | None
@@ -43,6 +79,7 @@ class Connection:
                 "POST" if request else "GET",
                 f"{str(self._base).rstrip('/')}/{path}",
                 json=request,
+                headers=self._headers,
                 timeout=httpx.Timeout(allowed, connect=min(allowed, _CONNECT_SECONDS)),
                 extensions={"trace": line.follow},
             ) as response:
@@ -63,21 +100,27 @@ class Connection:
 
     def _check_status(self, response: httpx.Response) -> None:
         if response.status_code in _TRY_LATER:
-            raise Unreachable(f"Ollama at {self.url} is busy or still starting. Try again shortly.")
+            raise Busy(f"The server at {self.url} is busy or still starting. Try again shortly.")
         if response.status_code == HTTPStatus.BAD_GATEWAY:  # how a proxy passes on a hang-up
             raise Dropped(str(self.unreachable()))
         if response.is_redirect:
             raise ModelUnusable(
-                f"{self.url} redirects elsewhere, and reports are never sent on. Set OLLAMA_HOST "
-                "to the address of the Ollama server itself."
+                f"{self.url} redirects elsewhere, and reports are never sent on. Set "
+                f"{self._kind.setting} to the address of the model server itself."
             )
         if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-            raise ModelUnusable(f"{self.url} refused access. Check OLLAMA_HOST.")
+            raise ModelUnusable(f"{self.url} refused access. Check {self._kind.setting}.")
 
     def unreachable(self) -> Unreachable:
         return Unreachable(
-            f"Ollama is not answering at {self.url}. Start it with 'ollama serve', or set "
-            "OLLAMA_HOST to where it runs."
+            f"{self._kind.name} is not answering at {self.url}. {self._kind.how_to_start}, or set "
+            f"{self._kind.setting} to where it runs."
+        )
+
+    def unexpected(self, path: str, status: int) -> ModelUnusable:
+        return ModelUnusable(
+            f"{self.url}/{path.partition('?')[0]} did not answer as {self._kind.name} does (HTTP "
+            f"{status}). Check {self._kind.setting}, and that server's log."
         )
 
 
@@ -117,20 +160,3 @@ def _client() -> httpx.Client:
         # No idle connection is kept, so there is nothing to close and none to go stale.
         limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
     )
-
-
-def _parse_host(host: str) -> httpx.URL:
-    """As Ollama reads OLLAMA_HOST: the port is 11434, unless a scheme implies its own."""
-    scheme, _, rest = host.strip().rpartition("://")
-    address, slash, path = rest.partition("/")
-    # A server told to listen on every interface is found on the loopback one.
-    address = re.sub(r"^(0\.0\.0\.0|\[::\])?(?=:\d+$|$)", "127.0.0.1", address, count=1)
-    if not scheme and not re.search(r":\d+$", address):
-        address += f":{_DEFAULT_PORT}"
-    try:
-        url = httpx.URL(f"{scheme or 'http'}://{address}{slash}{path}")
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
-        raise ModelUnusable("OLLAMA_HOST is not an address. Write it like 127.0.0.1:11434.")
-    return url

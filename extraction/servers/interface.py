@@ -42,6 +42,10 @@ class Question:
     # None for a model that cannot think.
     think: bool | Literal["low"] | None
 
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        return [{"role": "system", "content": self.system}, {"role": "user", "content": self.user}]
+
 
 class ModelServer(Protocol):
     """Safe to share between threads. It raises Unreachable or ModelUnusable if work cannot go on.
@@ -58,6 +62,9 @@ class ModelServer(Protocol):
 
     def digest(self, model: str) -> str:
         """What tells this build of the model from any other."""
+
+    def slots(self, model: str) -> int | None:
+        """How many calls it works on at once, if it says."""
 
     def request(self, question: Question) -> Request:
         """The same question always gives the same request."""

@@ -1,32 +1,35 @@
 """An Ollama server's local models, as a ModelServer.
 
-Ollama's Python client is not used: it cannot send `truncate` or `shift`, hides which models are
-remote, and hands OLLAMA_API_KEY to any host.
+Ollama's Python client describes models and embeds. It cannot do the rest: its chat cannot send
+`truncate` or `shift`, its list hides which models are remote, and it cannot ask for the version.
 """
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import pydantic
 
 from extraction.cancelling import Cancellation
+from extraction.servers.addresses import OLLAMA
 from extraction.servers.calls import Call, Cause
-from extraction.servers.connection import Connection
-from extraction.servers.errors import ModelUnusable
+from extraction.servers.connection import LISTING_SECONDS, LOOKUP_SECONDS, Connection
+from extraction.servers.errors import ModelMissing, ModelUnusable
 from extraction.servers.interface import ModelInfo, Question, Request
 from extraction.servers.ollama_chat import chat_request, read_reply, surely_fits, without_reports
+from extraction.servers.ollama_package import client_over
 
-_LISTING_SECONDS = 2.0
-_LOOKUP_SECONDS = 30.0
+if TYPE_CHECKING:
+    import ollama
+
 # From this version the server refuses to send a ":local" model's prompts off-site. An older one
 # may also ignore `truncate` and `shift`.
 _OLDEST_VERSION = (0, 18)
 
-_Body = TypeVar("_Body", bound=pydantic.BaseModel)
+T = TypeVar("T")
 
 
 class _Version(pydantic.BaseModel):
@@ -47,32 +50,21 @@ class _Tags(pydantic.BaseModel):
     models: list[_Tag]
 
 
-class _Shown(pydantic.BaseModel):
-    capabilities: tuple[str, ...] = ()
-    facts: dict[str, Any] = pydantic.Field({}, alias="model_info")
-    # A line for each option: its name, then its value.
-    parameters: str = ""
-
-
-class _Embedded(pydantic.BaseModel):
-    embeddings: list[list[float]]
-
-
 class Ollama:
     """A call that outlasts `timeout` seconds fails."""
 
     def __init__(self, host: str, timeout: float, cancellation: Cancellation) -> None:
-        self._connection = Connection(host, cancellation)
+        self._connection = Connection(host, OLLAMA, cancellation)
         self._timeout = timeout
         self.url = self._connection.url
 
     def models(self, capability: str) -> list[str]:
-        deadline = time.monotonic() + _LISTING_SECONDS
-        names = sorted(tag.name for tag in self._tags(deadline) if tag.local)
+        tags = self._tags(time.monotonic() + LISTING_SECONDS)
+        names = sorted(tag.name for tag in tags if tag.local)
 
         def is_able(name: str) -> bool:
             try:
-                return capability in self._show(name, deadline).capabilities
+                return capability in (self._show(name, LISTING_SECONDS).capabilities or ())
             except ModelUnusable:  # one damaged model must not hide the others
                 return False
 
@@ -80,21 +72,25 @@ class Ollama:
             return [name for name, ok in zip(names, pool.map(is_able, names), strict=True) if ok]
 
     def describe(self, model: str) -> ModelInfo:
-        deadline = time.monotonic() + _LOOKUP_SECONDS
-        tag = self._find(model, deadline)
-        shown = self._show(tag.name, deadline)
-        family = shown.facts.get("general.architecture", "")
+        tag = self._find(model, time.monotonic() + LOOKUP_SECONDS)
+        shown = self._show(tag.name, LOOKUP_SECONDS)
+        facts = shown.modelinfo or {}
+        family = facts.get("general.architecture", "")
         return ModelInfo(
             name=tag.name,
             digest=tag.digest,
-            context_length=shown.facts.get(f"{family}.context_length") or 0,
-            capabilities=shown.capabilities,
+            context_length=facts.get(f"{family}.context_length") or 0,
+            capabilities=tuple(shown.capabilities or ()),
             family=family,
-            own_options=frozenset(re.findall(r"^\w+", shown.parameters, re.MULTILINE)),
+            # A line for each option: its name, then its value.
+            own_options=frozenset(re.findall(r"^\w+", shown.parameters or "", re.MULTILINE)),
         )
 
     def digest(self, model: str) -> str:
-        return self._find(model, time.monotonic() + _LOOKUP_SECONDS).digest
+        return self._find(model, time.monotonic() + LOOKUP_SECONDS).digest
+
+    def slots(self, model: str) -> None:
+        """It does not say."""
 
     def request(self, question: Question) -> Request:
         return chat_request(question)
@@ -115,19 +111,11 @@ class Ollama:
 
     def embed(self, model: str, texts: Sequence[str]) -> list[list[float]] | None:
         # Otherwise only the start of a long text is embedded, and nothing says so.
-        request = {"model": f"{model}:local", "input": list(texts), "truncate": False}
-        deadline = time.monotonic() + self._timeout
-        try:
-            status, body = self._connection.send("api/embed", deadline, request)
-            if status == HTTPStatus.BAD_REQUEST:
-                return None
-            return _Embedded.model_validate_json(body).embeddings
-        except TimeoutError:
-            raise self._connection.unreachable() from None
-        except pydantic.ValidationError:
-            raise ModelUnusable(
-                f"'{model}' at {self.url} gave no embeddings (HTTP {status}). See its log."
-            ) from None
+        def embed(client: "ollama.Client") -> list[list[float]]:
+            reply = client.embed(f"{model}:local", list(texts), truncate=False)
+            return list(map(list, reply.embeddings))
+
+        return self._through_client("api/embed", self._timeout, embed)
 
     def _why_refused(self, request: Request, deadline: float) -> Cause:
         """Length is to blame if a short text is taken. Errors' wording differs between versions."""
@@ -148,39 +136,46 @@ class Ollama:
             raise self._missing(name)
         return tag
 
-    def _missing(self, name: str) -> ModelUnusable:
-        return ModelUnusable(
+    def _missing(self, name: str) -> ModelMissing:
+        return ModelMissing(
             f"Ollama at {self.url} has no model '{name}'. Run 'ollama pull {name}' there, or "
             "choose another model."
         )
 
     def _tags(self, deadline: float) -> list[_Tag]:
-        version = self._look_up(_Version, "api/version", deadline).version
+        version = self._connection.look_up(_Version, "api/version", deadline).version
         if tuple(map(int, re.findall(r"\d+", version))) < _OLDEST_VERSION:
             raise ModelUnusable(
                 f"Ollama at {self.url} is version {version}, which cannot promise to keep reports "
                 f"whole and on site. Update it to {'.'.join(map(str, _OLDEST_VERSION))} or newer."
             )
-        return self._look_up(_Tags, "api/tags", deadline).models
+        return self._connection.look_up(_Tags, "api/tags", deadline).models
 
-    def _show(self, name: str, deadline: float) -> _Shown:
-        return self._look_up(_Shown, "api/show", deadline, {"model": f"{name}:local"})
+    def _show(self, name: str, seconds: float) -> "ollama.ShowResponse":
+        shown = self._through_client(
+            "api/show", seconds, lambda client: client.show(f"{name}:local")
+        )
+        if shown is None:
+            raise self._connection.unexpected("api/show", HTTPStatus.BAD_REQUEST)
+        return shown
 
-    def _look_up(
-        self, form: type[_Body], path: str, deadline: float, request: Request | None = None
-    ) -> _Body:
+    def _through_client(
+        self, path: str, seconds: float, ask: Callable[["ollama.Client"], T]
+    ) -> T | None:
+        """None if the server refuses the request."""
+        client = client_over(self._connection, seconds)
+        from ollama import ResponseError
+
         try:
-            status, body = self._connection.send(path, deadline, request)
-            if status == HTTPStatus.OK:
-                return form.model_validate_json(body)
+            return ask(client)
         except TimeoutError:
             raise self._connection.unreachable() from None
-        except pydantic.ValidationError:
-            status = HTTPStatus.OK
-        raise ModelUnusable(
-            f"{self.url}/{path} did not answer as Ollama does (HTTP {status}). Check "
-            "OLLAMA_HOST, and that server's log."
-        )
+        except ResponseError as error:
+            if error.status_code == HTTPStatus.BAD_REQUEST:
+                return None
+            raise self._connection.unexpected(path, error.status_code) from None
+        except (ValueError, TypeError):
+            raise self._connection.unexpected(path, HTTPStatus.OK) from None
 
 
 def _names_cloud(name: str) -> bool:

@@ -41,10 +41,7 @@ def chat_request(question: Question) -> Request:
         # Otherwise a prompt that is too long loses its start, and nothing says so.
         "truncate": False,
         "shift": False,
-        "messages": [
-            {"role": "system", "content": question.system},
-            {"role": "user", "content": question.user},
-        ],
+        "messages": question.messages,
         "format": question.form,
         "options": options,
     }

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict
 
 from extraction.schema.variants import STANDARD
 from reviewapp.errors import Refused
+from reviewapp.runs.capacity import limits
 from reviewapp.runs.models import PATTERNS, Call, Run
 from reviewapp.runs.planning import MAX_SEED, ModelOptions, check_options
-from reviewapp.runs.servers import slots_for
 
 MAX_RUNS, MAX_READINGS = 5000, 1_000_000
 RECENT_CALLS = 50
@@ -97,9 +97,10 @@ class Cost:
             calls[run.model] += cases * len(run.plan["prompts"]) if run.plan else 0
         timed = {model: _recent_seconds(model) for model in calls}
         seconds = sum(
-            count * fmean(timed[model] or [ASSUMED_SECONDS]) for model, count in calls.items()
+            calls[model] * fmean(timed[model] or [ASSUMED_SECONDS]) / max(1, sum(by_host.values()))
+            for model, by_host in limits(calls).items()
         )
-        time = timedelta(seconds=seconds / len(slots_for(Run.Source.OLLAMA)))
+        time = timedelta(seconds=seconds)
         return cls(
             cases,
             len(runs),

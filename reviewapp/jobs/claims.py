@@ -7,13 +7,14 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from extraction.cancelling import Cancellation, Cancelled
+from reviewapp.jobs.models import Job
 
 LEASE = timedelta(seconds=30)
 WATCH_SECONDS = 1
@@ -88,33 +89,73 @@ class Claim:
         self.update(attempts=0, **_UNHELD, **changes)
 
     @contextmanager
-    def kept_alive(self) -> Iterator[None]:
+    def kept_alive(self, job: Job) -> Iterator[None]:
         """Work can outlast any lease short enough to recover quickly from a crash."""
-        done = threading.Event()
-        threading.Thread(target=self._keep, args=[done], daemon=True).start()
+        _keeper.add(self._token, _Kept(type(job), job.pk, self.lost))
         try:
             yield
         finally:
-            done.set()
+            _keeper.remove(self._token)
 
-    def _keep(self, done: threading.Event) -> None:
+
+class _Kept(NamedTuple):
+    table: type[Job]
+    pk: int
+    lost: Cancellation
+
+
+class _Keeper:
+    """One thread, and so one connection, for all of a process's claims. It ends with the last."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._claims: dict[uuid.UUID, _Kept] = {}
+        self._all_done = threading.Event()
+
+    def add(self, token: uuid.UUID, kept: _Kept) -> None:
+        with self._lock:
+            if not self._claims:
+                self._all_done = threading.Event()
+                threading.Thread(target=self._keep, args=[self._all_done], daemon=True).start()
+            self._claims[token] = kept
+
+    def remove(self, token: uuid.UUID) -> None:
+        with self._lock:
+            del self._claims[token]
+            if not self._claims:
+                self._all_done.set()
+
+    def _keep(self, all_done: threading.Event) -> None:
         renew_every = LEASE.total_seconds() / 3
         renewed = time.monotonic()
-        held = self._row.filter(claim=self._token)
-        # Not `not held.exists()`: this thread cannot see a row that is not committed yet.
-        taken_away = self._row.exclude(claim=self._token)
         with closing(connection):
-            while not done.wait(min(WATCH_SECONDS, renew_every)):
+            while not all_done.wait(min(WATCH_SECONDS, renew_every)):
+                with self._lock:
+                    claims = dict(self._claims)
+                is_due = time.monotonic() - renewed >= renew_every
                 try:
-                    if taken_away.exists():  # which needs no write lock
-                        self.lost.cancel()
-                        return
-                    if time.monotonic() - renewed >= renew_every:
-                        renewed = time.monotonic()
-                        held.update(lease_until=_new_lease())
+                    for table in {kept.table for kept in claims.values()}:
+                        own = {token: kept for token, kept in claims.items() if kept.table is table}
+                        _look_after(table, own, renew=is_due)
                 except DatabaseError:
-                    logger.exception("Could not renew a lease on %s", self._row.model.__name__)
+                    logger.exception("Could not renew the leases")
                     connection.close()
+                else:
+                    renewed = time.monotonic() if is_due else renewed
+
+
+_keeper = _Keeper()
+
+
+def _look_after(table: type[Job], claims: dict[uuid.UUID, _Kept], *, renew: bool) -> None:
+    rows = table._default_manager.filter(pk__in=[kept.pk for kept in claims.values()])
+    holders = dict(rows.values_list("pk", "claim"))  # which needs no write lock
+    for token, kept in claims.items():
+        # A row that is not there may only be uncommitted, which this thread cannot see.
+        if holders.get(kept.pk, token) != token:
+            kept.lost.cancel()
+    if renew:
+        rows.filter(claim__in=claims).update(lease_until=_new_lease())
 
 
 def _new_lease() -> datetime:

@@ -34,9 +34,9 @@ class JobKind(ABC, Generic[J]):
     def fail(self, job: J, claim: Claim, problem: str) -> None:
         claim.release(problem=problem, **self.if_failed)
 
-    def slots(self) -> list[str]:
-        return [self.name]  # one at a time
+    def most_at_once(self) -> int:
+        return 1
 
     def lines(self, in_slots: Sequence[J]) -> Iterable[Line]:
         """Who gets a free slot, the first line first."""
-        return [Line(self.rows.filter(self.owed).order_by(*self.turn), self.slots())]
+        return [Line(self.rows.filter(self.owed).order_by(*self.turn), [self.name])]

@@ -49,7 +49,7 @@ def _attempt(kind: JobKind[Any], pk: int, claim: Claim) -> None:
     job = kind.rows.filter(pk=pk).first()
     if job is None:  # erased or discarded a moment ago
         return
-    with suppress(Cancelled), claim.kept_alive():
+    with suppress(Cancelled), claim.kept_alive(job):
         try:
             if job.attempts > kind.max_attempts:
                 raise Refused(KEPT_STOPPING.format(kind.name))

@@ -10,9 +10,9 @@ from django.db.models.functions import Length
 
 from extraction.llm.pipeline import count_answers
 from extraction.llm.plan import Plan
+from reviewapp.runs.capacity import slots_of
 from reviewapp.runs.models import Call, Memo, Run, RunCase
 from reviewapp.runs.reuse import memories
-from reviewapp.runs.servers import slots_of
 from reviewapp.runs.work import as_read
 from reviewapp.studies.models import Report
 

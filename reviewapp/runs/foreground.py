@@ -13,6 +13,7 @@ from django.db.models import Max
 from reviewapp.errors import Refused
 from reviewapp.jobs import claims
 from reviewapp.jobs.sending import sweep
+from reviewapp.jobs.turns import at_database
 from reviewapp.jobs.working import work_on
 from reviewapp.runs import servers
 from reviewapp.runs.models import Call, Run, RunCase
@@ -29,7 +30,8 @@ def finish_run(run: Run, say: Callable[[str], object]) -> Iterator[int]:
 
     def work(pk: int) -> None:
         try:
-            work_on(cases, pk, on_free_slot=lambda: ended.put(pk))
+            with at_database():
+                work_on(cases, pk, on_free_slot=lambda: ended.put(pk))
         finally:
             connection.close()
             ended.put(pk)

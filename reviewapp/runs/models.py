@@ -3,6 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from extraction import values
 from extraction.fields import Field
@@ -28,7 +29,7 @@ class RunQuerySet(models.QuerySet["Run"]):
 
 class Run(models.Model):
     class Source(models.TextChoices):
-        OLLAMA = "ollama"
+        OLLAMA = "ollama"  # a language model, on any kind of server
         PATTERNS = "patterns"
         IMPORT = "import"
 
@@ -48,7 +49,7 @@ class Run(models.Model):
     source = models.CharField(max_length=20, choices=Source)
     model = models.CharField(max_length=300, blank=True)
     field_keys = models.JSONField()
-    # Of an Ollama run: its digest, prompts and options, as an extraction.llm.plan.Plan.
+    # Of a model's run: its digest, prompts and options, as an extraction.llm.plan.Plan.
     plan = models.JSONField(null=True)
     # Its wording: a name, and unless it is the standard one an extraction.schema.variants.Variant.
     variant = models.CharField(max_length=100, default=STANDARD)
@@ -241,6 +242,32 @@ class Memo(models.Model):
 
     def __str__(self) -> str:
         return f"answers for {self.run_case}"
+
+
+class Capacity(models.Model):
+    """How many cases of one model a server is given at once. See capacity.py."""
+
+    host = models.CharField(max_length=300)
+    model = models.CharField(max_length=300)
+    limit = models.PositiveSmallIntegerField(default=1)  # 0 if it lacks the model
+    since = models.DateTimeField(default=timezone.now)
+    # None while the limit is on trial.
+    rest_until = models.DateTimeField(null=True)
+    # What the cases since then have cost.
+    cases = models.PositiveIntegerField(default=0)
+    tokens = models.FloatField(default=0)
+    seconds = models.FloatField(default=0)
+    throughput_at_half = models.FloatField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "host"], name="one_capacity")]
+
+    def __str__(self) -> str:
+        return f"{self.limit} cases of {self.model} at once"
+
+    @property
+    def is_resting(self) -> bool:
+        return self.rest_until is not None and timezone.now() < self.rest_until
 
 
 class StoredValue(models.Model):

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from extraction.values import State
 from reviewapp.jobs.heartbeats import a_worker_is_running
+from reviewapp.runs.capacity import slots_of
 from reviewapp.runs.models import Run, RunCase, Value
-from reviewapp.runs.servers import slots_for
 
 RECENT_CASES = 30
 SLOW_CASE = timedelta(minutes=2)
@@ -63,7 +63,7 @@ class Progress:
         ]
         if not (took and self.is_running):
             return None
-        turns = math.ceil(self.left / len(slots_for(self.run.source)))
+        turns = math.ceil(self.left / max(1, len(slots_of(self.run))))
         return sum(took, timedelta()) / len(took) * turns
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from django.db.models import Exists, OuterRef
 
 from reviewapp.jobs.kinds import Line
+from reviewapp.runs.capacity import BUILT_IN_SLOTS, limits, slots_within
 from reviewapp.runs.models import Run, RunCase
-from reviewapp.runs.servers import slots_for
 
 
 def lines_of_runs(in_slots: Sequence[RunCase], only: Run | None) -> Iterator[Line]:
@@ -21,13 +21,20 @@ def lines_of_runs(in_slots: Sequence[RunCase], only: Run | None) -> Iterator[Lin
     runs = active.filter(Exists(owed.filter(run=OuterRef("pk"), lease_until=None)))
     if only:
         runs = runs.filter(pk=only.pk)
-    shared_slots = slots_for(Run.Source.PATTERNS)
-    shares = Counter(case.run_id for case in in_slots if case.slot in shared_slots)
+    shares = Counter(case.run_id for case in in_slots if case.slot in BUILT_IN_SLOTS)
+    waiting = runs.values_list("pk", "source", "model", "schema_version__number")
     in_turn = sorted(
-        (version is not None, shares[run], run, source)
-        for run, source, version in runs.values_list("pk", "source", "schema_version__number")
+        (version is not None, shares[run], run, source, model)
+        for run, source, model, version in waiting
     )
-    for _, _, run, source in in_turn:
+    by_model = limits({model for *_, source, model in in_turn if source != Run.Source.PATTERNS})
+    served: set[str] = set()
+    for _, _, run, source, model in in_turn:
+        slots = BUILT_IN_SLOTS
+        if source != Run.Source.PATTERNS:
+            free = {host: n for host, n in by_model[model].items() if n and host not in served}
+            served |= free.keys()
+            slots = slots_within(free)
         # The run may be paused or cancelled before a case of it is given a slot.
         cases = owed.filter(Exists(active.filter(pk=run)), run=run)
-        yield Line(cases.order_by("pk"), slots_for(source))
+        yield Line(cases.order_by("pk"), slots)

@@ -16,18 +16,21 @@ from extraction.llm.second_opinion import with_second_opinion
 from extraction.llm.server import History
 from extraction.patterns.reader import read_case
 from extraction.resolve.signs import with_signs
-from extraction.servers.errors import ModelUnusable, Unreachable
+from extraction.servers.calls import Call, Cause
+from extraction.servers.errors import Busy, Dropped, ModelMissing, ModelUnusable, Unreachable
 from extraction.values import State
 from reviewapp.access.actors import SYSTEM
 from reviewapp.audit.log import record
 from reviewapp.jobs.claims import Claim
 from reviewapp.jobs.kinds import JobKind, Line
+from reviewapp.jobs.turns import at_database, away_from_database
+from reviewapp.runs import capacity
 from reviewapp.runs.calls import calls_of, recorder
 from reviewapp.runs.models import Memo, Run, RunCase
 from reviewapp.runs.queue import lines_of_runs
 from reviewapp.runs.results import store_values
 from reviewapp.runs.reuse import memories, origins
-from reviewapp.runs.servers import host_of, server_at, slots_for
+from reviewapp.runs.servers import server_at
 from reviewapp.studies.models import Report
 
 Values = dict[str, extracted.Value]
@@ -46,8 +49,8 @@ class CaseJobs(JobKind[RunCase]):
     # A case is under way for long, so it is often a bystander when something else kills a worker.
     max_attempts = 10
 
-    def slots(self) -> list[str]:
-        return slots_for(Run.Source.PATTERNS) + slots_for(Run.Source.OLLAMA)
+    def most_at_once(self) -> int:
+        return capacity.most_slots()
 
     def lines(self, in_slots: Sequence[RunCase]) -> Iterable[Line]:
         return lines_of_runs(in_slots, self.only)
@@ -101,11 +104,15 @@ def _extract(claim: Claim, run_case: RunCase) -> None:
         return
     memory = memories(run_case.run, [run_case.case_id])[run_case.case_id]
     answers = _ask_model(claim, run_case, reports, memory)
+    if answers is None:
+        claim.release()
+        return
     claim.vacate_slot()
-    with _checking:
+    with away_from_database(), _checking:
         answers = with_second_opinion(schema, reports, answers, claim.lost)
         values = with_signs(schema, reports, answers)
-        _finish(claim, run_case, _pinned(run_case.run, stored, values), memory)
+        with at_database():
+            _finish(claim, run_case, _pinned(run_case.run, stored, values), memory)
 
 
 def _pinned(run: Run, stored: list[Report], values: Values) -> Values:
@@ -127,12 +134,44 @@ def _pinned(run: Run, stored: list[Report], values: Values) -> Values:
 
 def _ask_model(
     claim: Claim, run_case: RunCase, reports: list[extracted.Report], memory: Memory
-) -> Values:
-    run = run_case.run
+) -> Values | None:
+    """None if the case should wait for another turn."""
+    run, host = run_case.run, capacity.host_of(run_case.slot)
     plan, schema = Plan.model_validate(run.plan), run.schema_version.schema
-    server = server_at(host_of(run_case.slot), claim.lost)
-    if not run.passed_trial and count_answers(plan, schema, reports, memory)[1]:
-        trial(plan, schema, server)
-        Run.objects.filter(pk=run.pk).update(passed_trial=True)
-    history = History(list(calls_of(run, run_case.case_id)), recorder(run_case))
-    return ask_model(plan, schema, reports, server, history, memory)
+    server = server_at(host, claim.lost)
+    earlier, store = list(calls_of(run, run_case.case_id)), recorder(run_case)
+    made: list[Call] = []
+
+    def keep(call: Call) -> None:
+        made.append(call)
+        with at_database():
+            store(call)
+
+    limit = None
+    try:
+        limit = capacity.capacity_at(host, run.model, server)
+        if not run.passed_trial and count_answers(plan, schema, reports, memory)[1]:
+            with away_from_database():
+                trial(plan, schema, server)
+            Run.objects.filter(pk=run.pk).update(passed_trial=True)
+        with away_from_database():
+            answers = ask_model(plan, schema, reports, server, History(earlier, keep), memory)
+    except ModelMissing:
+        if capacity.note_missing(host, run.model):
+            return None
+        raise
+    except (Busy, Dropped):
+        if limit:
+            capacity.back_off(limit)
+        raise
+    if limit and _shows_overload(made):
+        capacity.back_off(limit)
+        # The crowd may have been the cause, so it gets one more try in a smaller one.
+        return None if limit.limit > 1 and not _shows_overload(earlier) else answers
+    if limit:
+        capacity.note_case(limit, made)
+    return answers
+
+
+def _shows_overload(calls: Sequence[Call]) -> bool:
+    return any(call.failure in (Cause.TIMED_OUT, Cause.SERVER_ERROR) for call in calls)

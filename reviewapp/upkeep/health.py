@@ -12,7 +12,7 @@ from kombu.exceptions import OperationalError
 from extraction.servers.errors import ServerError
 from reviewapp.audit.models import Event
 from reviewapp.jobs.heartbeats import a_worker_is_running
-from reviewapp.runs.servers import server_at
+from reviewapp.runs.servers import hosts, server_at
 from reviewapp.tasks import app
 from reviewapp.upkeep import integrity
 
@@ -36,7 +36,7 @@ def examine(*, name_models: bool = True, is_patient: bool = True) -> list[Findin
     except DatabaseError as error:
         integrity.note_if_damage(error)
         stored = [Finding("Database", "bad", integrity.in_words(error))]
-    return [*stored, *_broker(), *_ollama(name_models), _disk(), _ocr()]
+    return [*stored, *_broker(), *_model_servers(name_models), _disk(), _ocr()]
 
 
 def _database(is_patient: bool) -> Finding:
@@ -82,15 +82,19 @@ def _broker() -> Iterator[Finding]:
         yield Finding("Broker", "bad", "It does not answer. Check CELERY_BROKER_URL.")
 
 
-def _ollama(name_models: bool) -> Iterator[Finding]:
-    for host in settings.OLLAMA_HOSTS:
+def _model_servers(name_models: bool) -> Iterator[Finding]:
+    for host in hosts():
+        part = "Ollama" if host in settings.OLLAMA_HOSTS else "Model server"
         try:
-            models = server_at(host).models("completion")
+            server = server_at(host)
+            models = server.models("completion")
+            if not models and host in settings.MODEL_SERVERS:  # it may be there only to embed
+                models = server.models("embedding")
             installed = ", ".join(models) if name_models else "models, hidden while you review"
-            detail = f"{host} has {installed if models else 'no model; pull one'}."
-            yield Finding("Ollama", "good" if models else "caution", detail)
+            detail = f"{server.url} has {installed if models else 'no model; pull one'}."
+            yield Finding(part, "good" if models else "caution", detail)
         except ServerError as error:
-            yield Finding("Ollama", "bad", str(error))
+            yield Finding(part, "bad", str(error))
 
 
 def _disk() -> Finding:

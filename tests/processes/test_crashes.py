@@ -14,7 +14,8 @@ LAPSE = "RunCase.objects.exclude(lease_until=None).update(lease_until='2000-01-0
 def test_invariant_6_a_worker_killed_at_case_7_of_20_loses_nothing(tmp_path, services):
     rows = [f"C{number},A {MARKER} tumour of patient {number}." for number in range(CASES)]
     (tmp_path / "reports.csv").write_text("\n".join(["case_id,text", *rows]))
-    with StandIn() as ollama, Installation(tmp_path, OLLAMA_HOST=ollama.host, **services) as site:
+    settings = services | {"OLLAMA_NUM_PARALLEL": "1"}
+    with StandIn() as ollama, Installation(tmp_path, OLLAMA_HOST=ollama.host, **settings) as site:
         site.table("import_reports", "s", "reports.csv")
         site.queue_run(ollama.model)
         finished_calls = 1 + 6 * 2 + 1  # the trial, six cases, and the seventh's P1

@@ -96,6 +96,8 @@ def test_invariant_7_neither_a_proxy_nor_an_api_key_is_used(ollama, monkeypatch)
         for name in ("NO_PROXY", "no_proxy"):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("OLLAMA_API_KEY", "made-up-key")
+        # Ollama's own client cannot be imported with several.
+        monkeypatch.setenv("OLLAMA_HOST", f"{ollama.host},{ollama.host}")
         subprocess.run([sys.executable, "-c", script], check=True, cwd=needs.ROOT)
     assert not proxy.log
     assert ollama.log

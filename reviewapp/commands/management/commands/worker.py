@@ -20,7 +20,7 @@ class Command(ProductCommand):
         if options["until_stdin_closes"]:
             threading.Thread(target=_exit_with_parent, daemon=True).start()
         worker_ready.connect(_start_sweeping)
-        slots = sum(len(kind.slots()) for kind in JOB_KINDS.values())
+        slots = sum(kind.most_at_once() for kind in JOB_KINDS.values())
         # Threads, since the work is waiting for a model, and the memory broker is one process's.
         app.Worker(
             pool="threads",
