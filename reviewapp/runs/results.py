@@ -43,6 +43,7 @@ def store_values(
         for flag in cases[run_case][row.field].flags
     )
     if run.rules:
+        run.rules.run = run  # which would otherwise be fetched again, with its schema
         correct(run.rules, rows.values())
 
 

@@ -44,7 +44,7 @@ class CaseJobs(JobKind[RunCase]):
     only: Run | None = None
 
     name = "case"
-    rows = RunCase.objects.select_related("run__schema_version")
+    rows = RunCase.objects.select_related("run__schema_version", "run__rules__schema_version")
     owed = Q(status=RunCase.Status.WAITING)
     # A case is under way for long, so it is often a bystander when something else kills a worker.
     max_attempts = 10

@@ -65,8 +65,10 @@ def new_run(request: Request, study: Study) -> HttpResponse:
     form = RunForm(posted(request), study=study, models=models, fields=request.GET.getlist("field"))
     if form.is_valid():
         with refusals_on(form):
-            few = {"limit": FEW_CASES} if "timing" in request.POST else {}
-            run = operations.start_run(actor=request.user, study=study, **form.arguments() | few)
+            asked = form.arguments()
+            if "timing" in request.POST:
+                asked["limit"] = FEW_CASES
+            run = operations.start_run(actor=request.user, study=study, **asked)
             return redirect("run", study.pk, run.pk)
     context = {"form": form, "models": models, "problem": problem}
     return TemplateResponse(request, "runs/new.html", context)
