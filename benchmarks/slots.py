@@ -20,6 +20,7 @@ from benchmarks.registry import load_reports
 from benchmarks.samples import processor_seconds
 from tests.compatible_stand_in import CompatibleStandIn
 from tests.installation import Installation
+from tests.stand_in import StandIn
 
 CALLS_PER_CASE = 2
 
@@ -35,8 +36,9 @@ def measure(arguments: argparse.Namespace, folder: Path) -> None:
         return float(arguments.latency * chance.uniform(0.5, 1.5) * (1 + working / slots / 2))
 
     with (
+        StandIn(model="another") as ollama,
         CompatibleStandIn(latency=latency, slots=slots, is_vllm=not arguments.tells) as server,
-        Installation(folder, CHARTQUORUM_MODEL_SERVER=server.host, OLLAMA_HOST="") as site,
+        Installation(folder, CHARTQUORUM_MODEL_SERVER=server.host, OLLAMA_HOST=ollama.host) as site,
     ):
         site.table("import_reports", "s", "reports.csv")
         site.queue_run(server.model)
