@@ -30,6 +30,8 @@ from reviewapp.checking.checks import open_checks, save_check, submit_checks, wa
 from reviewapp.checking.sharing import NothingLeft
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.filters import Condition, store_filter
+from reviewapp.cohorts.making import make_variable
+from reviewapp.cohorts.recipes import regrouping
 from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets import adopting
 from reviewapp.datasets.changes import read_again
@@ -340,6 +342,8 @@ class StudyMachine(RuleBasedStateMachine):
         cohort = Cohort(SYSTEM, Sources.current(self.study))
         asked = {"actor": SYSTEM, "cohort": cohort}
         asked["variables"] = [cohort.columns[self.fields["side"].key]]
+        # Once a variable is made from it, results must follow the field through that.
+        asked["variables"] = list(cohort.made.columns.values()) or asked["variables"]
         with_outcomes = with_outcomes and bool(self.model.outcomes)
         if with_outcomes:
             analysis = cohort_requests.draw_curves(**asked, endpoints=())
@@ -371,6 +375,9 @@ class StudyMachine(RuleBasedStateMachine):
     def save_a_filter(self):
         cohort = Cohort(SYSTEM, Sources.current(self.study))
         column = cohort.columns[self.fields["side"].key]
+        if not cohort.sources.made:
+            recipe = regrouping(column, {column.levels[0].label: "First"})
+            make_variable(actor=SYSTEM, cohort=cohort, name="Made", recipe=recipe)
         left = Condition(on=column.key, label=column.label, levels=(column.levels[0].label,))
         name = f"Left {next(self.numbers)}"
         store_filter(actor=SYSTEM, study=self.study, conditions=[left], name=name)
@@ -499,6 +506,16 @@ class StudyMachine(RuleBasedStateMachine):
         )
         shown = {label: html.unescape(text).removesuffix(" mm").casefold() for label, text in cells}
         assert shown == expected
+
+    @invariant()
+    def a_made_variable_follows_its_field(self):
+        cohort = Cohort(SYSTEM, Sources.current(self.study))
+        side = cohort.columns.get(self.fields["side"].key)
+        for variable in cohort.sources.made if side else ():
+            cells, first = cohort.columns[variable.key].cells, side.levels[0].label
+            assert cells == {
+                case: "First" if cell == first else cell for case, cell in side.cells.items()
+            }
 
     @invariant()
     def nothing_outdated_looks_current(self):
