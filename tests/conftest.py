@@ -1,4 +1,5 @@
 import gc
+from functools import partial
 
 import hypothesis
 import pytest
@@ -64,3 +65,11 @@ def flushable_audit_record():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(BaseDatabaseOperations, "execute_sql_flush", unguarded)
         yield
+
+
+@pytest.fixture
+def few_imputations(monkeypatch):
+    """The usual number take most of a model's time."""
+    from reviewapp.analyses import model_cases
+
+    monkeypatch.setattr(model_cases, "impute", partial(model_cases.impute, imputations=6))

@@ -17,7 +17,7 @@ from analytics.survival.cox import CannotFit, fit
 from analytics.survival.imputation import impute
 from analytics.survival.pooling import likelihood_ratio, pooled_ratios
 
-SEED, REPLICATES, CASES = 2026, 300, 350
+SEED, REPLICATES, CASES = 2026, 200, 350
 TRUE_RATIOS = {"stage": 1.5, "hpv": 0.5, "pack_years": 1.3, "noise": 1.0}  # pack-years in SDs
 WITHOUT_NOISE = ["stage", "hpv", "pack_years"]
 

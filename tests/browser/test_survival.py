@@ -8,6 +8,7 @@ from tests import factories, needs
 from tests.browser.axe import assert_accessible
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
+pytestmark = pytest.mark.usefixtures("few_imputations")
 
 
 def upload_outcomes(page, study, file):

@@ -103,6 +103,7 @@ def numbers(rows, *columns):
     return [float(row[column]) for row in rows for column in columns]
 
 
+@pytest.mark.usefixtures("few_imputations")
 def test_r_fits_the_same_model_to_the_downloaded_rows(client, study, tmp_path):
     ours, _ = command("analyze", study, *MODEL, "--strata", "ward")
     client.force_login(factories.member(study, "coordinator"))
@@ -118,7 +119,7 @@ def test_r_fits_the_same_model_to_the_downloaded_rows(client, study, tmp_path):
     assert numbers(theirs, *columns) == pytest.approx(numbers(ours, *columns), rel=1e-5)
 
 
-@pytest.mark.usefixtures("without_figures")
+@pytest.mark.usefixtures("without_figures", "few_imputations")
 @pytest.mark.parametrize("method", [[], ["--as-published"]])
 def test_r_gives_the_same_test_of_added_value(study, tmp_path, method):
     models = ["--base", "age,ward", "--added", "perineural_invasion"]
