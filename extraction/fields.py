@@ -88,6 +88,8 @@ class Field(Frozen):
     # Unset, a range or several numbers are unreadable. Options rank in the order listed.
     of_range: Literal["lower", "middle", "higher"] | None = None
     of_several: Literal["greatest", "sum"] | None = None
+    # Which number of "2 of 28" is meant. Unset, the field's name tells.
+    of_ratio: Literal["part", "whole"] | None = None
     mcode: Mcode | None = None
 
     @property
@@ -149,6 +151,8 @@ class Field(Frozen):
         if self.type is not FieldType.NUMBER:
             if self.zero_words or self.of_several or self.of_range == "middle":
                 raise ValueError("only a number has zero_words, of_several or a range's middle")
+            if self.of_ratio:
+                raise ValueError("only a number has of_ratio")
             if self.of_range and self.type is not FieldType.CHOICE:
                 raise ValueError("only a number or a choice has of_range")
         answers = {*self.option_values, *(hint for option in self.options for hint in option.hints)}

@@ -22,7 +22,8 @@ DEFAULT_GROUP: str = Field.model_fields["group"].default
 TYPES_WITH = {
     "options": (FieldType.CHOICE, FieldType.MULTIPLE_CHOICE),
     **dict.fromkeys(
-        ("unit", "integer", "minimum", "maximum", "of_range", "of_several"), (FieldType.NUMBER,)
+        ("unit", "integer", "minimum", "maximum", "of_range", "of_several", "of_ratio"),
+        (FieldType.NUMBER,),
     ),
 }
 
@@ -52,6 +53,7 @@ class FieldEdit:
     maximum: float | None = None
     of_range: str | None = None
     of_several: str | None = None
+    of_ratio: str | None = None
     options: tuple[OptionEdit, ...] = ()
 
     @classmethod

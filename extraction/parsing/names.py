@@ -1,8 +1,12 @@
 """Fields by the names that other tools and people give them."""
 
+from functools import lru_cache
+
 from extraction.fields import Field
 from extraction.schema import Schema
 from extraction.text.context import speaks_of_others
+from extraction.text.cues import mentions
+from extraction.text.triggers import word_list
 from extraction.text.words import fold
 
 
@@ -13,6 +17,14 @@ def squeeze(name: str) -> str:
 def is_about_others(field: Field) -> bool:
     """As a family history is, so that a relative's finding is what it asks for."""
     return speaks_of_others((*field.names, *field.cues, *field.option_values))
+
+
+@lru_cache(maxsize=256)
+def takes_whole(field: Field) -> bool:
+    """Whether it asks for the 28 of "2 of 28", as "Nodes examined" does."""
+    if field.of_ratio or not field.integer:
+        return field.of_ratio == "whole"
+    return mentions(field.label, word_list("whole")) and not mentions(field.label, word_list("part"))
 
 
 def fields_by_name(schema: Schema) -> dict[str, Field]:

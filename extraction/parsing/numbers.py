@@ -9,6 +9,7 @@ from typing import Literal
 
 from extraction.fields import Field
 from extraction.parsing.layout import Clause, Parsed, clauses, remainder
+from extraction.parsing.names import takes_whole
 from extraction.parsing.quantities import (
     CONCENTRATION,
     NUMBER,
@@ -50,6 +51,8 @@ _PER_TIME = re.compile(r" ?(?:(?:a |per |/ ?)(?:day|d|week|month|year)|daily|wee
 _UNIT_APART = re.compile(rf"(?<=\d)(?: ?[(\[]({UNIT}s?)[)\]]|\n(?={UNIT}s?\W*$))", re.IGNORECASE)
 # Three digits after this may be the rest of a number, as in "size 1 200".
 _THOUSANDS = re.compile(r"(?<![\w./-])[1-9]\d{0,2}[ ']$")
+_ADDITION = re.compile(r"(?<![\w.+])(?<!\+ )(\d{1,3}(?: ?\+ ?\d{1,3})+) ?= ?(\d{1,4})(?!\.?\d)")
+_BARE_ADDITION = re.compile(r"\d{1,3}(?: ?\+ ?\d{1,3})+")
 _CONTEXT = 60
 
 
@@ -67,7 +70,7 @@ class _Candidate:
 
 def read_number(field: Field, text: str) -> Parsed | None:
     text = _UNIT_APART.sub(r" \1", rewrite(text, unit_edits(fold_in_place(text), UNIT)))
-    parts = clauses(text)
+    parts = clauses(_added_up(text) if field.integer else text)
     outside = [part for part in parts if not part.bracketed]
     if not outside or _DOUBT.search(fold(outside[0].text)):
         return None
@@ -82,6 +85,19 @@ def read_number(field: Field, text: str) -> Parsed | None:
         return None
     plain = re.fullmatch(rf"-?{_MEASURE} ?%?", _plain(field, parts[0].text))
     return Parsed(number_text(number), remainder(text, parts[0].text) if plain else text)
+
+
+def _added_up(text: str) -> str:
+    """Both "3 + 4" and "3 + 4 = 7" become "7 (3 + 4)". A sum that is wrong stays, to be refused."""
+
+    def total(addends: str) -> int:
+        return sum(map(int, addends.split("+")))
+
+    if _BARE_ADDITION.fullmatch(text):
+        return f"{total(text)} ({text})"
+    return _ADDITION.sub(
+        lambda said: f"{said[2]} ({said[1]})" if total(said[1]) == int(said[2]) else said[0], text
+    )
 
 
 def _plain(field: Field, clause: str) -> str:
@@ -216,7 +232,9 @@ def _number(field: Field, match: re.Match[str]) -> Decimal | None:
         count, total = Decimal(match["count"]), Decimal(match["total"])
         if field.of_range == "higher" and field.integer and total == count + 1 != field.maximum:
             return total  # "0/1" is two neighbouring grades, not a share.
-        return count if field.integer and count <= total and not match["minus"] else None
+        if not field.integer or count > total or match["minus"]:
+            return None
+        return total if takes_whole(field) else count
     numbers = _in_field_unit(field, match[0])
     if match["minus"]:
         numbers[0] = -numbers[0]

@@ -19,6 +19,9 @@ _SPELT = re.compile(
     rf"\b(?:({'|'.join(_TENS.split())})[ -]({'|'.join(_SMALL.split()[1:10])})"
     rf"|({'|'.join(_WORTH)}))\b"
 )
+_ROMAN_TENS = ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx")
+_ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_ROMAN = re.compile(f"({'|'.join(_ROMAN_TENS)})({'|'.join(_ROMAN_UNITS)})")
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -79,6 +82,13 @@ def rival_units(unit: str) -> str:
         if its_kind == kind and its_size != size
     ]
     return rf"(?<![a-z])(?:{'|'.join(names) or '(?!)'})s?(?![a-wyz])"
+
+
+def from_roman(word: str) -> str:
+    """In digits if it is a Roman numeral below 90, and else as it is."""
+    if not (numeral := _ROMAN.fullmatch(word)) or not word:
+        return word
+    return str(10 * _ROMAN_TENS.index(numeral[1]) + _ROMAN_UNITS.index(numeral[2]))
 
 
 def in_digits(text: str) -> str:

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from extraction.fields import Field, FieldType
 from extraction.parsing import parse_value
+from extraction.parsing.names import takes_whole
+from extraction.parsing.quantities import from_roman
 from extraction.patterns.document import Document
 from extraction.patterns.findings import Finding
 from extraction.patterns.passages import quotation
@@ -53,10 +55,12 @@ def answers(
     """Findings whose words are no value of the field, such as a size out of range, are dropped."""
 
     known: dict[str, Value] = {}
+    is_whole = takes_whole(field)
 
     def parse(words: str) -> Value:
         if words not in known:
-            known[words] = parsed(field, _respelt(spec, patterns, words))
+            respelt = _respelt(spec, patterns, words)
+            known[words] = parsed(field, from_roman(respelt) if field.integer else respelt)
         return known[words]
 
     for finding in findings:
@@ -65,6 +69,10 @@ def answers(
         elif field.is_free_text:
             if text := finding.fixed_value or _own_words(field, finding.wording):
                 yield Answer(finding, Value(load(field, text), written=text))
+        elif is_whole:
+            where = finding.group("of") or finding.value_range
+            if (value := parse(finding.fixed_value or finding.text(where))).found:
+                yield Answer(finding, value, float(value.text))
         elif (value := parse(finding.fixed_value or finding.text(finding.value_range))).found:
             where = finding.group("of")
             total = parse(finding.text(where)) if where else None

@@ -12,7 +12,7 @@ from extraction.schema.regexes import BODY
 from extraction.text.amendments import amended_ranges, superseded_edits
 from extraction.text.context import Context
 from extraction.text.cues import mentions
-from extraction.text.forms import box_edits, unit_edits
+from extraction.text.forms import blank_edits, box_edits, unit_edits
 from extraction.text.language import Knowledge, read_languages
 from extraction.text.rewriting import Edit, Rewritten, plain
 from extraction.text.staging import descriptor_edits, nerve_code_edits
@@ -39,6 +39,8 @@ class Document:
         # UTF-16 that was taken for single bytes.
         self._rewrite((*null.span(), "") for null in re.finditer("\0", self.text))
         self._rewrite(nerve_code_edits(self.text))
+        if spec.vocabulary:
+            self._rewrite(speller(spec.vocabulary, spec.never_mend).lost_breaks(self.text))
         self._steps.append(plain(self.text))
         self.text = self._steps[-1].text
         # Before words are mended, which would turn "carcinome" into English.
@@ -65,6 +67,7 @@ class Document:
         for source in spec.ignore:
             ignored = spec.regexes.plain(source).finditer(self.text)
             self._rewrite((*match.span(), "") for match in ignored)
+        self._rewrite(blank_edits(self.text))
         self._rewrite(unit_edits(self.text, UNIT))
         self._rewrite(descriptor_edits(self.text))
 

@@ -14,6 +14,7 @@ _LOOK_ALIKES = str.maketrans("i1tfj0e", "llllloc")
 # So alike that they are mended even in the shortest words.
 _TWINS = str.maketrans("i10", "llo")
 _BREAK = re.compile(r"(?: |-?\n)(?=\w)")
+_CAPITAL_WITHIN = re.compile(r"[A-Z](?<=[a-z\d]{3}.)(?:[a-z]{3,}+|[A-Z]{4,}+)")
 # Shorter words are too often one slip away from another real word.
 _LOOK_ALIKE_FROM = 5
 _ONE_SLIP_FROM = 9
@@ -64,6 +65,12 @@ class Speller:
                 yield place, done, right
             elif word in misread:
                 yield place, place + len(word), misread[word]
+
+    def lost_breaks(self, original: str) -> Iterator[Edit]:
+        """Where a scan joined two lines, only a capital shows it: "not identifiedMargins"."""
+        for word in _CAPITAL_WITHIN.finditer(original):
+            if word[0].lower() in self._words:
+                yield word.start(), word.start(), "\n"
 
     def _joined(self, text: str, spaced: str, start: int) -> tuple[int, str] | None:
         """The end of the pieces from `start` on that make a word together, and that word."""

@@ -72,7 +72,8 @@ def _entry(name: str, key: str) -> list[Table]:
         text = _text("fields", f"{name}.toml")
     except FileNotFoundError:
         raise SchemaError(f"The library has no field '{name}'.") from None
-    return read_tables(re.sub(rf'(?<=[."]){name}(?=[."\]])', key, text))[1:]
+    named = rf'(?m)^(\[+[\w.]+\.|key = "|field = "){name}\b'
+    return read_tables(re.sub(named, rf"\g<1>{key}", text))[1:]
 
 
 def _rules(keys: Mapping[str, str]) -> Iterator[Table]:

@@ -122,6 +122,13 @@ class FieldForm(forms.Form):
         ],
         help_text="As in “2 to 3 cm”.",
     )
+    of_ratio = forms.TypedChoiceField(
+        label="Of a count out of a total",
+        required=False,
+        empty_value=None,
+        choices=[("", "Go by the label"), ("part", "Take the count"), ("whole", "Take the total")],
+        help_text="As in “2 of 28”. A label such as “Nodes examined” takes the 28.",
+    )
     definition = TextField(
         help_text="The model and the reviewers read this same text. Settle the doubtful cases."
     )

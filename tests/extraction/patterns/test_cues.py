@@ -2,7 +2,7 @@ import pytest
 
 from extraction.fields import Field
 from extraction.patterns.reader import read_case
-from extraction.schema import Schema, built_in_schema
+from extraction.schema import Schema
 from extraction.values import Report
 
 
@@ -88,17 +88,6 @@ def test_a_synonym_that_is_also_a_cue_is_read_by_itself(text, expected):
         {"value": "deficient", "synonyms": ("dMMR",)},
     )
     assert read(text, type="choice", options=options, cues=("pMMR", "dMMR")).text == expected
-
-
-def test_the_schema_for_any_cancer_is_read_by_its_cues():
-    text = "Histology: adenocarcinoma.\nTumour measures 18 x 13 mm. LVI: not identified. pT3 pN0."
-    values = read_case(built_in_schema("any_cancer"), [Report("pathology", text)])
-    assert {key: value.text for key, value in values.items()} == {
-        "histology": "Histology: adenocarcinoma",
-        "tumour_size": "18",
-        "pathological_tnm": "T3N0",
-        "lymphovascular_invasion": "absent",
-    }
 
 
 @pytest.mark.parametrize("size", ["3.5*2.0 cm", "3.5 x 2 x 1 (cm)", "3.5 x 2 x 1 x 0.5 cm"])

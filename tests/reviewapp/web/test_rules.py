@@ -116,7 +116,7 @@ def test_queries_do_not_grow_with_the_cases(client, study):
     assert few == many
 
 
-@pytest.mark.parametrize(("schema", "has_rules"), [("head_and_neck", True), ("any_cancer", False)])
+@pytest.mark.parametrize(("schema", "has_rules"), [("head_and_neck", True), ("mobility", False)])
 def test_only_a_schema_that_has_rules_is_said_to_correct_by_them(client, schema, has_rules):
     study = factories.study(cases=2, schema_source=built_in_source(schema))
     factories.run(study)

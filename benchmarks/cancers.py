@@ -1,0 +1,55 @@
+"""`patterns` against the registry for three more cancers: python -m benchmarks.cancers
+
+With `--any-cancer CANCER`, the general schema on all of one cancer's hospitals.
+"""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Iterator
+
+from benchmarks.holdout import CANCERS, hospital, is_held_out
+from benchmarks.patterns import share
+from benchmarks.registry import DATA, load_registry, load_reports, matches
+from extraction.patterns.reader import read_case
+from extraction.schema import built_in_schema
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--any-cancer", choices=CANCERS)
+    if cancer := parser.parse_args().any_cancer:
+        print_table(cancer, {"any_cancer": list(compared("any_cancer", cancer))})
+        return
+    for cancer in CANCERS:
+        results = list(compared(cancer, cancer))
+        held_out = [result for result in results if is_held_out(result[0])]
+        tuned = [result for result in results if not is_held_out(result[0])]
+        print_table(cancer, {"held out": held_out, "tuned on": tuned})
+
+
+def compared(name: str, cancer: str) -> Iterator[tuple[str, str, bool]]:
+    """The case, the field and whether it matches, for each label that the schema has a field for."""
+    folder, schema = DATA.parent / "tcga-other-cancers" / cancer, built_in_schema(name)
+    reports = load_reports(folder)
+    for case_id, labels in load_registry(folder).items():
+        values = read_case(schema, [reports[case_id]])
+        for key in labels.keys() & values.keys():
+            yield case_id, key, matches(key, labels[key], values[key])
+
+
+def print_table(cancer: str, columns: dict[str, list[tuple[str, str, bool]]]) -> None:
+    cells: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    headings = []
+    for column, results in columns.items():
+        headings.append(f"{column}, {len({hospital(case) for case, _, _ in results})} hospitals")
+        for _, key, right in results:
+            cells[key][column].append(right)
+            cells["all"][column].append(right)
+    print(f"\n| {cancer} |", " | ".join(headings), "|\n|" + " --- |" * (len(columns) + 1))
+    for row in sorted(cells, key=lambda row: (row == "all", row)):
+        shares = (share(results) if (results := cells[row][name]) else "" for name in columns)
+        print(f"| {row} |", " | ".join(shares), "|")
+
+
+if __name__ == "__main__":
+    main()
