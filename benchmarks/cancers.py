@@ -28,7 +28,7 @@ def main() -> None:
 
 
 def compared(name: str, cancer: str) -> Iterator[tuple[str, str, bool]]:
-    """The case, the field and whether it matches, for each label that the schema has a field for."""
+    """The case, the field and whether it matches, for each label that the schema reads."""
     folder, schema = DATA.parent / "tcga-other-cancers" / cancer, built_in_schema(name)
     reports = load_reports(folder)
     for case_id, labels in load_registry(folder).items():

@@ -24,7 +24,9 @@ def takes_whole(field: Field) -> bool:
     """Whether it asks for the 28 of "2 of 28", as "Nodes examined" does."""
     if field.of_ratio or not field.integer:
         return field.of_ratio == "whole"
-    return mentions(field.label, word_list("whole")) and not mentions(field.label, word_list("part"))
+    return mentions(field.label, word_list("whole")) and not mentions(
+        field.label, word_list("part")
+    )
 
 
 def fields_by_name(schema: Schema) -> dict[str, Field]:

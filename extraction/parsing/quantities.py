@@ -19,6 +19,10 @@ _SPELT = re.compile(
     rf"\b(?:({'|'.join(_TENS.split())})[ -]({'|'.join(_SMALL.split()[1:10])})"
     rf"|({'|'.join(_WORTH)}))\b"
 )
+SPELT_NUMBER = (
+    rf"(?:(?:{'|'.join(_TENS.split())})[\s-](?:{'|'.join(_SMALL.split()[1:10])})"
+    rf"|{'|'.join(_WORTH)})\b"
+)
 _ROMAN_TENS = ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx")
 _ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _ROMAN = re.compile(f"({'|'.join(_ROMAN_TENS)})({'|'.join(_ROMAN_UNITS)})")

@@ -1,6 +1,6 @@
 """A finding turned into a value of its field."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -69,17 +69,25 @@ def answers(
         elif field.is_free_text:
             if text := finding.fixed_value or _own_words(field, finding.wording):
                 yield Answer(finding, Value(load(field, text), written=text))
-        elif is_whole:
-            where = finding.group("of") or finding.value_range
-            if (value := parse(finding.fixed_value or finding.text(where))).found:
-                yield Answer(finding, value, float(value.text))
-        elif (value := parse(finding.fixed_value or finding.text(finding.value_range))).found:
-            where = finding.group("of")
-            total = parse(finding.text(where)) if where else None
-            out_of = float(total.text) if total and total.found else None
-            # More involved than examined: the two columns of a form were swapped or misread.
-            if out_of is None or float(value.text) <= out_of:
-                yield Answer(finding, value, out_of)
+        elif answer := (_whole if is_whole else _parsed)(finding, parse):
+            yield answer
+
+
+def _parsed(finding: Finding, parse: Callable[[str], Value]) -> Answer | None:
+    value = parse(finding.fixed_value or finding.text(finding.value_range))
+    if not value.found:
+        return None
+    where = finding.group("of")
+    total = parse(finding.text(where)) if where else None
+    out_of = float(total.text) if total and total.found else None
+    # More involved than examined: the two columns of a form were swapped or misread.
+    return Answer(finding, value, out_of) if out_of is None or float(value.text) <= out_of else None
+
+
+def _whole(finding: Finding, parse: Callable[[str], Value]) -> Answer | None:
+    """The 12 of "3 of 12", or a count that stands alone."""
+    value = parse(finding.fixed_value or finding.text(finding.group("of") or finding.value_range))
+    return Answer(finding, value, float(value.text)) if value.found else None
 
 
 def _respelt(spec: PatternSpec, patterns: FieldPatterns, words: str) -> str:

@@ -46,7 +46,7 @@ def _sum(counts: Sequence[Answer]) -> float:
 
 
 def _each_once(counts: Sequence[Answer]) -> list[Answer]:
-    """Leaves out totals, breakdowns and repeats, which are told from specimens by their headings."""
+    """Leaves out totals, breakdowns and repeats, told from specimens by their headings."""
     counts = _unbracketed(counts)
     headings = list(map(_heading, counts, [None, *counts]))
     kept: list[Answer] = []
@@ -113,7 +113,9 @@ def _without_repeats(counts: Sequence[Answer]) -> list[Answer]:
     seen: set[tuple[str, float | None]] = set()
     total = 0.0
     for (_, section), within in groupby(counts, _place):
-        found = _without_parts(_without_parts(_without_echoes(_unbracketed(list(within))))[::-1])[::-1]
+        found = _without_parts(_without_parts(_without_echoes(_unbracketed(list(within))))[::-1])[
+            ::-1
+        ]
         if total:
             ratios = [count for count in found if count.out_of]
             new = [count for count in ratios if (count.text, count.out_of) not in seen]

@@ -9,25 +9,15 @@ from functools import lru_cache
 from extraction.fields import Field, FieldType
 from extraction.parsing.choices import usual_hints
 from extraction.parsing.names import is_about_others
-from extraction.parsing.quantities import UNIT, rival_units
 from extraction.parsing.synonyms import shared_words
+from extraction.patterns.links import DENIED, DOUBTED, LINK
+from extraction.patterns.numbers import number_patterns
 from extraction.schema.patterns import FieldPatterns, Interpretation, Mention
 from extraction.text.cues import cue_regex
 from extraction.text.triggers import Modifier, word_list
 
-# From a cue to its answer, which is not a new line such as "1. Left breast" or "Negative for PR".
-_LINK = (
-    rf"(?:,? (?:[(\[](?:in )?{UNIT}s?[)\]]|(?:in )?{UNIT}s?(?= ?[:=])))?"
-    r"(?:[\s:=()-]|(?:is|are|was|were|of|at|status|score|index|result|about|approximately)\b){0,10}"
-    r"(?!(?<=\n)(?:\d{1,2}[.)][ ]\w|\w+ for ))"
-)
-# Only by words before a cue. Those after it may be its answer: "ER: negative".
-_DENIED = Interpretation(when=Modifier.NEGATED, trigger="before", skip=True)
-_DOUBTED = Interpretation(when=Modifier.UNCERTAIN, trigger="before", skip=True)
 # Not in a name, such as "carcinoma of no special type".
 _DENIAL = rf"(?!{cue_regex(word_list('denial_in_name'))}){{denial}}"
-_NUMBER = r"(?:\d+(?:[.,]\d+)*|(?<=\s)\.\d+)"
-_BOUND = r"(?:(?:[<>]=?|[≤≥]) ?|(?:(?:more|greater|less) than|at least|at most|up to) )"
 _ASIDE = r"(?: ?\([^()\n]{1,30}\))"
 _CATEGORIES = r"[yrcp]{0,3}[tnm](?:[0-4]|(?:x|is|a)(?=\b|[cp]?[nm][0-4x]))\w*"
 _DAY, _MONTH = r"\d\d?(?:st|nd|rd|th)?", r"[a-z]{3,9}\.?"
@@ -47,7 +37,7 @@ def default_patterns(field: Field) -> FieldPatterns | None:
         case FieldType.TEXT:
             return FieldPatterns(mentions=(_passage(field, cue),))
         case FieldType.NUMBER:
-            return FieldPatterns(mentions=(_number(field, cue),), flag_conflicts=True)
+            return number_patterns(field, cue)
         case FieldType.CHOICE:
             return FieldPatterns(mentions=(_choice(field, cue),), flag_conflicts=True)
         case FieldType.MULTIPLE_CHOICE:
@@ -74,21 +64,6 @@ def _passage(field: Field, cue: str) -> Mention:
     )
 
 
-def _number(field: Field, cue: str) -> Mention:
-    """Takes in a whole range or size with its unit, for the parser to convert or refuse."""
-    own = f"{cue_regex([field.unit])}(?![a-z])|" if field.unit else ""
-    measure = rf"{_NUMBER}(?:[\s-]?(?:{own}{UNIT}s?(?:/[a-z]+)?|%|\({UNIT}s?\)))?"
-    out_of = r"(?:/\d{1,2})?" if field.integer else ""
-    amount = rf"{_BOUND}?(?:(?<=\s)-)?{measure}(?: ?(?:[x*-]|by|to) ?{measure}){{0,3}}{out_of}"
-    # A bare whole number that opens a line is more likely that of a block or a specimen.
-    same_line = r"(?<![^:]\n)" if field.integer and not field.unit else ""
-    # Not the 3 of "3 and 2 cm", where the field is in mm.
-    other_unit = rf"(?<=\d)(?:[^.;\n]|\.\d){{0,40}}?{rival_units(field.unit)}"
-    # Not the first figure of a date, a time or a label such as "6D".
-    find = rf"{cue}{_LINK}{same_line}(?P<value>(?>{amount}))(?![/:]?\d|[a-z]\b|{other_unit})"
-    return Mention(find=find, readings=(_DOUBTED, Interpretation()))
-
-
 def _stage(field: Field) -> Mention:
     """Takes in "T3-4" and "T3 or T4" whole, for the parser to refuse."""
     edition, group = r"(?: [5-9]\b)?", r"(?::? (?:0|[iv]{1,3})[a-c]?\d?\b,?)?"
@@ -98,14 +73,14 @@ def _stage(field: Field) -> Mention:
     prefixes = {cue for cue in field.cues if re.fullmatch("[yr]*[cp][tnm]", cue, re.IGNORECASE)}
     cue = cue_regex(set(field.cues) - prefixes, stems=True)
     prefix = "|".join(sorted(prefixes)) or "(?!)"
-    lead = rf"(?:{cue}{edition}{_ASIDE}?{group}{_LINK}\b|(?=[yr]{{0,2}}(?:{prefix})))"
+    lead = rf"(?:{cue}{edition}{_ASIDE}?{group}{LINK}\b|(?=[yr]{{0,2}}(?:{prefix})))"
     find = rf"{lead}(?P<value>{_CATEGORIES}(?:{more}){{0,4}})"
-    return Mention(find=find, readings=(_DOUBTED, Interpretation()))
+    return Mention(find=find, readings=(DOUBTED, Interpretation()))
 
 
 def _date(cue: str) -> Mention:
-    find = rf"{cue}{_LINK}(?:(?:on|in) )?(?:the )?\b(?P<value>{_DATE})(?!\d)"
-    return Mention(find=find, readings=(_DOUBTED, Interpretation()))
+    find = rf"{cue}{LINK}(?:(?:on|in) )?(?:the )?\b(?P<value>{_DATE})(?!\d)"
+    return Mention(find=find, readings=(DOUBTED, Interpretation()))
 
 
 def _choice(field: Field, cue: str) -> Mention:
@@ -115,7 +90,7 @@ def _choice(field: Field, cue: str) -> Mention:
     any_name = cue_regex(name for name, _ in names)
     # Not a part of "1.5", "2-3" or "positive/negative", nor the "positive control" of a stain.
     whole = rf"(?!\w|[.,]\d|(?: ?[-/] ?| or | to )(?:{any_name})(?!\w)| controls?\b)"
-    link = rf"(?: \([^()\n]{{1,20}}\)(?=:))?{_LINK}"
+    link = rf"(?: \([^()\n]{{1,20}}\)(?=:))?{LINK}"
     readings = [
         # Not the "no" of "no result".
         Interpretation(after=rf"{link}\b{cue_regex([name])}{whole}(?!(?<=\bno)[ ]\w)", value=option)
@@ -129,7 +104,7 @@ def _choice(field: Field, cue: str) -> Mention:
         if name.casefold() in cues and not field.positive
     ]
     before, signs = _flag_readings(field)
-    return Mention(find=cue, readings=(_DOUBTED, *before, _DENIED, *readings, *signs))
+    return Mention(find=cue, readings=(DOUBTED, *before, DENIED, *readings, *signs))
 
 
 def _flag_readings(field: Field) -> tuple[list[Interpretation], list[Interpretation]]:

@@ -1,6 +1,7 @@
 import pytest
 
 from extraction.fields import Field
+from extraction.parsing import parse_value
 from extraction.patterns.reader import read_case
 from extraction.schema import Schema
 from extraction.values import Report
@@ -101,3 +102,87 @@ def test_the_unit_after_the_last_dimension_holds_for_all(size):
 )
 def test_a_name_with_no_or_not_in_it_is_no_denial(name):
     assert read(f"Histology: {name}", type="text", cues=("histology",)).text.endswith(name)
+
+
+NODES = {"type": "number", "integer": True, "cues": ("lymph node",), "of_several": "sum"}
+
+
+@pytest.mark.parametrize(
+    ("text", "part", "whole"),
+    [
+        ("Carcinoma in 2 of 28 lymph nodes.", "2", "28"),
+        ("Two of twenty-eight regional lymph nodes are involved (2/28).", "2", "28"),
+        ("None of the 12 lymph nodes holds tumour.", "0", "12"),
+        ("Lymph nodes: 2/28", "2", "28"),
+        ("Lymph nodes, pericolic, negative for tumour (0/9).", "0", "9"),
+        ("Twelve lymph nodes, negative for tumour (0/12).", "0", "12"),
+        ("A. Left lymph nodes: 1/4.\nB. Right lymph nodes: 1/4.", "2", "8"),
+        ("A. Left lymph nodes: 1/4.\nB. Right lymph nodes: 2/5.\nLymph nodes: 3/9", "3", "9"),
+        ("Lymph nodes examined: 28\nLymph nodes involved: 2\nApical lymph nodes: 1/3", "2", "28"),
+        ("Positive lymph nodes: 2", "2", ""),
+        ("There are 3 positive lymph nodes.", "3", ""),
+        ("Lymph node biopsy (03/12/2019).", "", ""),
+        ("Her sister had 2 of 28 lymph nodes involved.", "", ""),
+        ("Possibly 2 of 28 lymph nodes.", "", ""),
+    ],
+)
+def test_either_side_of_a_count_is_added_up_over_specimens(text, part, whole):
+    assert read(text, **NODES).text == part
+    assert read(text, **NODES, of_ratio="whole").text == whole
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"), [("Nodes examined", "28"), ("Positive nodes of those examined", "2")]
+)
+def test_the_label_tells_which_side_of_a_count_is_meant(label, expected):
+    field = Field(key="it", label=label, definition="Nodes.", **NODES)
+    values = read_case(
+        Schema(name="s", title="S", fields=(field,)), [Report("pathology", "2/28 lymph nodes")]
+    )
+    assert values["it"].text == parse_value(field, "2 of 28").text == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [("3 + 4 = 7", "7"), ("4+5", "9"), ("7 (3+4)", "7"), ("3+4=7/10", "7"), ("3 + 4 = 8", "")],
+)
+def test_a_sum_gives_its_total_unless_it_is_wrong(said, expected):
+    settings = {"type": "number", "integer": True, "cues": ("Gleason",)}
+    assert read(f"Gleason score {said}.", **settings).text == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("ER: 90%", "90"),
+        ("ER: positive (90%)", "90"),
+        ("ER is strongly positive in about 80 percent of cells.", "80"),
+        ("70% of the tumour cells are positive for ER.", "70"),
+        ("ER negative, PR 40%.", ""),
+        ("PR 40% ER negative.", ""),
+    ],
+)
+def test_a_percentage_near_a_cue(text, expected):
+    assert read(text, type="number", unit="%", cues=("ER",)).text == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Tumour size:\nGreatest dimension: 4.5 cm", "45"),
+        ("Tumour size (invasive component): 12 mm", "12"),
+        ("Tumour size, greatest dimension (cm): 3", "30"),
+        ("Tumour size .......... 2 cm", "20"),
+        ("Tumour size (greatest, in cm): 3", ""),
+        ("Tumour size:\nDistance to margin: 3 mm", ""),
+    ],
+)
+def test_the_line_of_a_form(text, expected):
+    assert read(text, type="number", unit="mm", cues=("tumour size",)).text == expected
+
+
+def test_a_choice_on_the_line_of_a_form():
+    options = ({"value": "positive"}, {"value": "negative"})
+    settings = {"type": "choice", "options": options, "cues": ("HER2",)}
+    assert read("HER2 by immunohistochemistry: negative", **settings).text == "negative"
+    assert read("HER2 control: positive", **settings).text == ""
