@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from extraction.editing.dependents import rules_reading
 from extraction.fields import Field
 from extraction.schema import Schema
 from extraction.schema.cohort import CohortSpec
@@ -50,6 +51,24 @@ def changes(old: Schema, new: Schema) -> list[Change]:
         else:
             found.append(Change(subject, "Added" if after else "Removed"))
     return [*found, *rule_changes(old.rules, new.rules), *_cohort_changes(old.cohort, new.cohort)]
+
+
+def fields_read_otherwise(old: Schema, new: Schema, *, by_patterns: bool) -> list[str]:
+    """The keys of those in `new` that could get other values, from `patterns` or from a model."""
+
+    def shared(schema: Schema) -> object:
+        if by_patterns:
+            return schema.patterns.model_dump(exclude={"fields"})
+        return schema.title, schema.guidance, schema.silence
+
+    def own(schema: Schema, field: Field) -> object:
+        rules = [getattr(schema.rules, name) for name in rules_reading(schema, field.key)]
+        settings = field.model_dump(exclude={"group"})
+        return settings, schema.merging.of(field), schema.patterns.fields.get(field.key), rules
+
+    pairs = same_fields(old, new) if shared(old) == shared(new) else ()
+    same = {after.key for before, after in pairs if own(old, before) == own(new, after)}
+    return [key for key in new.by_key if key not in same]
 
 
 def rule_changes(old: RuleSpec, new: RuleSpec) -> list[Change]:

@@ -47,7 +47,7 @@ def _follow_merging(change: FieldChange, tables: Data) -> Iterator[str]:
     added = change.added if merging.get("order") else []
     if "order" in merging:
         merging["order"] = change.options(merging["order"]) + added
-    if not _fits(MergeSpec, {new.key: merging}, {new.key: new}):
+    if not fits(MergeSpec, {new.key: merging}, {new.key: new}):
         merging.pop("order", None)
         rule = merging.pop("rule")
         yield f"Dropped the merging of “{old.label}” by “{rule}”, which no longer fits."
@@ -77,7 +77,7 @@ def _follow_patterns(change: FieldChange, spec: Data) -> Iterator[str]:
         relabelling = _Relabelling(change, spec.get("readings", {}))
         patterns = relabelling.patterns(patterns) if old.options else patterns
         alone = spec | {"fields": {new.key: patterns}}
-        if patterns["mentions"] and _fits(PatternSpec, alone, {new.key: new}):
+        if patterns["mentions"] and fits(PatternSpec, alone, {new.key: new}):
             spec["fields"][new.key] = patterns
             if lost := ", ".join(sorted(relabelling.lost)):
                 yield f"Dropped the patterns that read “{old.label}” as {lost}."
@@ -141,7 +141,7 @@ def _follow_rules(change: FieldChange, schema: Schema, tables: Data) -> Iterator
         carried = _replace(table, rule, keys, {old.key: new.key} if new else {}, [old.key])
         carried = _replace(carried, rule, options, change.renamed, old.option_values)
         without = _replace(table, rule, keys, {}, [old.key])
-        if new and _fits(RuleSpec, {name: carried}, fields):
+        if new and fits(RuleSpec, {name: carried}, fields):
             tables[name] = carried
             needed = (word for need in _needs(rule, old.key) for word in need.options)
             named = {old.option_called(word) or word for word in needed}
@@ -149,7 +149,7 @@ def _follow_rules(change: FieldChange, schema: Schema, tables: Data) -> Iterator
                 yield f"Rule “{name}” no longer applies to {', '.join(gone)}."
             if new.unit != old.unit:
                 yield f"Rule “{name}” reads “{old.label}”, but still as in its old unit."
-        elif [] not in map(without.get, keys) and _fits(RuleSpec, {name: without}, fields):
+        elif [] not in map(without.get, keys) and fits(RuleSpec, {name: without}, fields):
             tables[name] = without
             yield f"Rule “{name}” no longer reads “{old.label}”."
         else:
@@ -192,7 +192,7 @@ def _replace(
     return table
 
 
-def _fits(
+def fits(
     part: type[MergeSpec | PatternSpec | RuleSpec], data: Data, fields: Mapping[str, Field]
 ) -> bool:
     try:

@@ -92,12 +92,12 @@ def save_field(source: str, key: str | None, edit: FieldEdit) -> Edited:
     if old and entry["key"] != old.key:  # or the model would go on seeing the old name
         entry.pop("short", None)
     others = {field.identity for field in draft.fields if field is not old}
-    _identify(entry, entry["key"], old.identity if old else None, others)
+    identify(entry, entry["key"], old.identity if old else None, others)
     new = Field.model_validate(entry)
     check_fields([new])
     if old is None or old.group != new.group:
         groups = [field.group for field in draft.fields if field is not old]
-        at = _after_last(groups, new.group) or (old and _after_last(groups, old.group)) or at
+        at = after_last(groups, new.group) or (old and after_last(groups, old.group)) or at
     entries.insert(at, entry)
     if old is None:
         return write(source, data)
@@ -139,7 +139,7 @@ def _place(draft: Draft, key: str) -> int:
     return list(draft.by_key).index(key)
 
 
-def _after_last(groups: list[str], group: str) -> int:
+def after_last(groups: list[str], group: str) -> int:
     return len(groups) - groups[::-1].index(group) if group in groups else 0
 
 
@@ -188,12 +188,12 @@ def _options(
             "if_hedged": renamed.get(old.get("if_hedged", ""), ""),
         }
         was = old.get("id") or old.get("value", "").strip()
-        _identify(option, edit.value, was, identities - {was})
+        identify(option, edit.value, was, identities - {was})
         options.append({name: value for name, value in option.items() if value not in ([], "")})
     return options
 
 
-def _identify(entry: Data, name: str, identity: str | None, others: set[str]) -> None:
+def identify(entry: Data, name: str, identity: str | None, others: set[str]) -> None:
     """What is renamed stays itself, and something new is not taken for what once had its name."""
     if not identity:
         names = chain([name], (f"{name}_{number}" for number in count(2)))

@@ -4,17 +4,20 @@ import re
 import tomllib
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
 import tomlkit
 from tomlkit.container import Container
+from tomlkit.exceptions import InvalidStringError
 from tomlkit.items import AoT, InlineTable, Null, Table
 
 from extraction.schema.mistakes import SchemaError
 
 Data = dict[str, Any]
 
+_ONE_TO_A_LINE = ("readings", "levels", "kinds")
 # Comments that a blank line parts from the table below: they head a whole part of the file.
 _BANNER = re.compile(r".*#[^\n]*\n[ \t]*\n", re.DOTALL)
 
@@ -54,11 +57,28 @@ def _update_table(table: Any, old: Data, new: Data) -> None:
             old = old | {added.pop(): renamed}
     for key in new:
         if key in added:
-            table[key] = new[key]
+            table[key] = _styled(key, new[key])
         else:
             _update(table, key, old[key], new[key])
     for key in gone:
         del table[key]
+
+
+def _styled(key: str, value: Any, *, in_line: bool = False) -> Any:
+    """As a person would write it: a regex without doubled backslashes, and a reading to a line."""
+    if isinstance(value, str) and "\\" in value:
+        with suppress(InvalidStringError):
+            return tomlkit.string(value, literal=True, multiline="\n" in value or "'" in value)
+    if isinstance(value, dict):
+        inner = {name: _styled(key if key == "readings" else name, value[name]) for name in value}
+        return _inline(inner) if in_line else inner
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        if key not in _ONE_TO_A_LINE:
+            return [_styled("", item) for item in value]
+        lines = tomlkit.array()
+        lines.extend(_styled("", item, in_line=True) for item in value)
+        return lines.multiline(True)
+    return value
 
 
 def _has_header(item: object) -> bool:

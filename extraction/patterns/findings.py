@@ -139,10 +139,12 @@ def _holding(needs: Sequence[str], document: Document, sections: list[Section]) 
         return sections
     # Most reports hold none of them at all.
     searched = document.text_of(sections)
-    held = [string for needed in needs if (string := needed.lower()) in searched]
+    held = list(filter(searched.__contains__, map(str.lower, needs)))
+    if not held or len(sections) == 1:
+        return sections if held else []
     return [
         section
-        for section in (sections if held else ())
+        for section in sections
         if any(document.text.find(string, section.start, section.end) >= 0 for string in held)
     ]
 

@@ -14,7 +14,8 @@ _LOOK_ALIKES = str.maketrans("i1tfj0e", "llllloc")
 # So alike that they are mended even in the shortest words.
 _TWINS = str.maketrans("i10", "llo")
 _BREAK = re.compile(r"(?: |-?\n)(?=\w)")
-_CAPITAL_WITHIN = re.compile(r"[A-Z](?<=[a-z\d]{3}.)(?:[a-z]{3,}+|[A-Z]{4,}+)")
+_CASES = re.sub(rb"[A-Z]", b"A", re.sub(rb"[a-z\d]", b"a", bytes(range(256))))
+_CAPITAL_WITHIN = re.compile(rb"aaa(Aa{3,}+|A{5,}+)")
 # Shorter words are too often one slip away from another real word.
 _LOOK_ALIKE_FROM = 5
 _ONE_SLIP_FROM = 9
@@ -68,9 +69,11 @@ class Speller:
 
     def lost_breaks(self, original: str) -> Iterator[Edit]:
         """Where a scan joined two lines, only a capital shows it: "not identifiedMargins"."""
-        for word in _CAPITAL_WITHIN.finditer(original):
-            if word[0].lower() in self._words:
-                yield word.start(), word.start(), "\n"
+        cases = original.encode("ascii", "replace").translate(_CASES)  # as bytes, for speed
+        for word in _CAPITAL_WITHIN.finditer(cases):
+            start, end = word.span(1)
+            if original[start:end].lower() in self._words:
+                yield start, start, "\n"
 
     def _joined(self, text: str, spaced: str, start: int) -> tuple[int, str] | None:
         """The end of the pieces from `start` on that make a word together, and that word."""

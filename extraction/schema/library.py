@@ -9,12 +9,13 @@ import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from importlib import resources
-from typing import get_args
+from typing import Any, get_args
 
 from extraction.fields import Field
 from extraction.schema.mistakes import SchemaError
 from extraction.schema.rules import RuleSpec
 from extraction.schema.tables import Table, merged, read_tables, written
+from extraction.text.words import fold
 
 _LIBRARY = resources.files("extraction") / "library"
 _TERM = re.compile(r"\{([a-z][a-z0-9_]*)\}")
@@ -27,6 +28,41 @@ def entries() -> Mapping[str, Field]:
     files = sorted(file.name for file in (_LIBRARY / "fields").iterdir())
     keys = [name.removesuffix(".toml") for name in files if name.endswith(".toml")]
     return {key: _field(key) for key in keys}
+
+
+def search(query: str) -> list[Field]:
+    """Those that hold the beginning of every word, with matches of a name or a cue first."""
+    beginnings = [re.compile(rf"(?<![a-z\d]){word}") for word in re.findall(r"\w+", _plain(query))]
+
+    def holds(*texts: str) -> bool:
+        return all(beginning.search(_plain(" ".join(texts))) for beginning in beginnings)
+
+    found = [
+        field
+        for field in entries().values()
+        if holds(*field.names, *field.cues, *field.option_values, field.group, field.definition)
+    ]
+    return sorted(
+        found,
+        key=lambda field: (not holds(*field.names), not holds(*field.cues), fold(field.label)),
+    )
+
+
+def _plain(text: str) -> str:
+    return fold(text).replace("tumour", "tumor").replace("_", " ")
+
+
+def entry_data(name: str) -> dict[str, Any]:
+    """The entry with all the shared patterns that it needs, and without rules."""
+    data = tomllib.loads(assemble(f'[[fields]]\nentry = "{name}"\n'))
+    data.pop("rules", None)
+    return data
+
+
+def rules_data(keys: Mapping[str, str]) -> dict[str, Any]:
+    """The rules for a schema that has these entries, each under the key given."""
+    rules: dict[str, Any] = tomllib.loads("".join(table.text for table in _rules(keys)))
+    return dict(rules.get("rules", {}))
 
 
 def assemble(recipe: str) -> str:
@@ -54,7 +90,9 @@ def assemble(recipe: str) -> str:
     tables = merged(pieces)
     _join_word_lists(tables, pieces)
     _drop_unused(tables)
-    return written(tables, first=own)
+    return written(
+        [table for table in tables if table.settings or table.path[:1] != ("patterns",)], own
+    )
 
 
 def _text(*path: str) -> str:

@@ -3,7 +3,7 @@ from django.db import models
 from reviewapp.names import NAME_LENGTH
 from reviewapp.references.models import Reference
 from reviewapp.runs.models import Run
-from reviewapp.studies.models import Study
+from reviewapp.studies.models import SchemaVersion, Study
 
 
 class Benchmark(models.Model):
@@ -25,6 +25,29 @@ class Benchmark(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class DraftTrial(models.Model):
+    """A draft and the published schema, each read by one model on a reference's cases."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="draft_trials")
+    reference = models.ForeignKey(Reference, models.PROTECT, related_name="+")
+    field_keys = models.JSONField()  # those that are compared, as the draft names them
+    # None if the published schema could read none of them.
+    before = models.OneToOneField(Run, models.PROTECT, null=True, related_name="+")
+    after = models.OneToOneField(Run, models.PROTECT, related_name="+")
+    published = models.ForeignKey(SchemaVersion, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"trial {self.pk}"
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for run in (self.before, self.after) if run]
 
 
 class Embedding(models.Model):

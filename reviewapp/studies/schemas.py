@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from extraction.editing import drafts, fields, terms
+from extraction.editing import drafts, fields, library, terms
 from extraction.editing.drafts import Draft, Edited
 from extraction.schema import built_in_source
 from extraction.schema.mistakes import Mistake, Mistakes, SchemaError
@@ -106,6 +106,10 @@ def save_field(
 ) -> Notes:
     """Change a field, or with no key add one. The notes say what had to be dropped."""
     return _edit(actor, study, stamp, lambda text: fields.save_field(text, key, edit))
+
+
+def add_from_library(*, actor: Actor, study: Study, stamp: str, key: str) -> Notes:
+    return _edit(actor, study, stamp, lambda text: library.add_entry(text, key))
 
 
 def remove_field(*, actor: Actor, study: Study, stamp: str, key: str) -> Notes:

@@ -8,6 +8,8 @@ from django.urls import reverse
 
 from extraction.editing.dependents import rules_reading
 from extraction.editing.fields import FieldEdit
+from extraction.editing.library import twin_in
+from extraction.schema import library
 from reviewapp.studies import schemas
 from reviewapp.studies.models import SchemaDraft, Study
 from reviewapp.web.pages import Request, post_only, posted, refusals_as_messages
@@ -42,6 +44,20 @@ def edit(request: Request, study: Study, draft: SchemaDraft | None, key: str = "
         "rules": rules_reading(schema, key),
     }
     return TemplateResponse(request, "schemas/field.html", context)
+
+
+@editor_page
+@with_draft
+def from_library(request: Request, study: Study, draft: SchemaDraft | None) -> HttpResponse:
+    if request.method == "POST" or draft is None:
+        with refusals_as_messages(request):
+            key = request.POST.get("key", "")
+            notes = schemas.add_from_library(**as_seen(request, study), key=key)
+            _tell(request, f"Added “{library.entries()[key].label}” to the draft.", notes)
+        return redirect(request.get_full_path())
+    schema, query = schemas.read(draft), request.GET.get("q", "")
+    found = [(entry, twin_in(schema, entry)) for entry in library.search(query)]
+    return TemplateResponse(request, "schemas/library.html", {"query": query, "found": found})
 
 
 @post_only

@@ -11,6 +11,10 @@ from extraction.llm.prompts import standard_role
 from extraction.schema import Schema, built_in_names, built_in_outline
 from extraction.schema.charlson import CharlsonRule
 from extraction.schema.variants import ReplyStyle, Variant
+from reviewapp.benchmarking.models import DraftTrial
+from reviewapp.benchmarking.trials import USUAL_CASES
+from reviewapp.references.answers import latest_references
+from reviewapp.references.models import Reference
 from reviewapp.runs.models import PATTERNS
 from reviewapp.studies.models import Case, Study
 from reviewapp.studies.schemas import Mistaken
@@ -223,6 +227,27 @@ class TryForm(forms.Form):
         if case := self.study.cases.filter(identifier=identifier).first():
             return case
         raise forms.ValidationError(f"The study has no case “{identifier}”.")
+
+
+class TrialForm(forms.Form):
+    reference = forms.ModelChoiceField(Reference.objects.none(), empty_label=None)
+    model = forms.ChoiceField(widget=forms.RadioSelect)
+    limit = forms.IntegerField(
+        label="Cases, at most",
+        min_value=1,
+        max_value=100_000,
+        initial=USUAL_CASES,
+        help_text="The first ones of the reference, so that each try reads the same. Each case is "
+        "read twice, and those of a holdout are left out.",
+    )
+
+    def __init__(
+        self, data: Any, *, study: Study, models: list[str], initial: Any, last: DraftTrial | None
+    ) -> None:
+        super().__init__(data, initial=initial | {"reference": last and last.reference})
+        self.references = latest_references(study).filter(withdrawn_at=None)
+        offered = [*zip(models, models, strict=True), (PATTERNS, PATTERNS_LABEL)]
+        offer(self, reference=self.references, model=offered)
 
 
 class TermForm(forms.Form):

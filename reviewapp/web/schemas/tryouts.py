@@ -1,5 +1,6 @@
 """Trying the draft on one case. These pages name models, so they are shut to a panel."""
 
+from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -23,8 +24,7 @@ def try_draft(request: Request, study: Study, draft: SchemaDraft | None) -> Http
         return redirect("start_draft", study.pk)
     models, problem = offered_models()
     cases = study.cases.order_by("identifier")[:PAGE_SIZE]
-    tried = RunCase.objects.filter(run__study=study, run__schema_version__number=None)
-    last = tried.order_by("pk").last()
+    last = _tried(study).order_by("pk").last()
     initial = {
         "case": last.case if last else cases.first(),
         "model": last.run.model if last and last.run.model in models else PATTERNS,
@@ -41,8 +41,7 @@ def try_draft(request: Request, study: Study, draft: SchemaDraft | None) -> Http
 @study_page(Permission.MANAGE)
 def tryout(request: Request, study: Study, run_id: int) -> HttpResponseBase:
     """The run's own pages, first its progress and then its values, with a way back."""
-    tried = RunCase.objects.filter(run__study=study, run__schema_version__number=None)
-    run_case = get_object_or_404(tried, run=run_id, is_current=True)
+    run_case = get_object_or_404(_tried(study), run=run_id, is_current=True)
     if run_case.status in RunCase.FINISHED:
         response = values.run_case(request, study.pk, run_id=run_id, run_case_id=run_case.pk)
         template = "schemas/tried.html"
@@ -52,3 +51,9 @@ def tryout(request: Request, study: Study, run_id: int) -> HttpResponseBase:
     if isinstance(response, TemplateResponse):
         response.template_name = template
     return response
+
+
+def _tried(study: Study) -> QuerySet[RunCase]:
+    """Not those of a trial on a reference, whose runs have many cases."""
+    drafts = RunCase.objects.filter(run__study=study, run__schema_version__number=None)
+    return drafts.filter(run__has_fixed_cases=False)

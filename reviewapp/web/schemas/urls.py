@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviewapp.web.schemas import dictionary, drafts, fields, published, tryouts, variants
+from reviewapp.web.schemas import dictionary, drafts, fields, published, trials, tryouts, variants
 
 urlpatterns = [
     path("", published.schema, name="schema"),
@@ -16,6 +16,7 @@ urlpatterns = [
     path("draft/schema.toml", drafts.export, name="export_draft"),
     path("draft/publish/", drafts.publish, name="publish_draft"),
     path("draft/discard/", drafts.discard, name="discard_draft"),
+    path("draft/library/", fields.from_library, name="field_library"),
     path("draft/new-field/", fields.edit, name="new_field"),
     path("draft/fields/<slug:key>/", fields.edit, name="edit_field"),
     path("draft/fields/<slug:key>/move/", fields.move, name="move_field"),
@@ -25,4 +26,6 @@ urlpatterns = [
     path("draft/variants/<slug:key>/remove/", variants.remove, name="remove_variant"),
     path("draft/try/", tryouts.try_draft, name="try_draft"),
     path("draft/try/<int:run_id>/", tryouts.tryout, name="tryout"),
+    path("draft/trials/new/", trials.start, name="new_trial"),
+    path("draft/trials/<int:trial_id>/", trials.trial, name="trial"),
 ]

@@ -24,8 +24,8 @@ class StudyForm(forms.Form):
         choices=_schema_choices,
         initial=DEFAULT_SCHEMA,
         widget=forms.RadioSelect,
-        help_text="The fields to extract. For another disease choose “Any cancer”, then add your "
-        "own fields under Schema.",
+        help_text="The fields to extract. If your disease is not listed, choose “Any cancer”. "
+        "Under Schema you can add fields from the library, or your own.",
     )
 
 
