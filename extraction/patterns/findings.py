@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from extraction.patterns.document import Document, Section
 from extraction.patterns.passages import rest_of_sentence, sentence_round
-from extraction.schema.patterns import Interpretation, Mention, PatternSpec
+from extraction.schema.patterns import REACH, Interpretation, Mention, PatternSpec
 from extraction.schema.regexes import BODY, captured
 from extraction.text.context import Scope
 from extraction.text.forms import has_own_answer
@@ -15,8 +15,6 @@ from extraction.text.triggers import Modifier
 from extraction.text.words import singular
 from extraction.values import Span
 
-# How far a reading looks to either side. The limit keeps the cost linear in the text.
-REACH = 200
 # How often one mention is read in one report. The limit caps the work on a runaway text.
 MOST_MENTIONS = 1000
 
@@ -221,7 +219,7 @@ def _fit(
         matches.append(after)
         end = after.end()
     if reading.before:
-        earliest = max(section.start - 1, start - REACH)
+        earliest = max(section.start - 1, start - reading.reach)
         if not (before := spec.regexes.before(reading.before).search(text, earliest, start)):
             return None
         # In "Years: 20, Pack years: 30", the number before a label is not its own.

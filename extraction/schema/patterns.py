@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Annotated, Literal
 
+from pydantic import Field as Limit
 from pydantic import PositiveInt, StringConstraints
 
 from extraction.fields import Field, FieldType, Frozen, Words
@@ -16,6 +17,8 @@ from extraction.values import Basis
 
 # The section that holds whatever comes before a report's first heading.
 OPENING = "opening"
+# How far a reading looks to either side. The limit keeps the cost linear in the text.
+REACH = 200
 # The lists of trigger words that every schema can use as terms, unless it has its own of the name.
 _SHARED_TERMS = ("denial", "plain_denial", "doubt", "relative", "earlier", "stopping")
 
@@ -57,6 +60,8 @@ class Interpretation(Frozen):
     rank: int = 0
     weight: int = 1
     overrules: tuple[str, ...] = ()
+    # Saves time: how many characters `before` looks back.
+    reach: Annotated[PositiveInt, Limit(le=REACH)] = REACH
     # Saves time: it is tried only where one of these strings stands within reach of `before`.
     needs: tuple[Annotated[Words, StringConstraints(to_lower=True)], ...] = ()
 

@@ -104,7 +104,7 @@ _FIGURE = r"(?:\d{1,9}(?:[.,/]\d{1,4})?|\.\d{1,4})"
 _FIGURES = rf"(?:[<>≤≥~]=? ?)?{_FIGURE}(?: ?(?:x|by|to|-) ?{_FIGURE}){{0,3}}"
 # Not the number of a list's next item.
 _ANSWER_IN_FIGURES = re.compile(rf"[:=)\]]\s?(?>{_FIGURES})(?!\w|(?<=\n\d)[.)] )")
-_FILLED_BLANK = re.compile(r"(?<=:)[ _]{0,30}+(\d{1,4}(?:\.\d+)?|o(?=_))_*")
+_FILLED_BLANK = re.compile(r":[ _]{0,30}+(\d{1,4}(?:\.\d+)?|o(?=_))_*")
 _LONGEST_UNIT = 30
 _OWN_ANSWER = re.compile(rf" ?[:=]|(?: -)? {_FIGURES}(?:\n|\Z)")
 
@@ -113,7 +113,7 @@ def blank_edits(text: str) -> Iterator[Edit]:
     """Takes away the line that a number was typed on: "examined: _12_"."""
     for blank in _FILLED_BLANK.finditer(text) if "_" in text else ():
         if "_" in blank[0]:
-            yield *blank.span(), f" {blank[1]}"
+            yield blank.start() + 1, blank.end(), f" {blank[1]}"
 
 
 def unit_edits(text: str, unit: str) -> Iterator[Edit]:
