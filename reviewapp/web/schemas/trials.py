@@ -56,7 +56,7 @@ def trial(request: Request, study: Study, trial_id: int) -> HttpResponse:
     shows(request, study, [row.case for row in page])
     context |= {
         "tallies": trials.tallies(trial, compared),
-        "outdated": trials.why_outdated(trial, draft and draft.source),
+        "outdated": trials.why_outdated(trial, draft.source if draft else None),
         "failures": [failure for run in trial.runs for failure in failures_by_cause(run)],
         "key": key,
         "page": page,
