@@ -1,7 +1,7 @@
 """One thing to extract: its type, its definition and the answers that it allows."""
 
 from enum import StrEnum
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
 
@@ -16,6 +16,11 @@ class Frozen(BaseModel):
     """A part of a schema. A misspelt key is an error, never ignored."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def __getstate__(self) -> dict[Any, Any]:
+        """Pickled without its cached properties, which another thread may be adding to."""
+        settings = {name: getattr(self, name) for name in type(self).model_fields}
+        return super().__getstate__() | {"__dict__": settings}
 
 
 class FieldType(StrEnum):

@@ -40,6 +40,7 @@ def test_a_coordinator_answers_an_import_and_then_moves_and_restores_a_report(pa
     page.get_by_role("link", name="See the cases").click()
 
     page.get_by_role("link", name="0021").click()
+    page.get_by_role("link", name="Correct its reports").click()
     look("case-reports")
     page.get_by_role("article").filter(has_text="3 of 31").get_by_role("link").click()
     look("case-report")

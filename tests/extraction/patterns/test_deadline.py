@@ -1,5 +1,6 @@
 """A pattern that runs away fails its own field, and holds up nothing else."""
 
+import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
@@ -67,3 +68,10 @@ def test_cancelling_ends_the_reading_and_the_next_case_is_read():
 def test_a_pattern_of_endless_brackets_is_refused():
     with pytest.raises(SchemaError, match="too many brackets"):
         parse_schema(RUNAWAY_SCHEMA.replace(RUNAWAY_PATTERN, "(?:" * 2000 + ")" * 2000))
+
+
+def test_reading_changes_nothing_that_another_thread_may_be_sending_to_a_child():
+    schema = parse_schema(RUNAWAY_SCHEMA + "\n# Parsed afresh, so that nothing is cached yet.")
+    sent = pickle.dumps(schema)
+    read_case(schema, [Report("pathology", "Nothing of note.")])
+    assert pickle.dumps(schema) == sent
