@@ -71,7 +71,7 @@ class Field(Frozen):
     key: Key
     # Its key when it was first published, if it has been renamed since.
     id: str = ""
-    # A word that says what it is, for the model to write in place of a long key.
+    # The telling words of a long key, for the model to write in its place.
     short: Key | Literal[""] = ""
     label: Words
     # Other names for the field, as other tools and people write them.

@@ -21,7 +21,8 @@ from reviewapp.runs.servers import hosts
 MOST_AT_ONCE = 128
 # The built-in model is quick; a second slot covers the first one's wait for the database.
 BUILT_IN_SLOTS = [f"{Run.Source.PATTERNS}#{number}" for number in range(2)]
-LEAST_GAIN = 1.1
+# Well above the noise, and the lead that the quickest cases of a crowd have in being counted.
+LEAST_GAIN = 1.2
 FEWEST_TIMED = 4
 SHORT_REST = timedelta(minutes=1)
 # So that searching takes a small share of the time, however long a case takes.

@@ -36,3 +36,25 @@ def test_a_paused_run_goes_on_counting_and_says_what_it_will_do(page_of, stand_i
     expect(page.get_by_text("will be read again once you resume")).to_be_visible()
     page.get_by_role("button", name="Read the 1 other case").click()
     expect(page.get_by_text("will be read once you resume")).to_be_visible()
+
+
+def test_a_model_is_timed_and_a_second_run_says_what_it_will_reuse(page_of, stand_in, shoot):
+    study = factories.study(cases=5)
+    page = page_of(factories.member(study, "coordinator"))
+    page.goto(f"/studies/{study.pk}/runs/new/")
+    timing = page.get_by_role("button", name="Time it on 3 cases first")
+    expect(timing).to_be_visible()
+    shoot(page, "run-untimed")
+    timing.click()
+    expect(page.get_by_text("0 of 3 cases read")).to_be_visible()
+    factories.work()
+    expect(page.get_by_text("Under a minute for 2 cases")).to_be_visible()
+    shoot(page, "run-timed")
+
+    page.goto(f"/studies/{study.pk}/runs/new/")
+    reused = page.get_by_text("90 of 150 answers will be reused")
+    expect(reused).to_be_visible()
+    page.get_by_text("Reusing earlier answers").click()
+    shoot(page, "run-forecast")
+    page.get_by_label("Ask afresh").check()
+    expect(reused).to_have_count(0)
