@@ -17,9 +17,10 @@ def accuracy_table(
     """Confusion counts and rates from a verdict table, for all fields together and then for each.
 
     The cells are those of doi:10.1038/s41698-026-01521-y: a value is a positive and Not inferred a
-    negative, true if the majority accepted it. Counts are plain. By default rates are weighted to
-    the cohort (Horvitz and Thompson, 1952, Journal of the American Statistical Association 47:663);
-    as published they are not, and a blank is a Disagree.
+    negative. It is true if it was settled so, or else if the majority accepted it. Counts are
+    plain. By default rates are weighted to the cohort (Horvitz and Thompson, 1952, Journal of the
+    American Statistical Association 47:663). As published they are not, a blank is a Disagree, and
+    nothing is settled.
     """
     items = _items(verdicts, as_published)
     parts = dict(pooled_then_by_field(items, fields))
@@ -59,8 +60,22 @@ def accuracy_by_reviewer(
 def _items(verdicts: pd.DataFrame, as_published: bool) -> pd.DataFrame:
     items = majority(verdicts, as_published=as_published)
     if as_published:
-        items = items.assign(weight=1.0, stratum="")
+        items = items.assign(weight=1.0, stratum="", is_tied=False)
+    else:
+        items = _following_the_settled(items, verdicts)
     return items.assign(case=pd.factorize(items["case_id"])[0])
+
+
+def _following_the_settled(items: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
+    """A tie is not right until it is settled: leaving it out would drop just the doubtful ones."""
+    items.loc[items["is_tied"], "outcome"] = Outcome.REJECTED
+    if "settled" in verdicts:
+        by_item = verdicts.groupby(["case_id", "field"], observed=True)["settled"]
+        settled = by_item.first().astype("boolean").reset_index(drop=True)
+        items.loc[settled.fillna(False), "outcome"] = Outcome.ACCEPTED
+        items.loc[~settled.fillna(True), "outcome"] = Outcome.REJECTED
+        items["is_tied"] &= settled.isna()
+    return items
 
 
 def _cells(items: pd.DataFrame) -> Floats:
@@ -89,7 +104,7 @@ def _resampled(
 
 def _row(items: pd.DataFrame, resampled: Floats, *, pooled: bool) -> dict[str, object]:
     settled = items[items["outcome"] != Outcome.UNRESOLVED]
-    unresolved = len(items) - len(settled)
+    unresolved, tied = len(items) - len(settled), int(items["is_tied"].sum())
     cells = _cells(settled)
     rates = rates_of(cells.sum(axis=0))
     strict = {name: rates.pop(name) for name in ("strict_recall", "strict_f1")}
@@ -109,14 +124,17 @@ def _row(items: pd.DataFrame, resampled: Floats, *, pooled: bool) -> dict[str, o
             for name, interval in intervals.items()
             for end, limit in interval._asdict().items()
         },
-        "note": " ".join(_notes(unresolved, *cells.sum(axis=0))),
+        "note": " ".join(_notes(unresolved, tied, *cells.sum(axis=0))),
+        "tied": tied,
     }
 
 
-def _notes(unresolved: int, tp: float, fp: float, tn: float, fn: float) -> Iterator[str]:
+def _notes(unresolved: int, tied: int, tp: float, fp: float, tn: float, fn: float) -> Iterator[str]:
     if not tp + fp + tn + fn:
         yield "No value has a majority."
         return
+    if tied:
+        yield f"Ties count as wrong until they are settled: {tied}."
     if unresolved == 1:
         yield "1 value without a majority is left out."
     elif unresolved:

@@ -2,7 +2,8 @@
 
 A *verdict table* has a row for each reviewer who was asked about an item: `case_id`, `field`,
 `reviewer`, `agrees` (nullable boolean; NA is a blank), `abstained` (the value was Not inferred),
-`stratum` and `weight` (1 / the case's probability of being drawn).
+`stratum` and `weight` (1 / the case's probability of being drawn). An optional column `settled`
+(nullable boolean) says whether the value is right, where that is known apart from the votes.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,12 +24,15 @@ def majority(verdicts: pd.DataFrame, *, as_published: bool = False) -> pd.DataFr
     """A row for each item, sorted by case and field, with its votes and their `Outcome`.
 
     A majority is more than half of those who were asked, so one reviewer cannot settle an item
-    that two others left blank. As published, a blank is a Disagree.
+    that two others left blank. An unresolved item `is_tied` if all who reviewed its case voted on
+    it, and divided evenly. As published, a blank is a Disagree.
     """
     agrees = verdicts["agrees"].astype("boolean")
     if as_published:
         agrees = agrees.fillna(False)
     votes = verdicts.assign(agree=agrees, disagree=~agrees, missing=agrees.isna())
+    was_absent = votes.groupby(["case_id", "reviewer"], observed=True)["missing"].transform("all")
+    votes["skipped"] = votes["missing"] & ~was_absent.astype(bool)
     items = (
         votes.groupby(["case_id", "field"], as_index=False, observed=True)
         .agg(
@@ -38,6 +42,7 @@ def majority(verdicts: pd.DataFrame, *, as_published: bool = False) -> pd.DataFr
             agree=("agree", "sum"),
             disagree=("disagree", "sum"),
             missing=("missing", "sum"),
+            skipped=("skipped", "sum"),
         )
         .astype({"abstained": bool, "weight": float, "agree": int, "disagree": int, "missing": int})
     )
@@ -45,6 +50,8 @@ def majority(verdicts: pd.DataFrame, *, as_published: bool = False) -> pd.DataFr
     items["outcome"] = pd.Series([Outcome.UNRESOLVED] * len(items), dtype=object)
     items.loc[items["agree"] > half, "outcome"] = Outcome.ACCEPTED
     items.loc[items["disagree"] > half, "outcome"] = Outcome.REJECTED
+    is_even = (items["agree"] == items["disagree"]) & (items["agree"] > 0)
+    items["is_tied"] = is_even & (items.pop("skipped") == 0)
     return items
 
 

@@ -133,7 +133,7 @@ def experiment(study, *, name=None, split=None, finish=True, **design):
 
 
 def open_round(run, panel=None, *, size=None, name=None, seed=1, sampling=None, **options):
-    """On every finished case, with no answer-first values, unless told otherwise."""
+    """By default on every finished case, with nothing answered first, planted or carried."""
     size = size or run.current_cases.filter(status=RunCase.Status.DONE).count()
     return rounds.open_round(
         actor=SYSTEM,
@@ -141,7 +141,7 @@ def open_round(run, panel=None, *, size=None, name=None, seed=1, sampling=None, 
         name=name or f"Round {next(_numbers)}",
         panel=panel or [member(run.study, "reviewer") for _ in range(3)],
         sampling=sampling or Sampling(size=size, seed=seed),
-        **{"answer_first_share": 0} | options,
+        **{"answer_first_share": 0, "planted_share": 0, "carry": False} | options,
     )
 
 
@@ -149,19 +149,39 @@ def panel(round_):
     return [seat.reviewer for seat in round_.panel]
 
 
-def review(round_, reviewer, *, disagree=(), submit=True):
-    """Agree with every value except those in `disagree`, a collection of (case id, field key)."""
-    for assignment in assignments_of(reviewer).filter(seat__round=round_):
-        case_id = assignment.case.run_case.case.identifier
-        for verdict in assignment.verdicts.select_related("item__value"):
-            agrees = (case_id, verdict.item.value.field) not in disagree
-            if verdict.item.answer_first and not verdict.own_answer:
-                shown = verdict.item.shown
-                answer = shown.text if agrees and shown.state == "found" else "Not inferred"
-                give_own_answer(actor=reviewer, verdict=verdict, answer=answer)
-            save_verdict(actor=reviewer, verdict=verdict, agrees=agrees, revision=verdict.revision)
-        if submit:
+def review(round_, reviewer, *, disagree=(), submit=True, catches=True):
+    """Agree with every value except those in `disagree`, a collection of (case id, field key).
+
+    It says how many cases were waiting. With `catches`, planted values get a Disagree.
+    """
+    waiting = list(assignments_of(reviewer).filter(seat__round=round_, submitted_at=None))
+    for assignment in waiting:
+        planted = {plant.item_id for plant in assignment.plants.filter(is_revealed=False)}
+        _judge(assignment, assignment.verdicts.all(), disagree, planted if catches else ())
+        if submit and not submit_case(actor=reviewer, assignment=assignment):
+            _judge(assignment, assignment.verdicts.filter(agrees=None), disagree, ())
             submit_case(actor=reviewer, assignment=assignment)
+    return len(waiting)
+
+
+def _judge(assignment, verdicts, disagree, caught):
+    reviewer, case_id = assignment.seat.reviewer, assignment.case.run_case.case.identifier
+    for verdict in verdicts.select_related("item__value"):
+        agrees = (case_id, verdict.item.value.field) not in disagree
+        agrees = agrees and verdict.item_id not in caught
+        if verdict.item.answer_first and not verdict.own_answer:
+            shown = verdict.item.shown
+            answer = shown.text if agrees and shown.state == "found" else "Not inferred"
+            give_own_answer(actor=reviewer, verdict=verdict, answer=answer)
+        save_verdict(actor=reviewer, verdict=verdict, agrees=agrees, revision=verdict.revision)
+
+
+def review_all(round_, *, disagree=()):
+    """The whole panel in turn, until nobody has a case."""
+    reviewers = panel(round_)
+    while sum(review(round_, reviewer, disagree=disagree) for reviewer in reviewers):
+        pass
+    return round_
 
 
 def close(round_):

@@ -13,11 +13,12 @@ from django.db.models import QuerySet
 
 from extraction.schema.lineage import Counterpart, counterparts
 from extraction.values import Content, load_answer
-from reviewapp.access.actors import SYSTEM
 from reviewapp.checking.models import Check
 from reviewapp.datasets.changes import redefined_since
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.editing import current_reports
+from reviewapp.references.adjudication import decisions_on
+from reviewapp.reviews.judgements import counted_items, judgements_of
 from reviewapp.runs.changed import changed_among
 from reviewapp.studies.models import SchemaVersion
 
@@ -69,23 +70,23 @@ def _of_panels(dataset: Dataset) -> Iterator[tuple[datetime, Place, Finding]]:
     for round_ in dataset.study.rounds.filter(is_practice=False):
         if round_.closed_at is None:
             continue
-        from reviewapp.references.standings import standings_of  # pandas loads slowly
-
         run = round_.run
         unchanged = _unchanged_fields(run.schema_version, dataset)
         changed = changed_among(run, run.cases.filter(pk__in=round_.cases.values("run_case")))
-        for standing in standings_of(actor=SYSTEM, round_=round_):
-            counterpart, field = unchanged.get(standing.field.key), standing.field
-            if counterpart is None or standing.case.pk in changed:
+        decided = dict(decisions_on(round_).order_by("revision").values_list("item", "made_at"))
+        # A carried value says only what the round that judged it does.
+        for judged in judgements_of(counted_items(round_).filter(carried_from=None)):
+            counterpart, field = unchanged.get(judged.field.key), judged.field
+            if counterpart is None or judged.case_id in changed:
                 continue
-            place = standing.case.pk, counterpart.field.key
-            when = standing.history[0].made_at if standing.history else round_.closed_at
-            if standing.answer:
-                right = counterpart.carry(load_answer(field, standing.answer))
+            place = judged.case_id, counterpart.field.key
+            when = decided.get(judged.item_id, round_.closed_at)
+            if judged.answer:
+                answer = load_answer(field, judged.answer) if judged.is_disputed else judged.shown
+                right = counterpart.carry(answer)
                 yield when, place, Finding(right, is_only_answer=not field.is_free_text)
-            elif standing.disagree > standing.agree and not standing.history:
-                shown = counterpart.carry(standing.item.shown.content(field))
-                yield when, place, Finding(shown, is_right=False)
+            elif judged.disagree > judged.agree and judged.is_unsettled:
+                yield when, place, Finding(counterpart.carry(judged.shown), is_right=False)
 
 
 def _unchanged_fields(version: SchemaVersion, dataset: Dataset) -> dict[str, Counterpart]:

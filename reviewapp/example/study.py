@@ -23,7 +23,7 @@ from reviewapp.example.checks import add_checks
 from reviewapp.example.edits import add_edits
 from reviewapp.example.outcomes import Course
 from reviewapp.example.results import request_results
-from reviewapp.example.reviewers import SimulatedReviewer, settle_all
+from reviewapp.example.reviewers import SimulatedReviewer, review_in_turn, settle_all
 from reviewapp.example.stability import add_experiment
 from reviewapp.example.synthetic import SyntheticCase, make_cases
 from reviewapp.files.content import read_whole
@@ -34,7 +34,7 @@ from reviewapp.files.sources import File
 from reviewapp.files.writing import Table, csv_lines
 from reviewapp.jobs.working import work_through
 from reviewapp.references.operations import freeze_reference
-from reviewapp.reviews.models import Round
+from reviewapp.reviews.models import Method, Round
 from reviewapp.reviews.rounds import close_round, open_round
 from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.models import PATTERNS, Run
@@ -48,6 +48,7 @@ from reviewapp.studies.operations import add_member, create_study
 NAME = "Head and neck example"
 SEED = 2026
 CLOSED_CASES, OPEN_CASES = 20, 3
+CERTIFIED_FIELDS = ("sex", "perineural_invasion", "smoking_history", "charlson_score")
 PASSWORD_LENGTH = 16
 
 
@@ -126,7 +127,7 @@ def _synthetic(size: int) -> tuple[list[SyntheticCase], File, File]:
 
 
 def _review(run: Run, truth: Mapping[str, Mapping[str, str]], visitor: User) -> Round:
-    """A round that is closed and has its reference, and one that waits for the visitor."""
+    """A round that has its reference, one that waits for the visitor, and one that certifies."""
     study, size = run.study, len(truth)
     simulated = [
         SimulatedReviewer(
@@ -154,13 +155,24 @@ def _review(run: Run, truth: Mapping[str, Mapping[str, str]], visitor: User) -> 
     )
     for reviewer in simulated:
         _new_password(reviewer.user)  # or the pages would ask for their invitation to be sent
-        reviewer.review(first)
-        reviewer.review(second)
+    review_in_turn(simulated, first)
+    review_in_turn(simulated, second)
     close_round(actor=SYSTEM, round_=first)
     adjudicator = _add(study, "simulated-adjudicator", "Simulated adjudicator", Role.COORDINATOR)
     _new_password(adjudicator)
     settle_all(adjudicator, first, truth)
     freeze_reference(actor=adjudicator, round_=first, name="Simulated panel")
+
+    certifying = open_round(
+        actor=SYSTEM,
+        run=run,
+        name="Certificates (simulated panel)",
+        panel=[reviewer.user for reviewer in simulated],
+        sampling=Sampling(method=Method.CERTIFYING, fields=CERTIFIED_FIELDS, seed=SEED),
+    )
+    review_in_turn(simulated, certifying)
+    close_round(actor=SYSTEM, round_=certifying)
+    settle_all(adjudicator, certifying, truth)
     return first
 
 

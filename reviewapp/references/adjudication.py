@@ -1,6 +1,7 @@
-"""Settling the values that a panel rejected, or gave no majority."""
+"""Settling the values that a panel rejected or gave no majority, or that someone disagreed with."""
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.models import User
@@ -8,8 +9,9 @@ from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.references.models import Adjudication
-from reviewapp.references.standings import Standing, standings_of
+from reviewapp.references.standings import Standing, can_be_settled, items_of, standings_of
 from reviewapp.reviews.answers import canonical_answer, storable
+from reviewapp.reviews.judgements import in_words_of
 from reviewapp.reviews.models import Item, Round
 from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
@@ -17,9 +19,15 @@ from reviewapp.studies.permissions import require
 
 def disputes_of(*, actor: Actor, round_: Round) -> list[Standing]:
     """Settled or not, by case id and then in the schema's order."""
-    return [
-        standing for standing in standings_of(actor=actor, round_=round_) if standing.is_disputed
-    ]
+    return standings_of(items_of(actor=actor, round_=round_).filter(can_be_settled()))
+
+
+def decisions_on(round_: Round) -> QuerySet[Adjudication]:
+    """Those on carried values are stored with the round that first judged them."""
+    origins = Item.objects.filter(case__round=round_).exclude(carried_from=None)
+    return Adjudication.objects.filter(
+        Q(item__case__round=round_) | Q(item__in=origins.values("carried_from"))
+    )
 
 
 @transaction.atomic
@@ -46,10 +54,10 @@ def _begin(actor: Actor, item: Item) -> Standing:
     round_ = Round.objects.get(cases=item.case_id)
     require(actor, Permission.MANAGE, round_.study)
     lock(round_.study)
-    for dispute in disputes_of(actor=actor, round_=round_):
-        if dispute.item == item:
-            return dispute
-    raise Refused("Most of the panel agreed with this value, so there is nothing to settle.")
+    items = items_of(actor=actor, round_=round_).filter(can_be_settled(), pk=item.pk)
+    if disputes := standings_of(items):
+        return disputes[0]
+    raise Refused("Nobody disagreed with this value, so there is nothing to settle.")
 
 
 def _decide(
@@ -63,7 +71,10 @@ def _decide(
             "This value was decided from another page in the meantime, so yours was not saved. "
             "Read that decision, then make yours again if it still stands."
         )
-    decision = dispute.item.adjudications.create(
+    if origin := dispute.item.carried_from:  # so that every round which shares it follows
+        then = origin.case.round.run.schema_version.schema
+        answer = in_words_of(answer, field=dispute.field, source=dispute.schema, target=then)
+    decision = (origin or dispute.item).adjudications.create(
         revision=revision + 1,
         answer=answer,
         reason=reason,

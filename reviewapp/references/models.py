@@ -1,9 +1,9 @@
 from django.conf import settings
 from django.db import models
-from django.db.models import Exists, OuterRef
 
 from extraction.fields import Field
 from reviewapp.names import NAME_LENGTH
+from reviewapp.reviews.judgements import counted_items, is_decided, judgements_of
 from reviewapp.reviews.models import Item, Round
 from reviewapp.runs.models import Adoption, Run
 from reviewapp.studies.models import Case, SchemaVersion, Study
@@ -79,16 +79,15 @@ class Reference(models.Model):
     @property
     def has_newer_decisions(self) -> bool:
         """Whether a dispute of its round has since been decided otherwise than it has it."""
-        if self.round_id is None:
+        if self.round is None:
             return False
-        newer = Adjudication.objects.filter(
-            item=OuterRef("item"), revision__gt=OuterRef("revision")
+        decided = counted_items(self.round).filter(is_decided())
+        in_force = {(one.case_id, one.field.key): one.answer for one in judgements_of(decided)}
+        frozen = self.answers.filter(case__in=decided.values("case__run_case__case"))
+        return any(
+            in_force.get((case, key), value) != value
+            for case, key, value in frozen.values_list("case", "field", "value")
         )
-        in_force = Adjudication.objects.filter(~Exists(newer), item__case__round=self.round_id)
-        others = self.answers.filter(
-            case=OuterRef("item__case__run_case__case"), field=OuterRef("item__value__field")
-        ).exclude(value=OuterRef("answer"))
-        return in_force.filter(Exists(others)).exists()
 
     @property
     def label(self) -> str:
@@ -132,6 +131,8 @@ class Answer(models.Model):
         ACCEPTED = "accepted"
         PROPOSED = "proposed", "Proposed by the majority"
         ADJUDICATED = "adjudicated"
+        # The panel of an earlier round gave it, and did not see the reviewed value.
+        CARRIED = "carried", "From an earlier round"
         EXCLUDED = "excluded"
         GIVEN = "given", "Given by the extract"
         # Rejected, which does not say what is right, or without a majority. Only in a draft.

@@ -1,10 +1,11 @@
 """From a closed round to its reference."""
 
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from extraction.values import State
 from reviewapp.access.actors import Actor
@@ -13,9 +14,10 @@ from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.references.manifest import Origin
 from reviewapp.references.models import Answer, Reference
-from reviewapp.references.standings import standings_of
-from reviewapp.references.versions import add_version, holds, name_set
-from reviewapp.reviews.models import Round
+from reviewapp.references.standings import count_standings, is_disputed, items_of
+from reviewapp.references.versions import add_version_in_order, name_set
+from reviewapp.reviews.judgements import judgements_of
+from reviewapp.reviews.models import Item, Round
 from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
@@ -24,39 +26,47 @@ from reviewapp.studies.permissions import require
 class Draft:
     """The reference as it would be frozen now."""
 
-    answers: list[Answer]
+    items: QuerySet[Item]
+    counts: dict[str, int]  # by status
     versions: list[Reference]  # those frozen so far, newest first
+
+    @property
+    def answers(self) -> Iterator[Answer]:
+        for judgement in judgements_of(self.items):
+            yield Answer(
+                case_id=judgement.case_id,
+                field=judgement.field.key,
+                value=judgement.answer,
+                status=judgement.status.value,
+                reviewed_value=judgement.shown.answer,
+                is_unreadable=judgement.shown.state is State.UNREADABLE,
+                agree=judgement.agree,
+                disagree=judgement.disagree,
+                missing=judgement.missing,
+            )
 
     @cached_property
     def is_frozen(self) -> bool:
-        return bool(self.versions) and holds(self.versions[0], self.answers)
+        """Tallies and accepted values never change, so only the other answers can differ."""
+        if not self.versions or self.versions[0].answers.count() != self.total:
+            return False
+        frozen = self.versions[0].answers.exclude(status=Answer.Status.ACCEPTED)
+        return set(frozen.values_list("case", "field", "status", "value")) == {
+            (one.case_id, one.field.key, one.status.value, one.answer)
+            for one in judgements_of(self.items.filter(is_disputed()))
+        }
 
     @property
-    def counts(self) -> dict[str, int]:
-        counts = Counter(answer.status for answer in self.answers)
-        return {status: counts[status] for status in Answer.Status.values}
-
-    @property
-    def disputed(self) -> int:
-        return len(self.answers) - self.counts[Answer.Status.ACCEPTED]
+    def total(self) -> int:
+        return sum(self.counts.values())
 
 
 def draft_reference(*, actor: Actor, round_: Round) -> Draft:
-    answers = [
-        Answer(
-            case=standing.case,
-            field=standing.field.key,
-            value=standing.answer,
-            status=standing.status.value,
-            reviewed_value=standing.item.shown.answer,
-            is_unreadable=standing.item.shown.state == State.UNREADABLE,
-            agree=standing.agree,
-            disagree=standing.disagree,
-            missing=standing.missing,
-        )
-        for standing in standings_of(actor=actor, round_=round_)
-    ]
-    return Draft(answers, list(round_.references.order_by("-version")))
+    return Draft(
+        items_of(actor=actor, round_=round_),
+        count_standings(actor=actor, round_=round_).counts,
+        list(round_.references.order_by("-version")),
+    )
 
 
 @transaction.atomic
@@ -86,7 +96,8 @@ def freeze_reference(*, actor: Actor, round_: Round, name: str = "") -> Referenc
         raise Refused(f"The reference of “{round_}” is named “{named}”, and keeps that name.")
     if draft.is_frozen:
         return draft.versions[0]
-    add_version(reference, draft.answers)
+    keys = draft.items.order_by().values_list("value__field", flat=True).distinct()
+    add_version_in_order(reference, draft.answers, set(keys))
     reference.adoptions.create(field_keys=reference.field_keys, is_automatic=True)
     record(
         actor, "reference.freeze", round_.study_id, reference=reference.pk, digest=reference.digest

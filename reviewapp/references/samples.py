@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from reviewapp.references.answers import latest_references
 from reviewapp.references.models import Reference
+from reviewapp.reviews.frames import cases_at_opening
 from reviewapp.reviews.models import Method, Round
-from reviewapp.runs.models import RunCase
 from reviewapp.studies.models import Study
 
 
@@ -40,10 +40,9 @@ def case_weights(reference: Reference) -> dict[int, float]:
 def sample_of(reference: Reference) -> RandomSample:
     """Of one that `is_random_sample`."""
     if round_ := reference.round:
-        read = RunCase.objects.filter(run=round_.run, status=RunCase.Status.DONE)
-        read = read.exclude(reports=None).exclude(finished_at__gt=round_.opened_at)
+        drawable = cases_at_opening(round_).values_list("pk", flat=True)
         weights = case_weights(reference)
-        return RandomSample(reference, weights, {*read.values_list("case", flat=True), *weights})
+        return RandomSample(reference, weights, {*drawable, *weights})
     cases = reference.study.cases.filter(pk__lte=reference.drawn_up_to)
     population = set(cases.values_list("pk", flat=True))
     drawn = reference.cases.values_list("pk", flat=True)

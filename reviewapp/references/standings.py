@@ -1,17 +1,24 @@
-"""Where each value of a closed round stands: its tally, and its right answer if that is known."""
+"""Where the values of a closed round stand. Only those that are asked for are loaded."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
-from analytics.consensus import Outcome, majority
-from extraction.fields import Field
-from extraction.values import load_answer
+from django.db.models import Case as Switch
+from django.db.models import Count, Q, QuerySet, When
+
 from reviewapp.access.actors import Actor
 from reviewapp.references.models import Adjudication, Answer
-from reviewapp.reviews.models import Item, Round
-from reviewapp.reviews.tables import counted_verdicts, verdict_table
+from reviewapp.reviews.judgements import (
+    Judgement,
+    Status,
+    counted_items,
+    in_words_of,
+    is_decided,
+    judgements_of,
+)
+from reviewapp.reviews.models import Item, Outcome, Round, Verdict
+from reviewapp.reviews.visibility import require_figures
 from reviewapp.studies.models import Case
 
 
@@ -23,14 +30,11 @@ class Objection(NamedTuple):
     comment: str
 
 
-@dataclass(frozen=True)
-class Standing:
+@dataclass(frozen=True, kw_only=True)
+class Standing(Judgement):
+    """With all that an adjudicator is shown."""
+
     item: Item
-    field: Field
-    outcome: Outcome
-    agree: int
-    disagree: int
-    missing: int
     objections: list[Objection]
     history: list[Adjudication]  # newest first
 
@@ -39,73 +43,86 @@ class Standing:
         return self.item.case.run_case.case
 
     @property
-    def is_disputed(self) -> bool:
-        return self.outcome != Outcome.ACCEPTED
-
-    @property
-    def is_unsettled(self) -> bool:
-        return self.status is Answer.Status.UNSETTLED
-
-    @property
     def revision(self) -> int:
         return len(self.history)
 
     @property
-    def status(self) -> Answer.Status:
-        if not self.is_disputed:
-            return Answer.Status.ACCEPTED
-        if self.history:
-            return Answer.Status.ADJUDICATED if self.answer else Answer.Status.EXCLUDED
-        return Answer.Status.PROPOSED if self.answer else Answer.Status.UNSETTLED
-
-    @cached_property
-    def answer(self) -> str:
-        """Blank where the right answer is not known."""
-        if not self.is_disputed:
-            return self.item.shown.answer
-        if self.history:
-            return self.history[0].answer
-        half = (self.agree + self.disagree + self.missing) / 2
-        proposals = [objection.proposed for objection in self.objections if objection.proposed]
-        contents = [load_answer(self.field, proposal) for proposal in proposals]
-        for content in contents:
-            if sum(map(content.matches, contents)) > half:
-                return content.answer
-        return ""
+    def status_label(self) -> str:
+        return Answer.Status(self.status).label
 
 
-def standings_of(*, actor: Actor, round_: Round) -> list[Standing]:
-    """Every value of the round, by case id and then in the schema's order."""
-    tallies = majority(verdict_table(actor=actor, round_=round_)).set_index(["case_id", "field"])
-    tally_of = tallies.to_dict("index")
+@dataclass(frozen=True)
+class Standings:
+    """A whole round, in counts."""
+
+    counts: dict[str, int]  # by status
+    unsettled: QuerySet[Item]
+
+
+def items_of(*, actor: Actor, round_: Round, by_field: bool = False) -> QuerySet[Item]:
+    """By case id and then in the schema's order, or the other way about."""
+    require_figures(actor, round_)
+    keys = [field.key for field in round_.run.fields]
+    place = Switch(*(When(value__field=key, then=number) for number, key in enumerate(keys)))
+    order = ["case__run_case__case__identifier", place]
+    return counted_items(round_).order_by(*(reversed(order) if by_field else order))
+
+
+def is_disputed() -> Q:
+    """A filter on items: those whose answer is not simply the accepted value."""
+    return ~Q(outcome=Outcome.ACCEPTED) | is_decided()
+
+
+def can_be_settled() -> Q:
+    """A filter on items: the disputes, and the accepted values that someone disagreed with."""
+    return is_disputed() | Q(disagree__gt=0)
+
+
+def count_standings(*, actor: Actor, round_: Round) -> Standings:
+    items = items_of(actor=actor, round_=round_).order_by()
+    is_plain = Q(outcome__in=[Outcome.ACCEPTED, Outcome.UNRESOLVED]) & ~is_decided()
+    plain = dict(items.filter(is_plain).values_list("outcome").annotate(Count("pk")))
+    counts, rejected = Counter[str](), []
+    counts[Status.ACCEPTED] = plain.get(Outcome.ACCEPTED, 0)
+    counts[Status.UNSETTLED] = plain.get(Outcome.UNRESOLVED, 0)
+    for judgement in judgements_of(items.exclude(is_plain)):
+        counts[judgement.status] += 1
+        if judgement.is_unsettled:
+            rejected.append(judgement.item_id)
+    unsettled = items.filter((is_plain & Q(outcome=Outcome.UNRESOLVED)) | Q(pk__in=rejected))
+    return Standings({status: counts[status] for status in Answer.Status.values}, unsettled)
+
+
+def standings_of(items: QuerySet[Item]) -> list[Standing]:
+    """Of some of `items_of`, in their order."""
+    judgements = list(judgements_of(items))
+    loaded = Item.objects.select_related(
+        "value", "correction", "case__run_case__case", "carried_from__case__round"
+    ).in_bulk([judgement.item_id for judgement in judgements])
+    origins = [item.carried_from_id or item.pk for item in loaded.values()]
     objections, history = defaultdict(list), defaultdict(list)
-    for verdict in counted_verdicts(actor=actor, round_=round_).filter(agrees=False):
+    against = Verdict.objects.filter(item__in=origins, agrees=False, assignment__is_withdrawn=False)
+    for verdict in against:
         cause = verdict.get_cause_display().capitalize()
         objections[verdict.item_id].append(Objection(verdict.proposed, cause, verdict.comment))
-    decisions = Adjudication.objects.filter(item__case__round=round_)
-    for decision in decisions.select_related("adjudicator"):
+    for decision in Adjudication.objects.filter(item__in=origins).select_related("adjudicator"):
         history[decision.item_id].append(decision)
 
-    fields = {field.key: field for field in round_.run.fields}
-    items = Item.objects.filter(case__round=round_).select_related(
-        "value", "correction", "case__run_case__case"
-    )
-    standings = []
-    for item in items:
-        tally = tally_of[item.case.run_case.case.identifier, item.value.field]
-        standings.append(
-            Standing(
-                item,
-                fields[item.value.field],
-                outcome=tally["outcome"],
-                agree=tally["agree"],
-                disagree=tally["disagree"],
-                missing=tally["missing"],
-                objections=sorted(objections[item.pk]),
-                history=history[item.pk],
-            )
-        )
-    place = {key: number for number, key in enumerate(fields)}
-    return sorted(
-        standings, key=lambda standing: (standing.case.identifier, place[standing.field.key])
-    )
+    def standing(judgement: Judgement) -> Standing:
+        item = loaded[judgement.item_id]
+        origin = item.carried_from_id or item.pk
+        # Objections to another value say nothing of this one.
+        said = [] if judgement.outcome is Outcome.SCORED else sorted(objections[origin])
+        if item.carried_from and (said or history[origin]):
+            then = item.carried_from.case.round.run.schema_version.schema
+            field = then.by_key[item.carried_from.value.field]
+
+            def reworded(answer: str) -> str:
+                return in_words_of(answer, field=field, source=then, target=judgement.schema)
+
+            said = [one._replace(proposed=reworded(one.proposed)) for one in said]
+            for decision in history[origin]:
+                decision.answer = reworded(decision.answer)
+        return Standing(**vars(judgement), item=item, objections=said, history=history[origin])
+
+    return list(map(standing, judgements))

@@ -1,21 +1,27 @@
 """Choosing the values on which reviewers give their own answer before they see the model's."""
 
 import random
-from collections.abc import Iterable
+
+from django.db.models.functions import Coalesce
 
 from extraction.values import State
-from reviewapp.runs.values import Result
+from reviewapp.reviews.bulk import batches
+from reviewapp.reviews.models import Item, Round
 
 USUAL_SHARE = 0.1
 
 
-def choose(results: Iterable[Result], *, share: float, seed: int) -> tuple[set[int], set[int]]:
-    """The values that can be asked first and those that will be, by primary key."""
-    eligible = [
-        result.pk
-        for result in results
-        # Two right answers in free text need not be worded alike, so a match would mean little.
-        if not result.field.is_free_text and result.final.state != State.UNREADABLE
-    ]
-    drawn = random.Random(f"{seed}/answer first").sample(eligible, round(share * len(eligible)))
-    return set(eligible), set(drawn)
+def choose(round_: Round, *, seed: int) -> None:
+    """Mark the items that can be asked first, and those that will be."""
+    # Two right answers in free text need not be worded alike, so a match would mean little.
+    typed = [field.key for field in round_.run.fields if not field.is_free_text]
+    eligible = (
+        Item.objects.filter(case__round=round_, carried_from=None, value__field__in=typed)
+        .alias(state=Coalesce("correction__state", "value__state"))
+        .exclude(state=State.UNREADABLE)
+    )
+    eligible.update(answer_first_eligible=True)
+    pks = list(eligible.order_by("pk").values_list("pk", flat=True))
+    count = round(round_.answer_first_share * len(pks))
+    for drawn in batches(random.Random(f"{seed}/answer first").sample(pks, count)):
+        Item.objects.filter(pk__in=drawn).update(answer_first=True)

@@ -10,8 +10,10 @@ from django.db.models import Count, Max, QuerySet, Sum
 from django.db.models.functions import Length
 
 from extraction.values import State
+from reviewapp.reviews.models import Round
 from reviewapp.runs.models import Call, Run, RunCase, Value
 from reviewapp.runs.values import current_flags, current_values, ending_as
+from reviewapp.studies.models import Case
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +44,18 @@ class Tokens:
 def drawable(run_cases: QuerySet[RunCase]) -> QuerySet[RunCase]:
     """A failed value gives a reviewer nothing to judge, and a missing report nothing to read."""
     return run_cases.filter(is_current=True, status=RunCase.Status.DONE).exclude(reports=None)
+
+
+def cases_at_opening(round_: Round) -> QuerySet[Case]:
+    """Those that it could have drawn, less any that have been erased."""
+    read = RunCase.objects.filter(run=round_.run_id, status=RunCase.Status.DONE)
+    read = read.exclude(reports=None).exclude(finished_at__gt=round_.opened_at)
+    return Case.objects.filter(pk__in=read.values("case"))
+
+
+def counted_by_field(run: Run, fields: Collection[str]) -> dict[str, int]:
+    values = Value.objects.filter(run_case__in=drawable(run.cases.all()), field__in=fields)
+    return dict(values.values_list("field").annotate(Count("pk")).order_by("field"))
 
 
 def frame_of(run: Run, *, fields: Collection[str], flagged: bool, source: str = "") -> Frame:

@@ -1,5 +1,6 @@
 """Verdicts that were collected elsewhere, on forms or in REDCap. They make a closed round."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -13,8 +14,9 @@ from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.files.rows import Changes, Row, RowProblem, SetAside, nothing_usable, read_each
 from reviewapp.names import NAME_LENGTH, new_name
-from reviewapp.reviews.models import Assignment, Round, SampledCase, Verdict
-from reviewapp.reviews.rounds import create_items
+from reviewapp.reviews.items import create_items
+from reviewapp.reviews.models import Assignment, Item, Round, SampledCase, Verdict
+from reviewapp.reviews.tallies import tally
 from reviewapp.runs.importing import create_imported_run, note_value, require_same, store_written
 from reviewapp.runs.models import Run
 from reviewapp.studies.models import Study
@@ -88,6 +90,7 @@ def import_verdicts(*, actor: Actor, study: Study, name: str, rows: Iterable[Row
     store_written(run, collected.written)
     round_ = study.rounds.create(name=name, run=run, closed_at=timezone.now())
     verdicts = _store(round_, collected)
+    tally(round_)
 
     blank = sum(verdict.agrees is None for verdict in verdicts)
     record(actor, "verdicts.import", study.pk, round=round_.pk, verdicts=len(verdicts))
@@ -110,7 +113,12 @@ def _store(round_: Round, collected: _Collected) -> list[Verdict]:
         run_case.case.identifier: SampledCase(round=round_, run_case=run_case)
         for run_case in round_.run.cases.select_related("case").order_by("pk")
     }
-    items = create_items(round_, SampledCase.objects.bulk_create(cases.values()))
+    SampledCase.objects.bulk_create(cases.values())
+    create_items(round_)
+    items = defaultdict(list)
+    stored = Item.objects.filter(case__round=round_).order_by("pk")
+    for item, case, key in stored.values_list("pk", "case", "value__field"):
+        items[case].append((item, key))
     verdicts = []
     for reviewer, given in collected.verdicts.items():
         seat = round_.seats.create(name=reviewer)
@@ -121,8 +129,8 @@ def _store(round_: Round, collected: _Collected) -> list[Verdict]:
             for place, case_id in enumerate(given, start=1)
         )
         verdicts += [
-            Verdict(assignment=assignment, item=item, agrees=by_field.get(item.value.field))
+            Verdict(assignment=assignment, item_id=item, agrees=by_field.get(key))
             for assignment, by_field in zip(assignments, given.values(), strict=True)
-            for item in items[assignment.case]
+            for item, key in items[assignment.case_id]
         ]
     return Verdict.objects.bulk_create(verdicts)

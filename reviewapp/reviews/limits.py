@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reviewapp.reviews.models import Method, Round
-from reviewapp.reviews.sampling import Coverage
+from reviewapp.reviews.sampling import Coverage, Sampling
 
 _OF_METHOD = {
     None: (
@@ -24,6 +24,16 @@ def limits_of(round_: Round) -> Iterator[str]:
         yield _OF_METHOD[round_.method]
         return
     coverage = Coverage.model_validate(round_.coverage)
+    if earlier := round_.study.rounds.filter(pk=Sampling.of(round_).repeats or 0).first():
+        yield (
+            f"These are the cases of “{earlier}” again. If the run was improved by studying their "
+            "mistakes, the figures flatter it."
+        )
+    if round_.certifies and (tries := _earlier_tries(round_)):
+        yield (
+            f"Earlier rounds that tried to certify this run: {tries}. Each try adds its own 5% "
+            "chance of a false certificate."
+        )
     if coverage.cut_off:
         yield (
             f"The cut-offs excluded {coverage.cut_off:,} of {coverage.cases:,} cases "
@@ -33,3 +43,8 @@ def limits_of(round_: Round) -> Iterator[str]:
     if coverage.left_out:
         counts = ", ".join(f"{count:,} {why}" for why, count in coverage.left_out.items())
         yield f"The figures say nothing of the run's cases that could not be drawn: {counts}."
+
+
+def _earlier_tries(round_: Round) -> int:
+    rounds = round_.run.rounds.filter(sampling__method=Method.CERTIFYING.value)
+    return rounds.filter(pk__lt=round_.pk).count()

@@ -1,6 +1,8 @@
 from django.conf import settings
 from django.db import models
 
+from extraction.fields import Field
+from extraction.values import State, load_answer
 from reviewapp.names import NAME_LENGTH
 from reviewapp.runs.models import Correction, Run, RunCase, StoredValue, Value
 from reviewapp.studies.models import Study
@@ -11,6 +13,19 @@ class Method(models.TextChoices):
     SIMPLE = "simple", "Simple random sample"
     CHOSEN = "chosen", "Chosen cases"
     FLAGGED = "flagged", "Flagged values"
+    CERTIFYING = "certifying", "Until each field is certified"
+
+
+class Outcome(models.TextChoices):
+    """What the panel made of an item."""
+
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    UNRESOLVED = "unresolved"
+    # Nobody judged this value: an earlier round's answer says whether it is right.
+    SCORED = "scored"
+    # In a round that certifies, fewer than two had judged it by the end. Nothing counts it.
+    SPARE = "spare"
 
 
 class Round(models.Model):
@@ -22,6 +37,7 @@ class Round(models.Model):
     # What it was drawn from, as a reviewapp.reviews.sampling.Coverage. An import has neither.
     coverage = models.JSONField(null=True)
     answer_first_share = models.FloatField(default=0)
+    planted_share = models.FloatField(default=0)
     # Its panel sees each other's verdicts afterwards, and it counts for nothing.
     is_practice = models.BooleanField(default=False)
     opened_at = models.DateTimeField(auto_now_add=True)
@@ -45,8 +61,13 @@ class Round(models.Model):
 
     @property
     def estimates_accuracy(self) -> bool:
-        """Flagged values were picked for being doubtful, so they say nothing of the rest."""
-        return not self.is_practice and self.method != Method.FLAGGED
+        """As a sample of fixed size does. Flagged values were picked for being doubtful, and a
+        round that certifies stops according to what it finds."""
+        return not self.is_practice and self.method not in (Method.FLAGGED, Method.CERTIFYING)
+
+    @property
+    def certifies(self) -> bool:
+        return self.method is Method.CERTIFYING
 
     @property
     def panel(self) -> "models.QuerySet[Seat]":
@@ -65,6 +86,8 @@ class Seat(models.Model):
     name = models.CharField(max_length=150)
     replaced_at = models.DateTimeField(null=True)
     replaces = models.OneToOneField("self", models.CASCADE, null=True, related_name="successor")
+    # They missed too many planted values. Set as the round closes.
+    is_inattentive = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["pk"]
@@ -79,6 +102,8 @@ class SampledCase(models.Model):
     run_case = models.ForeignKey(RunCase, models.PROTECT, related_name="+")
     stratum = models.TextField(blank=True)
     probability = models.FloatField(default=1)
+    # In the random order of a round that certifies.
+    position = models.PositiveIntegerField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["round", "run_case"], name="drawn_once")]
@@ -97,6 +122,14 @@ class Item(models.Model):
     answer_first = models.BooleanField(default=False)
     # It could have been drawn for that. Those that were not are the fair comparison.
     answer_first_eligible = models.BooleanField(default=False)
+    # The earlier round's item whose verdicts and decisions stand for this one's.
+    carried_from = models.ForeignKey("self", models.CASCADE, null=True, related_name="carried_to")
+    # The tally, once the round has closed or the item is carried.
+    outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
+    agree = models.PositiveSmallIntegerField(default=0)
+    disagree = models.PositiveSmallIntegerField(default=0)
+    missing = models.PositiveSmallIntegerField(default=0)
+    inattentive = models.PositiveSmallIntegerField(default=0)  # of those who agree
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "value"], name="shown_once")]
@@ -110,7 +143,7 @@ class Item(models.Model):
 
 
 class Assignment(models.Model):
-    """One case in one reviewer's queue."""
+    """One case in one reviewer's queue. In a round that certifies, it can come back with more."""
 
     seat = models.ForeignKey(Seat, models.CASCADE, related_name="assignments")
     case = models.ForeignKey(SampledCase, models.CASCADE, related_name="assignments")
@@ -125,14 +158,14 @@ class Assignment(models.Model):
 
     class Meta:
         ordering = ["position"]
-        constraints = [models.UniqueConstraint(fields=["seat", "case"], name="assigned_once")]
+        constraints = [models.UniqueConstraint(fields=["seat", "position"], name="one_per_place")]
 
     def __str__(self) -> str:
         return f"sampled case {self.case_id} for seat {self.seat_id}"
 
 
 class Verdict(models.Model):
-    """Made blank when the round opens, so that a missing verdict is on record as missing."""
+    """Made blank when its case is assigned, so that a missing verdict is on record as missing."""
 
     class Cause(models.TextChoices):
         MODEL_ERROR = "model_error"
@@ -143,6 +176,8 @@ class Verdict(models.Model):
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="verdicts")
     item = models.ForeignKey(Item, models.CASCADE, related_name="verdicts")
     agrees = models.BooleanField(null=True)
+    # In a round that certifies: asked after the pair, and mostly because they split.
+    is_third = models.BooleanField(default=False)
     # These three are optional, and go only with Disagree. Answers are canonical or "Not inferred".
     proposed = models.TextField(blank=True)
     cause = models.CharField(max_length=20, choices=Cause, blank=True)
@@ -166,3 +201,29 @@ class Verdict(models.Model):
     @property
     def awaits_answer(self) -> bool:
         return self.item.answer_first and not self.own_answer
+
+
+class Plant(models.Model):
+    """A wrong value that one reviewer is shown in place of an item's own, until they judge it."""
+
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="plants")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="plants")
+    answer = models.TextField()
+    is_revealed = models.BooleanField(default=False)
+    is_caught = models.BooleanField(null=True)  # None if it was never judged
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["assignment", "item"], name="planted_once")]
+
+    def __str__(self) -> str:
+        return f"value planted on item {self.item_id}"
+
+    def shown(self, field: Field, real: Value) -> Value:
+        """Never saved. It cites the real value's evidence, as a misreading of that would."""
+        content = load_answer(field, self.answer)
+        # A detail such as "from pathology" stays, unless it would give the real value away.
+        tells = real.text.casefold() in real.detail.casefold() or any(map(str.isdigit, real.detail))
+        detail = "" if tells else real.detail
+        cited = {"basis": real.basis, "evidence": real.evidence, "detail": detail}
+        is_found = content.state is State.FOUND
+        return Value(state=content.state, text=content.stored, **(cited if is_found else {}))

@@ -1,13 +1,14 @@
-"""How far a panel has got. Nothing here depends on which way a verdict went."""
+"""How far a panel has got. Nothing here says which way a verdict went."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import median
 
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q, Sum
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
+from reviewapp.reviews.dealing import courses_of
 from reviewapp.reviews.models import Assignment, Round, Seat, Verdict
 from reviewapp.reviews.visibility import is_blinded, waiting_seats_of
 from reviewapp.studies.permissions import require, reviewers_of
@@ -28,6 +29,11 @@ class SeatProgress:
     def left(self) -> int:
         return self.total - self.submitted
 
+    @property
+    def can_be_replaced(self) -> bool:
+        """In a round that certifies, more may come to someone who has nothing left."""
+        return not self.seat.replaced_at and (self.left > 0 or self.seat.round.certifies)
+
 
 @dataclass(frozen=True)
 class Shortfall:
@@ -45,6 +51,9 @@ class PanelProgress:
     seats: list[SeatProgress]
     # None for someone who is blinded: as it fell, it would show how long a peer dwelt on a value.
     shortfall: Shortfall | None
+    # Of an open round that certifies, and not for someone who is blinded: of all its fields, how
+    # many are still being asked.
+    fields_left: tuple[int, int] | None = None
 
     @property
     def total(self) -> int:
@@ -84,19 +93,25 @@ def panel_progress(*, actor: Actor, round_: Round) -> PanelProgress:
                 waits_for_role=roleless is not None and seat in waiting_seats_of(roleless),
             )
         )
-    return PanelProgress(seats, None if blinded else _shortfall(round_))
+    if blinded or (round_.certifies and not round_.is_open):
+        return PanelProgress(seats, None)
+    if round_.certifies:
+        courses = courses_of(round_).values()
+        left = sum(not course.is_over for course in courses)
+        return PanelProgress(seats, None, (left, len(courses)))
+    return PanelProgress(seats, _shortfall(round_))
 
 
 def _shortfall(round_: Round) -> Shortfall:
-    tallies = list(
-        Verdict.objects.filter(item__case__round=round_, assignment__is_withdrawn=False)
-        .values("item")
-        .annotate(asked=Count("pk"), missing=Count("pk", filter=Q(agrees=None)))
-        .values_list("asked", "missing")
+    verdicts = Verdict.objects.filter(item__case__round=round_, assignment__is_withdrawn=False)
+    by_item = verdicts.values("item").annotate(
+        asked=Count("pk"), blank=Count("pk", filter=Q(agrees=None))
     )
     return Shortfall(
-        verdicts=sum(asked for asked, _ in tallies),
-        missing=sum(missing for _, missing in tallies),
-        values=len(tallies),
-        short_of_majority=sum(missing >= asked / 2 for asked, missing in tallies),
+        **by_item.aggregate(
+            verdicts=Sum("asked", default=0),
+            missing=Sum("blank", default=0),
+            values=Count("asked"),
+            short_of_majority=Count("asked", filter=Q(asked__lte=2 * F("blank"))),
+        )
     )

@@ -1,10 +1,10 @@
 """Opening a round, changing its panel and closing it."""
 
 import random
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from reviewapp.access.actors import Actor
@@ -13,12 +13,24 @@ from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.names import new_name
-from reviewapp.reviews import answer_first
-from reviewapp.reviews.models import Assignment, Item, Method, Round, SampledCase, Seat, Verdict
-from reviewapp.reviews.sampling import Sampling, draw
+from reviewapp.reviews import answer_first, planting
+from reviewapp.reviews.bulk import insert_for_each
+from reviewapp.reviews.dealing import deal_cases
+from reviewapp.reviews.items import carry_items, create_items
+from reviewapp.reviews.models import (
+    Assignment,
+    Item,
+    Method,
+    Plant,
+    Round,
+    SampledCase,
+    Seat,
+    Verdict,
+)
+from reviewapp.reviews.sampling import Sample, Sampling, draw
+from reviewapp.reviews.tallies import tally
 from reviewapp.reviews.visibility import require_off_panel
-from reviewapp.runs.models import Run, RunCase
-from reviewapp.runs.values import Result, results_of
+from reviewapp.runs.models import Run
 from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require, reviewers_of
 
@@ -34,10 +46,15 @@ def open_round(
     panel: Sequence[User],
     sampling: Sampling,
     answer_first_share: float = answer_first.USUAL_SHARE,
+    planted_share: float = planting.USUAL_SHARE,
+    carry: bool = True,
     is_practice: bool = False,
     previewed: str = "",
 ) -> Round:
-    """`previewed` is the digest of the frame that the actor was shown, if they were shown one."""
+    """With `carry`, what an earlier panel has answered is not asked again, except for practice.
+
+    `previewed` is the digest of the frame that the actor was shown, if they were shown one.
+    """
     study = run.study
     require_off_panel(actor, Permission.MANAGE, study)
     lock(study)
@@ -46,6 +63,10 @@ def open_round(
         raise Refused("A panel is one or more different people who are reviewers in this study.")
     if not 0 <= answer_first_share <= 1:
         raise Refused("The share of values that are answered first is from 0% to 100%.")
+    if not 0 <= planted_share <= planting.MOST:
+        raise Refused(f"The share of planted values is from 0% to {planting.MOST:.0%}.")
+    if sampling.method is Method.CERTIFYING and (len(panel) < USUAL_PANEL or is_practice):
+        raise Refused("A round that certifies needs three reviewers or more, and is no practice.")
     sample = draw(run, sampling)
     if previewed and previewed != sample.frame.digest:
         raise Refused("The cases to draw from have changed. Check the new preview, then open it.")
@@ -57,16 +78,20 @@ def open_round(
         sampling=sampling.model_dump(mode="json", exclude={"case_ids"}),
         coverage=sample.coverage.model_dump(),
         answer_first_share=answer_first_share,
+        planted_share=planted_share,
         is_practice=is_practice,
     )
-    cases = SampledCase.objects.bulk_create(
-        SampledCase(round=round_, run_case_id=pk, stratum=stratum, probability=chance)
-        for pk, stratum, chance in sample.drawn[["run_case", "stratum", "probability"]].to_numpy()
-    )
-    items = create_items(round_, cases, sampling)
+    _store_cases(round_, sample, sampling.seed)
+    if carry and not is_practice:
+        carry_items(round_, sampling, panel=len(panel))
+    create_items(round_, sampling)
+    if answer_first_share:
+        answer_first.choose(round_, seed=sampling.seed)
     for reviewer in panel:
-        _seat(round_, reviewer, items)
-    record(actor, "round.open", study.pk, round=round_.pk, cases=len(cases))
+        _seat(round_, reviewer, round_.cases.all())
+    if round_.certifies:
+        deal_cases(round_)
+    record(actor, "round.open", study.pk, round=round_.pk, cases=len(sample.drawn))
     return round_
 
 
@@ -86,19 +111,19 @@ def replace_reviewer(*, actor: Actor, seat: Seat, reviewer: User) -> Seat:
         raise Refused(f"“{round_}” is closed, so its panel can no longer change.")
     if seat.replaced_at:
         raise Refused(f"{seat} has already been replaced.")
-    if not owed.exists():
+    if not (owed.exists() or round_.certifies):
         raise Refused(f"{seat} has submitted every case, so there is nothing to hand over.")
     if reviewer not in reviewers_of(round_.study):
         raise Refused(f"{reviewer} is not a reviewer in this study. Give them that role first.")
     if round_.seats.filter(reviewer=reviewer).exists():
         raise Refused(f"{reviewer} has already sat on this panel. Choose someone else.")
 
-    cases = round_.cases.filter(pk__in=owed.values("case")).order_by("pk")
-    items = {case: list(case.items.all()) for case in cases.prefetch_related("items")}
     owed.update(is_withdrawn=True)
     seat.replaced_at = timezone.now()
     seat.save(update_fields=["replaced_at"])
-    successor = _seat(round_, reviewer, items, replaces=seat)
+    successor = _seat(round_, reviewer, round_.cases.filter(pk__in=owed.values("case")), seat)
+    if round_.certifies:
+        deal_cases(round_)
     record(actor, "seat.replace", round_.study_id, seat=seat.pk, successor=successor.pk)
     return successor
 
@@ -110,72 +135,44 @@ def close_round(*, actor: Actor, round_: Round) -> None:
     if not Round.objects.filter(pk=round_.pk, closed_at=None).update(closed_at=timezone.now()):
         raise Refused(f"“{round_}” is already closed.")
     round_.refresh_from_db()
+    if round_.planted_share:
+        planting.reveal(Plant.objects.filter(item__case__round=round_))
+        planting.name_the_inattentive(round_)
+    tally(round_)
     record(actor, "round.close", round_.study_id, round=round_.pk)
 
 
-def create_items(
-    round_: Round, cases: Sequence[SampledCase], sampling: Sampling | None = None
-) -> dict[SampledCase, list[Item]]:
-    """Without a sampling, as in an imported round, every value of the cases is an item."""
-    by_run_case = {case.run_case_id: case for case in cases}
-    run = round_.run
-    run_cases = RunCase.objects.filter(pk__in=round_.cases.values("run_case"))
-    shown = {
-        by_run_case[run_case.pk]: _asked_about(results, sampling) if sampling else results
-        for run_case, results in results_of(run, run_cases.order_by("case__identifier"))
-    }
-    eligible, first = set[int](), set[int]()
-    if sampling and round_.answer_first_share:
-        eligible, first = answer_first.choose(
-            chain(*shown.values()), share=round_.answer_first_share, seed=sampling.seed
-        )
-    items = {
-        case: [
-            Item(
-                case=case,
-                value_id=result.pk,
-                correction_id=result.correction.pk if result.correction else None,
-                answer_first=result.pk in first,
-                answer_first_eligible=result.pk in eligible,
-            )
-            for result in results
-        ]
-        for case, results in shown.items()
-    }
-    Item.objects.bulk_create(item for case_items in items.values() for item in case_items)
-    return items
-
-
-def _asked_about(results: Iterable[Result], sampling: Sampling) -> list[Result]:
-    return [
-        result
-        for result in results
-        if (not sampling.fields or result.field.key in sampling.fields)
-        and (
-            sampling.method is not Method.FLAGGED
-            or any(sampling.flag_source in ("", flag.source) for flag in result.flags)
-        )
+def _store_cases(round_: Round, sample: Sample, seed: int) -> None:
+    rows = sample.drawn[["run_case", "stratum", "probability"]].to_numpy()
+    cases = [
+        SampledCase(round=round_, run_case_id=pk, stratum=stratum, probability=chance)
+        for pk, stratum, chance in rows
     ]
+    if round_.certifies:
+        in_order = random.Random(f"{seed}/order").sample(cases, len(cases))
+        for position, case in enumerate(in_order, start=1):
+            case.position = position
+    SampledCase.objects.bulk_create(cases)
 
 
 def _seat(
-    round_: Round,
-    reviewer: User,
-    items: dict[SampledCase, list[Item]],
-    *,
-    replaces: Seat | None = None,
+    round_: Round, reviewer: User, cases: QuerySet[SampledCase], replaces: Seat | None = None
 ) -> Seat:
-    # An order of their own, so that tiredness does not fall on the same cases for all.
-    seed = Sampling.model_validate(round_.sampling).seed
-    order = random.Random(f"{seed}/{round_.seats.count()}").sample(list(items), len(items))
+    """With those of the cases that have anything to ask. A round that certifies deals its own."""
+    chance = random.Random(f"{Sampling.of(round_).seed}/{round_.seats.count()}")
     seat = round_.seats.create(reviewer=reviewer, name=str(reviewer), replaces=replaces)
-    assignments = Assignment.objects.bulk_create(
-        Assignment(seat=seat, case=case, position=position)
-        for position, case in enumerate(order, start=1)
+    if round_.certifies:
+        return seat
+    asked = Item.objects.filter(case__round=round_, carried_from=None)
+    pks = list(
+        cases.filter(pk__in=asked.values("case")).order_by("pk").values_list("pk", flat=True)
     )
-    Verdict.objects.bulk_create(
-        Verdict(assignment=assignment, item=item)
-        for assignment in assignments
-        for item in items[assignment.case]
+    # An order of their own, so that tiredness does not fall on the same cases for all.
+    Assignment.objects.bulk_create(
+        Assignment(seat=seat, case_id=case, position=position)
+        for position, case in enumerate(chance.sample(pks, len(pks)), start=1)
     )
+    theirs = asked.filter(case__assignments__seat=seat).order_by("case__assignments__pk", "pk")
+    insert_for_each(theirs, Verdict, assignment=F("case__assignments"), item=F("pk"))
+    planting.plant_among(round_, Verdict.objects.filter(assignment__seat=seat), chance)
     return seat

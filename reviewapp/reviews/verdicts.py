@@ -12,8 +12,10 @@ from reviewapp.access.models import User
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.reviews.answers import canonical_answer, storable
-from reviewapp.reviews.models import Assignment, Round, Verdict
-from reviewapp.reviews.visibility import assignments_of
+from reviewapp.reviews.dealing import deal_cases
+from reviewapp.reviews.models import Assignment, Round, Seat, Verdict
+from reviewapp.reviews.planting import reveal
+from reviewapp.reviews.visibility import assignments_of, seats_of
 
 # Long enough to read a case's reports through before the first verdict.
 LONG_BREAK = timedelta(minutes=10)
@@ -35,6 +37,15 @@ def why_read_only(round_: Round, assignment: Assignment) -> str:
     if not round_.is_open:
         return "The round has been closed, so its verdicts can no longer change."
     return ""
+
+
+@transaction.atomic
+def open_queue(*, actor: User, seat: Seat) -> None:
+    """An erasure, or a decision on a carried value, can leave a round that certifies with more."""
+    open_rounds = Round.objects.select_for_update(no_key=True).filter(closed_at=None)
+    if seats_of(actor).filter(pk=seat.pk).exists():
+        for round_ in open_rounds.filter(pk=seat.round_id):
+            deal_cases(round_)
 
 
 def open_case(*, actor: User, assignment: Assignment) -> None:
@@ -97,7 +108,10 @@ def save_verdict(
     saved, where otherwise all would be refused.
     """
     round_ = _begin(actor, verdict.assignment)
-    verdict.refresh_from_db(fields=[*_JUDGEMENT, "own_answer", "revision"])
+    try:
+        verdict.refresh_from_db(fields=[*_JUDGEMENT, "own_answer", "revision"])
+    except Verdict.DoesNotExist:
+        raise ReadOnly("This value was planted. Reload the page to see the real one.") from None
     if verdict.awaits_answer:
         raise Refused("Give your own answer first. Then you are shown the value to judge.")
     if agrees is not False:
@@ -121,12 +135,17 @@ def put_aside(*, actor: User, assignment: Assignment) -> None:
     """Skip the case until the reviewer takes it up again. Its verdicts and drafts are kept."""
     round_ = _begin(actor, assignment)
     _note_work(assignment, putting_aside=True)
+    if round_.certifies:
+        deal_cases(round_)
     record(actor, "case.put_aside", round_.study_id, assignment=assignment.pk)
 
 
 @transaction.atomic
-def submit_case(*, actor: User, assignment: Assignment, revisions: int | None = None) -> None:
-    """`revisions` is the sum of those of the verdicts which the reviewer was looking at."""
+def submit_case(*, actor: User, assignment: Assignment, revisions: int | None = None) -> bool:
+    """False if it held planted values. They are then revealed, and the real ones await verdicts.
+
+    `revisions` is the sum of those of the verdicts which the reviewer was looking at.
+    """
     round_ = _begin(actor, assignment)
     now = assignment.verdicts.aggregate(
         blank=Count("pk", filter=Q(agrees=None)), revisions=Sum("revision", default=0)
@@ -139,9 +158,15 @@ def submit_case(*, actor: User, assignment: Assignment, revisions: int | None = 
         label = _field(round_, unfinished).label
         raise Refused(f"Change or clear the right value of {label}. {unfinished.draft_problem}")
     _note_work(assignment)
+    if round_.planted_share and reveal(assignment.plants.all()):
+        record(actor, "case.reveal", round_.study_id, assignment=assignment.pk)
+        return False
     assignment.submitted_at = assignment.active_at
     assignment.save(update_fields=["submitted_at"])
+    if round_.certifies:
+        deal_cases(round_)
     record(actor, "case.submit", round_.study_id, assignment=assignment.pk)
+    return True
 
 
 def _begin(actor: User, assignment: Assignment) -> Round:
@@ -187,6 +212,11 @@ def _field(round_: Round, verdict: Verdict) -> Field:
 
 def _proposal(round_: Round, verdict: Verdict, typed: str) -> str:
     proposed = typed and canonical_answer(_field(round_, verdict), typed)
-    if proposed and proposed == verdict.item.shown.answer:
+    if proposed and proposed == _shown(verdict):
         raise Refused("That is the value shown. Give the one that you think right, or none.")
     return proposed
+
+
+def _shown(verdict: Verdict) -> str:
+    plant = verdict.assignment.plants.filter(item=verdict.item_id, is_revealed=False).first()
+    return plant.answer if plant else verdict.item.shown.answer

@@ -44,6 +44,12 @@ def require_results(actor: Actor, round_: Round) -> None:
         raise Refused(f"“{round_}” is still open. Its verdicts stay sealed until it is closed.")
 
 
+def require_figures(actor: Actor, round_: Round) -> None:
+    require_results(actor, round_)
+    if round_.is_practice:
+        raise Refused(f"“{round_}” was for practice, so it has no figures and no reference.")
+
+
 def require_feedback(user: User, seat: Seat) -> None:
     """Guards a panel's sight of its own practice round."""
     if not (seat.round.is_practice and seats_of(user).filter(pk=seat.pk).exists()):

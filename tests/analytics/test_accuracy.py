@@ -27,6 +27,23 @@ def test_invariant_8_the_published_verdicts_give_the_expected_accuracy(as_publis
     assert got["n"].equals(want[["tp", "fp", "tn", "fn"]].sum(axis=1))
 
 
+@pytest.mark.parametrize("absent", ["", "-"])
+def test_a_tie_stays_in_the_denominator_even_if_a_third_reviewer_never_came(absent):
+    row = table(x=" ".join(f"{votes}{absent}" for votes in ["AA", "AA", "AA", "AD"])).loc["x"]
+    assert list(row[["accuracy", "precision", "n", "tied"]]) == [0.75, 0.75, 4, 1]
+
+
+def test_a_settled_answer_overrules_the_votes_except_as_published():
+    verdicts = verdict_table(x="AAD AD DDA AAA")
+    settled = verdicts["case_id"].map({"C0": False, "C1": True, "C2": True}).astype("boolean")
+    default, published = (
+        accuracy_table(verdicts.assign(settled=settled), [], as_published=flag).iloc[0]
+        for flag in (False, True)
+    )
+    assert list(default[["tp", "fp", "tied"]]) == [3, 1, 0]
+    assert list(published[["tp", "fp", "unresolved"]]) == [2, 1, 1]
+
+
 def test_strictly_a_wrong_value_is_also_a_miss():
     row = table(x="A A A A D D ?A ?D").loc["x"]
     assert list(row[["recall", "f1"]]) == pytest.approx([4 / 5, 8 / 11])
@@ -78,9 +95,10 @@ def test_a_few_scattered_errors_promise_no_more_than_none_at_all():
     ("votes", "note"),
     [
         ("", "No value has a majority."),
-        ("--- AD", "No value has a majority."),
-        ("AA AD", "1 value without a majority is left out."),
-        ("AA AD A-", "2 values without a majority are left out."),
+        ("--- A-", "No value has a majority."),
+        ("AA AD", "Ties count as wrong until they are settled: 1."),
+        ("AA A-", "1 value without a majority is left out."),
+        ("AA D- A-", "2 values without a majority are left out."),
         ("?D", "Precision is undefined"),
         ("D", "Recall is undefined"),
     ],

@@ -23,7 +23,7 @@ def visitor(username):
 
 
 def coordinators_pages(study):
-    run, (closed, open_) = study.runs.get(name="Baseline"), study.rounds.order_by("pk")
+    run, (closed, open_, _) = study.runs.get(name="Baseline"), study.rounds.order_by("pk")
     ids = {
         "case": [study.cases.first().pk],
         "run": [run.pk],
@@ -83,6 +83,9 @@ def test_every_main_page_opens_and_is_accessible(transactional_db, page_of, shoo
         assert page.goto(url).ok, name
         expect(page.get_by_text("Waiting its turn")).to_have_count(0)
         look(page, f"example-{name}")
+    page.goto(reverse("results", args=[study.pk, study.rounds.latest("pk").pk]))
+    expect(page.get_by_role("heading", name="Certificates", exact=True)).to_be_visible()
+    look(page, "example-certificates")
     page.goto(coordinators_pages(study)["adjudication"])
     page.locator("tbody a").first.click()
     page.wait_for_load_state()

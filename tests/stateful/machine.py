@@ -44,6 +44,7 @@ from reviewapp.references.adjudication import disputes_of, settle
 from reviewapp.references.models import Reference, ReferenceAdoption
 from reviewapp.references.operations import freeze_reference
 from reviewapp.references.samples import declared_samples, sample_of
+from reviewapp.references.standings import items_of, standings_of
 from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.models import RunAdoption
 from reviewapp.studies.landmark import set_landmark
@@ -80,6 +81,11 @@ def one_of(things, number):
     return things[number % len(things)]
 
 
+def question(run, fields, case, key):
+    """What makes a verdict the same one again: the report's edition and the field's definition."""
+    return case, key, run.read[case], fields[key].definition
+
+
 class StudyMachine(RuleBasedStateMachine):
     steps = 0
 
@@ -90,7 +96,7 @@ class StudyMachine(RuleBasedStateMachine):
         self.folder = Path(tempfile.mkdtemp())
         study = factories.study(cases=0, name="Stateful", schema_source=SCHEMA)
         self.coordinator = factories.member(study, "coordinator").pk
-        self.panel = [factories.member(study, "reviewer").pk for _ in range(2)]
+        self.panel = [factories.member(study, "reviewer").pk for _ in range(3)]
 
     def teardown(self):
         if sys.exception():  # before Hypothesis tries the sequence again, which may end otherwise
@@ -285,7 +291,7 @@ class StudyMachine(RuleBasedStateMachine):
         own = dict(zip(ANSWERS, run.schema_version.schema.fields, strict=True))
         case, key = one_of(sorted(answers), wrong)
         answers[case, key] = one_of(ANSWERS[key], right)
-        panel = list(User.objects.filter(pk__in=self.panel))
+        panel = list(User.objects.filter(pk__in=self.panel[:2]))
         sampling = Sampling(method="simple", size=len(source.read), seed=1)
         round_ = factories.open_round(run, panel, sampling=sampling)
         for reviewer in panel:
@@ -293,6 +299,7 @@ class StudyMachine(RuleBasedStateMachine):
         [dispute] = disputes_of(actor=SYSTEM, round_=factories.close(round_))
         answer = self.worded(key, answers[case, key], own)
         settle(actor=SYSTEM, item=dispute.item, answer=answer, revision=0)
+        self.model.judged |= {question(source, own, *item): one for item, one in answers.items()}
         reference = freeze_reference(actor=SYSTEM, round_=round_)
         frozen = self.add_reference(reference, "reviewed", answers)
         self.model.adoptions.append(Adoption(reference.adoptions.get().pk, frozen, frozen.fields))
@@ -319,6 +326,26 @@ class StudyMachine(RuleBasedStateMachine):
                     self.model.edits.setdefault((case, key), []).append(answer)
             if asked and submit:
                 submit_checks(actor=checker, allotment=allotment)
+
+    @precondition(lambda self: any(run.read for run in self.model.sources))
+    @rule(which=pick, method=st.sampled_from(["simple", "certifying"]))
+    def review_what_is_left(self, which, method):
+        source = one_of((run for run in reversed(self.model.sources) if run.read), which // 3)
+        run, judged = self.row_of(source), self.model.judged
+        own = dict(zip(ANSWERS, run.schema_version.schema.fields, strict=True))
+        shown = {question(source, own, *item): one for item, one in source.answers.items()}
+        sampling = Sampling(method=method, size=len(source.read), seed=1)
+        panel = list(User.objects.filter(pk__in=self.panel))
+        round_ = factories.open_round(run, panel, sampling=sampling, carry=True, planted_share=0.2)
+        factories.close(factories.review_all(round_))
+
+        keys, asked = {field.key: key for key, field in own.items()}, set()
+        for standing in standings_of(items_of(actor=SYSTEM, round_=round_)):
+            put = question(source, own, str(standing.case), keys[standing.field.key])
+            assert standing.is_carried == (put in judged)
+            assert standing.is_right == (judged.setdefault(put, shown[put]) == shown[put])
+            asked.add(put)
+        assert method == "certifying" or asked == shown.keys()
 
     # Freezing and analysing.
 

@@ -86,6 +86,7 @@ class Model:
     edits: dict = field(default_factory=dict)  # by (case, field): the answers not undone
     definitions: dict = field(default_factory=dict)  # by field: the number of its last change
     confirmed: dict = field(default_factory=dict)  # by (case, field): as `as_seen` gave it
+    judged: dict = field(default_factory=dict)  # by question put to a panel: its right answer
     outcomes: dict = field(default_factory=dict)
     # What each stored result and frozen version was made from, by primary key or number.
     results: dict = field(default_factory=dict)

@@ -3,7 +3,10 @@ from typing import Self
 
 from reviewapp.analyses.requests.base import Request
 from reviewapp.analyses.requests.present import Present
-from reviewapp.references.models import Adjudication
+from reviewapp.cohorts.pins import RunPin
+from reviewapp.references.adjudication import decisions_on
+from reviewapp.reviews.models import Round
+from reviewapp.runs.changed import changed_cases
 
 
 class RoundRequest(Request):
@@ -11,16 +14,27 @@ class RoundRequest(Request):
 
     round: int
     decisions: int
+    # A certificate speaks of all the run's cases, and not only of those that were judged.
+    run: RunPin | None = None
+    changed_cases: int = 0
 
     @classmethod
-    def of(cls, round_id: int) -> Self:
-        # A decision matters only where it can tell whether a rule mended a value.
-        decisions = Adjudication.objects.filter(item__case__round=round_id)
-        return cls(round=round_id, decisions=decisions.exclude(item__correction=None).count())
+    def of(cls, round_: Round) -> Self:
+        decisions = decisions_on(round_).count()
+        if not round_.certifies:
+            return cls(round=round_.pk, decisions=decisions)
+        run = round_.study.runs.get(pk=round_.run_id)
+        changed = len(changed_cases(run))
+        return cls(round=round_.pk, decisions=decisions, run=RunPin.of(run), changed_cases=changed)
 
     def changes(self, present: Present) -> Iterator[str]:
-        if self != self.of(self.round):
+        now = self.of(present.study.rounds.get(pk=self.round))
+        if self.decisions != now.decisions:
             yield "The round has newer decisions on its disputed values."
+        if self.run:
+            yield from present.run_changes(self.run)
+        if self.changed_cases != now.changed_cases:
+            yield "The reports of some of the run's cases have changed."
 
     def question(self, present: Present) -> Hashable:
         return self.round

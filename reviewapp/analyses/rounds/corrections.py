@@ -2,37 +2,34 @@
 
 import pandas as pd
 
-from analytics.consensus import Outcome
-from extraction.values import load_answer
-from reviewapp.access.actors import SYSTEM
-from reviewapp.references.standings import Standing, standings_of
+from extraction.values import Content, load, load_answer
+from reviewapp.reviews.judgements import Judgement, counted_items, judgements_of
 from reviewapp.reviews.models import Round
 
 _TYPES = {"before": "boolean", "after": "boolean", "changed": "bool"}
 
 
 def correction_table(round_: Round, *, weighted: bool) -> pd.DataFrame:
-    rows = [
-        {
-            "case_id": standing.item.case_id,
-            "field": standing.field.key,
-            "weight": 1 / standing.item.case.probability if weighted else 1.0,
-        }
-        | _told(standing)
-        for standing in standings_of(actor=SYSTEM, round_=round_)
-    ]
-    return pd.DataFrame(rows).astype(_TYPES)
+    items = counted_items(round_).order_by("pk")
+    chances = dict(round_.cases.values_list("run_case__case", "probability"))
+    corrected = items.exclude(correction=None).values_list("pk", "value__text", "value__state")
+    originals = {item: stored for item, *stored in corrected}
+    rows = []
+    for judgement in judgements_of(items):
+        stored = originals.get(judgement.item_id)
+        original = load(judgement.field, *stored) if stored else judgement.shown
+        weight = 1 / chances[judgement.case_id] if weighted else 1.0
+        row = {"case_id": judgement.case_id, "field": judgement.field.key, "weight": weight}
+        rows.append(row | _told(judgement, original))
+    return pd.DataFrame(rows, columns=["case_id", "field", "weight", *_TYPES]).astype(_TYPES)
 
 
-def _told(standing: Standing) -> dict[str, bool | None]:
+def _told(judgement: Judgement, original: Content) -> dict[str, bool | None]:
     """The panel judged the corrected value, so the original is known only by the right answer."""
-    original, shown = (
-        value.content(standing.field) for value in (standing.item.value, standing.item.shown)
-    )
-    right = {Outcome.ACCEPTED: True, Outcome.REJECTED: False}.get(standing.outcome)
-    if original == shown:
+    right = judgement.is_right
+    if original == judgement.shown:
         return {"changed": False, "before": right, "after": right}
-    if not standing.answer or standing.field.is_free_text:
+    if not judgement.answer or judgement.field.is_free_text:
         return {"changed": True, "before": None, "after": right}
-    settled = load_answer(standing.field, standing.answer)
-    return {"changed": True, "before": settled.matches(original), "after": settled.matches(shown)}
+    settled = load_answer(judgement.field, judgement.answer)
+    return {"changed": True, "before": settled.matches(original), "after": right}

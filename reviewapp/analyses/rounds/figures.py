@@ -39,7 +39,7 @@ def _agreement(table: StoredTable) -> Iterator[NamedFigure]:
     yield NamedFigure(
         "agreement",
         "Agreement between the reviewers",
-        "Gwet's AC1 with its 95% interval, lowest first. 1 is full agreement and 0 is chance.",
+        "Gwet's AC1 with its interval, lowest first. 1 is full agreement and 0 is chance.",
         forest(estimates, axis="Gwet's AC1"),
     )
 

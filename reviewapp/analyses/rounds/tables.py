@@ -14,11 +14,14 @@ from reviewapp.analyses.labels import labelled
 from reviewapp.analyses.layout import estimate
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.requests import RoundRequest
+from reviewapp.analyses.rounds.catches import catch_table, warnings_of
+from reviewapp.analyses.rounds.certificates import certificate_table, pair_agreement, what_it_is_of
 from reviewapp.analyses.rounds.corrections import correction_table
-from reviewapp.analyses.rounds.wording import PATTERNS, methods_of, what_it_allows
+from reviewapp.analyses.rounds.wording import PATTERNS, methods_of, what_it_allows, what_was_carried
+from reviewapp.reviews.certificates import certificates_of
 from reviewapp.reviews.limits import limits_of
 from reviewapp.reviews.models import Round
-from reviewapp.reviews.tables import answer_first_table, cause_table, verdict_table
+from reviewapp.reviews.tables import answer_first_table, cause_table, scored_table, verdict_table
 
 AS_PUBLISHED = (
     "As published: a blank verdict counts as Disagree, cases are not weighted, and values are "
@@ -56,12 +59,29 @@ RULES = [
     ("Cannot tell", "{untold:,}"),
 ]
 UNANIMITY = [("The panel", "{label}"), ("Values", "{count:,} of {n:,}"), ("Share", "{share:.1%}")]
+CERTIFICATES = [
+    FIELD,
+    ("Decision", "{reading}"),
+    ("Wrong", "{errors:,} of {reviewed:,}"),
+    ("Accuracy", "{accuracy_low:.1%} to {accuracy_high:.1%}"),
+    ("AC1", estimate("ac1", ".3f")),
+]
+CATCHES = [
+    ("Reviewer", "{reviewer}|{reading}"),
+    ("Caught", "{caught:,} of {planted:,}"),
+    ("Catch rate", estimate("catch_rate", ".1%")),
+]
 
 
 def compute(analysis: Analysis, progress: Progress) -> Findings:
     round_ = analysis.study.rounds.get(pk=analysis.request_as(RoundRequest).round)
     verdicts = verdict_table(actor=SYSTEM, round_=round_)
-    tables = list(_agreement(analysis, round_, verdicts))
+    notes = [AS_PUBLISHED] * analysis.as_published
+    if round_.certifies:
+        tables = list(_certificates(round_))
+        notes += what_it_is_of(round_)
+    else:
+        tables = list(_agreement(analysis, round_, verdicts))
     progress(0.4)
     if round_.estimates_accuracy:
         tables[:0] = _accuracy(analysis, round_, verdicts, agreement=tables[0].frame)
@@ -69,10 +89,23 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     tables += _disagreement(analysis, round_, verdicts)
     sway = sway_table(answer_first_table(actor=SYSTEM, round_=round_))
     tables.append(NamedTable("sway", "The model's sway on the panel", sway))
+    if round_.planted_share:
+        catches = catch_table(round_)
+        tables.append(NamedTable("catches", "Planted values caught", catches, CATCHES))
+        notes += warnings_of(round_, catches, as_published=analysis.as_published)
+    notes += [*what_was_carried(round_), *limits_of(round_)]
     cases = round_.cases.values_list("run_case__case", flat=True)
-    notes = [AS_PUBLISHED] * analysis.as_published + list(limits_of(round_))
     methods = methods_of(round_, as_published=analysis.as_published)
     return Findings(tables, list(cases), notes, list(methods), [round_.run_id])
+
+
+def _certificates(round_: Round) -> Iterator[NamedTable]:
+    certificates = list(certificates_of(actor=SYSTEM, round_=round_))
+    agreement = labelled(pair_agreement(round_, certificates), round_.run.fields)
+    table = certificate_table(certificates, agreement)
+    yield NamedTable("certificates", "Certificates by field", table, CERTIFICATES)
+    layout = [FIELD, *AGREEMENT[:2], ("Interval", AGREEMENT[2][1]), *AGREEMENT[4:]]
+    yield NamedTable("agreement", "Agreement of the first two reviewers", agreement, layout)
 
 
 def _accuracy(
@@ -80,17 +113,20 @@ def _accuracy(
 ) -> Iterator[NamedTable]:
     fields, keys = round_.run.fields, round_.run.field_keys
     as_published, seed = analysis.as_published, analysis.seed
-    table = labelled(accuracy_table(verdicts, keys, as_published=as_published, seed=seed), fields)
-    figures = zip(table["accuracy_low"], table["accuracy_high"], agreement["ac1"], strict=True)
+    scored = scored_table(actor=SYSTEM, round_=round_)
+    table = labelled(accuracy_table(scored, keys, as_published=as_published, seed=seed), fields)
+    ac1s = table["field"].map(agreement.set_index("field")["ac1"])  # a carried field has none
+    figures = zip(table["accuracy_low"], table["accuracy_high"], ac1s, strict=True)
     table["reading"] = [what_it_allows(low, high, ac1) for low, high, ac1 in figures]
     table.loc[table["field"] == ALL_FIELDS, "reading"] = ""
     yield NamedTable("accuracy", "Accuracy by field", _weakest_first(table), [FIELD, *RATES])
 
-    table = accuracy_by_group(verdicts, _prompts(round_), as_published=as_published, seed=seed)
+    table = accuracy_by_group(scored, _prompts(round_), as_published=as_published, seed=seed)
     yield NamedTable("accuracy-by-prompt", "Accuracy by prompt", table, [PROMPT, *RATES])
 
-    table = labelled(accuracy_by_reviewer(verdicts, keys, as_published=as_published), fields)
-    yield NamedTable("reviewers", "Each reviewer taken as the truth", table)
+    if len(verdicts):
+        table = labelled(accuracy_by_reviewer(verdicts, keys, as_published=as_published), fields)
+        yield NamedTable("reviewers", "Each reviewer taken as the truth", table)
 
     corrections = correction_table(round_, weighted=not as_published)
     if corrections["changed"].any():

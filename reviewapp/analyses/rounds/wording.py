@@ -3,8 +3,13 @@
 import math
 from collections.abc import Iterator
 
+from django.db.models import Count
+
 from analytics.disagreement import Pattern
-from reviewapp.reviews.models import Item, Method, Round
+from analytics.rotation import THIRD_ANYWAY
+from reviewapp.reviews.judgements import counted_items
+from reviewapp.reviews.models import Method, Outcome, Round
+from reviewapp.reviews.sampling import Sampling
 
 GOOD_ACCURACY = 0.9
 POOR_AGREEMENT = 0.6
@@ -45,8 +50,23 @@ def what_it_allows(low: float, high: float, ac1: float) -> str:
     return sentence
 
 
+def what_was_carried(round_: Round) -> Iterator[str]:
+    values = counted_items(round_)
+    carried = values.exclude(carried_from=None)
+    by_round = carried.values_list("carried_from__case__round__name").annotate(Count("pk"))
+    if counts := dict(by_round.order_by("carried_from__case__round__name")):
+        sources = ", ".join(f"{count:,} from “{name}”" for name, count in counts.items())
+        scored = carried.filter(outcome=Outcome.SCORED).count()
+        changed = f" {scored:,} of those had changed, and were scored by the earlier answer."
+        yield (
+            f"Of {values.count():,} values, {sum(counts.values()):,} were carried over and not "
+            f"asked again: {sources}.{changed * bool(scored)} They count in accuracy, and not in "
+            "agreement."
+        )
+
+
 def methods_of(round_: Round, *, as_published: bool = False) -> Iterator[str]:
-    values, cases = Item.objects.filter(case__round=round_), round_.cases.count()
+    values, cases = counted_items(round_), round_.cases.count()
     drawn = "The verdicts were collected elsewhere and imported"
     if round_.method and round_.sampling:
         drawn = f"Sample: {round_.method.label.lower()}, seed {round_.sampling['seed']}"
@@ -64,6 +84,22 @@ def methods_of(round_: Round, *, as_published: bool = False) -> Iterator[str]:
             "the other verdicts and to the model's name. They gave their own answer first on "
             f"{values.filter(answer_first=True).count():,} values."
         )
+    yield from what_was_carried(round_)
+    if round_.planted_share:
+        yield (
+            f"The panel was told that about {round_.planted_share:.0%} of the values shown were "
+            "planted errors. Each was revealed once judged, and replaced by the real value."
+        )
+    if round_.certifies:
+        yield (
+            "Cases came in random order. Two reviewers judged each value, and a third their splits "
+            f"and a random {THIRD_ANYWAY:.0%} of the rest. Each field was tested against an "
+            f"accuracy of {Sampling.of(round_).threshold:g} after every case of the unbroken run "
+            "of fully judged ones, by a mixture likelihood ratio for sampling without replacement "
+            "at a one-sided 5% (Waudby-Smith and Ramdas, 2020). Intervals invert that test. A "
+            "settled answer overruled the majority. Agreement is Gwet's AC1 between the first two."
+        )
+        return
     rates = f"Rates were not weighted. {_INTERVALS}"
     if round_.method in (Method.STRATIFIED, Method.SIMPLE) and not as_published:
         rates = (
@@ -74,7 +110,13 @@ def methods_of(round_: Round, *, as_published: bool = False) -> Iterator[str]:
         rates = "Only flagged values were reviewed, so accuracy was not estimated"
     blank = "counted as Disagree" if as_published else "was missing"
     pooled = "treats values as independent" if as_published else "resamples cases"
+    settled = (
+        ""
+        if as_published
+        else "A settled answer overruled that, and an open tie counted as wrong. "
+    )
     yield (
         "A value counted as right or wrong when more than half of the panel said so; a blank "
-        f"verdict {blank}. {rates}. Agreement is Gwet's AC1; its interval over all fields {pooled}."
+        f"verdict {blank}. {settled}{rates}. Agreement is Gwet's AC1; its interval over all "
+        f"fields {pooled}."
     )

@@ -1,19 +1,27 @@
-from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from reviewapp.access.roles import Permission
-from reviewapp.references.adjudication import disputes_of, exclude, settle
-from reviewapp.references.standings import Standing
-from reviewapp.reviews.models import Round
+from reviewapp.references.adjudication import exclude, settle
+from reviewapp.references.standings import (
+    Standing,
+    can_be_settled,
+    count_standings,
+    is_disputed,
+    items_of,
+    standings_of,
+)
+from reviewapp.reviews.answers import canonical_answer
+from reviewapp.reviews.models import Item, Round
 from reviewapp.studies.models import Study
 from reviewapp.web.evidence import cue_spans, mark_reports
 from reviewapp.web.pages import PAGE_SIZE, Request, posted, refusals_on, shows, study_page
@@ -35,20 +43,21 @@ class Docket:
 
     round: Round
     by: str
-    disputes: list[Standing]
-
-    @property
-    def unsettled(self) -> list[Standing]:
-        return [dispute for dispute in self.disputes if dispute.is_unsettled]
+    items: QuerySet[Item]
+    counts: dict[str, int]  # by status
+    # These hold primary keys, in that order. A lone Disagree need not be settled, but can be.
+    disputes: list[int]
+    unsettled: list[int]
+    lone: list[int]
 
     def heading(self, dispute: Standing) -> str:
         return dispute.field.label if self.by == "field" else dispute.case.identifier
 
-    def address(self, dispute: Standing | None) -> str:
+    def address(self, item_id: int | None) -> str:
         """Of one dispute's page, or of the list."""
         ids = [self.round.study_id, self.round.pk]
-        if dispute:
-            return reverse("adjudicate", args=[*ids, dispute.item.pk], query={"by": self.by})
+        if item_id:
+            return reverse("adjudicate", args=[*ids, item_id], query={"by": self.by})
         return reverse("adjudication", args=ids, query={"by": self.by})
 
 
@@ -56,33 +65,35 @@ class Docket:
 def disputes(request: Request, study: Study, round_id: int) -> HttpResponse:
     docket = _docket(request, study, round_id)
     page = Paginator(docket.disputes, PAGE_SIZE).get_page(request.GET.get("page"))
+    shown = standings_of(docket.items.filter(pk__in=page.object_list))
     context = {
         "round": docket.round,
         "docket": docket,
-        "counts": Counter(dispute.status.value for dispute in docket.disputes),
+        "counts": docket.counts,
         "page": page,
-        "groups": [(heading, list(group)) for heading, group in groupby(page, docket.heading)],
+        "groups": [(heading, list(group)) for heading, group in groupby(shown, docket.heading)],
     }
-    shows(request, study, (dispute.case.pk for dispute in page))
+    shows(request, study, (dispute.case_id for dispute in shown))
     return TemplateResponse(request, "adjudication/disputes.html", context)
 
 
 @study_page(Permission.MANAGE)
 def dispute(request: Request, study: Study, round_id: int, item_id: int) -> HttpResponse:
     docket = _docket(request, study, round_id)
-    place = next(
-        (n for n, dispute in enumerate(docket.disputes) if dispute.item.pk == item_id), None
-    )
-    if place is None:
+    if item_id not in docket.disputes:
         raise Http404("That value is not in dispute.")
-    earlier, (current, *later) = docket.disputes[:place], docket.disputes[place:]
+    place = docket.disputes.index(item_id)
+    earlier, later = docket.disputes[:place], docket.disputes[place + 1 :]
+    [current] = standings_of(docket.items.filter(pk=item_id))
     form = DecisionForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
             done = _decide(request, current, form)
             messages.success(request, f"{current.field.label} of {current.case} is {done}.")
-            following = next((dispute for dispute in later + earlier if dispute.is_unsettled), None)
-            return redirect(docket.address(following))
+            alike = set(docket.lone if item_id in docket.lone else docket.unsettled)
+            return redirect(
+                docket.address(next((pk for pk in later + earlier if pk in alike), None))
+            )
 
     item = current.item
     reports = list(item.case.run_case.reports.all())
@@ -105,12 +116,18 @@ def dispute(request: Request, study: Study, round_id: int, item_id: int) -> Http
 
 def _docket(request: Request, study: Study, round_id: int) -> Docket:
     round_ = get_object_or_404(study.rounds, pk=round_id)
-    by_case = disputes_of(actor=request.user, round_=round_)
-    if request.GET.get("by") != "field":
-        return Docket(round_, "case", by_case)
-    keys = round_.run.field_keys
-    by_field = sorted(by_case, key=lambda dispute: keys.index(dispute.field.key))
-    return Docket(round_, "field", by_field)
+    by = "field" if request.GET.get("by") == "field" else "case"
+    items = items_of(actor=request.user, round_=round_, by_field=by == "field")
+    standings = count_standings(actor=request.user, round_=round_)
+    unsettled = set(standings.unsettled.values_list("pk", flat=True))
+    listed = items.filter(can_be_settled()).annotate(is_disputed=is_disputed())
+    disputed = dict(listed.values_list("pk", "is_disputed"))
+    return Docket(
+        *(round_, by, items, standings.counts),
+        disputes=list(disputed),
+        unsettled=[pk for pk in disputed if pk in unsettled],
+        lone=[pk for pk in disputed if not disputed[pk]],
+    )
 
 
 def _typed(request: Request, dispute: Standing) -> dict[str, object]:
@@ -125,5 +142,6 @@ def _decide(request: Request, dispute: Standing, form: DecisionForm) -> str:
     if data["exclude"]:
         exclude(actor=request.user, **decision)
         return "excluded"
-    settled = settle(actor=request.user, answer=data["take"] or data["answer"], **decision)
-    return f"settled as {answer_in_words(settled.answer, dispute.field)}"
+    answer = canonical_answer(dispute.field, data["take"] or data["answer"])
+    settle(actor=request.user, answer=data["take"] or data["answer"], **decision)
+    return f"settled as {answer_in_words(answer, dispute.field)}"

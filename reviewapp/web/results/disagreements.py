@@ -8,7 +8,7 @@ from django.template.response import TemplateResponse
 
 from reviewapp.access.roles import Permission
 from reviewapp.analyses.rounds.wording import PATTERNS, cause_in_words
-from reviewapp.references.standings import standings_of
+from reviewapp.references.standings import items_of, standings_of
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, page_of, shows, study_page
 from reviewapp.web.results.report import report_of
@@ -47,8 +47,12 @@ def _behind(request: Request, report: dict[str, Any]) -> dict[str, Any]:
         for facet, name in names.items()
     ]
     wanted = {(row["case"], row["field"]) for row in matching()}
-    standings = standings_of(actor=request.user, round_=round_)
-    shown = [standing for standing in standings if (standing.case.pk, standing.field.key) in wanted]
-    page = page_of(request, shown)
+    items = items_of(actor=request.user, round_=round_)
+    # As published, a blank verdict is a Disagree.
+    doubted = items.exclude(disagree=0, missing=0).values_list(
+        "pk", "case__run_case__case", "value__field"
+    )
+    page = page_of(request, [pk for pk, case, key in doubted if (case, key) in wanted])
+    page.object_list = standings_of(items.filter(pk__in=page.object_list))
     shows(request, round_.study, (standing.case.pk for standing in page))
     return {"facets": facets, "page": page}

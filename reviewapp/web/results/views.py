@@ -2,6 +2,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import Count, F, Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
@@ -9,9 +10,9 @@ from django.template.response import TemplateResponse
 from analytics.consensus import ALL_FIELDS
 from reviewapp.access.roles import Permission
 from reviewapp.analyses.models import Analysis
-from reviewapp.references.models import Answer
 from reviewapp.references.operations import Draft, draft_reference
-from reviewapp.reviews.models import Round
+from reviewapp.references.standings import can_be_settled, is_disputed
+from reviewapp.reviews.models import Outcome, Round
 from reviewapp.reviews.practice import feedback_for_study
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, study_page
@@ -43,16 +44,23 @@ def results(request: Request, study: Study, round_id: int) -> HttpResponse:
         )
     context = report_of(request, study, round_id)
     analysis, draft = context["analysis"], draft_reference(actor=request.user, round_=round_)
-    context |= {
-        "draft": draft,
-        "given": sum((answer.agree or 0) + (answer.disagree or 0) for answer in draft.answers),
-        "missing": sum(answer.missing or 0 for answer in draft.answers),
-    }
+    own = Q(carried_from=None)
+    context |= {"draft": draft} | draft.items.aggregate(
+        given=Sum(F("agree") + F("disagree"), filter=own, default=0),
+        blank=Sum("missing", filter=own, default=0),
+        carried=Count("carried_from"),
+        settleable=Count("pk", filter=can_be_settled()),
+        lone=Count("pk", filter=Q(disagree__gt=0) & ~is_disputed()),
+    )
     if analysis.has_tables:
-        overall, *lines = _lines(analysis, round_, draft)
-        context |= {"overall": overall, "lines": sorted(lines, key=lambda line: line.weakness)}
+        context |= (
+            _certificates(analysis) if round_.certifies else _figures(analysis, round_, draft)
+        )
         if round_.cases.filter(items__answer_first=True).exists():
             context["sway"] = analysis.table("sway").by_key
+        if round_.planted_share:
+            rows = analysis.table("catches").records
+            context["catches"] = list(zip(rows, round_.seats.all(), strict=True))
     return TemplateResponse(request, "results/results.html", context)
 
 
@@ -61,20 +69,39 @@ def part(request: Request, study: Study, round_id: int, template: str) -> HttpRe
     return TemplateResponse(request, template, report_of(request, study, round_id))
 
 
+def _certificates(analysis: Analysis) -> dict[str, Any]:
+    rows = analysis.table("certificates").records
+    return {
+        "certificates": [row | {"right": row["reviewed"] - row["errors"]} for row in rows],
+        "decisions": dict(Counter(row["decision"] for row in rows)),
+    }
+
+
+def _figures(analysis: Analysis, round_: Round, draft: Draft) -> dict[str, Any]:
+    overall, *lines = _lines(analysis, round_, draft)
+    return {"overall": overall, "lines": sorted(lines, key=lambda line: line.weakness)}
+
+
 def _lines(analysis: Analysis, round_: Round, draft: Draft) -> list[Line]:
     """All fields together, and then each."""
     agreement = analysis.table("agreement").by_key
+
+    def agreement_on(key: str) -> dict[str, Any]:
+        return agreement.get(key, {"field": key, "ac1": None, "is_carried": True})
+
     if round_.estimates_accuracy:
-        accuracy = analysis.table("accuracy").by_key
         return [
-            Line(row["label"], row, agreement[key], row["tp"] + row["tn"], row["n"])
-            for key, row in accuracy.items()
+            Line(row["label"], row, agreement_on(key), row["tp"] + row["tn"], row["n"])
+            for key, row in analysis.table("accuracy").by_key.items()
         ]
-    accepted, shown = Counter[str](), Counter[str]()
-    for answer in draft.answers:
-        shown.update([ALL_FIELDS, answer.field])
-        if answer.status == Answer.Status.ACCEPTED:
-            accepted.update([ALL_FIELDS, answer.field])
+    counts = {"accepted": Count("pk", filter=Q(outcome=Outcome.ACCEPTED)), "out_of": Count("pk")}
+    fields = round_.run.schema_version.schema.by_key
     return [
-        Line(row["label"], {}, row, accepted[key], shown[key]) for key, row in agreement.items()
+        Line("All fields", {}, agreement_on(ALL_FIELDS), **draft.items.aggregate(**counts)),
+        *(
+            Line(fields[key].label, {}, agreement_on(key), *numbers)
+            for key, *numbers in draft.items.order_by()
+            .values_list("value__field")
+            .annotate(**counts)
+        ),
     ]

@@ -49,7 +49,7 @@ def stored(request: Request, assignment_id: int) -> JsonResponse:
     """How the case stands now, for a page that another may have overtaken."""
     assignment = _find(request, assignment_id)
     read_only = verdicts.why_read_only(assignment.seat.round, assignment)
-    return JsonResponse({"outcome": "done", "stored": _now(assignment), "read_only": read_only})
+    return JsonResponse({"outcome": "done", "read_only": read_only} | _now(assignment))
 
 
 @require_POST
@@ -98,9 +98,12 @@ def submit(request: Request, assignment_id: int) -> JsonResponse:
     assignment = _find(request, assignment_id)
     posted = cleaned(SubmitForm(request.POST))
     try:
-        verdicts.submit_case(actor=request.user, assignment=assignment, **posted)
+        is_submitted = verdicts.submit_case(actor=request.user, assignment=assignment, **posted)
     except verdicts.Stale as refusal:
-        return refuse(refusal, stored=_now(assignment))
+        return refuse(refusal, **_now(assignment))
+    if not is_submitted:
+        messages.warning(request, "This case had a planted value. Judge the real one, then submit.")
+        return JsonResponse({"outcome": "done", "next": reverse("review", args=[assignment.pk])})
     return _move_on(request, assignment, "submitted")
 
 
@@ -127,8 +130,11 @@ def _find_row(request: Request, verdict_id: int) -> Row:
     return Row(verdict.assignment.seat.round.run.schema.by_key[verdict.item.value.field], verdict)
 
 
-def _now(assignment: Assignment) -> object:
-    return all_stored(rows_of(assignment, assignment.seat.round.run.schema))
+def _now(assignment: Assignment) -> dict[str, object]:
+    """A page that shows fewer revealed values than this says must load itself again."""
+    rows = rows_of(assignment, assignment.seat.round.run.schema)
+    revealed = sum(row.revealed is not None for row in rows)
+    return {"stored": all_stored(rows)} | ({"revealed": revealed} if revealed else {})
 
 
 def _store(

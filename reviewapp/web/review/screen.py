@@ -6,7 +6,8 @@ from itertools import chain, repeat
 
 from extraction.fields import Field, FieldType
 from extraction.schema import Schema
-from reviewapp.reviews.models import Assignment, Verdict
+from reviewapp.reviews.models import Assignment, Plant, Verdict
+from reviewapp.runs.models import StoredValue
 from reviewapp.studies.models import Report
 from reviewapp.web.evidence import MarkedReport, cue_spans, mark_reports
 from reviewapp.web.templatetags.answers import answer_in_words
@@ -21,12 +22,29 @@ _OPTION_KEYS = "123456789QWERTY"
 class Row:
     field: Field
     verdict: Verdict
+    plant: Plant | None = None
+
+    @property
+    def shown(self) -> StoredValue:
+        item = self.verdict.item
+        if self.plant and not self.plant.is_revealed:
+            return self.plant.shown(self.field, item.value)
+        return item.shown
+
+    @property
+    def revealed(self) -> Plant | None:
+        return self.plant if self.plant and self.plant.is_revealed else None
 
 
 def rows_of(assignment: Assignment, schema: Schema) -> list[Row]:
     verdicts = assignment.verdicts.select_related("item__value", "item__correction__value")
     by_key = {verdict.item.value.field: verdict for verdict in verdicts}
-    return [Row(field, by_key[field.key]) for field in schema.fields if field.key in by_key]
+    plants = {plant.item_id: plant for plant in assignment.plants.all()}
+    return [
+        Row(field, verdict, plants.get(verdict.item_id))
+        for field in schema.fields
+        if (verdict := by_key.get(field.key))
+    ]
 
 
 def keyed_options(field: Field) -> list[tuple[str, str]]:
@@ -40,7 +58,7 @@ def marked(
 ) -> list[MarkedReport]:
     spans = {f"cue:{row.field.key}": cue_spans(row.field, reports) for row in rows}
     if with_evidence:
-        spans |= {row.field.key: [*row.verdict.item.shown.spans] for row in rows}
+        spans |= {row.field.key: [*row.shown.spans] for row in rows}
     return mark_reports(reports, spans)
 
 

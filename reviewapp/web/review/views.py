@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from reviewapp.reviews.models import Assignment, Verdict
-from reviewapp.reviews.verdicts import open_case, why_read_only
+from reviewapp.reviews.verdicts import open_case, open_queue, why_read_only
 from reviewapp.reviews.visibility import assignments_of, lost_seats_of, seats_of
 from reviewapp.reviews.worklist import case_to_resume, cases_of, standing_of
 from reviewapp.web.pages import Request, frame, page_of, shows
@@ -16,6 +16,8 @@ def queue(request: Request, seat_id: int) -> HttpResponse:
     seat = seats_of(request.user).select_related("round__study").filter(pk=seat_id).first()
     if not seat:
         return _lost_seat(request, seat_id)
+    if seat.round.certifies and not case_to_resume(seat):
+        open_queue(actor=request.user, seat=seat)
     context = {
         "seat": seat,
         "round": seat.round,

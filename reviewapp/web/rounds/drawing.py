@@ -7,9 +7,10 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from reviewapp.access.roles import Permission
+from reviewapp.reviews.forecast import forecast
 from reviewapp.reviews.frames import tokens_of
 from reviewapp.reviews.models import Method, SampledCase
-from reviewapp.reviews.rounds import open_round
+from reviewapp.reviews.rounds import USUAL_PANEL, open_round
 from reviewapp.reviews.sampling import Sampling, draw
 from reviewapp.runs.models import Run
 from reviewapp.studies.models import Study
@@ -42,23 +43,28 @@ def preview(request: Request, study: Study) -> HttpResponse:
     context: dict[str, Any] = {"form": form}
     if form.is_valid():
         with refusals_on(form):
-            context |= _preview(form.cleaned_data["run"], form.sampling())
+            panel = len(request.POST.getlist("panel")) or USUAL_PANEL
+            carry = not (form.cleaned_data["ask_again"] or request.POST.get("is_practice"))
+            context |= _preview(form.cleaned_data["run"], form.sampling(), panel, carry=carry)
     return TemplateResponse(request, "rounds/preview.html", context)
 
 
-def _preview(run: Run, sampling: Sampling) -> dict[str, Any]:
+def _preview(run: Run, sampling: Sampling, panel: int, *, carry: bool) -> dict[str, Any]:
     sample = draw(run, sampling)
     drawn = sample.drawn
     practised = SampledCase.objects.filter(round__study=run.study, round__is_practice=True)
     practised_ids = set(practised.values_list("run_case__case__identifier", flat=True))
+    expected = forecast(run, sampling, sample, panel=panel, carry=carry)
     return {
         "digest": sample.frame.digest,
         "coverage": sample.coverage,
         "drawn": len(drawn),
         "case_ids": list(drawn["case_id"][:LISTED_CASES]),
-        "values": int(drawn["values"].sum()),
+        "values": expected.values - expected.carried,
         "practised": int(drawn["case_id"].isin(practised_ids).sum()),
         "is_sample": sampling.method in (Method.STRATIFIED, Method.SIMPLE),
+        "certifies": sampling.method is Method.CERTIFYING,
+        "forecast": expected,
         "has_cutoffs": bool(sampling.cutoffs),
         "plot": plot_of(sample, tokens_of(run)),
     }

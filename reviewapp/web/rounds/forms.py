@@ -3,28 +3,30 @@ from collections import Counter
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from reviewapp.access.models import User
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.names import NAME_LENGTH, suggest_name
+from reviewapp.reviews import planting
 from reviewapp.reviews.answer_first import USUAL_SHARE
 from reviewapp.reviews.frames import drawable
 from reviewapp.reviews.models import Method, Round
 from reviewapp.reviews.rounds import USUAL_PANEL
-from reviewapp.reviews.sampling import Sampling
+from reviewapp.reviews.sampling import USUAL_SIZE, USUAL_THRESHOLD, Sampling, repeatable_rounds
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.progress import progress_of
 from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import reviewers_of
 from reviewapp.web.forms import offer
 
-USUAL_SIZE = 50
+AGAIN = "again"  # in place of a method: an earlier round's cases
 _METHODS = {
     Method.STRATIFIED: "spread over the kinds of report, and over rich and sparse cases",
     Method.SIMPLE: "every case is as likely as any other",
     Method.CHOSEN: "a list of your own, which stands for no cohort",
     Method.FLAGGED: "only what a check has doubted, with no estimate of accuracy",
+    Method.CERTIFYING: "cases in random order, and a field leaves once it is decided",
 }
 
 
@@ -51,10 +53,25 @@ class SamplingForm(forms.Form):
     size = forms.IntegerField(label="Number of cases", min_value=1, required=False)
     method = forms.TypedChoiceField(
         label="Draw",
-        choices=[(method.value, f"{method.label}: {gloss}") for method, gloss in _METHODS.items()],
-        coerce=Method,
+        coerce=lambda chosen: chosen if chosen == AGAIN else Method(chosen),
         initial=Method.STRATIFIED.value,
         widget=forms.RadioSelect,
+    )
+    repeats = forms.ModelChoiceField(
+        Round.objects.none(), label="The cases of", required=False, empty_label=None
+    )
+    threshold = forms.IntegerField(
+        label="Accuracy to certify, in percent",
+        min_value=50,
+        max_value=99,
+        initial=round(USUAL_THRESHOLD * 100),
+        required=False,
+    )
+    cap = forms.IntegerField(
+        label="Most cases for a field",
+        min_value=1,
+        required=False,
+        help_text="Leave it empty for just enough to certify a field that has two errors.",
     )
     cutoffs = forms.BooleanField(label="Use the schema's cut-offs", required=False)
     case_ids = forms.CharField(
@@ -73,6 +90,12 @@ class SamplingForm(forms.Form):
         help_text="With none ticked, all are reviewed.",
     )
     flag_source = forms.SlugField(required=False, widget=forms.HiddenInput)
+    ask_again = forms.BooleanField(
+        label="Ask again about what earlier rounds have answered",
+        required=False,
+        help_text="Otherwise those verdicts are carried over, if the reports and the definition "
+        "are the same.",
+    )
 
     def __init__(self, data: Any, *, study: Study, wanted_run: str = "") -> None:
         super().__init__(data)
@@ -84,6 +107,11 @@ class SamplingForm(forms.Form):
         self.runs = reviewable_runs(study).filter(Q(cell=None) | asked_for | is_adopted)
         self.runs = self.runs or reviewable_runs(study).filter(cell__repeat=0)
         offer(self, run=self.runs)
+        self.repeatable = repeatable_rounds(study)
+        methods = {method.value: f"{method.label}: {gloss}" for method, gloss in _METHODS.items()}
+        if self.repeatable:
+            methods[AGAIN] = "An earlier round's cases again: only what has changed is asked"
+        offer(self, method=methods, repeats=self.repeatable)
         labels = {field.key: field.label for run in self.runs for field in run.fields}
         offer(self, field_keys=labels)
         if cutoffs := next(filter(None, map(_cutoffs_of, self.runs)), None):
@@ -97,8 +125,13 @@ class SamplingForm(forms.Form):
 
     def clean(self) -> None:
         lacks_size = self.cleaned_data.get("size", 0) is None
-        if lacks_size and self.cleaned_data.get("method") is not Method.CHOSEN:
+        method = self.cleaned_data.get("method")
+        if lacks_size and method not in (Method.CHOSEN, Method.CERTIFYING, AGAIN):
             self.add_error("size", "Say how many cases to draw.")
+        if method is Method.CERTIFYING and self.cleaned_data.get("threshold", 0) is None:
+            self.add_error("threshold", "Say what accuracy to certify.")
+        if method == AGAIN and self.cleaned_data.get("repeats", 0) is None:
+            self.add_error("repeats", "Choose the earlier round.")
         run = self.cleaned_data.get("run")
         if run and self._wants_cutoffs() and not _cutoffs_of(run):
             self.add_error("cutoffs", "The schema of this run has no cut-offs.")
@@ -110,16 +143,20 @@ class SamplingForm(forms.Form):
     def sampling(self) -> Sampling:
         """The page hides the settings that a method does not use, so they are ignored."""
         data = self.cleaned_data
-        method = data["method"]
+        method, common = data["method"], {"seed": data["seed"], "fields": tuple(data["field_keys"])}
+        if method == AGAIN:
+            return Sampling.repeating(data["repeats"], **common)
+        if method is Method.CERTIFYING:
+            threshold = data["threshold"] / 100
+            return Sampling(method=method, size=data["cap"] or 0, threshold=threshold, **common)
         ids = data["case_ids"].splitlines() if method is Method.CHOSEN else []
         return Sampling(
             method=method,
-            seed=data["seed"],
             size=0 if method is Method.CHOSEN else data["size"],
             cutoffs=_cutoffs_of(data["run"]) if self._wants_cutoffs() else {},
             case_ids=tuple(filter(None, map(str.strip, ids))),
-            fields=data["field_keys"],
             flag_source=data["flag_source"] if method is Method.FLAGGED else "",
+            **common,
         )
 
 
@@ -138,6 +175,14 @@ class RoundForm(SamplingForm):
         initial=round(USUAL_SHARE * 100),
         help_text="On this share of the values that are not free text, reviewers give their own "
         "answer before they see the model's. It measures how far the model sways them.",
+    )
+    planted = forms.IntegerField(
+        label="Planted wrong values, in percent",
+        min_value=0,
+        max_value=round(planting.MOST * 100),
+        initial=round(planting.USUAL_SHARE * 100),
+        required=False,
+        help_text="The panel is told. How many each reviewer catches shows whether they look.",
     )
     is_practice = forms.BooleanField(
         label="This is a practice round",
@@ -168,15 +213,22 @@ class RoundForm(SamplingForm):
                 "size": min(USUAL_SIZE, drawable(run.cases.all()).count()),
                 "seed": secrets.randbelow(100_000),
             }
+            earlier = self.repeatable.annotate(size=Count("cases")).order_by("-size", "-pk").first()
+            if earlier and earlier.run_id != run.pk and earlier.size >= self.initial["size"]:
+                self.initial["method"] = AGAIN
+            self.initial["repeats"] = earlier
             if flag_source:
                 self.initial.update(method=Method.FLAGGED.value, flag_source=flag_source)
 
     def arguments(self) -> dict[str, Any]:
         data = self.cleaned_data
+        planted = data["planted"]
         return {
             **{name: data[name] for name in ("name", "run", "panel", "is_practice", "previewed")},
             "sampling": self.sampling(),
             "answer_first_share": data["answer_first"] / 100,
+            "planted_share": planting.USUAL_SHARE if planted is None else planted / 100,
+            "carry": not data["ask_again"],
         }
 
 

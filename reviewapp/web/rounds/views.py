@@ -8,7 +8,8 @@ from django.template.response import TemplateResponse
 from django_htmx.http import HttpResponseClientRefresh
 
 from reviewapp.access.roles import Permission
-from reviewapp.reviews.models import Item, Seat
+from reviewapp.reviews.judgements import counted_items
+from reviewapp.reviews.models import Seat
 from reviewapp.reviews.progress import panel_progress
 from reviewapp.reviews.rounds import close_round, replace_reviewer
 from reviewapp.reviews.visibility import is_blinded
@@ -34,9 +35,10 @@ def round_page(request: Request, study: Study, round_id: int) -> HttpResponse:
     round_ = get_object_or_404(study.rounds, pk=round_id)
     context = {"round": round_, "progress": panel_progress(actor=request.user, round_=round_)}
     if not request.htmx:
-        items = Item.objects.filter(case__round=round_).aggregate(
+        items = counted_items(round_).aggregate(
             count=Count("pk"),
             fields=Count("value__field", distinct=True),
+            carried=Count("carried_from"),
             first=Count("pk", filter=Q(answer_first=True)),
         )
         return TemplateResponse(request, "rounds/round.html", context | {"shown": items})

@@ -12,7 +12,7 @@ from reviewapp.datasets.changes import cases_to_read_again
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.references.models import Answer
 from reviewapp.references.operations import draft_reference
-from reviewapp.reviews.models import Round, Verdict
+from reviewapp.reviews.models import Item, Round, Verdict
 from reviewapp.reviews.progress import panel_progress
 from reviewapp.reviews.rounds import USUAL_PANEL
 from reviewapp.runs.models import Run
@@ -152,5 +152,8 @@ def _reference(study: Study, manages: bool) -> Step:
 def _last_closed(study: Study) -> Round | None:
     """The latest that counts for something."""
     given = Verdict.objects.filter(assignment__seat__round=OuterRef("pk")).exclude(agrees=None)
-    counted = study.rounds.filter(Exists(given), is_practice=False).exclude(closed_at=None)
+    carried = Item.objects.filter(case__round=OuterRef("pk")).exclude(carried_from=None)
+    counted = study.rounds.filter(Exists(given) | Exists(carried), is_practice=False).exclude(
+        closed_at=None
+    )
     return counted.order_by("closed_at").last()

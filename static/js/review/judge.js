@@ -2,7 +2,7 @@
 
 import { current, elements, following, goTo, select } from "./fields.js";
 import { listen } from "./keys.js";
-import { announce, canChange, leaveBy, warn } from "./page.js";
+import { announce, canChange, leaveBy, reloadsToReveal, warn } from "./page.js";
 import { Row } from "./row.js";
 import { keepSaved, saveAll, stored, warnOfUnsaved } from "./saving.js";
 
@@ -80,7 +80,7 @@ async function leave(button, done) {
   if (!unfit) {
     const revisions = rows.reduce((sum, row) => sum + row.verdict.revision, 0);
     const reply = await leaveBy(button, { revisions });
-    if (!reply) return;
+    if (!reply || reloadsToReveal(reply)) return;
     if (reply.outcome === "stale") refresh(reply);
     notice = reply.outcome === "stale" ? reply : { ...reply, problem: `The case is not ${done}. ${reply.problem}` };
   } else if (unfit.verdict.rival) {

@@ -47,6 +47,14 @@ export async function leaveBy(button, fields) {
   return reply;
 }
 
+// Planted values were revealed from another tab, or by a request whose reply was lost.
+export function reloadsToReveal({ revealed = 0 }) {
+  if (revealed <= document.querySelectorAll(".revealed").length) return false;
+  isLeaving = true;
+  location.reload();
+  return true;
+}
+
 // Back can restore a page as it was, with verdicts that have changed since.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 

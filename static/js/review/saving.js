@@ -1,7 +1,7 @@
 // Keeps a case's rows and the server in step: through an outage, a new sign-in, a reload and other tabs.
 
 import { onAnswer } from "../session.js";
-import { canChange, isLeaving, makeReadOnly, retry, warn } from "./page.js";
+import { canChange, isLeaving, makeReadOnly, reloadsToReveal, retry, warn } from "./page.js";
 import { request, tabs } from "./server.js";
 
 const LOOK_EVERY = 10_000; // for what was changed on another computer
@@ -36,7 +36,7 @@ export function keepSaved(rows, take = (row, now) => row.verdict.replace(now)) {
     const reply = await request(storedUrl);
     if (isLeaving || mine !== looks) return;
     if (reply.outcome === "gone" && canChange()) makeReadOnly(reply.problem);
-    if (reply.outcome !== "done") return;
+    if (reply.outcome !== "done" || reloadsToReveal(reply)) return;
     // A row that was saved in the meantime is newer than this reply.
     rows.forEach((row, index) => row.verdict.revision === revisions[index] && take(row, reply.stored[row.key]));
     if (reply.read_only && canChange()) makeReadOnly(reply.read_only);

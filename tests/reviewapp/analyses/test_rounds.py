@@ -34,7 +34,6 @@ def test_invariant_8_accuracy_is_weighted_and_comes_out_the_same_again():
 
     rejected = round_.cases.get(run_case__case__identifier__startswith="P").run_case.case
     settle(actor=SYSTEM, item=item(round_, str(rejected), "sex"), answer="male", revision=0)
-    study.analyses.all().delete()
     assert analyze(round_, "accuracy") == table
 
 

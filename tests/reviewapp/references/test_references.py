@@ -100,7 +100,7 @@ def test_a_decision_needs_a_readable_answer_or_a_reason(disputed):
     assert not disputed.adjudications.exists()
 
 
-def test_a_majoritys_proposal_can_be_overruled_but_an_accepted_value_cannot():
+def test_a_majoritys_proposal_can_be_overruled_but_a_value_that_all_accepted_cannot():
     round_ = agree_with_all(small_round(cases=1))
     vote(round_, "C1", "ecog_status", "2", "2")
     with pytest.raises(Refused, match="still open"):

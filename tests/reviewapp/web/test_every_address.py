@@ -243,11 +243,14 @@ def test_invariant_4_flipping_a_peers_verdicts_changes_nothing_that_the_panel_ca
 
 
 def test_the_same_flip_does_show_once_the_round_is_closed(world):
-    factories.close(world.current)
     client = client_of(world, "insider")
     address = reverse("adjudication", args=[world.study.pk, world.current.pk])
-    before = fetch(client, "GET", address)
+    with transaction.atomic():
+        factories.close(world.current)
+        before = fetch(client, "GET", address)
+        transaction.set_rollback(True)
     flip_the_peer(world)
+    factories.close(world.current)
     assert fetch(client, "GET", address) != before
     assert RUN_NAME in fetch(client, "GET", reverse("runs", args=[world.study.pk]))[2]
 

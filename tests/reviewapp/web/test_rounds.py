@@ -121,7 +121,7 @@ def test_the_plot_of_100_000_cases_stays_small_and_marks_every_drawn_one():
         }
     )
     tokens = Tokens(dict(enumerate(rng.integers(0, 30_000, size).tolist())), estimated=True)
-    plot = plot_of(Sample(Frame(cases, {}), cases), tokens)
+    plot = plot_of(Sample(Frame(cases, {}), cases, coverage=None), tokens)
     assert sum(each.path.count("M") for each in plot.layers if each.fate == "drawn") == 50
     assert sum(each.path.count("M") for each in plot.layers) <= MAX_MARKS + 50
     assert [label for label, _ in plot.legend][3:] == ["other reports"]

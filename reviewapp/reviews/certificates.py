@@ -1,0 +1,63 @@
+"""What a closed round that certifies shows of each field."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+from analytics.certification import Decision, Rule, Stop, accuracy_bounds
+from analytics.rotation import PAIR
+from extraction.fields import Field
+from reviewapp.access.actors import Actor
+from reviewapp.reviews.dealing import rules_of
+from reviewapp.reviews.judgements import Judgement, Status, judgements_of
+from reviewapp.reviews.models import Item, Outcome, Round
+from reviewapp.reviews.visibility import require_results
+
+
+@dataclass(frozen=True)
+class Certificate:
+    field: Field
+    rule: Rule
+    stop: Stop
+    values: list[Judgement]  # those that it rests on
+    # It would be certified, had every reviewer been looking.
+    is_withheld: bool
+
+    @property
+    def decision(self) -> Decision:
+        return Decision.UNDECIDED if self.is_withheld else self.stop.decision
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        _, reviewed, errors, _ = self.stop
+        return accuracy_bounds(cohort=self.rule.cohort, reviewed=reviewed, errors=errors)
+
+
+def certificates_of(*, actor: Actor, round_: Round) -> Iterator[Certificate]:
+    """By the settled answers, so a decision on a dispute can give a certificate or take it away."""
+    require_results(actor, round_)
+    by_field = defaultdict(list)
+    items = Item.objects.filter(case__round=round_).order_by("case__position")
+    for judgement in judgements_of(items):
+        by_field[judgement.field.key].append(judgement)
+    rules = rules_of(round_)
+    for field in (field for field in round_.run.fields if field.key in rules):
+        unbroken = list(takewhile(_is_fully_judged, by_field[field.key]))
+        stop = rules[field.key].follow(not one.is_right for one in unbroken)
+        values = unbroken[: stop.reviewed]
+        is_doubtful = any(map(_rests_on_one_reviewer, values))
+        is_withheld = is_doubtful and stop.decision is Decision.CERTIFIED
+        yield Certificate(field, rules[field.key], stop, values, is_withheld)
+
+
+def _is_fully_judged(judgement: Judgement) -> bool:
+    """A tie that was excluded will never be settled, so it counts, as not right."""
+    if judgement.outcome is Outcome.SPARE:
+        return False
+    return judgement.is_right is not None or judgement.status is Status.EXCLUDED
+
+
+def _rests_on_one_reviewer(judgement: Judgement) -> bool:
+    attentive = judgement.agree - judgement.inattentive
+    return judgement.status is Status.ACCEPTED and attentive < PAIR

@@ -1,0 +1,163 @@
+"""What a closed round's verdicts, and the decisions on them, say of each value.
+
+A carried item has neither of its own, and follows the item that it was carried from. So one
+question has one right answer, in whichever round it is settled.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cache
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
+
+from extraction.fields import Field
+from extraction.schema import Schema
+from extraction.schema.lineage import counterparts
+from extraction.values import Content, load, load_answer
+from reviewapp.reviews.bulk import batches
+from reviewapp.reviews.models import Item, Outcome, Round, Verdict
+from reviewapp.studies.models import SchemaVersion
+
+
+class Status(StrEnum):
+    """Where a value's right answer comes from. A reference's answers have the same words."""
+
+    ACCEPTED = "accepted"
+    PROPOSED = "proposed"
+    ADJUDICATED = "adjudicated"
+    CARRIED = "carried"
+    EXCLUDED = "excluded"
+    UNSETTLED = "unsettled"
+
+
+@dataclass(frozen=True)
+class Judgement:
+    item_id: int
+    case_id: int  # of the study's case
+    schema: Schema
+    field: Field
+    shown: Content
+    outcome: Outcome
+    agree: int
+    disagree: int
+    missing: int
+    inattentive: int
+    is_carried: bool
+    status: Status = Status.UNSETTLED
+    answer: str = ""  # blank where the right answer is not known
+
+    @property
+    def is_disputed(self) -> bool:
+        return self.status is not Status.ACCEPTED
+
+    @property
+    def is_unsettled(self) -> bool:
+        return self.status is Status.UNSETTLED
+
+    @property
+    def is_right(self) -> bool | None:
+        """By the settled answer, or else by the majority."""
+        if self.answer and self.is_disputed:
+            return load_answer(self.field, self.answer).matches(self.shown)
+        return {Outcome.ACCEPTED: True, Outcome.REJECTED: False}.get(self.outcome)
+
+
+def counted_items(round_: Round) -> QuerySet[Item]:
+    return Item.objects.filter(case__round=round_).exclude(outcome=Outcome.SPARE)
+
+
+def is_decided() -> Q:
+    """A filter on items. Decisions belong to the app above, so they are reached by relation."""
+    decided = Item.objects.filter(adjudications__isnull=False).values("pk")
+    return Q(pk__in=decided) | Q(carried_from__in=decided)
+
+
+def in_words_of(answer: str, *, field: Field, source: Schema, target: Schema) -> str:
+    """An answer to a field of `source`, with its options as `target` names them."""
+    counterpart = counterparts(source, target)[field.key]
+    return answer and counterpart.carry(load_answer(field, answer)).answer
+
+
+def judgements_of(items: QuerySet[Item]) -> Iterator[Judgement]:
+    """In the order of `items`, in a few queries for each batch."""
+    schema_of = cache(lambda version: SchemaVersion.objects.get(pk=version).schema)
+
+    def unsettled(rows: list[Any]) -> Iterator[Judgement]:
+        for item, origin, case, version, key, text, state, outcome, *votes in rows:
+            schema = schema_of(version)
+            field = schema.by_key[key]
+            agree, disagree, missing, inattentive = votes
+            yield Judgement(
+                *(item, case, schema, field, load(field, text, state), Outcome(outcome)),
+                *(agree, disagree, missing, inattentive),
+                is_carried=origin is not None,
+            )
+
+    for rows in batches(_rows(items).iterator(2000)):
+        origins = {item: origin for item, origin, *_ in rows if origin}
+        earlier = list(_rows(Item.objects.filter(pk__in=origins.values())))
+        here = list(unsettled(rows))
+        judged = _settled([*unsettled(earlier), *(one for one in here if not one.is_carried)])
+        for one in here:
+            origin = judged[origins.get(one.item_id, one.item_id)]
+            yield _following(one, origin) if one.is_carried else origin
+
+
+def _rows(items: QuerySet[Item]) -> QuerySet[Item, Any]:
+    return items.values_list(
+        *("pk", "carried_from", "case__run_case__case", "case__round__run__schema_version"),
+        "value__field",
+        Coalesce("correction__text", "value__text"),
+        Coalesce("correction__state", "value__state"),
+        *("outcome", "agree", "disagree", "missing", "inattentive"),
+    )
+
+
+def _settled(judgements: list[Judgement]) -> Mapping[int, Judgement]:
+    decided = Item.objects.filter(
+        pk__in=[one.item_id for one in judgements], adjudications__isnull=False
+    )
+    in_force = dict(
+        decided.order_by("adjudications__revision").values_list("pk", "adjudications__answer")
+    )
+    rejected = [one.item_id for one in judgements if one.outcome is Outcome.REJECTED]
+    proposing = Verdict.objects.filter(item__in=rejected, assignment__is_withdrawn=False)
+    proposals = defaultdict(list)
+    for item, proposed in proposing.exclude(proposed="").values_list("item", "proposed"):
+        proposals[item].append(proposed)
+
+    def settled(one: Judgement) -> Judgement:
+        if (answer := in_force.get(one.item_id)) is not None:
+            status = Status.ADJUDICATED if answer else Status.EXCLUDED
+        elif one.outcome is Outcome.ACCEPTED:
+            status, answer = Status.ACCEPTED, one.shown.answer
+        else:
+            answer = _majoritys_proposal(one, proposals[one.item_id])
+            status = Status.PROPOSED if answer else Status.UNSETTLED
+        return replace(one, status=status, answer=answer)
+
+    return {one.item_id: settled(one) for one in judgements}
+
+
+def _majoritys_proposal(judgement: Judgement, proposals: list[str]) -> str:
+    half = (judgement.agree + judgement.disagree + judgement.missing) / 2
+    contents = [load_answer(judgement.field, proposal) for proposal in sorted(proposals)]
+    return next((one.answer for one in contents if sum(map(one.matches, contents)) > half), "")
+
+
+def _following(carried: Judgement, origin: Judgement) -> Judgement:
+    is_scored = carried.outcome is Outcome.SCORED
+    if origin.status is Status.ACCEPTED and not is_scored:
+        return replace(carried, status=Status.ACCEPTED, answer=carried.shown.answer)
+    by_the_panel = origin.status in (Status.ACCEPTED, Status.PROPOSED)
+    return replace(
+        carried,
+        status=Status.CARRIED if is_scored and by_the_panel else origin.status,
+        answer=in_words_of(
+            origin.answer, field=origin.field, source=origin.schema, target=carried.schema
+        ),
+    )

@@ -1,0 +1,188 @@
+import re
+from collections import Counter
+
+import pytest
+from django.core.management import CommandError
+from django.db import transaction
+from django.urls import reverse
+
+from reviewapp.access.actors import SYSTEM
+from reviewapp.analyses.outdated import why_outdated
+from reviewapp.analyses.rounds.operations import analyze_round
+from reviewapp.analyses.work import finish
+from reviewapp.errors import Refused
+from reviewapp.privacy.erasure import erase_case
+from reviewapp.references.adjudication import settle
+from reviewapp.references.operations import freeze_reference
+from reviewapp.references.samples import is_random_sample
+from reviewapp.reviews.models import Method, Verdict
+from reviewapp.reviews.rounds import replace_reviewer
+from reviewapp.reviews.sampling import Sampling
+from tests import factories
+from tests.commands import command
+from tests.reviewapp.reviews.panels import item
+
+pytestmark = pytest.mark.django_db
+CASES = [f"C{number}" for number in range(1, 21)]
+
+
+@pytest.fixture
+def run():
+    study = factories.study(cases=0)
+    rows = "".join(f"{case},consultation,Seen as {case}.\n" for case in CASES)
+    factories.upload(study, f"case_id,kind,text\n{rows}")
+    return factories.values(study, {case: {"sex": "male", "ecog_status": "1"} for case in CASES})
+
+
+def certifying(run, panel=None, *, cap=0, **options):
+    """Of 20 cases, eight that are right certify 70%."""
+    sampling = Sampling(method=Method.CERTIFYING, threshold=0.7, size=cap, seed=1)
+    return factories.open_round(run, panel, sampling=sampling, **options)
+
+
+def in_order(round_):
+    return [str(case.run_case.case) for case in round_.cases.order_by("position")]
+
+
+def results(round_):
+    return finish(analyze_round(actor=SYSTEM, round_=round_))
+
+
+def decisions(round_):
+    rows = results(round_).table("certificates").records
+    return {row["field"]: (row["decision"], row["reviewed"]) for row in rows}
+
+
+def test_each_field_leaves_once_decided_and_the_round_feeds_no_raking(run, client):
+    round_ = certifying(run)
+    factories.review_all(round_, disagree={(case, "ecog_status") for case in CASES})
+    pairs = Verdict.objects.filter(is_third=False)
+    assert decisions(factories.close(round_)) == {
+        "sex": ("certified", 8),
+        "ecog_status": ("below", 3),
+    }
+    assert pairs.filter(item__value__field="sex").count() == 16
+    assert pairs.filter(item__value__field="ecog_status").count() <= 10
+    shares = Counter(pairs.filter(item__value__field="sex").values_list("assignment__seat"))
+    assert min(shares.values()) >= 4
+
+    client.force_login(factories.member(run.study, "coordinator"))
+    pages = ("results", "results_agreement", "results_disagreements", "round", "adjudication")
+    shown = [client.get(reverse(name, args=[run.study_id, round_.pk])).text for name in pages]
+    assert "Certified at least 70% accurate in these 20 cases." in shown[0]
+    with pytest.raises(CommandError, match="Ask for its certificates"):
+        command("analyze", run.study, "accuracy", "--round", round_)
+    rows, said = command("analyze", run.study, "certificates", "--round", round_)
+    assert (rows[0]["decision"], f"of the run “{run}”" in said) == ("below", True)
+
+    for case in round_.cases.filter(items__outcome="rejected"):
+        disputed = item(round_, str(case.run_case.case), "ecog_status")
+        settle(actor=SYSTEM, item=disputed, answer="2", revision=0)
+    assert not is_random_sample(freeze_reference(actor=SYSTEM, round_=round_))
+
+
+def test_a_split_waits_for_the_third_and_a_decision_can_take_a_certificate_away(run):
+    round_ = certifying(run)
+    one, two, slow = factories.panel(round_)
+    first = in_order(round_)[0]
+    while factories.review(round_, one, disagree={(first, "sex")}) + factories.review(round_, two):
+        pass
+    with transaction.atomic():
+        assert decisions(factories.close(round_))["sex"] == ("undecided", 0)
+        transaction.set_rollback(True)
+    round_.refresh_from_db()
+
+    factories.review_all(round_)
+    third = Verdict.objects.get(item=item(round_, first, "sex"), is_third=True)
+    assert third.assignment.seat.reviewer == slow
+    before = results(factories.close(round_))
+    row = before.table("certificates").by_key["sex"]
+    assert (row["decision"], row["ac1_low"] < row["ac1"] < row["ac1_high"] < 1) == (
+        "certified",
+        True,
+    )
+    assert before.table("agreement").by_key["sex"]["percent_agreement"] == 7 / 8
+
+    settle(actor=SYSTEM, item=third.item, answer="female", revision=0)
+    assert why_outdated(before)
+    assert decisions(round_)["sex"] == ("undecided", 8)
+
+
+def test_a_certificate_goes_out_of_date_and_then_says_what_it_does_not_cover():
+    run = factories.run(factories.study(cases=4), fields=["sex"])
+    round_ = factories.close(factories.review_all(certifying(run)))
+    before = results(round_)
+    assert "do not cover" not in " ".join(before.notes)
+    factories.reports(run.study, "C1", consultation="He is a man.")
+    assert why_outdated(before) == ["The reports of some of the run's cases have changed."]
+    assert "do not cover the run as it is now" in " ".join(results(round_).notes)
+
+
+def test_it_goes_on_after_a_replacement_and_an_erasure(run, client):
+    round_ = certifying(run)
+    spare = factories.member(run.study, "reviewer")
+    replace_reviewer(actor=SYSTEM, seat=round_.panel.first(), reviewer=spare)
+    for case_id in in_order(round_)[:2]:  # which are all that anyone holds
+        erase_case(actor=SYSTEM, case=run.study.cases.get(identifier=case_id))
+    client.force_login(spare)
+    assert "Start reviewing" in client.get(reverse("queue", args=[round_.panel.last().pk])).text
+    rows = results(factories.close(factories.review_all(round_))).table("certificates").records
+    assert {(row["decision"], row["cohort"]) for row in rows} == {("certified", 18)}
+
+
+def test_carried_verdicts_certify_without_anyone(run):
+    first = factories.close(factories.review_all(certifying(run)))
+    second = certifying(run, factories.panel(first), carry=True)
+    assert not Verdict.objects.filter(item__case__round=second).exists()
+    assert decisions(factories.close(second)) == decisions(first)
+    assert "tried to certify this run: 1" in " ".join(results(second).notes)
+
+
+def test_no_certificate_rests_on_a_seat_that_was_named(run):
+    round_ = factories.review_all(certifying(run))
+    round_.seats.filter(pk=round_.seats.first().pk).update(is_inattentive=True)
+    rows = results(factories.close(round_)).table("certificates").records
+    assert {row["reading"] for row in rows} == {
+        "Undecided: it rests on a reviewer who missed the planted values."
+    }
+
+
+def test_invariant_4_a_third_look_does_not_say_who_disagreed_or_that_anyone_did(
+    run, client, monkeypatch
+):
+    monkeypatch.setattr("reviewapp.reviews.dealing.THIRD_ANYWAY", 1)
+    round_ = certifying(run)
+    one, two, third = factories.panel(round_)
+    client.force_login(third)
+    split, seen = {(in_order(round_)[0], "sex")}, set()
+    for first, second in [(split, ()), ((), split), ((), ())]:
+        with transaction.atomic():
+            factories.review(round_, one, disagree=first)
+            factories.review(round_, two, disagree=second)
+            factories.review(round_, third)
+            looking = round_.seats.get(reviewer=third).assignments.get(submitted_at=None)
+            assert all(verdict.is_third for verdict in looking.verdicts.all())
+            pages = [("review", looking.pk), ("queue", looking.seat_id)]
+            text = "".join(client.get(reverse(name, args=[pk])).text for name, pk in pages)
+            seen.add(re.sub(r"\b[A-Za-z0-9]{64}\b|/\d+/", "", text))
+            transaction.set_rollback(True)
+    assert len(seen) == 1
+
+
+def test_it_is_refused_where_nothing_could_come_of_it(run):
+    with pytest.raises(Refused, match="three reviewers"):
+        certifying(run, [factories.member(run.study, "reviewer")])
+    with pytest.raises(Refused, match="not even a flawless field"):
+        certifying(run, cap=3)
+
+
+def test_the_page_forecasts_it_and_opens_it(run, client):
+    panel = [factories.member(run.study, "reviewer").pk for _ in range(3)]
+    client.force_login(factories.member(run.study, "coordinator"))
+    posted = {"run": run.pk, "method": "certifying", "threshold": 70, "seed": 1, "panel": panel}
+    preview = client.post(reverse("preview_round", args=[run.study_id]), posted).text
+    assert re.search(r"About 3\d from the whole panel", preview)
+    posted |= {"name": "Certify", "answer_first": 10}
+    page = client.post(reverse("new_round", args=[run.study_id]), posted, follow=True).text
+    assert "2 of 2 fields still to be decided" in page
+    assert run.rounds.get().planted_share == 0.03
