@@ -154,7 +154,7 @@ def speeds(repeats: int, rng: np.random.Generator) -> Iterator[dict[str, object]
     cohort, fields = np.arange(COHORT) < math.ceil(COHORT * (1 - THRESHOLD)), 30
     for pace, paces in PACES.items():
         decisions = Counter[Decision]()
-        for _ in range(repeats):
+        for _ in range(max(repeats // 10, 1)):
             wrong = np.column_stack([rng.permutation(cohort)[: rule.cap] for _ in range(fields)])
             dissents = rng.random(wrong.shape) < np.where(wrong, 27 / 31, 0.08)
             dissenter = rng.integers(SEATS, size=wrong.shape)[..., None] == np.arange(SEATS)

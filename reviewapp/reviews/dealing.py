@@ -35,7 +35,7 @@ def deal_cases(round_: Round) -> None:
             for item, key in dealt.values_list("pk", "value__field")
         )
         chance = random.Random(f"{seed}/plants/{seat.name}/{assignment.position}")
-        plant_among(round_, assignment.verdicts.all(), chance)
+        plant_among(seat, assignment.verdicts.all(), chance)
 
 
 def courses_of(round_: Round) -> dict[str, Course]:

@@ -38,15 +38,16 @@ class Catches:
     caught: int
 
 
-def plant_among(round_: Round, verdicts: QuerySet[Verdict], chance: random.Random) -> None:
-    """`verdicts` are one reviewer's, and blank."""
+def plant_among(seat: Seat, verdicts: QuerySet[Verdict], chance: random.Random) -> None:
+    """`verdicts` are those that the seat has just been given."""
+    round_ = seat.round
     if not round_.planted_share:
         return
     fields = {field.key: field for field in round_.run.fields if not field.is_free_text}
-    total = verdicts.count()
-    count = int(round_.planted_share * total + chance.random())
-    if not round_.certifies:  # which deals one case at a time
-        count = max(count, min(FEWEST, total // 10))
+    fewest = min(FEWEST, Verdict.objects.filter(assignment__seat=seat).count() // 10)
+    if round_.certifies:  # which deals a case at a time, and so makes them up one by one
+        fewest = int(Plant.objects.filter(assignment__seat=seat).count() < fewest)
+    count = max(int(round_.planted_share * verdicts.count() + chance.random()), fewest)
     # A rule's arithmetic would give a planted value away, and one would spoil a measure of sway.
     eligible = verdicts.filter(
         item__value__field__in=fields,

@@ -174,5 +174,5 @@ def _seat(
     )
     theirs = asked.filter(case__assignments__seat=seat).order_by("case__assignments__pk", "pk")
     insert_for_each(theirs, Verdict, assignment=F("case__assignments"), item=F("pk"))
-    planting.plant_among(round_, Verdict.objects.filter(assignment__seat=seat), chance)
+    planting.plant_among(seat, Verdict.objects.filter(assignment__seat=seat), chance)
     return seat

@@ -95,7 +95,7 @@ def in_words(certificate: Certificate) -> str:
 def what_it_is_of(round_: Round) -> Iterator[str]:
     run, coverage = round_.run, Coverage.model_validate(round_.coverage)
     yield (
-        f"These certificates are of the run “{run}” ({run.model_label}), in the "
+        f"These certificates are of the run “{run}”, {run.model_label}, in the "
         f"{coverage.cases:,} cases that it had read on {round_.opened_at:%Y-%m-%d}."
     )
     changes = list(Present(round_.study).run_changes(RunPin.model_validate(coverage.run)))

@@ -16,6 +16,7 @@ from reviewapp.references.adjudication import settle
 from reviewapp.references.operations import freeze_reference
 from reviewapp.references.samples import is_random_sample
 from reviewapp.reviews.models import Method, Verdict
+from reviewapp.reviews.planting import catches_of
 from reviewapp.reviews.rounds import replace_reviewer
 from reviewapp.reviews.sampling import Sampling
 from tests import factories
@@ -167,6 +168,12 @@ def test_invariant_4_a_third_look_does_not_say_who_disagreed_or_that_anyone_did(
             seen.add(re.sub(r"\b[A-Za-z0-9]{64}\b|/\d+/", "", text))
             transaction.set_rollback(True)
     assert len(seen) == 1
+
+
+def test_even_a_narrow_round_plants_a_value_for_whoever_sees_ten(run):
+    round_ = factories.review_all(certifying(run, planted_share=0.001))
+    assert [catches.caught for catches in catches_of(round_)] == [1, 1, 0]
+    assert decisions(factories.close(round_))["sex"] == ("certified", 8)
 
 
 def test_it_is_refused_where_nothing_could_come_of_it(run):
