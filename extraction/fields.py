@@ -31,6 +31,7 @@ class FieldType(StrEnum):
     DATE = "date"
     LIST = "list"
     TEXT = "text"
+    RECORDS = "records"
 
 
 class Mcode(StrEnum):
@@ -96,6 +97,9 @@ class Field(Frozen):
     # Which number of "2 of 28" is meant. Unset, the field's name tells.
     of_ratio: Literal["part", "whole"] | None = None
     mcode: Mcode | None = None
+    # Of records: what each one names, such as "regimen", and whether it has an end as well.
+    subject: Annotated[str, StringConstraints(strip_whitespace=True)] = ""
+    lasting: bool = False
 
     @property
     def identity(self) -> str:
@@ -140,10 +144,14 @@ class Field(Frozen):
         if self.type in (FieldType.CHOICE, FieldType.MULTIPLE_CHOICE):
             if len(self.options) < 2:
                 raise ValueError("a choice needs at least two options")
-            if len({value.casefold() for value in self.option_values}) < len(self.options):
-                raise ValueError("an option is listed twice")
-        elif self.options:
+        elif self.options and self.type is not FieldType.RECORDS:
             raise ValueError(f"a {self.type} field has no options")
+        if len({value.casefold() for value in self.option_values}) < len(self.options):
+            raise ValueError("an option is listed twice")
+        if self.type is not FieldType.RECORDS and (self.subject or self.lasting):
+            raise ValueError("only records have a subject, or are lasting")
+        if self.type is FieldType.RECORDS and set("".join(self.option_values)) & set(";+()"):
+            raise ValueError("an option of records cannot hold ; + or brackets, which part them")
         limits = [limit for limit in (self.minimum, self.maximum) if limit is not None]
         if self.type is not FieldType.NUMBER and (self.unit or self.integer or limits):
             raise ValueError("only a number has a unit or limits")

@@ -59,6 +59,19 @@ def reports(study, case_id, **text_by_kind):
     return importing.import_reports(actor=SYSTEM, study=study, rows=rows, if_unsure="replace")
 
 
+def history(study, case_id, notes, index_date=None):
+    """Dated reports, as tests.histories makes them."""
+    rows = [
+        Row(
+            f"row {number}",
+            {"case_id": case_id, "kind": note.kind, "text": note.text, "date": str(note.date or "")}
+            | {"index_date": str(index_date or note.index_date or "")},
+        )
+        for number, note in enumerate(notes, 1)
+    ]
+    return importing.import_reports(actor=SYSTEM, study=study, rows=rows, if_unsure="replace")
+
+
 def rows_of(data, name="reports.csv", **choices):
     with unpacked(File.of(name, data), choices.get("encoding")) as source:
         return list(read_reports(source, Choices(**choices)))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from extraction.editing.field_change import FieldChange
 from extraction.editing.layout import Data
 from extraction.editing.variables import follow_variables
-from extraction.fields import Field
+from extraction.fields import Field, FieldType
 from extraction.schema import Schema
 from extraction.schema.merging import MergeSpec
 from extraction.schema.needs import Need, Rule
@@ -73,7 +73,8 @@ def _follow_patterns(change: FieldChange, spec: Data) -> Iterator[str]:
     if (patterns := spec.get("fields", {}).pop(old.key, None)) is None:
         return
     # Patterns for one kind of answer would read nonsense into another.
-    if new and (new.type is old.type or (new.options and old.options)):
+    kinds = {old.type, new.type} if new else set()
+    if new and (len(kinds) == 1 or kinds == {FieldType.CHOICE, FieldType.MULTIPLE_CHOICE}):
         relabelling = _Relabelling(change, spec.get("readings", {}))
         patterns = relabelling.patterns(patterns) if old.options else patterns
         alone = spec | {"fields": {new.key: patterns}}

@@ -14,13 +14,15 @@ from extraction.editing.field_change import FieldChange
 from extraction.editing.layout import Data
 from extraction.editing.publishing import check_fields
 from extraction.fields import Field, FieldType
+from extraction.schema.merging import DATED_RULES
 from extraction.schema.mistakes import Mistake, Mistakes, explain_field
 from extraction.values import LIST_SEPARATOR, NOT_INFERRED
 
 DEFAULT_GROUP: str = Field.model_fields["group"].default
 # The settings that only some types have.
 TYPES_WITH = {
-    "options": (FieldType.CHOICE, FieldType.MULTIPLE_CHOICE),
+    "options": (FieldType.CHOICE, FieldType.MULTIPLE_CHOICE, FieldType.RECORDS),
+    **dict.fromkeys(("subject", "lasting"), (FieldType.RECORDS,)),
     **dict.fromkeys(
         ("unit", "integer", "minimum", "maximum", "of_range", "of_several", "of_ratio"),
         (FieldType.NUMBER,),
@@ -55,6 +57,10 @@ class FieldEdit:
     of_several: str | None = None
     of_ratio: str | None = None
     options: tuple[OptionEdit, ...] = ()
+    subject: str = ""
+    lasting: bool = False
+    # One of the dated merging rules, or empty for none of them. None leaves its merging alone.
+    when: str | None = None
 
     @classmethod
     def of(cls, field: Field) -> "FieldEdit":
@@ -62,7 +68,9 @@ class FieldEdit:
         options = tuple(
             OptionEdit(option.value, option.synonyms, option.value) for option in field.options
         )
-        settings = {name: getattr(field, name) for name in cls.__dataclass_fields__}
+        settings = {
+            name: getattr(field, name) for name in cls.__dataclass_fields__ if name != "when"
+        }
         settings.update(type=field.type.value, options=options)
         return cls(**settings)
 
@@ -100,13 +108,29 @@ def save_field(source: str, key: str | None, edit: FieldEdit) -> Edited:
         at = after_last(groups, new.group) or (old and after_last(groups, old.group)) or at
     entries.insert(at, entry)
     if old is None:
+        _set_when(data, new, edit.when)
         return write(source, data)
     notes = []
     if lost := [name for name in before if name not in (*shown, *hidden)]:
         settings = ", ".join(f"“{name}”" for name in lost)
         notes.append(f"Dropped {settings} of “{old.label}”, which its new type does not have.")
     notes += follow(FieldChange(old, new, renamed), draft, data)
+    _set_when(data, new, edit.when)
     return write(source, data, *notes)
+
+
+def _set_when(data: Data, field: Field, when: str | None) -> None:
+    tables = data.setdefault("merging", {})
+    merging = tables.get(field.key, {})
+    if when and field.type is not FieldType.RECORDS:
+        tables[field.key] = merging | {"rule": when}
+        tables[field.key].pop("order", None)
+    elif when is not None and merging.get("rule") in DATED_RULES:
+        del merging["rule"]
+        if not merging:
+            del tables[field.key]
+    if not tables:
+        del data["merging"]
 
 
 def remove_field(source: str, key: str) -> Edited:
@@ -148,7 +172,7 @@ def _shown_settings(edit: FieldEdit) -> Data:
     return {
         name: _as_toml(value)
         for name, value in given.items()
-        if name not in TYPES_WITH or edit.type in TYPES_WITH[name]
+        if name != "when" and (name not in TYPES_WITH or edit.type in TYPES_WITH[name])
     }
 
 

@@ -13,14 +13,17 @@ from extraction.parsing.bounds import with_bound
 from extraction.parsing.lists import NONE
 from extraction.parsing.names import is_about_others
 from extraction.parsing.quantities import in_digits
+from extraction.parsing.records import read_terms, says_none, term_phrases
+from extraction.parsing.times import RELATIVE, Calendar
 from extraction.resolve.pooling import joined
+from extraction.resolve.records import Telling, is_under_way
 from extraction.text.context import Context, without
 from extraction.text.cues import mentions, phrase_list
 from extraction.text.forms import box_edits
 from extraction.text.rewriting import fold_in_place, rewrite
 from extraction.text.staging import nerve_code_edits
 from extraction.text.triggers import Modifier
-from extraction.values import LIST_SEPARATOR, Basis, Flag, State, Value
+from extraction.values import LIST_SEPARATOR, Basis, Flag, Record, Records, State, Value
 
 NO_EVIDENCE = Flag("evidence", "No evidence: the model cited no sentence for this value.")
 UNSUPPORTED = Flag("evidence", "No evidence: the cited sentences do not seem to show this value.")
@@ -42,6 +45,8 @@ def to_value(field: Field, answer: Answer, passage: Passage) -> Value:
         return value
     numbers = sorted({number for number in answer.sentences if 1 <= number <= len(passage)})
     cited = [passage[number - 1] for number in numbers]
+    if field.type is FieldType.DATE and cited:
+        value = _dated(value, cited)
     value = replace(
         value,
         # A number without a unit is a number in JSON, so its bound can only be in the detail.
@@ -60,6 +65,39 @@ def to_value(field: Field, answer: Answer, passage: Passage) -> Value:
     if doubt := _doubt_from_context(text, field, value, answer):
         return replace(value, flags=(*value.flags, doubt))
     return value
+
+
+def _dated(value: Value, cited: Passage) -> Value:
+    """Words such as "last March" are resolved against the date of the report that has them."""
+    dates = {Calendar(sentence.date).read(value.written) for sentence in cited}
+    if value.found or len(dates) > 1 or not (date := dates.pop()):
+        return value
+    if re.search(r"\d[-/.]\d", value.written):  # a day and a month that could be either way round
+        return value
+    return replace(value, content=date, detail=value.written)
+
+
+def to_telling(
+    field: Field, answer: Answer, passage: Passage, calendar: Calendar
+) -> Telling | None:
+    """None for what has yet to happen."""
+    cited = passage[answer.sentences[0] - 1]
+    start, end, *_ = (*map(calendar.read, answer.dates), None, None)
+    if calendar.is_future(start):
+        return None
+    is_denial = says_none(answer.written)
+    terms = () if is_denial else read_terms(field, answer.written)
+    record = Record(terms, start, None if calendar.is_future(end) else end)
+    context = Context(fold_in_place(cited.text))
+    named = {hit.meaning for hit in term_phrases(field).find(context.text)} & set(terms)
+    is_shown = named or holds_cue(field, cited.text) or _stems(answer.written) & _stems(cited.text)
+    flags: tuple[Flag, ...] = () if is_shown or is_denial else (UNSUPPORTED,)
+    if not (flags or is_denial or field.lasting) and _denies_every_cue(cited.text, field):
+        flags = (DENIED,)
+    value = Value(Records((record,)), basis=Basis.STATED, evidence=(cited.span,), flags=flags)
+    begins = not (field.lasting or start or any(answer.dates) or context.has(Modifier.PAST))
+    goes_on = field.lasting and not any(answer.dates) and is_under_way(context.text)
+    return Telling(record, value, cited.span.report, is_denial, begins, goes_on=goes_on)
 
 
 def holds_cue(field: Field, text: str) -> bool:
@@ -122,7 +160,7 @@ def _supports(text: str, field: Field, value: Value, answer: Answer) -> bool:
             in_context = not (field.integer and field.cues) or holds_cue(field, text)
             return in_context and bool(_figures(answer.written) & _figures(text))
         if field.type is FieldType.DATE:
-            return value.text[2:4] in text
+            return value.text[2:4] in text or bool(re.search(RELATIVE, text, re.IGNORECASE))
     if field.is_free_text and value.text.casefold() != NONE:
         return bool(_stems(value.text) & _stems(text)) or value.text.casefold() in text.casefold()
     return (

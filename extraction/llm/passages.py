@@ -11,6 +11,7 @@ Passage = Sequence[Sentence]
 # Ollama has no tokenizer endpoint. Scanned reports average 2.9; the server refuses what is denser.
 _BYTES_PER_TOKEN = 2.8
 _TOKENS_PER_NUMBER = 5
+_TOKENS_PER_HEADING = 20
 
 
 def render(passage: Passage) -> str:
@@ -19,7 +20,8 @@ def render(passage: Passage) -> str:
     for number, sentence in enumerate(passage, 1):
         if sentence.span.report != report:
             report = sentence.span.report
-            lines.append(f"# Report {report + 1}: {sentence.kind}")
+            dated = f", dated {sentence.date}" if sentence.date else ""
+            lines.append(f"# Report {report + 1}: {sentence.kind}{dated}")
         lines.append(f"[{number}] {sentence.text}")
     return "\n".join(lines)
 
@@ -42,6 +44,11 @@ def halve(passage: Passage) -> list[Passage]:
     cuts = sorted(range(third, len(passage) - third + 1), key=lambda i: abs(2 * i - len(passage)))
     cut = _best_cut(passage, cuts)
     return [passage[:cut], passage[cut:]]
+
+
+def tokens_in(passage: Passage) -> float:
+    """With its heading."""
+    return sum(map(_tokens, passage)) + _TOKENS_PER_HEADING
 
 
 def _best_cut(passage: Passage, cuts: Sequence[int]) -> int:

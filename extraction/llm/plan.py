@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from extraction.fields import Field, Frozen
@@ -19,7 +20,7 @@ from extraction.llm.prompts import (
     system_message,
     user_message,
 )
-from extraction.llm.replies import ReplyForm
+from extraction.llm.replies import NotesForm, ReplyForm
 from extraction.schema import Schema
 from extraction.schema.lineage import definition_of
 from extraction.schema.mistakes import SchemaError
@@ -34,6 +35,8 @@ _LEAST_ROOM = 512
 _CHARACTERS_PER_PROMPT_TOKEN = 3.5
 _TEMPLATE_TOKENS = 100
 _THINKING_TOKENS = 4096
+# Of the window, for a reply that answers for each of several notes.
+_SHARE_FOR_NOTES = 8
 # An option that is not sent comes from the model's own file. Any penalty would fall on the
 # repetition that JSON is made of, and turn a second "Not inferred" into an answer.
 _SAMPLING = {
@@ -85,9 +88,26 @@ class Plan(Frozen):
     @property
     def room(self) -> int:
         """About how many tokens of reports fit in one call."""
-        instruction = max(len(prompt.instruction) for prompt in self.prompts)
-        fixed = (len(self.system) + len(self.partial) + instruction) / _CHARACTERS_PER_PROMPT_TOKEN
-        return self.context - self.reply_tokens - _TEMPLATE_TOKENS - round(fixed)
+        undated = [prompt for prompt in self.prompts if not prompt.system]
+        return min(map(self.room_for, undated or self.prompts))
+
+    def room_for(self, prompt: Prompt) -> int:
+        words = (prompt.system or self.system) + self.partial + prompt.instruction
+        fixed = round(len(words) / _CHARACTERS_PER_PROMPT_TOKEN)
+        return self.context - self._reply_tokens(prompt) - _TEMPLATE_TOKENS - fixed
+
+    def _reply_tokens(self, prompt: Prompt) -> int:
+        return self.reply_tokens + (self.context // _SHARE_FOR_NOTES if prompt.system else 0)
+
+    @property
+    def notes_prompt(self) -> Prompt | None:
+        """That of its dated fields."""
+        return next((prompt for prompt in self.prompts if prompt.system), None)
+
+    @property
+    def undated_fields(self) -> list[str]:
+        dated = self.notes_prompt.fields if self.notes_prompt else ()
+        return [key for key in self.fields if key not in dated]
 
     def may_leave_out(self, schema: Schema, keys: Sequence[str], passage: Passage) -> list[str]:
         if self.reply is ReplyStyle.FULL:
@@ -104,6 +124,11 @@ class Plan(Frozen):
         instruction = f"{prompt.instruction} {keys_to_give(prompt, form)}".strip()
         user = user_message(render(passage), self.partial if partial else "", instruction)
         return self.ask(user, form.json_schema(len(passage)))
+
+    def question_of_notes(self, prompt: Prompt, passage: Passage, form: NotesForm) -> Question:
+        user = user_message(render(passage), prompt.instruction)
+        asked = self.ask(user, form.json_schema(len(passage)))
+        return replace(asked, system=prompt.system, reply_tokens=self._reply_tokens(prompt))
 
     def ask(self, user: str, form: dict[str, Any] | None) -> Question:
         return Question(

@@ -71,6 +71,24 @@ _ASKS = {
 # The server lets a model indent its JSON, and charges for it; an example is what stops that.
 _COMPACT = 'Write no spaces or line breaks between items: {{"field":[{}],"other_field":["{}"]}}'
 
+NOTES = "Notes"
+_NOTES_REPLY = """\
+# Reply
+Reply in JSON. Each field's key holds a list with an item for each time that a note tells of it, \
+or [] if none does. Go through every note. "sentence" is the number of the one that tells it. Give \
+a time in the note's own words, such as "today", "last March" or "3 May 2021", since code works \
+out the date. Text that a note copied from an earlier one has been taken out."""
+_NOTES_ASK = "List what each of these notes tells. Write no spaces or line breaks between items."
+_DATED = "[answer, sentence], or [answer, sentence, time] if it is about an earlier day"
+_EVENT = (
+    '[{0}, sentence, time when it was first found, or "" if the note does not say]. The {0} is "" '
+    'if it is not given, and "none" where a note says that there is none'
+)
+_COURSE = (
+    '[{0}, sentence, time when it started, time when it ended], with "" for what the note does '
+    "not say"
+)
+
 PARTIAL = "This is only part of the patient's record. Answer from this part alone."
 
 
@@ -85,6 +103,8 @@ class Prompt(Frozen):
     name: str
     fields: tuple[str, ...]
     instruction: str
+    # Of the prompt for dated fields, which has no use for the others' definitions.
+    system: str = ""
 
 
 def style_of(variant: Variant | None) -> ReplyStyle:
@@ -109,7 +129,7 @@ def standard_role(schema: Schema) -> str:
 def system_message(schema: Schema, fields: Sequence[Field], variant: Variant | None = None) -> str:
     role = (variant and variant.role) or standard_role(schema)
     schema, style = schema.worded(variant), style_of(variant)
-    fields = [schema.by_key[field.key] for field in fields]
+    fields = [schema.by_key[field.key] for field in fields if not schema.merging.is_dated(field)]
     sections = [f"{role} {_ONLY_DATA}", schema.guidance]
     for name, heading in _HEADINGS.items():
         if entries := [_entry(schema, field, style) for field in fields if field.prompt == name]:
@@ -122,12 +142,37 @@ def build_prompts(
     schema: Schema, fields: Sequence[Field], mode: Mode, variant: Variant | None = None
 ) -> tuple[Prompt, ...]:
     asked: dict[str, list[str]] = {}
+    dated = [field for field in fields if schema.merging.is_dated(field)]
     for field in sorted(fields, key=lambda field: field.prompt):
-        asked.setdefault(field.prompt if mode.two_prompts else "P1+P2", []).append(field.key)
-    return tuple(
+        if field not in dated:
+            asked.setdefault(field.prompt if mode.two_prompts else "P1+P2", []).append(field.key)
+    prompts = [
         Prompt(name=name, fields=tuple(keys), instruction=_instruction(schema, name, variant))
         for name, keys in asked.items()
+    ]
+    return (*prompts, _notes_prompt(schema, dated, variant)) if dated else tuple(prompts)
+
+
+def _notes_prompt(schema: Schema, fields: Sequence[Field], variant: Variant | None) -> Prompt:
+    role = (variant and variant.role) or standard_role(schema)
+    schema = schema.worded(variant)
+    entries = [
+        f"- {field.key} ({field.label}): {schema.by_key[field.key].definition} "
+        f"Item: {_item_form(schema, field)}."
+        for field in fields
+    ]
+    sections = [f"{role} {_ONLY_DATA}", schema.guidance, "\n".join(["# Fields", *entries])]
+    return Prompt(
+        name=NOTES,
+        fields=tuple(field.key for field in fields),
+        instruction=_NOTES_ASK,
+        system=user_message(*sections, _NOTES_REPLY),
     )
+
+
+def _item_form(schema: Schema, field: Field) -> str:
+    form = answer_form(schema, field, ReplyStyle.SHORT)
+    return form if field.type is FieldType.RECORDS else f"{_DATED}. The answer is {form}"
 
 
 def user_message(*sections: str) -> str:
@@ -143,10 +188,16 @@ def preview(
     keys = ""
     if style_of(variant) is ReplyStyle.SHORT:
         keys = f" {_REQUIRED.format('(those whose cues are in the reports)')} {_OPTIONAL}"
-    return {"System message": system_message(schema, schema.fields, variant)} | {
-        f"Prompt {prompt.name}": user_message(reports, partial, prompt.instruction + keys)
-        for prompt in build_prompts(schema, schema.fields, Mode(mode), variant)
-    }
+    messages = {}
+    for prompt in build_prompts(schema, schema.fields, Mode(mode), variant):
+        title = f"Prompt {prompt.name}"
+        if prompt.system:
+            messages["System message for dated fields"] = prompt.system
+            messages[title] = user_message(reports, prompt.instruction)
+        else:
+            messages["System message"] = system_message(schema, schema.fields, variant)
+            messages[title] = user_message(reports, partial, prompt.instruction + keys)
+    return messages
 
 
 def _instruction(schema: Schema, name: str, variant: Variant | None) -> str:
@@ -168,6 +219,8 @@ def _entry(schema: Schema, field: Field, style: ReplyStyle) -> str:
 def answer_form(schema: Schema, field: Field, style: ReplyStyle) -> str:
     if schema.merging.rule(field) is MergeRule.SUM:
         return _SUMMED[style]
+    if field.type is FieldType.RECORDS:
+        return (_COURSE if field.lasting else _EVENT).format(field.subject or "name")
     if field.unit:
         return "the number and its unit as the report writes them, since code converts units"
     options = ", ".join(field.option_values)
@@ -176,7 +229,7 @@ def answer_form(schema: Schema, field: Field, style: ReplyStyle) -> str:
         FieldType.MULTIPLE_CHOICE: f"a list from {options}",
         FieldType.NUMBER: "a number",
         FieldType.TNM: "the T, N and M categories",
-        FieldType.DATE: "a date as YYYY-MM-DD",
+        FieldType.DATE: 'a date as YYYY-MM-DD, or else the report\'s words, such as "last March"',
         FieldType.LIST: "a list",
         FieldType.TEXT: "a short phrase",
     }[field.type]

@@ -43,6 +43,8 @@ class Answer:
     detail: str = ""
     specimens: tuple[tuple[str, str], ...] = ()
     is_left_out: bool = False
+    # In the note's own words: when it is about, or a record's start and end.
+    dates: tuple[str, ...] = ()
 
 
 class _Slot(NamedTuple):
@@ -96,6 +98,48 @@ class ReplyForm:
             )
             for slot in self._slots
         }
+
+
+class NotesForm:
+    """The reply for dated fields: for each, a list of all that several notes tell of it."""
+
+    def __init__(self, schema: Schema, keys: Sequence[str]) -> None:
+        self._model, self._json_schema = _notes_model(tuple(schema.by_key[key] for key in keys))
+
+    def json_schema(self, sentences: int) -> dict[str, Any]:
+        number = {"type": "integer", "minimum": 1, "maximum": sentences}
+        return self._json_schema | {"$defs": {SentenceNumber.__name__: number}}
+
+    def read(self, reply: str) -> dict[str, list[Answer]]:
+        """By field key. Raises ValueError if the reply is not of this form."""
+        given = self._model.model_validate_json(reply).model_dump(by_alias=True)
+        return {
+            key: [
+                Answer(_words(answer), (cited,), dates=tuple(map(_words, dates)))
+                for answer, cited, *dates in told
+            ]
+            for key, told in given.items()
+        }
+
+
+@lru_cache(maxsize=64)
+def _notes_model(fields: tuple[Field, ...]) -> tuple[type[pydantic.BaseModel], dict[str, Any]]:
+    def shapes(field: Field) -> Any:
+        told = [_answer_type(field), SentenceNumber]
+        if field.type is FieldType.RECORDS:
+            return _tuple_of(*told, str, str) if field.lasting else _tuple_of(*told, str)
+        return _tuple_of(*told) | _tuple_of(*told, str)
+
+    # No limit on their number, which would drop the last notes' answers without a sign.
+    definitions: dict[str, Any] = {
+        f"field_{field.key}": (
+            list[shapes(field)],  # type: ignore[misc]
+            pydantic.Field(alias=field.key, title=field.type.value),
+        )
+        for field in fields
+    }
+    model = pydantic.create_model("Notes", __config__={"extra": "forbid"}, **definitions)
+    return model, model.model_json_schema()
 
 
 def reply_key(schema: Schema, field: Field, style: ReplyStyle) -> str:

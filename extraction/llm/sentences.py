@@ -1,5 +1,6 @@
 """Reports as sentences: what the model is shown, and the smallest thing that it can cite."""
 
+import datetime
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -47,25 +48,36 @@ class Sentence:
     text: str
     kind: str
     boundary: Boundary
+    date: datetime.date | None = None  # of its report
 
 
 def split_sentences(reports: Sequence[Report]) -> list[Sentence]:
     """Every character but white space is in exactly one sentence, so a blank report has none."""
-    sentences = []
-    for index, report in enumerate(reports):
-        previous_end = None
-        for start, end in _extents(report.text):
-            text = " ".join(report.text[start:end].split())
-            if previous_end is None:
+    return [
+        sentence
+        for index, report in enumerate(reports)
+        for sentence in split_stretches(reports, index, [(0, len(report.text))])
+    ]
+
+
+def split_stretches(
+    reports: Sequence[Report], index: int, stretches: Sequence[tuple[int, int]]
+) -> list[Sentence]:
+    """The sentences of some parts of one report."""
+    report, sentences = reports[index], list[Sentence]()
+    for first, last in stretches:
+        for start, end in _extents(report.text[first:last]):
+            span = Span(index, first + start, first + end)
+            text = " ".join(report.text[span.start : span.end].split())
+            if not sentences:
                 boundary = Boundary.REPORT
             elif _OPENING.match(text):
                 boundary = Boundary.SECTION
-            elif report.text.count("\n", previous_end, start) > 1:
+            elif report.text.count("\n", sentences[-1].span.end, span.start) > 1:
                 boundary = Boundary.PARAGRAPH
             else:
                 boundary = Boundary.SENTENCE
-            sentences.append(Sentence(Span(index, start, end), text, report.kind, boundary))
-            previous_end = end
+            sentences.append(Sentence(span, text, report.kind, boundary, report.date))
     return sentences
 
 

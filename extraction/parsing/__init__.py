@@ -7,6 +7,7 @@ from extraction.parsing.dates import read_date
 from extraction.parsing.layout import Parsed, bare, clauses, remainder
 from extraction.parsing.lists import read_list
 from extraction.parsing.numbers import read_number
+from extraction.parsing.records import read_records
 from extraction.parsing.silence import is_only_silence, says_field_is_silent, words_before_silence
 from extraction.parsing.tnm import read_tnm
 from extraction.text.words import fold
@@ -19,6 +20,7 @@ from extraction.values import (
     Value,
     load,
 )
+from extraction.values.records import UNSPECIFIED
 
 
 def parse_value(field: Field, written: str) -> Value:
@@ -29,10 +31,14 @@ def parse_value(field: Field, written: str) -> Value:
     answer = bare(field, text)
     if (reason := _why_not_inferred(field, answer)) is not None:
         return Value(NO_ANSWER, detail=reason, written=written)
-    if parsed := _read(field, text if field.is_free_text else answer):
+    if parsed := _read(field, text if _is_in_own_words(field) else answer):
         content = with_bound(field, load(field, parsed.text), parsed.detail)
         return Value(content, parsed.detail, Basis.STATED, written=written)
     return Value(Unreadable(text), written=written)
+
+
+def _is_in_own_words(field: Field) -> bool:
+    return field.is_free_text or field.type is FieldType.RECORDS
 
 
 def _canonical_options(field: Field, text: str) -> str:
@@ -53,7 +59,9 @@ def _why_not_inferred(field: Field, answer: str) -> str | None:
     first = parts[0].text
     if fold(first) == fold(NOT_INFERRED):
         silent = True
-    elif field.is_free_text:
+    elif field.type is FieldType.RECORDS and first == UNSPECIFIED:
+        silent = False
+    elif _is_in_own_words(field):
         silent = all(is_only_silence(part.text) for part in parts if not part.bracketed)
     elif exact_option(field, first):
         silent = False
@@ -84,3 +92,5 @@ def _read(field: Field, answer: str) -> Parsed | None:
             return read_list(answer)
         case FieldType.TEXT:
             return Parsed(answer)
+        case FieldType.RECORDS:
+            return read_records(field, answer)

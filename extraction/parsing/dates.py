@@ -11,7 +11,7 @@ _MONTH_NAMES = (
     "june jun juin, july jul juillet, august aug aout, september sep sept septembre, "
     "october oct octobre, november nov novembre, december dec decembre"
 )
-_MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES.split(","), 1) for name in names.split()}
+MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES.split(","), 1) for name in names.split()}
 _TIME = re.compile(r"(?:t| | at )\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m|z|[-+]\d\d:?\d\d)?$")
 _FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:on|in|the|of|le)\b")
 
@@ -22,7 +22,7 @@ def read_date(text: str) -> Parsed | None:
     if re.search(r"[^a-z\d ,./-]", plain):
         return None
     parts = re.findall(r"[a-z]+|\d+", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", plain))
-    if len(parts) > 3 or not all(part in _MONTHS or part.isdecimal() for part in parts):
+    if len(parts) > 3 or not all(part in MONTHS or part.isdecimal() for part in parts):
         return None
     day = one_of(filter(None, (_iso(*order) for order in _orders(parts))))
     return Parsed(day, remainder(text, head)) if day else None
@@ -39,7 +39,7 @@ def _orders(parts: list[str]) -> list[list[str]]:
 
 def _iso(year: str, month: str = "", day: str = "") -> str | None:
     try:
-        exact = date(int(year), _MONTHS.get(month) or int(month or 1), int(day or 1))
+        exact = date(int(year), MONTHS.get(month) or int(month or 1), int(day or 1))
     except (ValueError, OverflowError):
         return None
     return exact.isoformat()[: 10 if day else 7 if month else 4]

@@ -1,5 +1,6 @@
 """A finding turned into a value of its field."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -8,6 +9,7 @@ from extraction.fields import Field, FieldType
 from extraction.parsing import parse_value
 from extraction.parsing.names import takes_whole
 from extraction.parsing.quantities import from_roman
+from extraction.parsing.times import RELATIVE, Calendar
 from extraction.patterns.document import Document
 from extraction.patterns.findings import Finding
 from extraction.patterns.passages import quotation
@@ -66,6 +68,8 @@ def answers(
     for finding in findings:
         if finding.mention.quote:
             yield Answer(finding, Value(NO_ANSWER, written=finding.wording))
+        elif field.type is FieldType.DATE and (relative := _relative_date(finding)):
+            yield Answer(finding, relative)
         elif field.is_free_text:
             if text := finding.fixed_value or _own_words(field, finding.wording):
                 yield Answer(finding, Value(load(field, text), written=text))
@@ -88,6 +92,14 @@ def _whole(finding: Finding, parse: Callable[[str], Value]) -> Answer | None:
     """The 12 of "3 of 12", or a count that stands alone."""
     value = parse(finding.fixed_value or finding.text(finding.group("of") or finding.value_range))
     return Answer(finding, value, float(value.text)) if value.found else None
+
+
+def _relative_date(finding: Finding) -> Value | None:
+    """Such as "last March", as the date of its report settles it."""
+    words = finding.wording
+    is_relative = re.fullmatch(RELATIVE, words, re.IGNORECASE)
+    date = Calendar(finding.document.report.date).read(words) if is_relative else None
+    return Value(date, detail=words, written=words) if date else None
 
 
 def _respelt(spec: PatternSpec, patterns: FieldPatterns, words: str) -> str:

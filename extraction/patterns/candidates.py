@@ -46,7 +46,7 @@ def candidates_of(
         by_report = _counted_once(patterns, policy, by_report)
     return [
         Candidate(
-            _report_value(field, patterns, within, said),
+            report_value(field, patterns, within, said),
             source,
             is_weak=_strongest(said)[0].finding.reading.rank < 0,
         )
@@ -77,7 +77,7 @@ def _counted_once(
     return counted
 
 
-def _report_value(
+def report_value(
     field: Field, patterns: FieldPatterns, within: Policy, answers: Sequence[Answer]
 ) -> Value:
     best = _strongest(answers)

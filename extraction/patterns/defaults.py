@@ -10,6 +10,7 @@ from extraction.fields import Field, FieldType
 from extraction.parsing.choices import usual_hints
 from extraction.parsing.names import is_about_others
 from extraction.parsing.synonyms import shared_words
+from extraction.parsing.times import RELATIVE
 from extraction.patterns.links import DENIED, DOUBTED, LINK
 from extraction.patterns.numbers import number_patterns
 from extraction.schema.patterns import FieldPatterns, Interpretation, Mention
@@ -30,7 +31,7 @@ _DATE = (
 @lru_cache(maxsize=256)
 def default_patterns(field: Field) -> FieldPatterns | None:
     """An option, a number, a stage or a date after a cue, or the sentence round it."""
-    if not field.cues:
+    if not (field.cues or (field.lasting and field.options)):
         return None
     cue = cue_regex(field.cues, stems=True)
     match field.type:
@@ -45,8 +46,17 @@ def default_patterns(field: Field) -> FieldPatterns | None:
         case FieldType.TNM:
             return FieldPatterns(mentions=(_stage(field),))
         case FieldType.DATE:
-            return FieldPatterns(mentions=(_date(cue),), flag_conflicts=True)
+            return FieldPatterns(mentions=(_date(cue), _date_before(cue)), flag_conflicts=True)
+        case FieldType.RECORDS:
+            return FieldPatterns(mentions=(bare_cues(field),))
     return None
+
+
+def bare_cues(field: Field) -> Mention:
+    """The words for an event, or for what lasts. Code reads the rest of their sentence."""
+    names = cue_regex(name for name, _ in _names(field, []) if field.lasting)
+    cues, asides = (cue_regex(words, stems=True) for words in (field.cues, field.asides))
+    return Mention(find=f"(?!{asides})(?:{names}|{cues})")
 
 
 def _passage(field: Field, cue: str) -> Mention:
@@ -79,8 +89,14 @@ def _stage(field: Field) -> Mention:
 
 
 def _date(cue: str) -> Mention:
-    find = rf"{cue}{LINK}(?:(?:on|in) )?(?:the )?\b(?P<value>{_DATE})(?!\d)"
+    find = rf"{cue}{LINK}(?:(?:on|in) )?(?:the )?\b(?P<value>{_DATE}|{RELATIVE})(?!\d)"
     return Mention(find=find, readings=(DOUBTED, Interpretation()))
+
+
+def _date_before(cue: str) -> Mention:
+    """As in "CT today shows metastases"."""
+    told = Interpretation(before=rf"(?P<value>{RELATIVE})\b[^.,;:\d]{{1,40}}", rank=-1)
+    return Mention(find=cue, readings=(DOUBTED, DENIED, told))
 
 
 def _choice(field: Field, cue: str) -> Mention:

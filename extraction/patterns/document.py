@@ -31,7 +31,16 @@ class Section(NamedTuple):
 
 
 class Document:
-    def __init__(self, spec: PatternSpec, number: int, report: Report, known: Knowledge) -> None:
+    def __init__(
+        self,
+        spec: PatternSpec,
+        number: int,
+        report: Report,
+        known: Knowledge,
+        *,
+        amend: bool = True,
+    ) -> None:
+        self._given = spec, number, report, known
         self.number = number
         self.report = report
         self.text = report.text
@@ -54,12 +63,17 @@ class Document:
         self.amendments = [self.span(*where) for where in amended_ranges(self.context)]
         if mentions(report.kind, word_list("amendment")):
             self.amendments.insert(0, Span(number, 0, len(report.text)))
-        if self._rewrite(superseded_edits(self.context)):
+        self._is_amended = amend and self._rewrite(superseded_edits(self.context))
+        if self._is_amended:
             self.context = Context(self.text)
         place, self.kind = self._kind(spec)
         self.source = Source(number, report.kind, report.date, self.kind, place)
         sections = () if self.unknown_language else self._sections(spec)
         self.sections = [part for whole in sections for part in self._cut(spec, whole)]
+
+    def unamended(self) -> "Document":
+        """For a history, in which "changed from A to B" takes nothing back."""
+        return Document(*self._given, amend=False) if self._is_amended else self
 
     def _put_forms_as_prose(self, spec: PatternSpec) -> None:
         if not spec.reads_boxes:

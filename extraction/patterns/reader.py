@@ -13,13 +13,15 @@ from extraction.patterns.deadline import TooSlow, deadline
 from extraction.patterns.defaults import default_patterns
 from extraction.patterns.document import Document
 from extraction.patterns.findings import MOST_MENTIONS, Finding, find
+from extraction.patterns.history import read_history
 from extraction.patterns.languages import explained, known_languages, why_unread
 from extraction.patterns.processes import read_in_child
 from extraction.patterns.superseded import still_standing
+from extraction.resolve.notes import Notes
 from extraction.resolve.resolving import resolve
 from extraction.schema import Schema
 from extraction.schema.merging import MergeRule
-from extraction.schema.patterns import OPENING, FieldPatterns, PatternSpec, Subject
+from extraction.schema.patterns import OPENING, FieldPatterns, Mention, PatternSpec, Subject
 from extraction.text.context import NO_FINDING, speaks_of_others
 from extraction.text.triggers import Modifier
 from extraction.values import FAILED, NO_ANSWER, Flag, Report, Source, Value
@@ -49,12 +51,19 @@ def read_case(
         documents = _documents(schema, reports)
     except TooSlow as cause:
         return dict.fromkeys(readable, Value(FAILED, detail=str(cause)))
-    values, unread = {}, why_unread(documents)
+    values, notes = {}, Notes(reports, schema.dated_fields)
+    in_time = [document for document in documents if not document.report.is_late]
+    unread_of_all, unread_in_time = why_unread(documents), why_unread(in_time)
     for key, patterns in readable.items():
         field = schema.by_key[key]
+        is_dated = schema.merging.is_dated(field)
+        unread = unread_of_all if is_dated else unread_in_time
         try:
             with deadline(reports, blaming=f"A pattern of “{field.label}”"):
-                value = _read_field(schema, field, patterns, documents)
+                if is_dated:
+                    value = _read_dated_field(schema, field, patterns, documents, notes)
+                else:
+                    value = _read_field(schema, field, patterns, in_time)
             values[key] = explained(value, unread) if unread else value
         except TooSlow as cause:
             values[key] = Value(FAILED, detail=str(cause))
@@ -134,6 +143,27 @@ def _has_rival(field: Field, value: Value, said: Sequence[Answer]) -> bool:
     return any(one.value.found and one.value.content.contradicts(value.content) for one in said)
 
 
+def _read_dated_field(
+    schema: Schema,
+    field: Field,
+    patterns: FieldPatterns,
+    documents: Sequence[Document],
+    notes: Notes,
+) -> Value:
+    spec, disregard, cut_short = schema.patterns, _disregarded(field, patterns), []
+    sections = {OPENING, *spec.sections} - set(patterns.skip_sections)
+    if field.lasting:
+        documents = [document.unamended() for document in documents]
+
+    def search(mentions: Sequence[Mention]) -> list[Finding]:
+        found = find(spec, mentions, documents, sections, disregard, patterns.needs)
+        cut_short.append(found.cut_short)
+        return found.findings
+
+    value = read_history(schema, field, patterns, notes, search)
+    return value.flagged(_CUT_SHORT) if any(cut_short) else value
+
+
 def _any_to_disregard(documents: Sequence[Document]) -> bool:
     return any(document.context.has(modifier) for document in documents for modifier in NO_FINDING)
 
@@ -170,7 +200,8 @@ def _apart_from(
 
 def _with_source(value: Value, documents: Sequence[Document]) -> Value:
     """Where reports of several kinds could have given the value, say which did."""
-    if not value.found or len({document.report.kind for document in documents}) == 1:
+    kinds = {document.number: document.report.kind for document in documents}
+    if not value.found or len(set(kinds.values())) == 1:
         return value
-    source = f"from {documents[value.evidence[0].report].report.kind}"
+    source = f"from {kinds[value.evidence[0].report]}"
     return replace(value, detail=", ".join(filter(None, (value.detail, source))))

@@ -17,8 +17,13 @@ def with_signs(
     schema: Schema, reports: Sequence[Report], values: Mapping[str, Value]
 ) -> dict[str, Value]:
     cues = _cues(schema)
+    dated = {field.key for field in schema.dated_fields}
     cued = {
-        key for report in reports for hit in cues.find(fold(report.text)) for key in hit.meaning
+        key
+        for report in reports
+        for hit in cues.find(fold(report.text))
+        for key in hit.meaning
+        if key in dated or not report.is_late
     }
     return {
         key: replace(value, signs=value.signs | signs)

@@ -61,6 +61,10 @@ class Schema(Frozen):
     def by_key(self) -> Mapping[str, Field]:
         return {field.key: field for field in self.fields}
 
+    @cached_property
+    def dated_fields(self) -> tuple[Field, ...]:
+        return tuple(filter(self.merging.is_dated, self.fields))
+
     def policy(self, field: Field) -> Policy:
         """How the field's candidates become one value, for a model and for `patterns` alike."""
         merging, patterns = self.merging.of(field), self.patterns.fields.get(field.key)

@@ -61,8 +61,9 @@ class Variable(Frozen):
         return self
 
     def check_against(self, field: Field) -> None:
-        if field.type is FieldType.DATE:
-            raise ValueError("a date cannot be a variable")
+        if field.type in (FieldType.DATE, FieldType.RECORDS):
+            what = "a date" if field.type is FieldType.DATE else "records"
+            raise ValueError(f"{what} cannot be a variable")
         if (field.type is FieldType.TNM) != bool(self.part):
             raise ValueError("'part' goes with a TNM field, and is T, N or M")
         if field.is_free_text != bool(self.terms):

@@ -5,13 +5,13 @@ may have none, so what is left over is known by what it kept, such as its label.
 """
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TypeVar
 
 from extraction.fields import Field, Option
 from extraction.schema import Schema
-from extraction.values import Choice, Choices, Content, Unreadable
+from extraction.values import Choice, Choices, Content, Records, Unreadable
 
 T = TypeVar("T", Field, Option)
 
@@ -32,7 +32,12 @@ class Counterpart:
                 return Choices.of(self.field, [self.options[option] for option in options])
             case Choice() | Choices():
                 return Unreadable(content.stored)
+            case Records(records):  # whose terms need not be options
+                return Records.of(replace(one, terms=self._terms(one.terms)) for one in records)
         return content
+
+    def _terms(self, terms: Sequence[str]) -> tuple[str, ...]:
+        return tuple(sorted({self.options.get(term, term) for term in terms}))
 
 
 @lru_cache(maxsize=64)

@@ -19,11 +19,16 @@ class MergeRule(StrEnum):
     LOWEST = "lowest"
     SUM = "sum"
     UNION = "union"
+    LATEST = "latest"
+    EARLIEST = "earliest"
+    NEAREST = "nearest"
 
 
+# Under these, a field keeps a dated answer for each note.
+DATED_RULES = (MergeRule.LATEST, MergeRule.EARLIEST, MergeRule.NEAREST)
 _FOR_ONE_ANSWER = (MergeRule.FIRST, MergeRule.LAST, MergeRule.VOTE)
 # The rules that suit each type. The first is its default.
-RULES = {
+_UNDATED_RULES = {
     FieldType.CHOICE: (*_FOR_ONE_ANSWER, MergeRule.WORST),
     FieldType.MULTIPLE_CHOICE: (MergeRule.UNION, MergeRule.FIRST),
     FieldType.NUMBER: (*_FOR_ONE_ANSWER, MergeRule.HIGHEST, MergeRule.LOWEST, MergeRule.SUM),
@@ -31,6 +36,10 @@ RULES = {
     FieldType.DATE: _FOR_ONE_ANSWER,
     FieldType.LIST: (MergeRule.UNION, MergeRule.FIRST),
     FieldType.TEXT: (MergeRule.UNION, MergeRule.FIRST),
+}
+RULES: dict[FieldType, tuple[MergeRule, ...]] = {
+    **{kind: (*rules, *DATED_RULES) for kind, rules in _UNDATED_RULES.items()},
+    FieldType.RECORDS: (MergeRule.UNION,),
 }
 
 
@@ -83,6 +92,14 @@ class MergeSpec(RootModel[dict[Key, Merging]]):
 
     def rule(self, field: Field) -> MergeRule:
         return self.of(field).rule or RULES[field.type][0]
+
+    def when(self, field: Field) -> MergeRule | None:
+        """Its rule, if that says when the field is about, and so is part of the question."""
+        return rule if (rule := self.rule(field)) in DATED_RULES else None
+
+    def is_dated(self, field: Field) -> bool:
+        """Whether it is read note by note, through the whole of a case's follow-up."""
+        return field.type is FieldType.RECORDS or bool(self.when(field))
 
     def check_against(self, fields: Mapping[str, Field]) -> None:
         for key, merging in self.root.items():

@@ -10,6 +10,7 @@ from extraction.values.content import (
 )
 from extraction.values.dates import PartialDate
 from extraction.values.quantities import Bound, Quantity
+from extraction.values.records import Record, Records
 from extraction.values.stages import Stage, StagePart
 from extraction.values.storing import load, load_answer
 from extraction.values.value import Basis, Candidate, Flag, Report, Source, Span, Value
@@ -30,6 +31,8 @@ __all__ = [
     "Items",
     "PartialDate",
     "Quantity",
+    "Record",
+    "Records",
     "Report",
     "Source",
     "Span",

@@ -4,6 +4,7 @@ from extraction.fields import Field, FieldType
 from extraction.values.content import FAILED, NO_ANSWER, NOT_INFERRED, Content, State, Unreadable
 from extraction.values.dates import PartialDate
 from extraction.values.quantities import Quantity
+from extraction.values.records import Records
 from extraction.values.stages import Stage
 from extraction.values.worded import LIST_SEPARATOR, Choice, Choices, Items, Text
 
@@ -40,3 +41,5 @@ def _found(field: Field, stored: str) -> Content:
             return Items(tuple(stored.split(LIST_SEPARATOR)))
         case FieldType.TEXT:
             return Text(stored)
+        case FieldType.RECORDS:
+            return Records.load(stored)

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Self, TypeVar
 
 from extraction.values.content import Content, State
+from extraction.values.dates import PartialDate
 from extraction.values.signs import NO_SIGNS, Sign
 
 C = TypeVar("C", bound=Content)
@@ -16,6 +17,10 @@ class Report:
     kind: str
     text: str
     date: datetime.date | None = None
+    # That of its case, for the merging rule `nearest`.
+    index_date: datetime.date | None = None
+    # After the landmark, and so only for dated fields to read.
+    is_late: bool = False
 
 
 class Basis(StrEnum):
@@ -107,3 +112,5 @@ class Candidate:
     # For a sum: whether it is stated as the whole case's, and each specimen's name and number.
     is_total: bool = False
     specimens: tuple[tuple[str, str], ...] = ()
+    # Of a dated field: the day, month or year that it is about.
+    about: PartialDate | None = None

@@ -107,12 +107,12 @@ def _of_cohort(
         return cohort_requests.tabulate_baseline(
             variables=columns(request.variables),
             by=columns([request.by])[0] if request.by else None,
-            endpoint=next(iter(request.endpoints), ""),
+            endpoint=next(iter(request.endpoints_now(present)), ""),
             **common,
         )
     if isinstance(request, requests.DescriptionRequest):
         return cohort_requests.describe_cohort(variables=columns(request.keys), **common)
-    common["endpoints"] = request.endpoints
+    common["endpoints"] = request.endpoints_now(present)
     if isinstance(request, requests.CurvesRequest):
         return cohort_requests.draw_curves(variables=columns(request.keys), **common)
     if isinstance(request, requests.CoxRequest):

@@ -16,6 +16,7 @@ from reviewapp.analyses.requests import (
 )
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
+from reviewapp.cohorts.events import EXTRACTED
 from reviewapp.errors import Refused
 from reviewapp.references.samples import declared_samples
 
@@ -175,7 +176,8 @@ def _endpoints(cohort: Cohort, names: Sequence[str]) -> tuple[str, ...]:
     known = cohort.sources.endpoints
     if not known:
         raise Refused("The study has no outcomes yet. Import them first.")
-    by_name = {spelling.casefold(): spelling for spelling in known}
+    by_name = {spelling.removesuffix(EXTRACTED): spelling for spelling in known}
+    by_name |= {spelling.casefold(): spelling for spelling in known}
     by_name |= {spelling: spelling for spelling in known}
     chosen = [by_name.get(name) or by_name.get(name.casefold(), "") for name in names]
     if not all(chosen):

@@ -56,6 +56,7 @@ def start_benchmark(
         # They read what the panel's model read, and not the follow-up notes that it was spared.
         seed = reference.seeded_by
         selection = Selection.model_validate(seed.selection) if seed else TO_LANDMARK
+        selection = selection.for_fields(version.schema, {k for run in new for k in run.field_keys})
         cases = _cases(reference, runs)
         reports = reports_to_read(study, selection, cases) if new else {}
         pool = sorted(reports or cases)

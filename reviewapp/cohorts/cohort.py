@@ -12,6 +12,7 @@ from extraction.variables.automatic import variables_of
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.cohorts.columns import Column, covariate_columns, extracted_column
+from reviewapp.cohorts.events import extracted_endpoints, times_to
 from reviewapp.cohorts.following import Followed, follow_filter
 from reviewapp.cohorts.made import Made, made_columns
 from reviewapp.cohorts.models import Outcome
@@ -36,6 +37,8 @@ class Cohort:
     def __init__(self, actor: Actor, sources: Sources) -> None:
         require_off_panel(actor, Permission.READ, sources.study)
         self.sources, self.schema = sources, sources.schema
+        # Extracted endpoints come from this, whatever is left out of its variables.
+        self._whole = sources.dataset
 
     @cached_property
     def ids(self) -> dict[int, str]:
@@ -77,8 +80,15 @@ class Cohort:
 
     @cached_property
     def outcomes(self) -> dict[int, Outcome]:
+        """With the extracted endpoints among the imported ones. They are never saved so."""
         table = self.sources.outcomes
-        return {outcome.case_id: outcome for outcome in table.rows.all()} if table else {}
+        outcomes = {outcome.case_id: outcome for outcome in table.rows.all()} if table else {}
+        for name, field in extracted_endpoints(self._whole).items():
+            for case, time in times_to(self._whole, field).items():
+                if case not in outcomes:
+                    outcomes[case] = Outcome(case_id=case, endpoints={}, covariates={})
+                outcomes[case].endpoints[name] = time
+        return outcomes
 
     @cached_property
     def columns(self) -> dict[str, Column]:

@@ -13,6 +13,7 @@ from analytics.survival.landmark import from_landmark
 from extraction.schema.lineage import counterparts
 from reviewapp.access.actors import Actor
 from reviewapp.cohorts.cohort import Cohort
+from reviewapp.cohorts.events import event_fields
 from reviewapp.cohorts.outcomes.mapping import Unit
 from reviewapp.cohorts.outcomes.times import Time
 from reviewapp.cohorts.sources import Sources
@@ -29,8 +30,8 @@ class LandmarkCohort(Cohort):
     def __init__(self, actor: Actor, sources: Sources, days: int | None) -> None:
         """With no days, no report follows the origin, and the clock starts there."""
         self.days, self.lateness = days, Lateness(sources.dataset, days)
-        self._whole = sources.dataset
         super().__init__(actor, replace(sources, dataset=self.lateness.in_time))
+        self._whole = sources.dataset
         self._unplaced: set[int] = set()
 
     def rely_on(self, fields: Collection[str]) -> None:
@@ -84,6 +85,11 @@ class LandmarkCohort(Cohort):
             for endpoint in endpoints:
                 for why, count in self.left_out(endpoint).items():
                     yield f"Left out of {endpoint} ({why.lower()}): {count:,}."
+        for endpoint in filter(event_fields(self.schema).__contains__, endpoints):
+            yield (
+                f"{endpoint} comes from the notes, and is only as right as their extraction. "
+                "Review a sample of its field before you rely on it."
+            )
         if fields:
             yield from self._notes_on_values(fields)
 

@@ -8,6 +8,7 @@ from typing import Self
 from django.db.models import Exists, OuterRef, QuerySet
 
 from extraction.schema import Schema
+from reviewapp.cohorts.events import extracted_endpoints
 from reviewapp.cohorts.models import Filter, MadeVariable, Outcome, OutcomeTable
 from reviewapp.cohorts.origins import landmark_in_force
 from reviewapp.cohorts.pins import DatasetPin, SourcesPin
@@ -81,4 +82,5 @@ class Sources:
 
     @property
     def endpoints(self) -> list[str]:
-        return list(self.outcomes.endpoints) if self.outcomes else []
+        imported = self.outcomes.endpoints if self.outcomes else []
+        return [*imported, *extracted_endpoints(self.dataset)]

@@ -1,12 +1,16 @@
 """The variables that a model has unless someone chooses others."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 
 from analytics.survival.sparseness import why_too_sparse
 from extraction.schema.cohort import GAPS
+from reviewapp.access.actors import SYSTEM
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
+from reviewapp.cohorts.landmark import LandmarkCohort
+from reviewapp.cohorts.origins import landmark_in_force
 
 MOST_STAND_INS = 3
 AMPLE_EVENTS = 10  # for each term
@@ -55,7 +59,9 @@ class UsualModels:
         present = {in_models[str(cell)] for cell in self._usable(column)}
         if len(present) < 2:
             return "It is the same in every case."
-        eventful = {in_models.get(str(cell)) for cell in set(column.cells_of(self._with_event))}
+        eventful = {
+            in_models.get(str(cell)) for cell in set(self._cells_of(column, self._with_event))
+        }
         quiet = [level for level in column.model_levels if level in present - eventful]
         return (
             f"No case with {quiet[0]} had an event. Merge it with another level." if quiet else ""
@@ -105,8 +111,19 @@ class UsualModels:
 
     def _cells(self, column: Column) -> Counter[str | float]:
         if column.key not in self._counts:
-            self._counts[column.key] = Counter(column.cells_of(self.cases))
+            self._counts[column.key] = Counter(self._cells_of(column, self.cases))
         return self._counts[column.key]
+
+    def _cells_of(self, column: Column, cases: list[int]) -> Iterable[str | float]:
+        """A model takes a dated field as it stood at the landmark."""
+        if column.field and self._cohort.schema.merging.is_dated(column.field):
+            column = self._at_landmark.columns.get(column.key, column)
+        return column.cells_of(cases)
+
+    @cached_property
+    def _at_landmark(self) -> LandmarkCohort:
+        sources = self._cohort.sources
+        return LandmarkCohort(SYSTEM, sources, landmark_in_force(sources.study))
 
     def _usable(self, column: Column) -> dict[str | float, int]:
         unusable = {*GAPS, *column.outside_models}

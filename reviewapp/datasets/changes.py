@@ -99,6 +99,7 @@ def redefined_since(version: SchemaVersion, dataset: Dataset) -> list[Field]:
         counterpart.field
         for key, counterpart in counterparts(then, dataset.schema).items()
         if definition_of(then.by_key[key]) != definition_of(counterpart.field)
+        or then.merging.when(then.by_key[key]) != dataset.schema.merging.when(counterpart.field)
     ]
 
 

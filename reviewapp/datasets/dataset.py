@@ -47,6 +47,8 @@ class Dataset:
     is_of_chosen_run: bool = False
     # Of the dataset as it stood at the landmark: the edits that were not known by then.
     edits_left_out: frozenset[int] = frozenset()
+    # And the late reports, whose answers its dated fields go without.
+    reports_left_out: frozenset[int] = frozenset()
 
     @classmethod
     def current(
@@ -67,6 +69,11 @@ class Dataset:
                     taken.reference, taken.field_keys, taken.rules_follow
                 )
         return dataset
+
+    @classmethod
+    def of_run_alone(cls, run: Run) -> Self:
+        """With no reference or edit, and under the run's own schema."""
+        return cls(run.study, run.schema_version, (Share(run, tuple(run.field_keys)),), (), 0, True)
 
     @classmethod
     def from_pinned(cls, study: Study, pinned: dict[str, Any]) -> Self:
@@ -175,6 +182,7 @@ class Dataset:
             self.study.created_at,
             self.schema_version.source,
             self.edits_left_out,
+            self.reports_left_out,
             *self.study.cases.aggregate(Count("pk"), Max("pk")).values(),
             *edits.aggregate(Count("pk"), Max("made_at")).values(),
         ]

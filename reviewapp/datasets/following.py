@@ -140,7 +140,9 @@ def _raw_values(
                 held = values[counterpart.field.key].get(run_case.case_id)
                 if held and held.run == run:
                     content = counterpart.carry(result.raw.content)
-                    raw[run_case.case_id][counterpart.field.key] = replace(
-                        result.raw, content=content
-                    )
+                    value = replace(result.raw, content=content)
+                    if held.extracted and held.extracted.raw != content:  # as at the landmark
+                        then = held.extracted.raw
+                        value = Value(then, basis=Basis.STATED, written=then.answer)
+                    raw[run_case.case_id][counterpart.field.key] = value
     return raw

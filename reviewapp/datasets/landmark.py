@@ -9,13 +9,13 @@ from django.db import transaction
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
-from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.dataset import Dataset, Share
 from reviewapp.datasets.following import rule_keys
 from reviewapp.datasets.models import Edit
 from reviewapp.datasets.values import read_dataset
 from reviewapp.references.models import Reference
 from reviewapp.reviews.visibility import require_off_panel
-from reviewapp.runs.models import Run
+from reviewapp.runs.models import FollowUp, Run
 from reviewapp.runs.operations import stop_at_landmark
 from reviewapp.studies.landmark import found_to_be_late, late_reports
 from reviewapp.studies.models import Report, Study
@@ -57,7 +57,13 @@ class Lateness:
         """Without those references and edits. Its runs are for `runs` to check."""
         kept = [share for share in self._dataset.references if share.source not in self.references]
         left_out = frozenset(edit.pk for edit in self.edits)
-        return replace(self._dataset, references=tuple(kept), edits_left_out=left_out)
+        has_dated = any(share.source.dated_keys for share in self._dataset.runs)
+        return replace(
+            self._dataset,
+            references=tuple(kept),
+            edits_left_out=left_out,
+            reports_left_out=frozenset(self.reports if has_dated else ()),
+        )
 
     def runs(self, fields: Collection[str] | None = None) -> dict[Run, set[int]]:
         """Each with the cases for which it read a late report and gives one of these fields."""
@@ -67,9 +73,12 @@ class Lateness:
         if fields is not None and (ruled := rule_keys(self._dataset)) & set(fields):
             fields = {*fields, *ruled}
         found = defaultdict(set)
-        for values in read_dataset(self._dataset, fields=fields).values():
+        schema = self._dataset.schema
+        dated = {run: Share(run, tuple(run.dated_keys)).keys_in(schema) for run in read}
+        for key, values in read_dataset(self._dataset, fields=fields).items():
             for case, held in values.items():
-                if held.run and case in read[held.run]:
+                # A dated field is taken back to the landmark without being read again.
+                if held.run and case in read[held.run] and key not in dated[held.run]:
                     found[held.run].add(case)
         return dict(found)
 
@@ -87,8 +96,14 @@ class Lateness:
         """Nobody knows what another tool read, so imported values are taken as given."""
         if not self.reports or run.source == Run.Source.IMPORT:
             return set()
-        read = run.current_cases.values_list("case", "reports")
-        return {case for case, report in read if report in self.reports}
+        timings = FollowUp.objects.filter(run_case__in=run.current_cases).defer("copies").in_bulk()
+        read = run.current_cases.values_list("pk", "case", "reports", "reports__date")
+        return {
+            case
+            for reading, case, report, date in read
+            if report in self.reports
+            and not (reading in timings and timings[reading].held_back(date))
+        }
 
     def _was_known(self, edit: Edit) -> bool:
         """Its author's word holds for that landmark and any later one."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from extraction.fields import Field
+from extraction.fields import Field, FieldType
 from extraction.schema.lineage import counterparts
 from extraction.values import Flag, Span
 from reviewapp.datasets.changes import Mark, Marker
@@ -50,7 +50,9 @@ class Line:
     def evidence(self) -> tuple[Span, ...]:
         if self.held and isinstance(edit := self.held.giver, Edit) and edit.report_id:
             return (Span(edit.report_id, edit.start, edit.end),)
-        return self.result.final.evidence if self.result and self.is_as_extracted else ()
+        # One record may have been mended or added, and the evidence of the others still holds.
+        holds = self.is_as_extracted or self.field.type is FieldType.RECORDS
+        return self.result.final.evidence if self.result and holds else ()
 
     @property
     def is_of_earlier_reports(self) -> bool:

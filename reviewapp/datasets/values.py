@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 
 from extraction.fields import Field
+from extraction.resolve.dated import resolve_dated
 from extraction.schema.lineage import counterparts
 from extraction.values import Content, Stage
 from reviewapp.datasets.dataset import Dataset
@@ -13,6 +14,7 @@ from reviewapp.datasets.held import Held, Origin, Values
 from reviewapp.datasets.models import Edit
 from reviewapp.references.answers import read_answers
 from reviewapp.references.models import Reference
+from reviewapp.runs.candidates import dated_candidates
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.values import Extracted, read_values
 
@@ -30,6 +32,9 @@ def read_dataset(
     runs = list(_lay_runs(dataset, values, wanted | ruled, cases))
     # The cases whose rules may have been applied to other values than they have now.
     mixed = {case for key in ruled for case in values[key]} if _is_patchwork(dataset) else set()
+    for key, case in _take_back(dataset, values, cases) if dataset.reports_left_out else ():
+        if key in ruled:
+            mixed.add(case)
     for share in dataset.references:
         keys = share.keys_in(dataset.schema) & (wanted | ruled)
         answers = read_answers(share.source, dataset.schema, fields=keys, cases=cases)
@@ -76,6 +81,25 @@ def _lay_runs(
         # Another tool's score answers to its own reasons, which its other values do not show.
         if run.source != Run.Source.IMPORT:
             yield given
+
+
+def _take_back(dataset: Dataset, values: Values, cases: Cases) -> Iterator[tuple[str, int]]:
+    """Settles each dated value again without the late reports, and gives those that it changed."""
+    origins = {case.pk: case.origin for case in dataset.study.cases.defer("identifier")}
+    for run in {share.source for share in dataset.runs if share.source.dated_keys}:
+        own = run.schema_version.schema
+        back = counterparts(dataset.schema, own)
+        for (key, case), answers in dated_candidates(run, dataset.schema, cases).items():
+            held, rule = values[key].get(case), own.merging.when(back[key].field)
+            if held is None or held.run != run:
+                continue
+            early = [one for one in answers if one.source.report not in dataset.reports_left_out]
+            if rule is None:  # a record is made of all its notes, early or late
+                del values[key][case]
+            elif len(early) < len(answers):
+                content = resolve_dated(rule, early, origins[case]).content
+                values[key][case] = Held(content, Origin.RAW, run, run, Extracted(content, content))
+                yield key, case
 
 
 def _is_covered(run: Run, fields: list[dict[int, Held]], cases: Cases) -> bool:

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.crypto import get_random_string
 
+from extraction.schema import built_in_source
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.models import User
 from reviewapp.access.operations import set_password
@@ -21,6 +22,7 @@ from reviewapp.example.audit import add_audit
 from reviewapp.example.benchmark import add_benchmark
 from reviewapp.example.checks import add_checks
 from reviewapp.example.edits import add_edits
+from reviewapp.example.histories import Wording
 from reviewapp.example.outcomes import Course
 from reviewapp.example.results import request_results
 from reviewapp.example.reviewers import SimulatedReviewer, review_in_turn, settle_all
@@ -46,6 +48,8 @@ from reviewapp.studies.models import Study
 from reviewapp.studies.operations import add_member, create_study
 
 NAME = "Head and neck example"
+FOLLOW_UP = "Follow-up example"
+WITH_A_HISTORY = 12
 SEED = 2026
 CLOSED_CASES, OPEN_CASES = 20, 3
 CERTIFIED_FIELDS = ("sex", "perineural_invasion", "smoking_history", "charlson_score")
@@ -97,7 +101,19 @@ def build(size: int) -> Study:
     add_edits(abstractor, study, truth)
     request_results(reviewed, experiment)
     freeze_dataset(actor=SYSTEM, study=study)
+    _follow_up(cases[:WITH_A_HISTORY])
     return study
+
+
+def _follow_up(cases: list[SyntheticCase]) -> None:
+    """Apart from the others, whose survival analysis would otherwise start at a landmark."""
+    schema = built_in_source("follow_up")
+    study = create_study(actor=SYSTEM, name=FOLLOW_UP, schema_source=schema, is_synthetic=True)
+    wording = Wording.load(settings.ASSETS / "fixtures" / "example" / "histories.toml")
+    import_reports(actor=SYSTEM, study=study, rows=list(wording.rows(cases, seed=SEED)))
+    _extract(study)
+    for key in ("coordinator", "analyst"):
+        _add(study, key, VISITORS[key].name, VISITORS[key].role)
 
 
 def write_files(size: int, folder: Path) -> None:

@@ -53,14 +53,13 @@ def propose_experiment(
     """On a split, or else on so many cases at random, none of them from a holdout."""
     require_off_panel(actor, Permission.MANAGE, study)
     name = new_name(name, among=study.experiments.all())
+    selection = TO_LANDMARK.for_fields(study.schema_version.schema, design.fields)
     if split:
         _refuse_if_spent(split)
-        reports = reports_to_read(
-            study, TO_LANDMARK, list(split.cases.values_list("pk", flat=True))
-        )
+        reports = reports_to_read(study, selection, list(split.cases.values_list("pk", flat=True)))
     else:
         free = study.cases.exclude(splits__is_holdout=True).values_list("pk", flat=True)
-        reports = reports_to_read(study, TO_LANDMARK, list(free))
+        reports = reports_to_read(study, selection, list(free))
         drawn = random.Random(design.seed).sample(sorted(reports), min(cases, len(reports)))
         reports = {case: reports[case] for case in sorted(drawn)}
     experiment = Experiment(
@@ -100,7 +99,8 @@ def begin(*, actor: Actor, proposal: Proposal) -> Experiment:
         run.name = free_name(
             f"{experiment.name[:25]}: {place.model[:30]} {place.label}", among=study.runs.all()
         )
-        launch(actor, run, TO_LANDMARK, proposal.reports)
+        selection = TO_LANDMARK.for_fields(run.schema, proposal.design.fields)
+        launch(actor, run, selection, proposal.reports)
         experiment.cells.create(run=run, temperature=place.temperature, repeat=place.repeat)
     record(actor, "experiment.begin", study.pk, experiment=experiment.pk, runs=len(proposal.runs))
     return experiment

@@ -14,7 +14,8 @@ from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.held import Origin
 from reviewapp.datasets.snapshots import Current, Entry, Frozen, Record, Snapshot, in_a_column
-from reviewapp.exports.outcomes import OutcomeColumn, outcome_columns
+from reviewapp.exports.outcomes import OutcomeColumn, event_columns, outcome_columns
+from reviewapp.exports.timeline import records_table, timeline_table
 from reviewapp.files.writing import Table
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.exporting import long_table
@@ -45,6 +46,11 @@ class Contents:
     notes: list[str]
     outcomes: Sequence[OutcomeColumn] = ()
     risks_of: RisksOf | None = None
+    timeline: Callable[[], Table] = lambda: records_table((), ())
+
+    @property
+    def has_timeline(self) -> bool:
+        return any(map(self.schema_version.schema.merging.is_dated, self.fields))
 
     @property
     def study(self) -> Study:
@@ -67,6 +73,7 @@ def of_run(*, actor: Actor, run: Run, show: str = "") -> Contents:
         lambda: long_table(run, cases),
         "evidence",
         notes,
+        timeline=lambda: timeline_table(Dataset.of_run_alone(run), _ids(cases)),
     )
 
 
@@ -85,6 +92,11 @@ def of_dataset(*, actor: Actor, snapshot: Snapshot) -> Contents:
         "dataset",
         snapshot.notes(),
         risks_of=risks_of,
+        timeline=lambda: (
+            records_table(snapshot.fields, snapshot.records())
+            if isinstance(snapshot, Frozen)
+            else timeline_table(snapshot.dataset, snapshot.ids)
+        ),
     )
 
 
@@ -94,15 +106,22 @@ def of_cohort(*, actor: Actor, sources: Sources) -> Contents:
 
     cohort, snapshot = Cohort(actor, sources), Current(sources.dataset)
     record_reading(actor, "cohort.export", sources.study.pk, cohort.cases)
+    ids = {case: cohort.ids[case] for case in cohort.cases}
+    imported = outcome_columns(sources.outcomes) if sources.outcomes else ()
     return Contents(
         sources.dataset.schema_version,
         snapshot.fields,
-        lambda: snapshot.records({case: cohort.ids[case] for case in cohort.cases}),
+        lambda: snapshot.records(ids),
         lambda: cohort_table(cohort),
         "cohort",
         snapshot.notes(),
-        list(outcome_columns(sources.outcomes)) if sources.outcomes else [],
+        [*imported, *event_columns(sources.dataset)],
+        timeline=lambda: timeline_table(sources.dataset, ids),
     )
+
+
+def _ids(cases: QuerySet[RunCase]) -> dict[int, str]:
+    return dict(cases.values_list("case", "case__identifier"))
 
 
 def risks_in(dataset: Dataset) -> RisksOf:

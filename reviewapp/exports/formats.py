@@ -27,6 +27,8 @@ def _csv(table: Table, out: IO[bytes]) -> None:
 
 def _xlsx(contents: Contents, out: IO[bytes]) -> None:
     sheets = {"values": wide_table(contents), "dictionary": dictionary(contents)}
+    if contents.has_timeline:
+        sheets["timeline"] = contents.timeline()
     sources = Table(["sources"], [[note] for note in contents.notes])
     out.write(workbook(sheets | {contents.full_name: contents.full(), "sources": sources}))
 
@@ -65,6 +67,7 @@ def _add_tables(tables: dict[str, Table], archive: zipfile.ZipFile) -> None:
 FORMATS = {
     "csv": Format("csv", lambda contents, out: _csv(contents.full(), out)),
     "wide": Format("csv", lambda contents, out: _csv(wide_table(contents), out)),
+    "timeline": Format("csv", lambda contents, out: _csv(contents.timeline(), out)),
     "xlsx": Format("xlsx", _xlsx),
     "r": Format("zip", _r),
     "redcap": Format("zip", _redcap),

@@ -4,10 +4,11 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 from extraction.editing.drafts import suggest_key
 from extraction.fields import Field, FieldType
-from extraction.values import Choice, Choices, Quantity, State
+from extraction.values import Choice, Choices, Quantity, Records, State
 from reviewapp.datasets.snapshots import Entry
 from reviewapp.errors import Refused
 from reviewapp.exports.contents import Contents
@@ -19,6 +20,7 @@ from reviewapp.files.wide import heading_of
 from reviewapp.files.writing import Cell, Table
 
 FORM, OUTCOMES_FORM = "chartquorum", "outcomes"
+_INSTANCE = (RECORD_ID, "redcap_repeat_instrument", "redcap_repeat_instance")
 _STATES = " | ".join(
     f"{each}, {each.replace('_', ' ').capitalize()}" for each in [*State, *BOUNDS.values()]
 )
@@ -56,6 +58,29 @@ class _Variable:
         return [_inert(content.answer), content.state]
 
 
+@dataclass(frozen=True)
+class _Repeating:
+    """A form that is filled in once for each record of a field."""
+
+    field: Field
+    name: str
+    parts: dict[str, str]  # the labels, by variable
+
+    @classmethod
+    def of(cls, variable: _Variable, forms: Names, names: Names) -> Self:
+        field = variable.field
+        labels = [field.subject or "name", *(("start", "end") if field.lasting else ("date",))]
+        parts = {names.free(f"{variable.name}_{label}"): label.capitalize() for label in labels}
+        return cls(field, forms.free(variable.name), parts)
+
+    @property
+    def described(self) -> list[dict[str, str]]:
+        return [
+            {"name": name, "form": self.name, "type": "text", "label": _inert(_plain(label))}
+            for name, label in self.parts.items()
+        ]
+
+
 def redcap_tables(contents: Contents) -> dict[str, Table]:
     names = Names(RECORD_ID, "case_id", f"{FORM}_complete", f"{OUTCOMES_FORM}_complete")
     own = [names.free(_allowed(heading_of(field))) for field in contents.fields]
@@ -74,12 +99,36 @@ def redcap_tables(contents: Contents) -> dict[str, Table]:
         state = {"type": "dropdown", "choices": _STATES, "annotation": STATE_NOTE}
         rows.append(state | {"name": each.state_name, "label": f"{label}: state"})
     rows += map(_described_outcome, outcomes, contents.outcomes)
+    forms = Names(FORM, OUTCOMES_FORM)
+    repeating = [
+        _Repeating.of(one, forms, names) for one in variables if one.field.type is FieldType.RECORDS
+    ]
+    rows += [row for form in repeating for row in form.described]
     dictionary = [[({"form": FORM} | row).get(key, "") for key in HEADINGS] for row in rows]
     columns = [RECORD_ID, *(name for each in variables for name in each.columns), *outcomes]
-    return {
+    tables = {
         "dictionary.csv": Table(list(HEADINGS.values()), dictionary),
         "records.csv": Table(columns, _records(contents, variables)),
     }
+    if repeating:
+        parts = [name for form in repeating for name in form.parts]
+        tables["repeating.csv"] = Table(
+            [*_INSTANCE, *parts], _instances(contents, repeating, parts)
+        )
+    return tables
+
+
+def _instances(
+    contents: Contents, forms: list[_Repeating], parts: list[str]
+) -> Iterator[list[Cell]]:
+    for _, case_id, entries in contents.records():
+        for form in forms:
+            entry = entries.get(form.field.key)
+            records = entry.content.records if entry and isinstance(entry.content, Records) else ()
+            for number, record in enumerate(records, 1):
+                dates = (date.stored if date else "" for date in (record.start, record.end))
+                cells = dict(zip(form.parts, [_inert(record.what), *dates], strict=False))
+                yield [case_id, form.name, number, *map(cells.get, parts)]
 
 
 def _allowed(name: str) -> str:
@@ -118,7 +167,9 @@ def _described_outcome(name: str, column: OutcomeColumn) -> dict[str, str]:
 def _described(variable: _Variable) -> dict[str, str]:
     field = variable.field
     row = {"name": variable.name, "type": "text", "note": _inert(_plain(field.definition))}
-    if field.options:
+    if field.type is FieldType.RECORDS:
+        row["type"] = "notes"
+    elif field.options:
         labels = {code: _plain(value).replace("|", "/") for value, code in variable.codes.items()}
         row["choices"] = " | ".join(f"{code}, {label}" for code, label in labels.items())
         row["type"] = "dropdown" if field.type is FieldType.CHOICE else "checkbox"

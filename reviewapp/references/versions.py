@@ -109,7 +109,7 @@ def _is_free(field: Field, answer: Answer, text: str) -> bool:
     if text in ("", NOT_INFERRED):
         return False
     as_written = answer.is_unreadable and text == answer.reviewed_value
-    return field.is_free_text or field.type is FieldType.DATE or as_written
+    return field.is_free_text or field.type in (FieldType.DATE, FieldType.RECORDS) or as_written
 
 
 def _new_pseudonym() -> str:

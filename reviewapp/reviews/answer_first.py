@@ -4,6 +4,7 @@ import random
 
 from django.db.models.functions import Coalesce
 
+from extraction.fields import FieldType
 from extraction.values import State
 from reviewapp.reviews.bulk import batches
 from reviewapp.reviews.models import Item, Round
@@ -14,7 +15,9 @@ USUAL_SHARE = 0.1
 def choose(round_: Round, *, seed: int) -> None:
     """Mark the items that can be asked first, and those that will be."""
     # Two right answers in free text need not be worded alike, so a match would mean little.
-    typed = [field.key for field in round_.run.fields if not field.is_free_text]
+    # A list of records would take the reviewer a reading of every note.
+    fields = (field for field in round_.run.fields if field.type is not FieldType.RECORDS)
+    typed = [field.key for field in fields if not field.is_free_text]
     eligible = (
         Item.objects.filter(case__round=round_, carried_from=None, value__field__in=typed)
         .alias(state=Coalesce("correction__state", "value__state"))

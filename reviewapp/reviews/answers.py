@@ -32,8 +32,14 @@ def form_of(field: Field) -> str:
         FieldType.DATE: "a date as YYYY-MM-DD",
         FieldType.LIST: "items with ; between",
         FieldType.TEXT: "a few words",
+        FieldType.RECORDS: _form_of_records(field),
     }
     return f"{forms[field.type]}, or {NOT_INFERRED}"
+
+
+def _form_of_records(field: Field) -> str:
+    dates = "2021-03-10 to 2021-07" if field.lasting else "2021-03-10"
+    return f"records such as {field.subject or 'name'} ({dates}) with ; between, none"
 
 
 def _form_of_number(field: Field) -> str:

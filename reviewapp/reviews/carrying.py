@@ -88,6 +88,7 @@ def _unchanged(then: Schema, now: Schema) -> Mapping[str, Counterpart]:
         key: counterpart
         for key, counterpart in counterparts(then, now).items()
         if definition_of(old := then.by_key[key]) == definition_of(counterpart.field)
+        and then.merging.when(old) == now.merging.when(counterpart.field)
         and len(old.options) == len(counterpart.options) == len(counterpart.field.options)
     }
 

@@ -43,7 +43,9 @@ def plant_among(seat: Seat, verdicts: QuerySet[Verdict], chance: random.Random) 
     round_ = seat.round
     if not round_.planted_share:
         return
-    fields = {field.key: field for field in round_.run.fields if not field.is_free_text}
+    # The timeline would give away one in a dated field.
+    undated = (field for field in round_.run.fields if field.key not in round_.run.dated_keys)
+    fields = {field.key: field for field in undated if not field.is_free_text}
     fewest = min(FEWEST, Verdict.objects.filter(assignment__seat=seat).count() // 10)
     if round_.certifies:  # which deals a case at a time, and so makes them up one by one
         fewest = int(Plant.objects.filter(assignment__seat=seat).count() < fewest)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from reviewapp.runs.follow_up import retimed
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.selection import Selection, selected_reports
 from reviewapp.studies.landmark import origin_of
@@ -24,11 +25,12 @@ def changed_among(run: Run, run_cases: QuerySet[RunCase]) -> dict[int, list[int]
     read = defaultdict(set)
     for case, report in _suspects(run_cases, selection):
         read[case].add(report)
-    now = selected_reports(run.study, selection, read)
+    moved = retimed(run, run_cases)
+    now = selected_reports(run.study, selection, {*read, *moved})
     return {
         case: now.get(case, [])
-        for case, reports in read.items()
-        if reports - {None} != set(now.get(case, []))
+        for case in [*read, *moved]
+        if case in moved or read[case] - {None} != set(now.get(case, []))
     }
 
 
@@ -41,7 +43,7 @@ def _suspects(run_cases: QuerySet[RunCase], selection: Selection) -> Iterator[tu
         )
         unread = unread.filter(kind__in=selection.kinds) if selection.kinds else unread
         may_be_gone = Q(report__is_current=False)
-        if selection.to_landmark:
+        if selection.ends_at_landmark:
             may_be_gone |= Q(report__date__gt=origin_of("report__case"))
         gone = pins.filter(may_be_gone, runcase=OuterRef("pk"))
         run_cases = run_cases.filter(Exists(unread) | Exists(gone))

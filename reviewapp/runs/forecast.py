@@ -11,9 +11,9 @@ from django.db.models.functions import Length
 from extraction.llm.pipeline import count_answers
 from extraction.llm.plan import Plan
 from reviewapp.runs.capacity import slots_of
+from reviewapp.runs.follow_up import as_read, timing_of
 from reviewapp.runs.models import Call, Memo, Run, RunCase
 from reviewapp.runs.reuse import memories
-from reviewapp.runs.work import as_read
 from reviewapp.studies.models import Report
 
 FEW_CASES = 3  # that are read to time a model
@@ -59,9 +59,14 @@ def forecast(run: Run, cases: Mapping[int, list[int]]) -> Forecast | None:
         reports[report.case_id].append(report)
     answers = asked = characters = 0
     for case, memory in memories(run, examined).items():
-        needed, unknown = count_answers(plan, schema, as_read(reports[case]), memory)
+        read = as_read(reports[case], timing_of(run, case))
+        needed, unknown = count_answers(plan, schema, read, memory)
         answers, asked = answers + needed, asked + unknown
-        characters += sum(len(report.text) for report in reports[case]) if unknown else 0
+        length = sum(len(report.text) for report in reports[case])
+        # Dated fields read only the notes that are new.
+        characters += (
+            length * unknown // needed if run.dated_keys and needed else length * bool(unknown)
+        )
 
     scale, pace = len(cases) / count, _pace(run)
     at_once = max(1, min(len(cases), len(slots_of(run))))

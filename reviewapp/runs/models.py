@@ -1,3 +1,4 @@
+import datetime
 from typing import Any
 
 from django.conf import settings
@@ -12,6 +13,7 @@ from extraction.schema.variants import STANDARD, Variant
 from extraction.values import NOT_INFERRED, Basis, Content, Span, State, load
 from reviewapp.jobs.models import Job
 from reviewapp.names import NAME_LENGTH
+from reviewapp.studies.landmark import is_late
 from reviewapp.studies.models import Case, Report, SchemaVersion, Study
 
 PATTERNS = "patterns"
@@ -106,6 +108,11 @@ class Run(models.Model):
     def fields(self) -> list[Field]:
         by_key = self.schema.by_key
         return [by_key[key] for key in self.field_keys]
+
+    @property
+    def dated_keys(self) -> list[str]:
+        dated = self.schema_version.schema.dated_fields
+        return [field.key for field in dated if field.key in self.field_keys]
 
     @property
     def current_cases(self) -> "models.QuerySet[RunCase]":
@@ -268,6 +275,26 @@ class Capacity(models.Model):
     @property
     def is_resting(self) -> bool:
         return self.rest_until is not None and timezone.now() < self.rest_until
+
+
+class FollowUp(models.Model):
+    """How one reading went about a case over time, if its run has dated fields."""
+
+    run_case = models.OneToOneField(
+        RunCase, models.CASCADE, primary_key=True, related_name="follow_up"
+    )
+    # As they were at the time. With no days, its other fields read every report too.
+    origin = models.DateField(null=True)
+    landmark_days = models.PositiveSmallIntegerField(null=True)
+    # What its dated fields skipped: of [report, start, end, the report that it was copied from].
+    copies = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"follow-up of {self.run_case}"
+
+    def held_back(self, date: datetime.date | None) -> bool:
+        """Whether a report of that date was only for the dated fields."""
+        return self.landmark_days is not None and is_late(date, self.origin, self.landmark_days)
 
 
 class StoredValue(models.Model):

@@ -39,6 +39,7 @@ def start_run(
     """With `cases` (primary keys) it reads those that have a selected report, and never others."""
     require(actor, Permission.MANAGE, study)
     run = prepare_run(study.schema_version, model, fields, options, reusing=reusing)
+    selection = selection.for_fields(run.schema, run.field_keys)
     with transaction.atomic():
         lock(study)
         run.name = new_name(name, among=study.runs.all())
@@ -163,7 +164,7 @@ def cancel_run(*, actor: Actor, run: Run) -> None:
 
 
 def _nothing_to_read(selection: Selection, cases: Collection[int] | None) -> str:
-    if selection not in (Selection(), TO_LANDMARK):
+    if selection.kinds or selection.has_window:
         return f"No case has any of the chosen reports: {selection}."
     if cases is not None:
         return "None of the chosen cases has a report. Upload their reports first."

@@ -8,6 +8,7 @@ from typing import Self
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel, ConfigDict
 
+from extraction.schema import Schema
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.studies.landmark import is_late, late_reports, origin_of
 from reviewapp.studies.models import Report, Study
@@ -26,6 +27,8 @@ class Selection(BaseModel):
     days_after: int | None = None
     # It follows the study's landmark, wherever that is moved.
     to_landmark: bool = False
+    # It takes the later reports too, for dated fields alone to read.
+    follows_up: bool = False
 
     def __str__(self) -> str:
         kinds = f"{' and '.join(self.kinds)} reports" if self.kinds else "all reports"
@@ -38,7 +41,19 @@ class Selection(BaseModel):
             if days is not None
         ]
         window = f"{kinds} {' '.join(bounds)} the index date" if bounds else kinds
-        return f"{window}{',' * bool(bounds)} up to the landmark" if self.to_landmark else window
+        if not self.to_landmark:
+            return window
+        later = ", and later ones for dated fields" * self.follows_up
+        return f"{window}{',' * bool(bounds)} up to the landmark{later}"
+
+    def for_fields(self, schema: Schema, keys: Collection[str] = ()) -> Self:
+        """For a run of those fields, or else of all."""
+        has_dated = any(field.key in keys or not keys for field in schema.dated_fields)
+        return self.model_copy(update={"follows_up": has_dated})
+
+    @property
+    def ends_at_landmark(self) -> bool:
+        return self.to_landmark and not self.follows_up
 
     @classmethod
     def asked(
@@ -103,7 +118,7 @@ def cases_to_add(run: Run) -> dict[int, list[int]]:
 def count_late_reports(run: Run) -> int:
     """How many of the study's reports it leaves unread for being after the landmark."""
     selection = Selection.model_validate(run.selection)
-    if not selection.to_landmark:
+    if not selection.ends_at_landmark:
         return 0
     reports = Report.objects.filter(case__study=run.study, is_current=True)
     reports = reports.filter(kind__in=selection.kinds) if selection.kinds else reports
@@ -126,7 +141,7 @@ def _by_case(reports: QuerySet[Report], selection: Selection) -> dict[int, list[
     )
     cases = defaultdict(list)
     for case, report, kind, date, index_date, origin, landmark in rows.iterator():
-        if selection.to_landmark and is_late(date, origin, landmark):
+        if selection.ends_at_landmark and is_late(date, origin, landmark):
             continue
         if selection.admits(kind, date, index_date):
             cases[case].append(report)

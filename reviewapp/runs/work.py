@@ -26,7 +26,8 @@ from reviewapp.jobs.kinds import JobKind, Line
 from reviewapp.jobs.turns import at_database, away_from_database
 from reviewapp.runs import capacity
 from reviewapp.runs.calls import calls_of, recorder
-from reviewapp.runs.models import Memo, Run, RunCase
+from reviewapp.runs.follow_up import as_read, copies_in, timing_of
+from reviewapp.runs.models import FollowUp, Memo, Run, RunCase
 from reviewapp.runs.queue import lines_of_runs
 from reviewapp.runs.results import store_values
 from reviewapp.runs.reuse import memories, origins
@@ -72,19 +73,26 @@ class CaseJobs(JobKind[RunCase]):
         _finish(claim, job, dict.fromkeys(job.run.field_keys, failure))
 
 
-def as_read(reports: Iterable[Report]) -> list[extracted.Report]:
-    return [extracted.Report(report.kind, report.text, report.date) for report in reports]
-
-
 @transaction.atomic
-def _finish(claim: Claim, run_case: RunCase, values: Values, memory: Memory | None = None) -> None:
-    failed = any(value.state is State.FAILED for value in values.values())
+def _finish(
+    claim: Claim,
+    run_case: RunCase,
+    values: Values,
+    follow_up: FollowUp | None = None,
+    memory: Memory | None = None,
+) -> None:
+    # A dated value can stand though one of its notes failed, which is still owed a retry.
+    notes = [one.value for value in values.values() for one in value.candidates]
+    failed = any(value.state is State.FAILED for value in [*values.values(), *notes])
     status = RunCase.Status.FAILED if failed else RunCase.Status.DONE
     claim.release(status=status, finished_at=timezone.now())
     if not run_case.is_current:
         tries = run_case.run.cases.filter(case=run_case.case_id)
         tries.filter(is_current=True).update(is_current=False)
         tries.filter(pk=run_case.pk).update(is_current=True)
+    if follow_up:
+        follow_up.run_case = run_case
+        follow_up.save(force_insert=True)
     if memory and memory.new:
         Memo.objects.create(run_case=run_case, answers=memory.new)
     store_values(run_case.run, {run_case: values}, origins(run_case.run, memory) if memory else {})
@@ -97,10 +105,12 @@ def _if_active(run_case: RunCase) -> QuerySet[Run]:
 
 def _extract(claim: Claim, run_case: RunCase) -> None:
     schema, stored = run_case.run.schema_version.schema, list(run_case.reports.all())
-    reports = as_read(stored)
+    if follow_up := timing_of(run_case.run, run_case.case_id):
+        follow_up.copies = copies_in(run_case.run, stored)
+    reports = as_read(stored, follow_up)
     if run_case.run.source == Run.Source.PATTERNS:
         values = with_signs(schema, reports, read_case(schema, reports, claim.lost))
-        _finish(claim, run_case, _pinned(run_case.run, stored, values))
+        _finish(claim, run_case, _pinned(run_case.run, stored, values), follow_up)
         return
     memory = memories(run_case.run, [run_case.case_id])[run_case.case_id]
     answers = _ask_model(claim, run_case, reports, memory)
@@ -112,7 +122,7 @@ def _extract(claim: Claim, run_case: RunCase) -> None:
         answers = with_second_opinion(schema, reports, answers, claim.lost)
         values = with_signs(schema, reports, answers)
         with at_database():
-            _finish(claim, run_case, _pinned(run_case.run, stored, values), memory)
+            _finish(claim, run_case, _pinned(run_case.run, stored, values), follow_up, memory)
 
 
 def _pinned(run: Run, stored: list[Report], values: Values) -> Values:

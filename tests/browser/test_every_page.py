@@ -7,6 +7,7 @@ from reviewapp.access.models import User
 from reviewapp.access.operations import set_password
 from reviewapp.example import stability
 from reviewapp.example import study as example
+from reviewapp.studies.models import Study
 from tests import factories
 from tests.browser.axe import assert_accessible
 from tests.browser.reviewing import expect, expect_all_saved, row
@@ -98,6 +99,14 @@ def test_every_main_page_opens_and_is_accessible(transactional_db, page_of, shoo
     page.get_by_role("link", name="Start checking").click()
     expect(page.locator(".row.current")).to_be_visible()
     shoot(page, "example-check_case", full_page=False)
+
+    followed = Study.objects.get(name=example.FOLLOW_UP)
+    page.goto(reverse("dataset_case", args=[followed.pk, followed.cases.earliest("pk").pk]))
+    expect(page.locator(".lanes")).to_contain_text("pembrolizumab")
+    look(page, "example-timeline")
+    page.goto(reverse("survival", args=[followed.pk]))
+    expect(page.get_by_text("recurrences (extracted)").first).to_be_attached()
+    look(page, "example-extracted_endpoint")
 
     page.goto(coordinators_pages(study)["dataset"])
     page.get_by_role("link", name="Prior conditions of").first.click()

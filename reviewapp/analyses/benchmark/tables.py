@@ -11,6 +11,7 @@ from extraction.fields import Field
 from reviewapp.analyses.benchmark import matching
 from reviewapp.analyses.benchmark.items import common_items
 from reviewapp.analyses.benchmark.operations import is_favoured
+from reviewapp.analyses.benchmark.records import record_tables
 from reviewapp.analyses.findings import Findings, NamedTable, Progress
 from reviewapp.analyses.labels import labelled
 from reviewapp.analyses.layout import estimate
@@ -96,7 +97,8 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
         )
         if weights := case_weights(reference):
             scores["weight"] = scores["case"].map(weights)
-        more, notes = [], list(_weighting(reference, scores))
+        more = list(record_tables(items.pairs, partial=reference.is_partial))
+        notes = list(_weighting(reference, scores))
     if unscored:
         labels = ", ".join(field.label for field in unscored)
         notes.append(f"Not scored, since free text needs an embedding model: {labels}.")

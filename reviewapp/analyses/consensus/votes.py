@@ -9,13 +9,13 @@ import pandas as pd
 from analytics.stability.answers import MISSING, SILENT
 from analytics.stability.labelling import ABSTAIN
 from analytics.stability.sensitivity import Prompts
-from extraction import values
-from extraction.fields import Field, Option
+from extraction.fields import Field, FieldType, Option
 from extraction.patterns.reader import read_case
 from extraction.values import LIST_SEPARATOR
 from reviewapp.analyses.run_grid import IMPORTED, RunGrid
 from reviewapp.experiments.diagnoses import plain_code
 from reviewapp.experiments.models import Diagnosis
+from reviewapp.runs.follow_up import as_read, timing_of
 from reviewapp.runs.models import PATTERNS
 
 CODES = "ICD-10 codes"
@@ -48,7 +48,11 @@ class Functions:
     def targets(self) -> Iterator[Target]:
         """A flag's positive option, and every option of other fields, if anything votes for it."""
         cases, patterns, codes = self._runs.cases, self._patterns(), self._codes()
-        with_options = [field for field in self._runs.closed if field.options]
+        with_options = [
+            field
+            for field in self._runs.closed
+            if field.options and field.type is not FieldType.RECORDS
+        ]
         for field in with_options:
             said = dict(self._prompted(field))
             if patterns[field.key]:
@@ -84,7 +88,7 @@ class Functions:
         said: dict[str, dict[int, set[str]]] = defaultdict(dict)
         run_cases = self._runs.runs[0].current_cases.prefetch_related("reports")
         for run_case in [] if PATTERNS in self.names else run_cases.iterator(chunk_size=200):
-            reports = [values.Report(report.kind, report.text) for report in run_case.reports.all()]
+            reports = as_read(run_case.reports.all(), timing_of(run_case.run, run_case.case_id))
             for key, value in read_case(self._runs.schema, reports).items():
                 if value.found:
                     said[key][run_case.case_id] = set(value.text.split(LIST_SEPARATOR))

@@ -17,6 +17,7 @@ from extraction.schema.cohort import Variable
 from extraction.schema.lineage import counterparts
 from extraction.variables.automatic import variables_of
 from reviewapp.analyses.requests.present import Present
+from reviewapp.cohorts.events import event_fields
 from reviewapp.cohorts.filters import conditions_of, schema_of
 from reviewapp.cohorts.made import keys_behind
 from reviewapp.cohorts.pins import SourcesPin
@@ -34,9 +35,9 @@ NEWER_OUTCOMES = "Newer outcomes have been imported."
 
 class Reliance:
     def __init__(
-        self, present: Present, pinned: SourcesPin, keys: Sequence[str], *, has_endpoints: bool
+        self, present: Present, pinned: SourcesPin, keys: Sequence[str], endpoints: Sequence[str]
     ) -> None:
-        self._present, self._pinned, self._has_endpoints = present, pinned, has_endpoints
+        self._present, self._pinned, self._has_endpoints = present, pinned, bool(endpoints)
         self._then = then = present.then(pinned)
         self._now, self._pinned_now = present.sources(then.dataset.chosen_run)
         # Keys, of columns and of fields, are all as the analysis's own schema has them.
@@ -58,6 +59,8 @@ class Reliance:
         self._columns = keys_behind(self._columns, then.made, then.schema)
         listed = variables_of(then.schema)
         self._fields = {listed[key].field for key in self._columns if key in listed} | searched
+        events = event_fields(then.schema)
+        self._fields |= {events[name].key for name in endpoints if name in events}
         # A rule makes one field's value from others, so whatever gives those matters too.
         ruled = rule_keys(then.dataset) | rule_keys(self._as_then_named(self._now.dataset))
         self._ruled = ruled if ruled & self._fields else set()

@@ -2,11 +2,13 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 
+from extraction.schema.lineage import counterparts
 from extraction.variables.automatic import variables_of
 from reviewapp.analyses.requests.base import Input, Request
 from reviewapp.analyses.requests.cohort_changes import NEWER_OUTCOMES, Reliance
 from reviewapp.analyses.requests.present import Present
 from reviewapp.cohorts.endpoints import endpoints_in_words
+from reviewapp.cohorts.events import EXTRACTED, event_fields, events_in_words
 from reviewapp.cohorts.models import Filter, OutcomeTable
 from reviewapp.cohorts.pins import SourcesPin
 from reviewapp.cohorts.renames import heading_of, is_of_schema
@@ -41,7 +43,12 @@ class CohortRequest(Request):
     def question(self, present: Present) -> Hashable:
         then = present.then(self.sources)
         keys = tuple(self.key_now(present, key) or key for key in self.keys)
-        return keys, self.endpoints, then.dataset.chosen_run, then.filter and then.filter.latest
+        return (
+            keys,
+            self.endpoints_now(present),
+            then.dataset.chosen_run,
+            then.filter and then.filter.latest,
+        )
 
     def details(self, present: Present) -> str:
         run = present.then(self.sources).dataset.chosen_run
@@ -51,8 +58,23 @@ class CohortRequest(Request):
         return present.provenance(self.sources)
 
     def methods(self, present: Present) -> Iterator[str]:
-        outcomes = present.then(self.sources).outcomes
-        return endpoints_in_words(outcomes, self.endpoints) if outcomes else iter(())
+        then = present.then(self.sources)
+        if then.outcomes:
+            yield from endpoints_in_words(then.outcomes, self.endpoints)
+        yield from events_in_words(then.dataset, self.endpoints)
+
+    def endpoints_now(self, present: Present) -> tuple[str, ...]:
+        """An extracted one follows its field through a rename."""
+        then = present.then(self.sources).schema
+        if not (events := event_fields(then)):
+            return self.endpoints
+        renamed = counterparts(then, present.study.schema_version.schema)
+        return tuple(
+            renamed[field.key].field.key + EXTRACTED
+            if (field := events.get(name)) and field.key in renamed
+            else name
+            for name in self.endpoints
+        )
 
     def runs_used(self, present: Present) -> list[int]:
         return [run.pk for run in self._reliance(present).runs_used]
@@ -82,7 +104,7 @@ class CohortRequest(Request):
         return f"{labels} and {len(keys) - MOST_NAMED} more" if keys[MOST_NAMED:] else labels
 
     def _reliance(self, present: Present) -> Reliance:
-        return Reliance(present, self.sources, self.keys, has_endpoints=bool(self.endpoints))
+        return Reliance(present, self.sources, self.keys, self.endpoints)
 
 
 class VariablesRequest(CohortRequest):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from reviewapp.analyses.cohort_inputs import Inputs
+from reviewapp.cohorts.events import event_fields
 from reviewapp.cohorts.landmark import LandmarkCohort
 
 
@@ -35,9 +36,12 @@ def flow_to_times(inputs: Inputs, endpoint: str) -> Iterator[dict[str, object]]:
         cohort.outcomes[case].endpoints.get(endpoint) if case in cohort.outcomes else None
         for case in cohort.cases
     ]
+    set_aside = Counter(time for time in given if isinstance(time, str))
+    if endpoint not in event_fields(cohort.schema):
+        set_aside = Counter({"Outcome set aside on import": set_aside.total()})
     reasons = {
         "No outcome": given.count(None),
-        "Outcome set aside on import": sum(isinstance(time, str) for time in given),
+        **set_aside,
         **(cohort.left_out(endpoint) if isinstance(cohort, LandmarkCohort) else {}),
     }
     for why, count in reasons.items():

@@ -133,7 +133,7 @@ def _survival(study: Study, options: dict[str, Any]) -> Analysis:
 
 def _usual(cohort: Cohort, options: dict[str, Any]) -> UsualModels:
     usual = UsualModels(cohort)
-    for column in usual.passed_over if cohort.sources.outcomes else ():
+    for column in usual.passed_over if cohort.sources.endpoints else ():
         options["say"](f"{column.label} is not in the default model. {usual.why_not(column)}")
     return usual
 

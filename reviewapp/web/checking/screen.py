@@ -17,12 +17,13 @@ from reviewapp.access.roles import Permission
 from reviewapp.checking import checks
 from reviewapp.checking.models import Allotment, Check
 from reviewapp.checking.weights import in_words
+from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.lines import Line
 from reviewapp.errors import Refused
 from reviewapp.studies.models import Study
-from reviewapp.web.datasets.case import landmark_of
-from reviewapp.web.evidence import cue_spans, mark_reports
+from reviewapp.web.datasets.case import landmark_of, pane_for, send_notes
 from reviewapp.web.pages import Request, View, page_of, post_only, shows, study_page
+from reviewapp.web.reading import PARAMETER
 from reviewapp.web.review.forms import SubmitForm, VerdictForm
 from reviewapp.web.review.replies import cleaned, refuse
 from reviewapp.web.review.screen import AGREES
@@ -65,20 +66,21 @@ def case(request: Request, study: Study, allotment_id: int) -> HttpResponse:
     if allotment.submitted_at:
         messages.info(request, checks.SUBMITTED)
         return redirect("dataset_case", study.pk, allotment.case_id)
+    if PARAMETER in request.GET:  # which must not bring what is asked up to date, unseen
+        return send_notes(request, Dataset.current(study), allotment.case)
     rows = [Row(*asked) for asked in checks.open_checks(actor=request.user, allotment=allotment)]
     if not rows:
         return redirect(_next_address(request, study))
-    reports = list(allotment.case.reports.filter(is_current=True))
-    spans = {f"cue:{line.field.key}": cue_spans(line.field, reports) for _, line in rows}
-    spans |= {line.field.key: [*line.evidence] for _, line in rows}
+    pane = pane_for(Dataset.current(study), allotment.case, [line for _, line in rows])
+    landmark = landmark_of(study, allotment.case, pane.reports.defer("text"))
     shows(request, study, [allotment.case_id])
-    context = _standing(request, study) | {
+    context = _standing(request, study) | pane.context()
+    context |= {
         "allotment": allotment,
         "case": allotment.case,
         "rows": rows,
         "stored": _all_stored(row.check for row in rows),
-        "reports": mark_reports(reports, spans),
-        "landmark": landmark_of(study, allotment.case, reports),
+        "landmark": landmark,
         "guidance": study.schema_version.schema.guidance,
     }
     return TemplateResponse(request, "checking/case.html", context)

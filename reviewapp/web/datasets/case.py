@@ -17,12 +17,13 @@ from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.editing import Stale, edit_value, history_of, undo_edit
 from reviewapp.datasets.lines import Line, lines_of
 from reviewapp.datasets.models import Edit
+from reviewapp.datasets.timeline import read_timeline
 from reviewapp.errors import Refused
 from reviewapp.studies.landmark import is_late
 from reviewapp.studies.models import Case, Report, Study
 from reviewapp.web.datasets.forms import PassageForm
-from reviewapp.web.evidence import cue_spans, mark_reports
 from reviewapp.web.pages import Request, View, frame, post_only, shows, study_page
+from reviewapp.web.reading import PARAMETER, ReadingPane
 
 
 class Row(NamedTuple):
@@ -48,6 +49,8 @@ class Row(NamedTuple):
 @study_page(Permission.BROWSE)
 def case(request: Request, study: Study, case_id: int) -> HttpResponse:
     case, dataset = get_object_or_404(study.cases, pk=case_id), Dataset.current(study)
+    if PARAMETER in request.GET:
+        return send_notes(request, dataset, case)
     ordered = dataset.cases.order_by("identifier")
     context = _panes(request, dataset, case) | {
         "is_in_dataset": ordered.filter(pk=case.pk).exists(),
@@ -134,17 +137,33 @@ def landmark_of(study: Study, case: Case, reports: Iterable[Report]) -> dict[str
     }
 
 
+def send_notes(request: Request, dataset: Dataset, case: Case) -> JsonResponse:
+    shows(request, dataset.study, [case.pk])
+    pane = pane_for(dataset, case, lines_of(dataset, case))
+    landmark = landmark_of(dataset.study, case, pane.reports.defer("text"))
+    return pane.reply(request, landmark=landmark)
+
+
+def pane_for(dataset: Dataset, case: Case, lines: Sequence[Line]) -> ReadingPane:
+    dated = [line for line in lines if dataset.schema.merging.is_dated(line.field)]
+    return ReadingPane(
+        case.reports.filter(is_current=True),
+        [line.field for line in lines],
+        {line.field.key: line.evidence for line in lines},
+        (lambda: read_timeline(dataset, [case.pk])[case.pk]) if dated else None,
+        next((line.run_case for line in dated if line.run_case), None),
+    )
+
+
 def _panes(request: Request, dataset: Dataset, case: Case) -> dict[str, Any]:
     lines, history = lines_of(dataset, case), history_of(dataset, case)
-    reports = case.reports.filter(is_current=True).in_bulk()
-    spans = {f"cue:{line.field.key}": cue_spans(line.field, reports.values()) for line in lines}
-    spans |= {line.field.key: [*line.evidence] for line in lines}
+    pane = pane_for(dataset, case, lines)
+    reports = pane.reports.defer("text").in_bulk()
     shows(request, case.study, [case.pk])
-    return {
+    return pane.context() | {
         "case": case,
         "landmark": landmark_of(dataset.study, case, reports.values()),
         "has_changed": any(line.is_of_earlier_reports for line in lines),
-        "reports": mark_reports(reports.values(), spans),
         "rows": [
             Row(
                 line,

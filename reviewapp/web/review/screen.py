@@ -6,10 +6,11 @@ from itertools import chain, repeat
 
 from extraction.fields import Field, FieldType
 from extraction.schema import Schema
+from reviewapp.datasets.timeline import Moment, moments_of
 from reviewapp.reviews.models import Assignment, Plant, Verdict
-from reviewapp.runs.models import StoredValue
-from reviewapp.studies.models import Report
-from reviewapp.web.evidence import MarkedReport, cue_spans, mark_reports
+from reviewapp.runs.candidates import candidates_of
+from reviewapp.runs.models import RunCase, StoredValue
+from reviewapp.web.reading import ReadingPane
 from reviewapp.web.templatetags.answers import answer_in_words
 
 AGREES = {"agree": True, "disagree": False, "none": None}
@@ -53,13 +54,22 @@ def keyed_options(field: Field) -> list[tuple[str, str]]:
     return list(zip(options, chain(_OPTION_KEYS, repeat("")), strict=False))
 
 
-def marked(
-    reports: Sequence[Report], rows: Sequence[Row], *, with_evidence: bool
-) -> list[MarkedReport]:
-    spans = {f"cue:{row.field.key}": cue_spans(row.field, reports) for row in rows}
-    if with_evidence:
-        spans |= {row.field.key: [*row.shown.spans] for row in rows}
-    return mark_reports(reports, spans)
+def pane_of(run_case: RunCase, schema: Schema, rows: Sequence[Row]) -> ReadingPane:
+    """While any question awaits its answer, nothing in it may show what was extracted."""
+    reports = run_case.reports.all()
+    if asked := [row.field for row in rows if row.verdict.awaits_answer]:
+        return ReadingPane(reports, asked, {})
+    fields = [row.field for row in rows]
+    evidence = {row.field.key: row.shown.spans for row in rows}
+    if not (dated := [row for row in rows if schema.merging.is_dated(row.field)]):
+        return ReadingPane(reports, fields, evidence)
+
+    def moments() -> list[Moment]:
+        told = candidates_of(run_case)
+        shown = {row.field: row.shown.content(row.field) for row in dated}
+        return [one for field in shown for one in moments_of(field, shown[field], told[field.key])]
+
+    return ReadingPane(reports, fields, evidence, moments, run_case)
 
 
 def as_stored(row: Row) -> dict[str, str | int]:

@@ -8,7 +8,8 @@ from reviewapp.reviews.verdicts import open_case, open_queue, why_read_only
 from reviewapp.reviews.visibility import assignments_of, lost_seats_of, seats_of
 from reviewapp.reviews.worklist import case_to_resume, cases_of, standing_of
 from reviewapp.web.pages import Request, frame, page_of, shows
-from reviewapp.web.review.screen import all_stored, keyed_options, marked, rows_of
+from reviewapp.web.reading import PARAMETER
+from reviewapp.web.review.screen import all_stored, keyed_options, pane_of, rows_of
 
 
 @require_safe
@@ -41,8 +42,11 @@ def review(request: Request, assignment_id: int) -> HttpResponse:
     with transaction.atomic():
         open_case(actor=request.user, assignment=assignment)
         shows(request, round_.study, [run_case.case_id])
-    rows, reports = rows_of(assignment, schema), list(run_case.reports.all())
-    context = {
+    rows = rows_of(assignment, schema)
+    pane = pane_of(run_case, schema, rows)
+    if PARAMETER in request.GET:
+        return pane.reply(request)
+    context = pane.context() | {
         "study": round_.study,
         "round": round_,
         "assignment": assignment,
@@ -57,14 +61,12 @@ def review(request: Request, assignment_id: int) -> HttpResponse:
         context |= {
             "questions": [(row.field, row.verdict.pk, keyed_options(row.field)) for row in asked],
             "stored": all_stored(asked),
-            "reports": marked(reports, asked, with_evidence=False),
         }
         return render(request, "review/ask.html", context)
     context |= {
         "rows": rows,
         "stored": all_stored(rows),
         "causes": Verdict.Cause.choices,
-        "reports": marked(reports, rows, with_evidence=True),
     }
     return render(request, "review/judge.html", context)
 

@@ -23,7 +23,8 @@ def run_case(request: Request, study: Study, run_id: int, run_case_id: int) -> H
     run = run_case.run
     ((_, results),) = results_of(run, run.cases.filter(pk=run_case.pk))
     spans = {result.field.key: result.final.evidence for result in results}
-    candidates = candidates_of(run_case)
+    # A dated field's answers differ as a matter of course, and have their timeline.
+    candidates = candidates_of(run_case) | {key: [] for key in run.dated_keys}
     origins = dict(run_case.values.values_list("field", "reused_from__name"))
     finished = run.current_cases.filter(status__in=RunCase.FINISHED).order_by("case__identifier")
     context = {

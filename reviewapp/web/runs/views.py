@@ -91,7 +91,9 @@ def forecast_of_new_run(request: Request, study: Study) -> HttpResponse:
                 asked["options"],
                 reusing=asked["reusing"],
             )
-            cases = operations.reports_to_read(study, asked["selection"], None)
+            selection = asked["selection"].for_fields(run.schema, run.field_keys)
+            run.selection = selection.model_dump(mode="json")
+            cases = operations.reports_to_read(study, selection, None)
             context["forecast"] = forecast(run, dict(islice(cases.items(), asked["limit"])))
         except Refused as refusal:
             context["refusal"] = refusal

@@ -26,7 +26,8 @@ def edit(request: Request, study: Study, draft: SchemaDraft | None, key: str = "
     if key and not field and request.method != "POST":
         messages.error(request, f"The draft has no field “{key}”.")
         return redirect("draft", study.pk)
-    form = FieldForm(posted(request), initial=vars(FieldEdit.of(field)) if field else {})
+    initial = vars(FieldEdit.of(field)) | {"when": schema.merging.when(field)} if field else {}
+    form = FieldForm(posted(request), initial=initial)
     if form.is_valid():
         with mistakes_on(form):
             edit = form.edit()

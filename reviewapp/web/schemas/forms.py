@@ -31,6 +31,7 @@ TYPE_NAMES = {
     FieldType.DATE: "Date",
     FieldType.LIST: "List",
     FieldType.TEXT: "Text",
+    FieldType.RECORDS: "Records: events or treatments, each with its dates",
 }
 
 
@@ -133,6 +134,21 @@ class FieldForm(forms.Form):
         choices=[("", "Go by the label"), ("part", "Take the count"), ("whole", "Take the total")],
         help_text="As in “2 of 28”. A label such as “Nodes examined” takes the 28.",
     )
+    subject = forms.CharField(
+        label="Each record names a", required=False, help_text="Such as “site” or “regimen”."
+    )
+    lasting = forms.BooleanField(label="A record has an end as well as a start", required=False)
+    when = forms.ChoiceField(
+        label="When it is about",
+        required=False,
+        choices=[
+            ("", "No time in particular: read the reports together"),
+            ("latest", "The latest answer in any note"),
+            ("earliest", "The earliest answer"),
+            ("nearest", "The answer nearest to the index date"),
+        ],
+        help_text="The last three keep a dated answer for each note, through all of follow-up.",
+    )
     definition = TextField(
         help_text="The model and the reviewers read this same text. Settle the doubtful cases."
     )
@@ -152,6 +168,7 @@ class FieldForm(forms.Form):
 
     # For each setting that only some types have, those types.
     types_with = {name: " ".join(types) for name, types in TYPES_WITH.items()}
+    types_with["when"] = " ".join(kind for kind in FieldType if kind is not FieldType.RECORDS)
 
     def clean(self) -> None:
         # What is left in the hidden inputs of another type must not hold up the form.

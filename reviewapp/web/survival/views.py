@@ -25,7 +25,7 @@ def survival(request: Request, study: Study) -> HttpResponse:
     if cohort.filter.problems:  # that page says what is wrong, and can mend it
         return redirect(reverse("cohort", args=[study.pk], query=request.GET))
     context = choices_of(cohort)
-    if cohort.sources.outcomes:
+    if cohort.sources.endpoints:
         kind = request.POST.get("do") or request.GET.get("analysis", "")
         form = FORMS.get(kind, CoxForm)(posted(request), cohort)
         if form.is_valid():
@@ -33,6 +33,7 @@ def survival(request: Request, study: Study) -> HttpResponse:
                 return redirect("cohort_result", study.pk, form.start(request.user).pk)
         context |= {
             "form": form,
+            "has_outcomes": bool(cohort.sources.outcomes),
             "landmark": landmark_of(cohort.sources.dataset),
             "rows": form.rows(),
             "analyses": [(kind, other.title) for kind, other in FORMS.items()],

@@ -1,6 +1,6 @@
 from django import template
 
-from extraction.fields import Field
+from extraction.fields import Field, FieldType
 from extraction.values import load_answer
 from reviewapp.reviews.answers import form_of
 
@@ -12,3 +12,9 @@ register.filter(form_of)
 def answer_in_words(answer: str, field: Field) -> str:
     """A canonical answer, worded as a value would be."""
     return load_answer(field, answer).shown
+
+
+@register.filter
+def line_by_line(shown: str, field: Field) -> str:
+    """Each record on a line of its own, where the style sheet keeps line breaks."""
+    return shown.replace("; ", ";\n") if field.type is FieldType.RECORDS else shown

@@ -2,6 +2,7 @@
 
 import { current, elements } from "../review/fields.js";
 import { showField } from "../review/finder.js";
+import { startAfresh } from "../review/notes.js";
 import { formOf, isOpen } from "./editor.js";
 
 // What the other rows show, so that the server sends only those that have changed.
@@ -19,7 +20,7 @@ export function refresh(html, answered) {
   const { scrollTop } = reports;
   reports.replaceChildren(...fresh.querySelector(".reports").children);
   reports.scrollTop = scrollTop;
-  document.querySelector("[data-reports]").dataset.reports = fresh.dataset.reports;
+  startAfresh(fresh.querySelector("#timeline")?.dataset.notes ?? 0);
 
   const moved = elements.filter((row) => {
     const now = fresh.querySelector(`.row[data-key="${CSS.escape(row.dataset.key)}"]`);

@@ -2,6 +2,7 @@
 
 import { reveal } from "../evidence.js";
 import { current } from "../review/fields.js";
+import { fetchAll, hasAll } from "../review/notes.js";
 import { occurrences } from "../review/text.js";
 
 const reports = document.querySelector(".reports");
@@ -35,9 +36,8 @@ function cite(form, range, words) {
   const before = new Range();
   before.selectNodeContents(text);
   before.setEnd(range.startContainer, range.startOffset);
-  const ids = document.querySelector("[data-reports]").dataset.reports.split(" ");
   const { report, start, end } = form.elements;
-  report.value = ids[[...reports.querySelectorAll(".report-text")].indexOf(text)];
+  report.value = text.closest("article").dataset.report;
   // Spreading counts as the server does, with an emoji as one character.
   start.value = [...`${before}`].length;
   end.value = Number(start.value) + [...`${range}`].length;
@@ -51,9 +51,10 @@ function citeMatch(form, index) {
   reveal(found[at]);
 }
 
-document.addEventListener("input", ({ target }) => {
+document.addEventListener("input", async ({ target }) => {
   if (target.name !== "passage") return;
   forgetPassage(target.form);
+  if (!hasAll()) await fetchAll();
   found = target.value.trim() ? occurrences(target.value) : [];
   if (found.length) citeMatch(target.form, 0);
   else if (target.value.trim()) target.form.querySelector(".echo").textContent = "Not in the reports";

@@ -1,6 +1,7 @@
 // The places in the reports that bear on the field in focus, or that a search found.
 
 import { isInView, mark, reveal } from "../evidence.js";
+import { fetchAll, fetchFor, hasAll, lackingFor } from "./notes.js";
 import { inContext, occurrences, passages } from "./text.js";
 
 const LISTED = 5;
@@ -8,6 +9,7 @@ const FITS_A_LINE = 40;
 const search = document.getElementById("search");
 const counter = document.getElementById("place");
 
+let shownRow = null;
 let ofField = [];
 let places = [];
 let at = 0;
@@ -15,11 +17,13 @@ let at = 0;
 // Evidence comes first. Cue words follow, since what was missed is not in the evidence.
 export function showField(row) {
   const { key } = row.dataset;
+  shownRow = row;
+  fetchFor(key).then((isNew) => isNew && row === shownRow && !search.value && showField(row));
   const evidence = named(passages(mark(key, "lit")), "Evidence");
   const cueMarks = mark(`cue:${key}`, "cue").filter((each) => !each.classList.contains("lit"));
   const cues = named(passages(cueMarks), "Cue word");
   ofField = [...evidence, ...cues];
-  list(row.querySelector(".places"), evidence, cues);
+  list(row.querySelector(".places"), evidence, cues, lackingFor(key));
   endSearch();
   visit(0);
 }
@@ -44,7 +48,12 @@ export function endSearch() {
   point();
 }
 
-search.addEventListener("input", () => {
+search.addEventListener("input", async () => {
+  if (!hasAll()) {
+    counter.textContent = "Fetching the other notes…";
+    // A search of only some would seem to say that the others lack the words.
+    if (!(await fetchAll())) return void (counter.textContent = "Not searched");
+  }
   if (!search.value.trim()) return endSearch();
   const found = new Highlight();
   places = named(occurrences(search.value), "Match");
@@ -73,12 +82,16 @@ function point() {
 }
 
 // Lines to check at a glance. Cue words always get some, since one of them may contradict the evidence.
-function list(box, evidence, cues) {
+function list(box, evidence, cues, lacking) {
   const listed = [...evidence.slice(0, LISTED), ...cues.slice(0, Math.max(2, LISTED - evidence.length))];
   box.replaceChildren(...listed.map(line));
   const more = ofField.length - listed.length;
   if (more) box.append(element("small", `And ${more} more. N goes through them.`));
-  if (!ofField.length) {
+  if (lacking) {
+    const rest = element("button", `Open the ${lacking} other ${lacking > 1 ? "notes that bear" : "note that bears"} on it`);
+    rest.addEventListener("click", () => fetchAll().then(() => showField(shownRow)));
+    box.append(rest);
+  } else if (lacking === 0 && !ofField.length) {
     const words = box.dataset.cues;
     box.append(element("small", words ? `The reports hold none of the cue words: ${words}.` : "Nothing is highlighted for this field."));
   }

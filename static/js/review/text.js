@@ -19,6 +19,15 @@ export function occurrences(words) {
   });
 }
 
+// The server counts an emoji as one character, as spreading does.
+export function rangeIn(report, start, end) {
+  const [letters, locate, range] = [[...report.textContent], locator(report), new Range()];
+  const position = (count) => locate(letters.slice(0, count).join("").length);
+  range.setStart(...position(start));
+  range.setEnd(...position(end));
+  return range;
+}
+
 // Marks that touch are one passage, which the edge of another field's mark has cut.
 export function passages(marks) {
   const ranges = [];

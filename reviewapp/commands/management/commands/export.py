@@ -1,4 +1,6 @@
 from argparse import ArgumentParser
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +21,14 @@ from reviewapp.errors import Refused
 from reviewapp.exports.contents import Contents, of_cohort, of_dataset, of_run
 from reviewapp.exports.formats import FORMATS
 from reviewapp.exports.spreadsheets import wide_table
+from reviewapp.exports.timeline import skipped_table
 from reviewapp.files.saving import save, whole_file
 from reviewapp.references.exporting import export_reference
 from reviewapp.studies.models import Study
 
 
 class Command(ProductCommand):
-    help = "Print the dataset, a run's values, a reference or the cohort, or write it to a file."
+    help = "Print or save the dataset, a run's values, a timeline, a reference or the cohort."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
@@ -40,8 +43,14 @@ class Command(ProductCommand):
         state = dataset.add_mutually_exclusive_group()
         state.add_argument("--run", metavar="NAME", help="in place of the dataset's own runs")
         state.add_argument("--version", type=at_least_one, metavar="N", help="a frozen one")
+        timeline = things.add_parser("timeline")
+        timeline.add_argument("--run", metavar="NAME", help="its own values, not the dataset's")
+        timeline.add_argument(
+            "--skipped", action="store_true", help="list the copied text that the run did not read"
+        )
         for thing in (values, cohort, dataset):
             thing.add_argument("--format", choices=list(FORMATS), default="csv")
+        for thing in (values, cohort, dataset, timeline):
             thing.add_argument("--out", type=Path, metavar="FILE", help="needed for all but CSV")
         reference = things.add_parser("reference")
         which = reference.add_mutually_exclusive_group(required=True)
@@ -62,6 +71,8 @@ class Command(ProductCommand):
             self._reference(study, options)
         elif options["thing"] == "dataset":
             self._write(of_dataset(actor=SYSTEM, snapshot=_snapshot(study, options)), options)
+        elif options["thing"] == "timeline":
+            self._timeline(study, options)
         elif options["thing"] == "cohort":
             self._write(of_cohort(actor=SYSTEM, sources=sources_named(study, options)), options)
         else:
@@ -75,9 +86,27 @@ class Command(ProductCommand):
             with whole_file(out) as file:
                 FORMATS[form].write(contents, file)
         elif FORMATS[form].extension == "csv":
-            self.print_table(wide_table(contents) if form == "wide" else contents.full())
+            long = contents.timeline if form == "timeline" else contents.full
+            self.print_table(wide_table(contents) if form == "wide" else long())
         else:
             raise Refused(f"Name a file for it, as in --out values.{FORMATS[form].extension}.")
+
+    def _timeline(self, study: Study, options: dict[str, Any]) -> None:
+        run = None if options["run"] is None else named(study.runs.all(), options["run"])
+        if run:
+            contents = of_run(actor=SYSTEM, run=run)
+        elif options["skipped"]:
+            raise Refused("Name the run whose skipped text you want, with --run.")
+        else:
+            contents = of_dataset(actor=SYSTEM, snapshot=Current(Dataset.current(study)))
+        if not contents.has_timeline:
+            raise Refused(
+                "No field is dated. Give one the merging rule latest, earliest or nearest, or add "
+                "a field of records, and start a new run."
+            )
+        if run and options["skipped"]:
+            contents = replace(contents, timeline=partial(skipped_table, run))
+        self._write(contents, options | {"format": "timeline"})
 
     def _reference(self, study: Study, options: dict[str, Any]) -> None:
         if options["round"]:

@@ -1,0 +1,121 @@
+"""Endpoints that were extracted: the time from a case's origin to an event that its notes tell."""
+
+import datetime
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db.models import Max, QuerySet
+
+from extraction.fields import Field, FieldType
+from extraction.schema import Schema
+from extraction.schema.merging import MergeRule
+from extraction.values import Content, PartialDate, Records, State
+from reviewapp.cohorts.outcomes.mapping import Unit
+from reviewapp.cohorts.outcomes.times import EVENT, Time
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.held import Held
+from reviewapp.datasets.models import Edit
+from reviewapp.datasets.values import read_dataset
+from reviewapp.datasets.wording import sources_in_words
+from reviewapp.references.models import Reference
+from reviewapp.runs.models import RunCase
+from reviewapp.studies.models import Report
+
+# Part of the name, so that no table, figure or export can show it without.
+EXTRACTED = " (extracted)"
+
+
+def event_fields(schema: Schema) -> dict[str, Field]:
+    """By the name of its endpoint: each field of events, and each earliest date."""
+    return {
+        field.key + EXTRACTED: field
+        for field in schema.dated_fields
+        if (field.type is FieldType.RECORDS and not field.lasting)
+        or (field.type is FieldType.DATE and schema.merging.rule(field) is MergeRule.EARLIEST)
+    }
+
+
+def extracted_endpoints(dataset: Dataset) -> dict[str, Field]:
+    """Those whose field the dataset has."""
+    possible = event_fields(dataset.schema)
+    return {name: field for name, field in possible.items() if field in dataset.fields}
+
+
+def times_to(dataset: Dataset, field: Field) -> dict[int, Any]:
+    """By case, as an Outcome keeps them: a Time as a list, or why there is none."""
+    values = read_dataset(dataset, fields=[field.key])[field.key]
+    cases = dataset.study.cases.only("study", "index_date", "start_date")
+    origins, last_note = {case.pk: case.origin for case in cases}, _LastNotes(dataset)
+    return {
+        case: _time(held.content, origins[case], last_note(case, held))
+        for case, held in values.items()
+    }
+
+
+def _time(
+    content: Content, origin: datetime.date | None, last_note: datetime.date | None
+) -> list[Any] | str:
+    if content.state in (State.FAILED, State.UNREADABLE):
+        return "Its notes could not all be read"
+    if origin is None:
+        return "No index date or start date"
+    if last_note is None:
+        return "No dated note was read"
+    dates: list[PartialDate | None] = [content] if isinstance(content, PartialDate) else []
+    if isinstance(content, Records):
+        dates = [record.start for record in content.records]
+    if None in dates:
+        return "An event has no date"
+    since = [_day(date, origin, last_note) for date in dates if date and date.last >= origin]
+    end = min(since, default=last_note)
+    if end < origin:
+        return "No note since the origin"
+    months, start = (end - origin).days * Unit.DAYS.months, origin.isoformat()
+    return list(
+        Time(months, True, end.isoformat(), EVENT, start)
+        if since
+        else Time(months, False, start=start)
+    )
+
+
+def _day(date: PartialDate, origin: datetime.date, last_note: datetime.date) -> datetime.date:
+    """The middle of as much of its month or year as lies within the follow-up."""
+    first = max(date.first, origin)
+    return first + (max(first, min(date.last, last_note)) - first) // 2
+
+
+class _LastNotes:
+    """The date of the last note that a value's giver saw. Nothing is known of any since."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dates = dict(
+            Report.objects.filter(case__study=dataset.study).values_list("pk", "date")
+        )
+        self._by_giver: dict[object, dict[int, datetime.date | None]] = {}
+
+    def __call__(self, case: int, held: Held) -> datetime.date | None:
+        giver = held.giver
+        if isinstance(giver, Edit):
+            return max(filter(None, map(self._dates.get, giver.reports)), default=None)
+        if isinstance(giver, Reference) and giver.round:
+            read = RunCase.objects.filter(pk__in=giver.round.cases.values("run_case"))
+            return self._last(giver, read).get(case)
+        return self._last(held.run, held.run.current_cases).get(case) if held.run else None
+
+    def _last(self, giver: object, read: QuerySet[RunCase]) -> dict[int, datetime.date | None]:
+        if giver not in self._by_giver:
+            last = read.order_by().values_list("case").annotate(Max("reports__date"))
+            self._by_giver[giver] = dict(last)
+        return self._by_giver[giver]
+
+
+def events_in_words(dataset: Dataset, endpoints: Iterable[str]) -> Iterator[str]:
+    for name in endpoints:
+        if field := event_fields(dataset.schema).get(name):
+            yield (
+                f"{name} was extracted from the notes, as the field {field.label} from "
+                f"{sources_in_words(dataset, {field.key})}. It ran from the index date to the "
+                "first such event since then. An event that was dated to a month or a year was "
+                "placed in its middle. A case without one was censored at the last note that was "
+                "read, even if it then died."
+            )
