@@ -1,3 +1,5 @@
+import json
+import zlib
 from datetime import timedelta
 
 import pytest
@@ -128,3 +130,9 @@ def test_the_page_offers_to_time_a_model_and_then_foretells(stand_in, client):
     assert "90 of 150 answers will be reused" in foretold()
     assert "reused" not in foretold(afresh="on")
     assert "has no model" in foretold(model="absent")
+
+
+def test_a_request_that_an_upgrade_packed_with_no_dictionary_is_read(first):
+    request = {"messages": [{"role": "user", "content": "Pré-op"}]}
+    Call.objects.update(request=zlib.compress(json.dumps(request).encode()), follows=None)
+    assert [call.request for call in calls_of(first, first.cases.first().case_id)] == [request] * 2
