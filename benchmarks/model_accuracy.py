@@ -47,10 +47,11 @@ def extract(
     chartquorum(
         "import_reports", study, write(folder / "a.csv", [("case_id", "kind", "text"), *rows])
     )
-    threads = ["--threads", arguments.threads] if arguments.threads else []
+    settings = ["--variant", arguments.variant]
+    settings += ["--threads", arguments.threads] if arguments.threads else []
     values = {}
     for model in ["patterns", *arguments.model]:
-        chartquorum("extract", study, "--run", model, "--model", model, *threads)
+        chartquorum("extract", study, "--run", model, "--model", model, *settings)
         values[model] = chartquorum("export", study, "values", "--run", model)
     return values
 
@@ -86,6 +87,7 @@ def read_notes(arguments: argparse.Namespace, folder: Path) -> None:
 def main() -> None:
     parser = options(__doc__, reports=20)
     parser.add_argument("--model", nargs="+", default=MODELS)
+    parser.add_argument("--variant", default="every_field", help="or standard, for short replies")
     parser.add_argument("--notes", type=int, help="read this many consultation notes instead")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
