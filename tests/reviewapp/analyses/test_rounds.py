@@ -6,6 +6,7 @@ from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.analyses.rounds.wording import methods_of, what_it_allows
 from reviewapp.analyses.work import finish
 from reviewapp.errors import Refused
+from reviewapp.privacy.erasure import erase_case
 from reviewapp.references.adjudication import settle
 from reviewapp.reviews.models import Item, Method
 from reviewapp.reviews.sampling import Sampling
@@ -155,3 +156,17 @@ def test_disagreement_is_traced_from_pattern_to_cause_to_field(tmp_path):
 )
 def test_the_sentence_never_claims_more_than_the_interval(low, high, ac1, words):
     assert words in what_it_allows(low, high, ac1)
+
+
+@pytest.mark.parametrize(
+    ("method", "as_published"),
+    [(Method.STRATIFIED, False), (Method.STRATIFIED, True), (Method.CERTIFYING, False)],
+)
+def test_a_round_whose_cases_were_all_erased_has_results_of_nothing(method, as_published):
+    run = factories.run(factories.study(cases=1), fields=["sex"])
+    round_ = factories.open_round(run, sampling=Sampling(method=method, size=1, seed=1))
+    for reviewer in factories.panel(round_):
+        factories.review(round_, reviewer)
+    factories.close(round_)
+    erase_case(actor=SYSTEM, case=run.study.cases.get())
+    assert not analyze(round_, "doubted", as_published=as_published)
