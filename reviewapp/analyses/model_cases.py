@@ -78,8 +78,8 @@ class ModelCases:
         for label, known in self.predictors.count().items():
             if known < AMPLE_SHARE * len(self.predictors):
                 yield (
-                    f"Only {known / len(self.predictors):.0%} of cases have {label}, so its ratio "
-                    "holds for the rest only if they are like those that have it."
+                    f"{label} is known in only {known / len(self.predictors):.0%} of cases, so its "
+                    "ratio holds for the rest only if they are like those."
                 )
 
     def gaps(self) -> Iterator[dict[str, object]]:

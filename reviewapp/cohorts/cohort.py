@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 import pandas as pd
 
 from extraction.parsing.names import squeeze
+from extraction.schema.cohort import GAPS
 from extraction.text.words import fold
 from extraction.variables.automatic import variables_of
 from reviewapp.access.actors import Actor
@@ -119,6 +120,20 @@ class Cohort:
         in_models = [column.key for column in map(self.find, [*spec.base, *spec.added]) if column]
         main = {*declared, *in_models, *self.made.columns} if declared else self.columns
         return [column for key, column in self.columns.items() if key in main]
+
+    @cached_property
+    def baseline_columns(self) -> list[Column]:
+        """For a Table 1: those of the default models first, each variable once, and none empty."""
+        spec = self.schema.cohort
+        first = [
+            *map(self.find, spec.base),
+            *(self.find(name, extracted_first=True) for name in spec.added),
+        ]
+        chosen: dict[str, Column] = {}
+        for column in filter(None, [*first, *self.main_columns]):
+            if any(cell not in GAPS for cell in column.cells_of(self.cases)):
+                chosen.setdefault(column.variable or column.key, column)
+        return list(chosen.values()) or self.main_columns
 
     def find(self, name: str, *, extracted_first: bool = False) -> Column | None:
         """By key, heading, label or alias. A heading goes before the schema's names."""

@@ -8,7 +8,7 @@ from reviewapp.files.rows import Row
 from reviewapp.references.extracts import import_extract
 from reviewapp.studies.models import Study
 
-FIELDS = ("smoking_history", "charlson_score")
+FIELDS = ("hpv_status", "smoking_history", "charlson_score")
 
 
 def add_audit(study: Study, truth: Mapping[str, Mapping[str, str]], *, seed: int) -> None:

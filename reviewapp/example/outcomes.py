@@ -1,6 +1,7 @@
 """Synthetic patients' outcomes, drawn from known hazard ratios."""
 
 import datetime
+import heapq
 import math
 import random
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from extraction.fields import Frozen
+from extraction.values import NOT_INFERRED
 from reviewapp.cohorts.outcomes.mapping import Unit
 from reviewapp.example.synthetic import SyntheticCase
 from reviewapp.files.sources import File
@@ -17,6 +19,7 @@ from reviewapp.files.writing import Table, csv_lines
 
 DEATH = "Death"
 RECRUITING_DAYS = 1500
+DONORS = 5
 
 
 class Effect(Frozen):
@@ -24,6 +27,7 @@ class Effect(Frozen):
     ratio: float
     matching: str = ""
     for_each_above: float | None = None
+    is_field: bool = False
 
     def on(self, patient: Mapping[str, str]) -> float:
         if self.for_each_above is not None:
@@ -44,18 +48,43 @@ class Course(Frozen):
 
     @property
     def facts(self) -> list[str]:
-        return re.findall(r"{(\w+)}", " ".join(self.columns.values()))
+        written = re.findall(r"{(\w+)}", " ".join(self.columns.values()))
+        return [*written, *(effect.of for effect in self.effects if not effect.is_field)]
 
     def table(self, cases: Sequence[SyntheticCase], *, seed: int) -> File:
         dates = ["Diagnosis date", "Last follow-up", *(f"{event} date" for event in self.hazards)]
         rows = (
-            list(self._row(case, random.Random(f"{seed}:{case.case_id}:outcome"))) for case in cases
+            list(self._row(case, risk, random.Random(f"{seed}:{case.case_id}:outcome")))
+            for case, risk in zip(cases, self._risks(cases, random.Random(seed)), strict=True)
         )
         lines = csv_lines(Table(["case_id", *self.columns, *dates], rows))
         return File.of("outcomes.csv", "".join(lines).encode())
 
-    def _row(self, case: SyntheticCase, chance: random.Random) -> Iterator[str]:
-        risk = math.prod(effect.on({**case.truth, **case.facts}) for effect in self.effects)
+    def _risks(self, cases: Sequence[SyntheticCase], chance: random.Random) -> Iterator[float]:
+        """A field that a case's reports leave out acts as it does in a case that is like it.
+
+        So it is missing at random, as imputation assumes.
+        """
+        of_facts = [effect for effect in self.effects if not effect.is_field]
+        logs = [[math.log(effect.on(case.facts)) for effect in of_facts] for case in cases]
+        stating = [
+            (effect, [at for at, case in enumerate(cases) if case.truth[effect.of] != NOT_INFERRED])
+            for effect in self.effects
+            if effect.is_field
+        ]
+        for case, own in zip(cases, logs, strict=True):
+            risk = math.exp(sum(own))
+            for effect, places in stating:
+                donor = case
+                if case.truth[effect.of] == NOT_INFERRED and places:
+                    alike = heapq.nsmallest(
+                        DONORS, ((math.dist(own, logs[at]), at) for at in places)
+                    )
+                    donor = cases[chance.choice(alike)[1]]
+                risk *= effect.on(donor.truth)
+            yield risk
+
+    def _row(self, case: SyntheticCase, risk: float, chance: random.Random) -> Iterator[str]:
         times = {event: chance.expovariate(hazard * risk) for event, hazard in self.hazards.items()}
         end = min(times[DEATH], chance.uniform(*self.follow_up_months))
         origin = self.first_diagnosis + datetime.timedelta(chance.randrange(RECRUITING_DAYS))

@@ -23,22 +23,24 @@ def request_results(round_: Round, experiment: Experiment) -> None:
     cohort_requests.describe_cohort(actor=SYSTEM, cohort=cohort, variables=cohort.main_columns)
     smoking = cohort.named("smoking_history")
     cohort_requests.tabulate_baseline(
-        actor=SYSTEM, cohort=cohort, variables=cohort.main_columns, by=smoking, endpoint="OS"
+        actor=SYSTEM, cohort=cohort, variables=cohort.baseline_columns, by=smoking, endpoint="OS"
     )
     cohort_requests.draw_curves(
         actor=SYSTEM, cohort=cohort, variables=[smoking], endpoints=["DistFS"]
     )
+    added = [cohort.named(name) for name in ("hpv_status", "smoking_history", "charlson_score")]
     cohort_requests.fit_cox_model(
         actor=SYSTEM,
         cohort=cohort,
-        variables=[cohort.named(name) for name in ("age", "smoking_history", "charlson_score")],
+        variables=[*(cohort.named(name) for name in ("age", "t_stage", "n_stage")), *added],
+        strata=[cohort.named("sex")],
         endpoints=["DFS"],
     )
     cohort_requests.measure_added_value(
         actor=SYSTEM,
         cohort=cohort,
         base=[cohort.named(name) for name in ("age", "sex", "t_stage", "n_stage")],
-        added=[cohort.named(name) for name in ("hpv_status", "smoking_history", "charlson_score")],
+        added=added,
         endpoints=["OS", "DFS"],
     )
     bands = cut(cohort.named("age"), "55, 70")

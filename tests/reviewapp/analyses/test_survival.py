@@ -91,7 +91,7 @@ def test_the_examples_outcomes_give_back_the_ratios_that_made_them():
         study, {each.case_id: {key: each.truth[key] for key in fields} for each in cases}
     )
     _, said = command("analyze", study, "cox", "--endpoint", "DFS")
-    assert "Only 37% of cases have HPV" in said
+    assert "HPV is known in only 37% of cases" in said
     found = {row["contrast"]: row for row in study.analyses.get().table("hazard-ratios").records}
     ratios = {each.of: each.ratio for each in course.effects}
     for contrast, ratio in {
@@ -99,11 +99,7 @@ def test_the_examples_outcomes_give_back_the_ratios_that_made_them():
         "cT: T3 vs T0-1": ratios["t"],
         "cN: N2-3 vs N0": ratios["cn"],
         "HPV: Positive vs Negative": ratios["hpv_status"],
-        "Smoking: Ever vs Never": ratios["smoking_history"],
-        "Charlson score: 2 or more vs 0-1": ratios["charlson_score"],
+        "Smoking: Ever vs Never": ratios["smoking"],
+        "Charlson score: 2 or more vs 0-1": ratios["charlson"],
     }.items():
-        # Of complete cases, since there an unstated value has no effect, and so is not at random.
-        low, high = (found[contrast][f"complete_cases_{end}"] for end in ("low", "high"))
-        assert low < ratio < high, contrast
-    smoking = found["Smoking: Ever vs Never"]
-    assert smoking["hr_low"] < ratios["smoking_history"] < smoking["hr_high"]
+        assert found[contrast]["hr_low"] < ratio < found[contrast]["hr_high"], contrast
