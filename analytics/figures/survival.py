@@ -19,7 +19,13 @@ MOST_MARKS = 250
 
 @styled()
 def step_curves(
-    curves: Mapping[str, pd.DataFrame], *, column: str, axis: str, title: str, note: str
+    curves: Mapping[str, pd.DataFrame],
+    *,
+    column: str,
+    axis: str,
+    title: str,
+    note: str,
+    time: str = "Months",
 ) -> Figure:
     """Of the `survival` of `kaplan_meier`'s tables, or the `incidence` of `aalen_johansen`'s."""
     start = int(column == "survival")
@@ -43,7 +49,7 @@ def step_curves(
             axes.plot(marks["months"], marks[column], "|", color=colour, ms=3.5, mew=0.6)
         for tick in ticks:
             table.text(tick, place, f"{at_risk(curve, tick):,}", ha="center", va="center")
-    axes.set(xlabel="Months", ylabel=axis, xticks=ticks, title=short(title, 60))
+    axes.set(xlabel=time, ylabel=axis, xticks=ticks, title=short(title, 60))
     axes.set_ylim(0, min(1.02, highest + 0.1))
     axes.locator_params("y", nbins=6, steps=[1, 2, 5, 10])
     axes.set_xlim(-0.04 * last, 1.02 * last)

@@ -17,6 +17,10 @@ from analytics.survival.pooling import likelihood_ratio, pooled_coefficients
 SIGNIFICANT = 0.05
 # With fewer, the resamples that are left would not stand for the rest.
 LEAST_CONVERGED = 0.5
+OVERSTATED_RISKS = (
+    "Some patients died first, so these models would overstate the risk of this event, and have no "
+    "Brier score or calibration. For those, choose an endpoint that includes death."
+)
 
 _MEASURED = [
     f"{name}{end}"
@@ -52,14 +56,18 @@ class Comparison:
     bases: list[Model]
     fulls: list[Model]
     penalizer: float
+    has_competing_deaths: bool = False  # by the horizon
 
     @property
     def df(self) -> int:
         return len(self.fulls[0].terms) - len(self.bases[0].terms)
 
     @property
-    def reaches_horizon(self) -> bool:
-        return bool(self.fulls[0].months.max() > HORIZON)
+    def why_no_risks(self) -> str:
+        """Empty if the models' risks up to the horizon can be held to what happened."""
+        if self.fulls[0].months.max() <= HORIZON:
+            return f"No case was followed past {HORIZON} months, so there is no Brier score."
+        return OVERSTATED_RISKS if self.has_competing_deaths else ""
 
     def apparent(self) -> dict[str, float]:
         chi2, p_value = likelihood_ratio(self.bases, self.fulls)
@@ -104,11 +112,11 @@ class Comparison:
         if failed:
             notes.append(f"{failed:,} of {resamples:,} resamples did not converge; the rest count.")
         row |= corrected_with_limits("c", base.c, full.c, as_published)
-        if self.reaches_horizon:
+        if self.why_no_risks:
+            notes.append(self.why_no_risks)
+        else:
             row |= {"ibs_base": base.ibs.original, "ibs_full": full.ibs.original}
             row |= corrected_with_limits("ibs", base.ibs, full.ibs, as_published)
-        else:
-            notes.append(f"No case was followed past {HORIZON} months, so there is no Brier score.")
         if as_published:
             row |= self._retested(base, full)
         return row | {"note": " ".join(notes)}
@@ -134,10 +142,14 @@ def compare_completed(
     *,
     penalizer: float = 0,
 ) -> Comparison:
-    """Of what `imputation.impute` gives. A penalizer is only for a lone table."""
+    """Of what `imputation.impute` gives. A penalizer is only for a lone table.
+
+    `outcome` may say of each case whether a `competing` death ended its time.
+    """
     fulls = [fit(outcome, table, penalizer=penalizer) for table in completed]
     bases = [fit(outcome, table[list(base)], penalizer=penalizer) for table in completed]
-    return Comparison(bases, fulls, penalizer)
+    competes = "competing" in outcome and outcome["competing"][outcome["months"] <= HORIZON].any()
+    return Comparison(bases, fulls, penalizer, bool(competes))
 
 
 def _pooled_c(models: Sequence[Model]) -> float:

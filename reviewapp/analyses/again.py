@@ -24,12 +24,14 @@ from reviewapp.studies.permissions import permissions_of
 
 
 def compute_again(*, actor: Actor, analysis: Analysis) -> Analysis:
-    """It gives the current result. The old one stays, marked, unless an erasure emptied it."""
+    """It gives the current result. The old one stays, marked, if it has anything to show."""
     require_off_panel(actor, Permission.READ, analysis.study)
     present = Present(analysis.study)
     current = _asked(actor, analysis, present) if why_outdated(analysis, present) else analysis
     retry_analysis(actor=actor, analysis=current)
     analysis.study.analyses.filter(pk=analysis.pk, is_emptied=True).delete()
+    if current != analysis and analysis.stage == Analysis.Stage.FAILED and not analysis.has_tables:
+        analysis.study.analyses.filter(pk=analysis.pk).delete()
     return current
 
 

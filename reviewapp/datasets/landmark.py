@@ -9,6 +9,7 @@ from django.db import transaction
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
+from reviewapp.datasets.changes import cases_to_read_again
 from reviewapp.datasets.dataset import Dataset, Share
 from reviewapp.datasets.following import rule_keys
 from reviewapp.datasets.models import Edit
@@ -16,7 +17,8 @@ from reviewapp.datasets.values import read_dataset
 from reviewapp.references.models import Reference
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import FollowUp, Run
-from reviewapp.runs.operations import stop_at_landmark
+from reviewapp.runs.operations import read_changed_cases, stop_at_landmark
+from reviewapp.runs.selection import Selection
 from reviewapp.studies.landmark import found_to_be_late, late_reports
 from reviewapp.studies.models import Report, Study
 from reviewapp.studies.operations import lock
@@ -114,13 +116,27 @@ class Lateness:
         return self.reports.keys().isdisjoint([edit.report_id] if edit.report_id else edit.reports)
 
 
+def read_short(dataset: Dataset) -> dict[Run, set[int]]:
+    """Runs that stop at the landmark, with the cases whose reports up to it are others now."""
+    return {
+        run: cases
+        for run, cases in cases_to_read_again(dataset).items()
+        if Selection.model_validate(run.selection).to_landmark and run.state != Run.State.CANCELLED
+    }
+
+
 @transaction.atomic
 def read_to_landmark(*, actor: Actor, study: Study, run: Run | None = None) -> dict[Run, set[int]]:
-    """The adopted runs, or that one, read again the cases for which they read a late report."""
+    """The adopted runs, or that one, read again the cases that they read too far or too little."""
     require_off_panel(actor, Permission.MANAGE, study)
     lock(study)
     study.refresh_from_db(fields=["landmark_days"])
-    owed = Lateness(Dataset.current(study, run), study.landmark_days).runs()
+    dataset = Dataset.current(study, run)
+    owed, short = Lateness(dataset, study.landmark_days).runs(), read_short(dataset)
     for too_far in owed:
         stop_at_landmark(actor=actor, run=too_far)
+    for behind, cases in short.items():
+        if behind not in owed:  # stopping it has it read all its changed cases
+            read_changed_cases(actor=actor, run=behind, cases=cases)
+        owed[behind] = owed.get(behind, set()) | cases
     return owed

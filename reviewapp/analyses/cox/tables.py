@@ -81,7 +81,10 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
         tables += model_rows([cases], roles, method=default.method)
     steps = pd.DataFrame(flow(inputs, endpoint, imputes=request.imputes))
     tables.append(NamedTable("flow", "Who was left out, and why", steps, layouts.FLOW))
-    said = [*_methods(cases, default, is_imputed), *(correction.methods() if correction else ())]
+    said = list(_methods(cases, default, is_imputed))
+    if is_imputed and found[1].ratios is not None:
+        said.append(wording.REPEATED)
+    said += correction.methods() if correction else ()
     return inputs.findings(tables, notes, " ".join(said))
 
 

@@ -5,6 +5,7 @@ from reviewapp.analyses.findings import NamedFigure
 from reviewapp.analyses.labels import output_names
 from reviewapp.analyses.layout import p_equals
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests import CurvesRequest
 from reviewapp.cohorts.outcomes.mapping import MEANINGS, event_of
 
 KAPLAN_MEIER = "Kaplan-Meier estimates with 95% bands. Any ticks mark censoring."
@@ -15,6 +16,8 @@ AALEN_JOHANSEN = (
 
 
 def draw(analysis: Analysis) -> Iterator[NamedFigure]:
+    days = analysis.request_as(CurvesRequest).sources.landmark
+    time = "Months" if days is None else f"Months since the landmark (day {days})"
     groups = analysis.table("survival-by-group").records
     tests = {(row["endpoint"], row["variable"]): row for row in groups}
     points = analysis.table("curves").frame.astype({"low": float, "high": float})
@@ -36,6 +39,7 @@ def draw(analysis: Analysis) -> Iterator[NamedFigure]:
                 {str(level): curve for level, curve in by_level},
                 column="incidence" if rises else "survival",
                 axis=axis,
+                time=time,
                 title=variable,
                 note="" if p is None else f"{row.get('test', 'Log-rank')} {p_equals(p)}",
             ),

@@ -72,6 +72,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
 
 def _by_group(groups: pd.DataFrame) -> NamedTable:
     has_deaths = "competing" in groups
+    title = "Survival in each group" if "median" in groups else "Incidence in each group"
     layout = [
         *GROUP,
         ("Events", "{events:,}" + "|{competing:,.0f} died first" * has_deaths),
@@ -80,7 +81,7 @@ def _by_group(groups: pd.DataFrame) -> NamedTable:
         ("p", "{p_value:p}|{test}"),
     ]
     groups = groups.reindex(columns=list(dict.fromkeys([*COLUMNS, *groups.columns])))
-    return NamedTable("survival-by-group", "Survival in each group", groups, layout)
+    return NamedTable("survival-by-group", title, groups, layout)
 
 
 def _incidence(curve: pd.DataFrame) -> dict[str, object]:

@@ -72,8 +72,9 @@ class _Work:
             add("survival", [summary])
             return
         hazards = pooled_proportional_hazards(comparison.fulls).to_dict("records")
+        is_cause_specific = self.inputs.cohort.is_cause_specific(cases.endpoint)
         reading = [
-            *wording.reading(summary, hazards),
+            *wording.reading(summary, hazards, is_cause_specific=is_cause_specific),
             *(cases.cautions() if cases.imputations else ()),
         ]
         add("survival", [summary | {"reading": " ".join(reading)}])
@@ -81,7 +82,7 @@ class _Work:
         add("hazard-ratios", pooled_ratios(comparison.fulls))
         add("baseline-hazard-ratios", pooled_ratios(comparison.bases))
         add("proportional-hazards", hazards)
-        if comparison.reaches_horizon:
+        if not comparison.why_no_risks:
             resamples = 0 if self.analysis.as_published else calibration.RESAMPLES
             for name, models in [("Baseline", comparison.bases), ("Enhanced", comparison.fulls)]:
                 groups = calibration.pooled_calibration(
@@ -97,6 +98,8 @@ class _Work:
 
     def _fitted(self, cases: ModelCases, method: str) -> Comparison:
         outcome, completed = cases.of(method), cases.completed(method)
+        if not self.analysis.as_published:  # the paper takes death as censoring
+            outcome = outcome.join(self.inputs.cohort.first_events(cases.endpoint)["competing"])
         return compare_completed(outcome, completed, self.base, penalizer=self.penalizer)
 
     def _compared(self, cases: ModelCases, method: str) -> tuple[dict[str, Any], Comparison | None]:

@@ -11,6 +11,10 @@ from reviewapp.analyses.model_cases import IMPUTATION, IMPUTED
 
 AMPLE_EVENTS = 10
 WALD = "Hazard ratios have 95% Wald intervals."
+REPEATED = "The analysis was repeated on complete cases, with Wald intervals."
+CAUSE_SPECIFIC_C = (
+    "That C is cause-specific: it ranks the event's rate among the living, not who will have it."
+)
 POOLED_TEST = "The likelihood-ratio test was pooled by Meng and Rubin's D3."
 POOLED_OPTIMISM = (
     "These were shared among the imputations, and the optimism included what a model lost on an "
@@ -32,7 +36,9 @@ PUBLISHED_INTERVALS = (
 )
 
 
-def reading(row: dict[str, Any], hazards: list[dict[Any, Any]]) -> Iterator[str]:
+def reading(
+    row: dict[str, Any], hazards: list[dict[Any, Any]], *, is_cause_specific: bool
+) -> Iterator[str]:
     test = f"likelihood-ratio {p_equals(row['lrt_p'])}"
     if row["lrt_p"] < 0.05:
         yield f"The added variables improve the model ({test})."
@@ -44,6 +50,8 @@ def reading(row: dict[str, Any], hazards: list[dict[Any, Any]]) -> Iterator[str]
             f"Corrected for optimism, C goes from {row['c_base_corrected']:.3f} to "
             f"{row['c_full_corrected']:.3f}{'' if sure else ', a change that could be chance'}."
         )
+        if is_cause_specific:
+            yield CAUSE_SPECIFIC_C
     yield from cautions(row["events_per_variable"], hazards)
 
 
@@ -91,4 +99,4 @@ def methods(
     if rows.get("calibration") and not as_published:
         yield "Calibration was corrected for optimism by the bootstrap too."
     if rows.get("complete-ratios"):
-        yield "The analysis was repeated on complete cases, with Wald intervals."
+        yield REPEATED

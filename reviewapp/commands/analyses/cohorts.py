@@ -59,6 +59,7 @@ def _add_baseline(add: AddKind) -> None:
 
 def _baseline(study: Study, options: dict[str, Any]) -> Analysis:
     cohort, variables = _variables(study, options)
+    variables = variables if options["variables"] else cohort.baseline_columns
     by = cohort.named(options["by"], extracted_first=True) if options["by"] else None
     return requests.tabulate_baseline(
         actor=SYSTEM, cohort=cohort, variables=variables, by=by, endpoint=options["endpoint"]

@@ -48,6 +48,7 @@ def cohort(request: Request, study: Study) -> HttpResponse:
                 query["filter"] = str(stored.pk)
             return redirect(reverse("cohort", args=[study.pk], query=query))
     page, listed = page_of(request, cohort.cases), cohort.main_columns[:LISTED_COLUMNS]
+    described = cohort.baseline_columns
     context = choices_of(asked) | {
         "problems": asked.filter.problems,
         "form": form,
@@ -57,6 +58,8 @@ def cohort(request: Request, study: Study) -> HttpResponse:
         "page": page,
         "listed": listed,
         "groupings": cohort.columns.values(),
+        "described": described,
+        "undescribed": [column for column in cohort.columns.values() if column not in described],
         "rows": [
             (case, cohort.ids[case], [column.cell(case) for column in listed]) for case in page
         ],
@@ -85,10 +88,11 @@ def figure(request: Request, study: Study) -> HttpResponse:
 def baseline(request: Request, study: Study) -> HttpResponse:
     with refusals_as_messages(request):
         cohort, by = Cohort(request.user, sources_of(request, study)), request.POST.get("by", "")
+        keys = request.POST.getlist("variables")
         analysis = tabulate_baseline(
             actor=request.user,
             cohort=cohort,
-            variables=cohort.main_columns,
+            variables=[cohort.columns.get(key) or cohort.named(key) for key in keys],
             by=cohort.columns.get(by) or cohort.named(by) if by else None,
             endpoint=request.POST.get("endpoint", ""),
         )

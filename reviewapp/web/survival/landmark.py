@@ -3,13 +3,13 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from reviewapp.access.roles import Permission
 from reviewapp.cohorts.origins import landmark_in_force
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.landmark import Lateness, read_to_landmark
+from reviewapp.datasets.landmark import Lateness, read_short, read_to_landmark
 from reviewapp.errors import Refused
 from reviewapp.studies.landmark import LONGEST_DAYS, set_landmark
 from reviewapp.studies.models import Study
@@ -29,6 +29,7 @@ def landmark_of(dataset: Dataset) -> dict[str, Any]:
         "is_in_force": days is not None,
         "longest": LONGEST_DAYS,
         "read_past": len(set[int]().union(*runs.values())),
+        "read_short": 0 if days is None else len(set[int]().union(*read_short(dataset).values())),
         "is_being_read": bool(runs)
         and all(
             cases <= set(run.next_tries.values_list("case", flat=True))
@@ -54,4 +55,8 @@ def read(request: Request, study: Study) -> HttpResponse:
     with refusals_as_messages(request):
         run = sources_of(request, study).dataset.chosen_run
         read_to_landmark(actor=request.user, study=study, run=run)
+    if (result := request.POST.get("result", "")).isdecimal():
+        return redirect(
+            "cohort_result", study.pk, get_object_or_404(study.analyses, pk=result[:18]).pk
+        )
     return redirect(reverse("survival", args=[study.pk], query=request.GET))

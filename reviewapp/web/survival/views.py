@@ -9,6 +9,7 @@ from reviewapp.analyses.outdated import as_results
 from reviewapp.analyses.requests import CohortRequest
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets.dataset import Dataset
 from reviewapp.studies.models import Study
 from reviewapp.web.cohorts.choosing import choices_of, sources_of
 from reviewapp.web.pages import Request, post_only, posted, refusals_on, study_page
@@ -48,9 +49,17 @@ def survival(request: Request, study: Study) -> HttpResponse:
 @study_page(Permission.READ)
 def result(request: Request, study: Study, analysis_id: int) -> HttpResponse:
     analysis = get_object_or_404(study.analyses, pk=analysis_id, kind__in=KINDS)
-    return TemplateResponse(
-        request, f"survival/results/{analysis.kind}.html", {"analysis": analysis}
-    )
+    context: dict[str, object] = {"analysis": analysis}
+    asked = analysis.request
+    if (
+        analysis.problem
+        and not analysis.has_tables
+        and isinstance(asked, CohortRequest)
+        and asked.endpoints
+    ):
+        run = Sources.from_pinned(study, asked.sources).dataset.chosen_run
+        context |= {"run": run, "landmark": landmark_of(Dataset.current(study, run))}
+    return TemplateResponse(request, f"survival/results/{analysis.kind}.html", context)
 
 
 @post_only

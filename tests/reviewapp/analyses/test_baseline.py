@@ -61,13 +61,26 @@ def test_the_page_makes_it_for_the_analysed_cases_with_their_flow(study, client)
     client.force_login(factories.member(study, "analyst"))
     address = studies.address("tabulate_baseline", study)
     assert "no variable gone" in client.post(address, {"by": "gone"}, follow=True).text
-    result = client.post(address, {"by": "column:arm", "endpoint": "OS"}).url
+    result = client.post(
+        address, {"by": "column:arm", "endpoint": "OS", "variables": "column:ward"}
+    ).url
     analysis = finish(study.analyses.get(), figures=True)
     page = client.get(result).text
     assert "arm = {a}|b" in page
+    assert analysis.request.variables == ("column:ward",)
     assert "From imported to analysed cases, for OS" in page
     assert [(row["step"], row["remaining"]) for row in analysis.table("flow").records] == [
         ("All cases", 7),
         ("Outcome set aside on import", 6),
     ]
     assert analysis.table("baseline").records[0]["All cases"] == "6"
+
+
+def test_by_default_it_starts_with_age_and_has_no_variable_twice_and_none_that_is_empty():
+    study = factories.study(cases=0)
+    read = {"sex": "male", "perineural_invasion": "absent", "hpv_status": "Not inferred"}
+    factories.values(study, {"A": read})
+    factories.outcomes(study, "id,OS days,OS,Sex,Age\nA,10,1,male,50\nB,20,0,female,60")
+    rows, _ = command("analyze", study, "baseline")
+    names = [row["variable"] for row in rows if row["variable"]]
+    assert names == ["Cases", "Age", "Sex", "Perineural invasion", "Follow-up for OS"]

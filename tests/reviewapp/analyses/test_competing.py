@@ -116,3 +116,23 @@ def test_only_ratios_with_which_death_competes_are_labelled_cause_specific():
     }
     assert "Death competes with the event of DistFS" in said
     assert "cause-specific" not in str(command(*arguments, "--endpoint", "OS"))
+
+
+def test_where_death_competes_a_reason_stands_in_place_of_a_models_risks():
+    rows = ["id,years,size,OS months,OS,DistFS months,DistFS"]
+    for case in range(60):
+        months = 1 + case * 7 % 40
+        ends = f"{months},{int(case % 3 == 0)},{months},{int(case % 3 == 1)}"
+        rows.append(f"{case},{40 + case * 11 % 37},{case * 5 % 13},{ends}")
+    study = made("\n".join(rows))
+    asked = ["analyze", study, "survival", "--base", "years", "--added", "size"]
+    (overall, distant), said = command(*asked)
+    assert overall["ibs_full_corrected"]
+    assert {distant[name] for name in ("ibs_full", "ibs_full_corrected", "delta_ibs")} == {""}
+    assert "DistFS: Some patients died first" in said
+    assert "C is cause-specific" in distant["reading"]
+    assert "cause-specific" not in overall["reading"]
+    calibrated = study.analyses.get().table("calibration").records
+    assert {row["endpoint"] for row in calibrated} == {"OS"}
+    (published,), _ = command(*asked, "--endpoint", "DistFS", "--as-published")
+    assert published["ibs_full_corrected"]

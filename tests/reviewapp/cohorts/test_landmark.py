@@ -9,6 +9,7 @@ from reviewapp.analyses import cohort_requests
 from reviewapp.analyses.cohort_inputs import Inputs
 from reviewapp.analyses.outdated import why_outdated
 from reviewapp.analyses.survival.flow import flow
+from reviewapp.analyses.work import finish
 from reviewapp.cohorts.outcomes.mapping import Unit
 from reviewapp.datasets.changes import read_again
 from reviewapp.datasets.landmark import read_to_landmark
@@ -238,3 +239,34 @@ def test_from_the_commands_outcomes_can_give_the_origin_after_a_run_has_read_eve
     assert (rows[0]["n"], rows[0]["events"]) == ("2", "1")
     assert "Times start at the landmark, 90 days" in said
     assert command("landmark", "tongue", "--days", "30")[0][0]["cases_read_past_it"] == "1"
+
+
+def test_a_result_that_had_to_wait_offers_the_reading_and_then_its_replacement(client):
+    study, run = made(selection=Selection())
+    client.force_login(factories.member(study, "coordinator"))
+    refused = curves(study)
+    factories.work()
+    address = reverse("cohort_result", args=[study.pk, refused.pk])
+    page = client.get(address).text
+    assert ">Read up to the landmark<" in page
+    assert "Try again" not in page
+    reading = client.post(reverse("read_to_landmark", args=[study.pk]), {"result": refused.pk})
+    assert reading.url == address
+    factories.work(run)
+    page = client.get(address).text
+    assert "Compute again" in page
+    assert "Try again" not in page
+    client.post(reverse("compute_again", args=[study.pk, refused.pk]))
+    (figure,) = finish(study.analyses.get(), figures=True).figures.all()
+    assert b"Months since the landmark (day 90)" in figure.content("svg")
+
+
+def test_a_later_landmark_offers_to_read_as_far(client):
+    study, run = made()
+    client.force_login(factories.member(study, "coordinator"))
+    assert "Cases that are not read up to it: 1." in command("landmark", study, "--days", "95")[1]
+    assert "1 case is not read up to" in client.get(reverse("survival", args=[study.pk])).text
+    client.post(reverse("read_to_landmark", args=[study.pk]))
+    factories.work(run)
+    assert analysed(study)["failed"] == ("present", 5)
+    assert "Read up to the landmark" not in client.get(reverse("survival", args=[study.pk])).text

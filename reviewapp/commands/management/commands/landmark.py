@@ -6,7 +6,7 @@ from reviewapp.cohorts.origins import landmark_in_force
 from reviewapp.commands.arguments import named
 from reviewapp.commands.base import ProductCommand
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.landmark import Lateness, read_to_landmark
+from reviewapp.datasets.landmark import Lateness, read_short, read_to_landmark
 from reviewapp.files.writing import Table
 from reviewapp.runs.foreground import finish_run
 from reviewapp.studies.landmark import set_landmark
@@ -20,7 +20,9 @@ class Command(ProductCommand):
         parser.add_argument("study")
         parser.add_argument("--days", type=int, help="after the index date; at first 90")
         parser.add_argument(
-            "--read", action="store_true", help="read again the cases that a run read past it"
+            "--read",
+            action="store_true",
+            help="read again the cases that a run read past it, or not up to it",
         )
         parser.add_argument("--run", metavar="NAME", help="in place of the adopted runs")
 
@@ -35,10 +37,11 @@ class Command(ProductCommand):
             for _ in finish_run(run, self.say):
                 pass
         in_force = landmark_in_force(study)
-        too_far = set[int]().union(
-            *Lateness(Dataset.current(study, chosen), in_force).runs().values()
-        )
+        dataset = Dataset.current(study, chosen)
+        too_far = set[int]().union(*Lateness(dataset, in_force).runs().values())
         row = (study.landmark_days, "no" if in_force is None else "yes", len(too_far))
         self.print_table(Table(["days", "in_force", "cases_read_past_it"], [row]))
         if too_far:
             self.say("Add --read to read those cases again, up to the landmark.")
+        elif short := set[int]().union(*read_short(dataset).values()):
+            self.say(f"Cases that are not read up to it: {len(short):,}. Add --read to read them.")
