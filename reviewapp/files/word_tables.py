@@ -9,10 +9,11 @@ from docx.enum.section import WD_ORIENT
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
-from docx.shared import Cm, Pt
+from docx.shared import Cm, Emu, Pt
 from docx.table import _Row
 
 MOST_UPRIGHT = 6  # columns; a wider table turns its page
+WIDEST, PADDING = 22, 2  # characters; a longer cell wraps
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -37,7 +38,10 @@ def word_table(
         page.page_width, page.page_height = page.page_height, page.page_width
 
     document.add_paragraph().add_run(_clean(title)).bold = True
-    table = document.add_table(0, len(headings))
+    table, rows = document.add_table(0, len(headings)), list(rows)
+    room, needs = sum(column.width or 0 for column in table.columns), _needs(headings, rows)
+    for column, need in zip(table.columns, needs, strict=True):
+        column.width = Emu(room * need // sum(needs))
     head = last = table.add_row()
     _fill(head, headings, numbers, is_bold=True)
     for texts in rows:
@@ -52,6 +56,14 @@ def word_table(
     content = io.BytesIO()
     document.save(content)
     return content.getvalue()
+
+
+def _needs(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> list[int]:
+    """Of each column, in characters, so that an interval stays on one line. Headings can wrap."""
+    return [
+        PADDING + min(WIDEST, max(map(len, [*heading.split(), *texts, ""])))
+        for heading, *texts in zip(headings, *rows, strict=True)
+    ]
 
 
 def _fill(row: _Row, texts: Sequence[str], numbers: Collection[int], is_bold: bool = False) -> None:

@@ -18,7 +18,8 @@ class FilterForm(forms.Form):
     """It is laid out as the distributions themselves, with a box to tick on each bar."""
 
     field = forms.ChoiceField(label="A field's value", required=False)
-    contains = forms.CharField(label="Mentions", max_length=100, required=False)
+    # Not `contains`, since a control of that name hides its form's own method from scripts.
+    mentions = forms.CharField(max_length=100, required=False)
     name = forms.CharField(label="Save as", max_length=NAME_LENGTH, required=False)
 
     def __init__(self, data: Any, cohort: Cohort, conditions: Sequence[Condition]) -> None:
@@ -39,7 +40,7 @@ class FilterForm(forms.Form):
                 self.fields[f"{key}-{end}"] = forms.FloatField(required=False, widget=widget)
         for condition in conditions:
             if condition.contains:
-                self.initial.update(field=condition.on, contains=condition.contains)
+                self.initial.update(field=condition.on, mentions=condition.contains)
             else:
                 self.initial.update(
                     {f"{condition.on}-{part}": getattr(condition, part) for part in _PARTS}
@@ -51,9 +52,9 @@ class FilterForm(forms.Form):
             parts = {part: data.get(f"{key}-{part}") for part in _PARTS}
             if any(given not in (None, []) for given in parts.values()):
                 yield Condition.model_validate({"on": key, "label": column.label} | parts)
-        if data["field"] and data["contains"]:
+        if data["field"] and data["mentions"]:
             yield Condition(
-                on=data["field"], label=self._labels[data["field"]], contains=data["contains"]
+                on=data["field"], label=self._labels[data["field"]], contains=data["mentions"]
             )
 
     def panels(self) -> dict[str, list[dict[str, Any]]]:

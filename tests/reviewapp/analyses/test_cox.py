@@ -143,5 +143,7 @@ def test_a_table_goes_to_word_as_shown_and_says_when_it_is_out_of_date(client, s
     assert heading == ["Variable", "Events", "All cases (200)", "p"]
     assert line[0] == "ward: =east vs NA\"); stop('west"
     assert line[2] == "{:.2f} ({:.2f} to {:.2f})".format(*numbers(rows[:1], "hr", "low", "high"))
+    *_, ratio, p = document.tables[0].columns
+    assert ratio.width > 2 * p.width
     texts = [paragraph.text for paragraph in document.paragraphs]
     assert "Out of date. Newer outcomes have been imported." in texts

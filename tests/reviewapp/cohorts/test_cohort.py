@@ -126,7 +126,7 @@ def test_a_filter_is_saved_and_its_export_has_just_those_cases_as_text(client):
     assert (len(rows), rows[0][0].value, rows[0][2].value) == (19, "000", "=x")
     assert {cell.data_type for row in rows for cell in row} == {"s"}
 
-    page = client.post(address, {"field": "follow_up_plans", "contains": "SCAN"}, follow=True)
+    page = client.post(address, {"field": "follow_up_plans", "mentions": "SCAN"}, follow=True)
     assert "10 of 30 cases" in page.text
     assert "SCAN" not in page.redirect_chain[0][0]
 
