@@ -18,8 +18,8 @@ SIGNIFICANT = 0.05
 # With fewer, the resamples that are left would not stand for the rest.
 LEAST_CONVERGED = 0.5
 OVERSTATED_RISKS = (
-    "Some patients died first, so these models would overstate the risk of this event, and have no "
-    "Brier score or calibration. For those, choose an endpoint that includes death."
+    "Some patients died first, so risks would be overstated: there is no Brier score or "
+    "calibration."
 )
 
 _MEASURED = [
