@@ -474,7 +474,7 @@ class StudyMachine(RuleBasedStateMachine):
 
     def only_confirmed_values_have_no_risk(self, rows):
         risks = {(row["case_id"], row["field"]): float(row["risk"]) for row in rows}
-        judged = {item for source in self.model.of_kind("reviewed") for item in source.answers}
+        judged = {(case, key) for case, key, *_ in self.model.judged}
         fields = self.fields
         for (case, key), (answer, origin) in self.model.values().items():
             risk = risks[case, fields[key].key]
