@@ -31,7 +31,7 @@ TYPE_NAMES = {
     FieldType.DATE: "Date",
     FieldType.LIST: "List",
     FieldType.TEXT: "Text",
-    FieldType.RECORDS: "Records: events or treatments, each with its dates",
+    FieldType.RECORDS: "Records: dated events or treatments",
 }
 
 
@@ -135,7 +135,10 @@ class FieldForm(forms.Form):
         help_text="As in “2 of 28”. A label such as “Nodes examined” takes the 28.",
     )
     subject = forms.CharField(
-        label="Each record names a", required=False, help_text="Such as “site” or “regimen”."
+        label="Each record names a",
+        required=False,
+        help_text="Such as “site” or “regimen”. List as options those that go by several names; "
+        "any other is kept as written.",
     )
     lasting = forms.BooleanField(label="A record has an end as well as a start", required=False)
     when = forms.ChoiceField(

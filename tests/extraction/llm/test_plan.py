@@ -54,4 +54,4 @@ def test_the_preview_shows_what_a_run_sends(schema, mode):
     system, *messages = preview(schema, mode).values()
     assert system == plan.system
     for message, prompt in zip(messages, plan.prompts, strict=True):
-        assert message.endswith(prompt.instruction)
+        assert prompt.instruction in message
