@@ -163,7 +163,7 @@ def test_verdicts_in_other_words_and_cases_count_once(write):
     [
         (["import_reports"], "name,text\nA,b", "no column named case_id"),
         (["import_reports"], "case_id,text,date\n1,a,03/04/2019", "day or the month"),
-        (["import_reports", "--schema", "lung"], "case_id,text\n1,a", "neither a file nor"),
+        (["import_reports", "--schema", "spleen"], "case_id,text\n1,a", "neither a file nor"),
         (["import_values", "--run", "r"], "case_id,field,value\n1,height,2", "No row can be used"),
         (
             ["import_verdicts", "--round", "r"],
