@@ -53,6 +53,8 @@ class Risks:
     is_estimated: NDArray[np.bool_]
     model: Model
     lessons: list[Lesson]
+    # Wrong values whose right answer a closed round has, and the dataset has not yet taken.
+    answered: set[Place]
 
     def of_case(self, case: int) -> dict[str, float]:
         if (row := self.sheet.row_of.get(case)) is None:
@@ -95,7 +97,7 @@ def assess(dataset: Dataset) -> Risks:
     _mark_changes(dataset, sheet)
     is_estimated = sheet.runs > 0
     matrix = np.full(sheet.signs.shape, np.nan, np.float32)
-    findings, lessons = findings_of(dataset), []
+    findings, lessons, answered = findings_of(dataset), [], set()
     asked_for = set(Check.objects.filter(edit__study=dataset.study).values_list("edit", flat=True))
     for (case, key), held, has_lapsed in _touched(dataset, findings):
         if case not in sheet.row_of:
@@ -107,6 +109,8 @@ def assess(dataset: Dataset) -> Risks:
             lessons.append(lesson)
         is_wrong = False if is_given else finding and finding.calls_wrong(held.content)
         is_estimated[cell] = is_wrong is None
+        if is_wrong and finding and finding.is_right:
+            answered.add((case, key))
         if is_wrong is not None:
             matrix[cell] = is_wrong
         elif not (held.extracted and held.content == held.extracted.content):
@@ -121,7 +125,7 @@ def assess(dataset: Dataset) -> Risks:
         risks = model.risks([Look(column, signs) for signs in distinct.tolist()])
         # Only a person's word makes it 0 or 1.
         matrix[rows, column] = risks.clip(10**-PLACES, 1 - 10**-PLACES)[places]
-    return Risks(sheet, matrix, is_estimated, model, lessons)
+    return Risks(sheet, matrix, is_estimated, model, lessons, answered)
 
 
 def _mark_changes(dataset: Dataset, sheet: Sheet) -> None:

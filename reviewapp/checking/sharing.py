@@ -98,9 +98,9 @@ def take_back(*, actor: Actor, study: Study, checker: User) -> int:
 def unshared(
     dataset: Dataset, risks: "Risks", size: int, fields: Collection[str] = ()
 ) -> list["Risky"]:
-    """The riskiest that are in nobody's queue."""
-    waiting = _waiting(dataset)
-    free = (one for one in risks.riskiest(list(fields)) if (one.case, one.key) not in waiting)
+    """The riskiest that are in nobody's queue, and that no panel has answered."""
+    taken = _waiting(dataset) | risks.answered
+    free = (one for one in risks.riskiest(list(fields)) if (one.case, one.key) not in taken)
     return list(islice(free, size))
 
 

@@ -51,6 +51,7 @@ def risks(request: Request, study: Study) -> HttpResponse:
     free = [risky.risk for risky in sharing.unshared(dataset, assessed, max(SIZES))]
     context = {
         "remaining": assessed.remaining(),
+        "answered": len(assessed.answered),
         "fields": [(dataset.schema.by_key[field.key], field) for field in by_field],
         "unchecked": sum(field.unchecked for field in by_field),
         "checked": sum(field.checked for field in by_field),

@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from extraction.values.signs import Sign
 from reviewapp.access.actors import SYSTEM
@@ -116,6 +117,18 @@ def test_invariant_4_verdicts_move_no_risk_until_their_round_is_closed():
 
     factories.reports(study, first, imaging="The neck is clear.")
     assert "changed" in signs(study)[first, NERVES]
+
+
+def test_nobody_is_asked_again_for_an_answer_that_a_panel_has_settled(client):
+    study = factories.study(cases=2)
+    round_ = factories.open_round(factories.run(study, fields=["sex"]))
+    factories.close(factories.review_all(round_, disagree={("C1", "sex"), ("C2", "sex")}))
+    settle(actor=SYSTEM, item=item(round_, "C1", "sex"), answer="male", revision=0)
+    client.force_login(coordinator := factories.member(study, "coordinator"))
+    page = client.get(reverse("checking_risks", args=[study.pk])).text
+    assert "already has the right answer for 1 of these errors" in page
+    share(study, coordinator)
+    assert [str(allotment.case) for allotment in study.allotments.all()] == ["C2"]
 
 
 def test_every_sign_has_a_weight():
