@@ -221,9 +221,6 @@ class Plant(models.Model):
     def shown(self, field: Field, real: Value) -> Value:
         """Never saved. It cites the real value's evidence, as a misreading of that would."""
         content = load_answer(field, self.answer)
-        # A detail such as "from pathology" stays, unless it would give the real value away.
-        tells = real.text.casefold() in real.detail.casefold() or any(map(str.isdigit, real.detail))
-        detail = "" if tells else real.detail
-        cited = {"basis": real.basis, "evidence": real.evidence, "detail": detail}
+        cited = {"basis": real.basis, "evidence": real.evidence, "detail": real.detail}
         is_found = content.state is State.FOUND
         return Value(state=content.state, text=content.stored, **(cited if is_found else {}))

@@ -57,7 +57,8 @@ def plant_among(seat: Seat, verdicts: QuerySet[Verdict], chance: random.Random) 
         item__correction=None,
         item__answer_first=False,
     )
-    pks = list(eligible.order_by("pk").values_list("pk", flat=True))
+    details = eligible.order_by("pk").values_list("pk", "item__value__text", "item__value__detail")
+    pks = [pk for pk, text, detail in details.iterator() if not _restates(detail, text)]
     for chosen in batches(chance.sample(pks, min(count, len(pks)))):
         rows = Verdict.objects.filter(pk__in=chosen).order_by("pk")
         Plant.objects.bulk_create(
@@ -109,6 +110,11 @@ def name_the_inattentive(round_: Round) -> None:
     for catches in catches_of(round_):
         if is_inattentive(planted=catches.planted, caught=catches.caught):
             round_.seats.filter(pk=catches.seat.pk).update(is_inattentive=True)
+
+
+def _restates(detail: str, text: str) -> bool:
+    """Such a detail would give a planted value away, and so would its absence."""
+    return text.casefold() in detail.casefold() or any(map(str.isdigit, detail))
 
 
 def _near_misses(field: Field, real: Content) -> list[Content]:

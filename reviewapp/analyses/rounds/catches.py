@@ -32,17 +32,19 @@ def catch_table(round_: Round) -> pd.DataFrame:
 
 def warnings_of(round_: Round, catches: pd.DataFrame, *, as_published: bool) -> Iterator[str]:
     named = catches[catches["is_inattentive"]]
-    for seat, caught, planted in named[["reviewer", "caught", "planted"]].to_numpy():
-        yield f"{seat.capitalize()} caught only {caught:,} of {planted:,} planted wrong values."
     if named.empty:
         return
+    missed = " ".join(
+        f"{seat.capitalize()} caught {caught:,} of {planted:,} planted wrong values."
+        for seat, caught, planted in named[["reviewer", "caught", "planted"]].to_numpy()
+    )
     if as_published or round_.panel.count() - len(named) < 2:
         yield (
-            "So this accuracy cannot be trusted, and is likely to be too high. Have the values "
-            "judged again by another panel."
+            f"{missed} So this accuracy cannot be trusted, and is likely to be too high. Have the "
+            "values judged again by another panel."
         )
     else:
         yield (
-            "So its Agree does not outvote a Disagree: such a value is in dispute, and is not "
-            "counted as right until it is settled."
+            f"{missed} So its Agree does not outvote a Disagree: such a value is in dispute, and "
+            "is not counted as right until it is settled."
         )

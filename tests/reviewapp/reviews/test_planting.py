@@ -68,6 +68,16 @@ def test_invariant_4_a_planted_value_is_told_only_once_judged_and_the_real_one_f
     assert verdict_table(actor=SYSTEM, round_=factories.close(round_))["agrees"].all()
 
 
+def test_no_value_is_planted_whose_detail_would_have_to_be_hidden():
+    study = factories.study(cases=0)
+    for number in range(10):
+        size = "3.8 x 2.4 cm" if number else "2.5 cm"
+        factories.reports(study, f"C{number}", pathology=f"Tumor size: {size}.")
+    run = factories.run(study, fields=["primary_tumor_size"])
+    factories.open_round(run, planted_share=0.2)
+    assert [plant.item.value.text for plant in Plant.objects.all()] == ["25"] * 3
+
+
 def test_a_verdict_on_a_planted_value_does_not_count_when_the_round_closes_early():
     round_ = small_round(cases=5, panel=1, fields=("primary_tumor_size",), planted_share=0.2)
     factories.review(round_, *factories.panel(round_), submit=False)
@@ -85,7 +95,7 @@ def test_a_seat_that_agrees_with_everything_is_named_and_outvotes_nobody():
     caught = [(row["caught"], row["is_inattentive"]) for row in analysis.table("catches").records]
     assert caught == [(5, False), (5, False), (0, True)]
     assert analysis.table("accuracy").by_key["all"]["accuracy"] == pytest.approx(49 / 50)
-    assert "Seat 3 caught only 0 of 5" in analysis.notes[0]
+    assert "Seat 3 caught 0 of 5" in analysis.notes[0]
 
     [dispute] = disputes_of(actor=SYSTEM, round_=round_)
     assert dispute.is_unsettled
