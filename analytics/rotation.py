@@ -3,9 +3,9 @@
 Two reviewers judge each value, whichever two reach it first, and a third their splits. Each field
 is asked only as far down the order of cases as its rule seems to need, going by the verdicts so
 far. So a reviewer who is ahead of the others neither waits for them nor works to no purpose.
+Someone with nothing else to do also takes what a colleague holds, who may have gone away with it.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -45,6 +45,11 @@ class Ballot:
             return True
         return None not in self.votes.values() and (self.is_right is None or self.has_third_anyway)
 
+    @property
+    def is_held_up(self) -> bool:
+        """One of its pair has voted, and the other has it in hand."""
+        return len(self.votes) == PAIR and list(self.votes.values()).count(None) == 1
+
 
 class Course(NamedTuple):
     """One field's values, in the order of their cases."""
@@ -63,12 +68,12 @@ class Course(NamedTuple):
         return stop.is_final or stop.reviewed == len(self.ballots)
 
     @property
-    def wanted(self) -> list[Ballot]:
-        """Those that lack a vote which is likely to matter."""
+    def needed(self) -> Sequence[Ballot]:
+        """Those that are likely to matter."""
         if self.is_over:
             return []
         hopeful = self.rule.follow(ballot.is_right is False for ballot in self.ballots)
-        return [ballot for ballot in self.ballots[: hopeful.reviewed] if ballot.wants_a_vote]
+        return self.ballots[: hopeful.reviewed]
 
     def _unbroken(self) -> Iterator[bool]:
         for ballot in self.ballots:
@@ -79,20 +84,14 @@ class Course(NamedTuple):
 
 def deal(courses: Mapping[str, Course], seats: Collection[int]) -> dict[int, dict[str, Ballot]]:
     """For each of these idle seats, the values of the first case that needs it. They are booked."""
-    by_place: defaultdict[int, dict[str, Ballot]] = defaultdict(dict)
-    for key, course in courses.items():
-        for ballot in course.wanted:
-            by_place[ballot.place][key] = ballot
+    needed = [(key, ballot) for key, course in courses.items() for ballot in course.needed]
     hands = {}
     for seat in seats:
-        for place in sorted(by_place):
-            if hand := {
-                key: ballot
-                for key, ballot in by_place[place].items()
-                if ballot.wants_a_vote and seat not in ballot.votes
-            }:
-                hands[seat] = hand
-                for ballot in hand.values():
-                    ballot.votes[seat] = None
-                break
+        unseen = [(key, ballot) for key, ballot in needed if seat not in ballot.votes]
+        wanted = [(key, ballot) for key, ballot in unseen if ballot.wants_a_vote]
+        if wanted := wanted or [(key, ballot) for key, ballot in unseen if ballot.is_held_up]:
+            first = min(ballot.place for _, ballot in wanted)
+            hands[seat] = {key: ballot for key, ballot in wanted if ballot.place == first}
+            for ballot in hands[seat].values():
+                ballot.votes[seat] = None
     return hands

@@ -67,6 +67,11 @@ class PanelProgress:
     def left(self) -> int:
         return self.total - self.submitted
 
+    @property
+    def is_unfinished(self) -> bool:
+        """Once every field is decided, a case that someone still holds no longer matters."""
+        return bool(self.fields_left[0] if self.fields_left else self.left)
+
 
 def panel_progress(*, actor: Actor, round_: Round) -> PanelProgress:
     require(actor, Permission.READ, round_.study)

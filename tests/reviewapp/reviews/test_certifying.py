@@ -19,6 +19,7 @@ from reviewapp.reviews.models import Method, Verdict
 from reviewapp.reviews.planting import catches_of
 from reviewapp.reviews.rounds import replace_reviewer
 from reviewapp.reviews.sampling import Sampling
+from reviewapp.runs.operations import add_new_cases
 from tests import factories
 from tests.commands import command
 from tests.reviewapp.reviews.panels import item
@@ -127,8 +128,39 @@ def test_it_goes_on_after_a_replacement_and_an_erasure(run, client):
         erase_case(actor=SYSTEM, case=run.study.cases.get(identifier=case_id))
     client.force_login(spare)
     assert "Start reviewing" in client.get(reverse("queue", args=[round_.panel.last().pk])).text
-    rows = results(factories.close(factories.review_all(round_))).table("certificates").records
+    found = results(factories.close(factories.review_all(round_)))
+    rows = found.table("certificates").records
     assert {(row["decision"], row["cohort"]) for row in rows} == {("certified", 18)}
+    assert "in the 18 cases" in found.notes[0]
+    assert "do not cover" not in " ".join(found.notes)
+
+
+def test_an_erasure_does_not_hide_that_the_run_has_read_more():
+    run = factories.run(factories.study(cases=4), fields=["sex"])
+    round_ = factories.close(factories.review_all(certifying(run)))
+    erase_case(actor=SYSTEM, case=run.study.cases.get(identifier="C4"))
+    factories.reports(run.study, "C5", consultation="He is a man.")
+    add_new_cases(actor=SYSTEM, run=run)
+    factories.work()
+    assert "has read more cases" in " ".join(results(round_).notes)
+
+
+def test_a_reviewer_who_goes_away_with_a_case_holds_up_no_certificate(run, client):
+    round_ = certifying(run)
+    client.force_login(factories.member(run.study, "coordinator"))
+    address = reverse("round", args=[run.study_id, round_.pk])
+    page = client.get(address).text
+    assert "2 fields are likely to stay undecided" in page
+    assert "0 reviews submitted" in page
+
+    _, *present = factories.panel(round_)
+    while sum(factories.review(round_, reviewer) for reviewer in present):
+        pass
+    page = client.get(address).text
+    assert (page.count("Has a case to judge"), page.count("Up to date")) == (1, 2)
+    assert "No field needs more verdicts" in page
+    assert "undecided" not in page
+    assert set(decisions(factories.close(round_)).values()) == {("certified", 8)}
 
 
 def test_carried_verdicts_certify_without_anyone(run):
@@ -172,7 +204,7 @@ def test_invariant_4_a_third_look_does_not_say_who_disagreed_or_that_anyone_did(
 
 def test_even_a_narrow_round_plants_a_value_for_whoever_sees_ten(run):
     round_ = factories.review_all(certifying(run, planted_share=0.001))
-    assert [catches.caught for catches in catches_of(round_)] == [1, 1, 0]
+    assert [catches.caught for catches in catches_of(round_)] == [1, 1, 1]
     assert decisions(factories.close(round_))["sex"] == ("certified", 8)
 
 
