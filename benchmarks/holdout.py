@@ -15,3 +15,12 @@ def hospital(case_id: str) -> str:
 def is_held_out(case_id: str) -> bool:
     """About one hospital in three, by the hash of its code."""
     return int(hashlib.sha256(hospital(case_id).encode()).hexdigest(), 16) % 3 == 0
+
+
+def is_unread(cancer: str, case_id: str) -> bool:
+    """Held out, and not among the half of the prostate and kidney hospitals released later.
+
+    The release was fixed after the first measurement, and before any held-out report was read.
+    """
+    digest = hashlib.sha256(f"release {hospital(case_id)}".encode()).hexdigest()
+    return is_held_out(case_id) and (cancer == "colorectal" or int(digest, 16) % 2 == 0)
