@@ -7,7 +7,7 @@ import argparse
 from collections import defaultdict
 from collections.abc import Iterator
 
-from benchmarks.holdout import CANCERS, hospital, is_held_out
+from benchmarks.holdout import CANCERS, hospital, is_unread
 from benchmarks.patterns import share
 from benchmarks.registry import DATA, load_registry, load_reports, matches
 from extraction.patterns.reader import read_case
@@ -22,9 +22,9 @@ def main() -> None:
         return
     for cancer in CANCERS:
         results = list(compared(cancer, cancer))
-        held_out = [result for result in results if is_held_out(result[0])]
-        tuned = [result for result in results if not is_held_out(result[0])]
-        print_table(cancer, {"held out": held_out, "tuned on": tuned})
+        unread = [result for result in results if is_unread(cancer, result[0])]
+        tuned = [result for result in results if not is_unread(cancer, result[0])]
+        print_table(cancer, {"unread": unread, "tuned on": tuned})
 
 
 def compared(name: str, cancer: str) -> Iterator[tuple[str, str, bool]]:

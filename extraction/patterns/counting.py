@@ -14,7 +14,7 @@ _MOST_PARTS = 16
 # The parts of a total seldom add up exactly: one is misread, or left out for being empty.
 _TOLERANCE = 0.15
 _BRACKETS = re.compile(r"\)?[^.()]{0,60}+\((?:[^()]|\([^()]{0,40}+\)){7,600}+\)")
-_SPECIMEN = re.compile(rf"{word_regex('specimen')}|\n[a-z][.):]")
+_SPECIMEN = re.compile(rf"{word_regex('specimen')}|\n(?:[a-z][.):]|\(?(?:[a-z]|\d\d?)[.)] )")
 _HEADING_REACH = 160
 # As in "Lymph nodes: 0/9". A "Number examined" may stand under each specimen.
 _SHORT_LABEL = re.compile(

@@ -10,7 +10,7 @@ from extraction.patterns.spelling import speller
 from extraction.schema.patterns import OPENING, PatternSpec
 from extraction.schema.regexes import BODY
 from extraction.text.amendments import amended_ranges, superseded_edits
-from extraction.text.context import Context
+from extraction.text.context import NO_FINDING, Context
 from extraction.text.cues import mentions
 from extraction.text.forms import blank_edits, box_edits, unit_edits
 from extraction.text.language import Knowledge, read_languages
@@ -45,6 +45,7 @@ class Document:
         self.report = report
         self.text = report.text
         self._steps: list[Rewritten] = []
+        self._texts: dict[tuple[Section, ...], str] = {}
         # UTF-16 that was taken for single bytes.
         self._rewrite((*null.span(), "") for null in re.finditer("\0", self.text))
         self._rewrite(nerve_code_edits(self.text))
@@ -66,6 +67,7 @@ class Document:
         self._is_amended = amend and self._rewrite(superseded_edits(self.context))
         if self._is_amended:
             self.context = Context(self.text)
+        self.has_non_findings = any(map(self.context.has, NO_FINDING))
         place, self.kind = self._kind(spec)
         self.source = Source(number, report.kind, report.date, self.kind, place)
         sections = () if self.unknown_language else self._sections(spec)
@@ -108,8 +110,11 @@ class Document:
         span = self.span(start, end)
         return " ".join(self.report.text[span.start : span.end].split())
 
-    def text_of(self, sections: Iterable[Section]) -> str:
-        return "\n".join([self.text[start:end] for _, start, end in sections])
+    def text_of(self, sections: tuple[Section, ...]) -> str:
+        if (text := self._texts.get(sections)) is None:
+            text = "\n".join([self.text[start:end] for _, start, end in sections])
+            self._texts[sections] = text
+        return text
 
     def _kind(self, spec: PatternSpec) -> tuple[int, str]:
         called = self.report.kind.lower()
@@ -136,9 +141,20 @@ class Document:
         yield Section(name, start, len(self.text))
 
     def _cut(self, spec: PatternSpec, section: Section) -> list[Section]:
-        if section.name != OPENING and spec.sections[section.name].ends_at_capitals:
-            for heading in _UNKNOWN_HEADING.finditer(self.text, section.start, section.end):
-                start, end = heading.span("words")
-                if self.wording(start, end).isupper():
-                    return [section._replace(end=start), Section(OPENING, start, section.end)]
-        return [section]
+        ends = () if section.name == OPENING else self._early_ends(spec, section)
+        if (end := min(ends, default=section.end)) == section.end:
+            return [section]
+        return [section._replace(end=end), Section(OPENING, end, section.end)]
+
+    def _early_ends(self, spec: PatternSpec, section: Section) -> Iterator[int]:
+        name, start, end = section
+        given = spec.sections[name]
+        if given.ends_after and (
+            own := spec.regexes.plain(given.ends_after).match(self.text, start, end)
+        ):
+            yield own.end()
+        if given.ends_at_capitals:
+            for heading in _UNKNOWN_HEADING.finditer(self.text, start, end):
+                if self.wording(*heading.span("words")).isupper():
+                    yield heading.start("words")
+                    return

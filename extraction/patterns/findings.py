@@ -8,7 +8,7 @@ from typing import NamedTuple
 from extraction.patterns.document import Document, Section
 from extraction.patterns.passages import rest_of_sentence, sentence_round
 from extraction.schema.patterns import REACH, Interpretation, Mention, PatternSpec
-from extraction.schema.regexes import BODY, captured
+from extraction.schema.regexes import BODY, Regexes, captured
 from extraction.text.context import Scope
 from extraction.text.forms import has_own_answer
 from extraction.text.triggers import Modifier
@@ -136,7 +136,7 @@ def _holding(needs: Sequence[str], document: Document, sections: list[Section]) 
     if not needs or not sections:
         return sections
     # Most reports hold none of them at all.
-    searched = document.text_of(sections)
+    searched = document.text_of(tuple(sections))
     held = list(filter(searched.__contains__, map(str.lower, needs)))
     if not held or len(sections) == 1:
         return sections if held else []
@@ -182,6 +182,7 @@ def _read(
     match: re.Match[str],
     words: Range,
 ) -> Finding | None:
+    regexes = spec.regexes
     stands_before = document.text[max(0, words[0] - REACH) : words[0]].__contains__
     for reading in readings:
         if reading.needs and not any(map(stands_before, reading.needs)):
@@ -189,7 +190,7 @@ def _read(
         scope = None
         if reading.when and not (scope := _modifying(document, mention, words, reading)):
             continue
-        if not (fit := _fit(spec, document.text, section, reading, words)):
+        if not (fit := _fit(regexes, document.text, section, reading, words)):
             continue
         if reading.skip:
             break
@@ -204,23 +205,23 @@ def _read(
 
 
 def _fit(
-    spec: PatternSpec, text: str, section: Section, reading: Interpretation, words: Range
+    regexes: Regexes, text: str, section: Section, reading: Interpretation, words: Range
 ) -> tuple[Range, list[re.Match[str]]] | None:
     """The stretch that a reading's `before`, `item` and `after` take in, if they all match."""
     (start, end), matches = words, []
     if reading.item:
-        if not (item := spec.regexes.plain(reading.item).match(text, start, end)):
+        if not (item := regexes.plain(reading.item).match(text, start, end)):
             return None
         matches.append(item)
     if reading.after:
         latest = min(section.end, end + REACH)
-        if not (after := spec.regexes.plain(reading.after).match(text, end, latest)):
+        if not (after := regexes.plain(reading.after).match(text, end, latest)):
             return None
         matches.append(after)
         end = after.end()
     if reading.before:
         earliest = max(section.start - 1, start - reading.reach)
-        if not (before := spec.regexes.before(reading.before).search(text, earliest, start)):
+        if not (before := regexes.before(reading.before).search(text, earliest, start)):
             return None
         # In "Years: 20, Pack years: 30", the number before a label is not its own.
         if has_own_answer(text, words[1]) and captured(before, "value"):

@@ -68,6 +68,7 @@ def _count(field: Field, cue: str) -> Mention:
     ways = (
         rf"{_OUT_OF}{_DESCRIBED}{thing}{_SAID_AGAIN}",  # 2 of 28 lymph nodes
         rf"{thing}(?: {own})?{LINK}{_OUT_OF}",  # lymph nodes: 2/28
+        rf"{thing}(?: is| was)?(?: present| seen| found)? in {_OUT_OF}",  # tumour in 2 of 12 cores
         rf"{thing}(?:[^.;\n\d]{{0,60}}\(|[^.;:\n\d]{{0,40}}:\s){_OUT_OF}(?!{_DESCRIBED}{cue})",
         rf"{cue}(?:[a-z]* {own})?{_answer(field)}",  # lymph nodes examined: 28
         rf"{counted}{_DESCRIBED}{thing}{_SAID_AGAIN}"  # 28 lymph nodes

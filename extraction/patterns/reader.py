@@ -165,7 +165,7 @@ def _read_dated_field(
 
 
 def _any_to_disregard(documents: Sequence[Document]) -> bool:
-    return any(document.context.has(modifier) for document in documents for modifier in NO_FINDING)
+    return any(document.has_non_findings for document in documents)
 
 
 def _disregarded(field: Field, patterns: FieldPatterns) -> list[Modifier]:

@@ -38,6 +38,8 @@ class Headings(Frozen):
     anywhere: str = ""
     # For a list, which must not run on under a heading that the schema does not know.
     ends_at_capitals: bool = False
+    # Matched from the heading on, for a section that running text follows with no heading.
+    ends_after: str = ""
 
 
 class Interpretation(Frozen):
@@ -177,6 +179,8 @@ class PatternSpec(Frozen):
         """Raise ValueError, naming the field, where a pattern does not fit the schema."""
         with _blaming("patterns.sections"):
             _ = self.headings
+            for section in self.sections.values():
+                self.regexes.check(self.regexes.plain, section.ends_after)
         with _blaming("patterns.ignore"):
             for source in self.ignore:
                 self.regexes.plain(source)

@@ -5,7 +5,7 @@ from tests.browser.test_schema_editor import press
 
 # Invented.
 REPORTS = """case_id,kind,text
-R1,pathology,"Sigmoid carcinoma. Metastasis in 2 of 28 lymph nodes. pT3 pN1b. Budding score: 3"
+R1,pathology,"Sigmoid carcinoma. Metastasis in 2 of 28 lymph nodes. pT3 pN1b. Budding in 3 of 9"
 R2,pathology,"Rectal carcinoma. Fourteen lymph nodes, negative (0/14). pT2 pN0. Tumour buds: 1"
 """
 REGISTRY = """case_id,field,value
@@ -20,7 +20,9 @@ R2,budding,1
 """
 
 
-def test_a_coordinator_gets_from_an_empty_study_to_a_benchmarked_colorectal_run(page_of, shoot):
+def test_a_coordinator_gets_from_an_empty_study_to_a_benchmarked_colorectal_run(
+    page_of, shoot, stand_in
+):
     from playwright.sync_api import expect
 
     def upload(text):
@@ -51,8 +53,9 @@ def test_a_coordinator_gets_from_an_empty_study_to_a_benchmarked_colorectal_run(
     press(page, "Add a field")
     page.get_by_label("Label").fill("Budding")
     page.get_by_label("Type").select_option("number")
-    page.get_by_label("Definition").fill("The tumour budding score.")
+    page.get_by_label("Definition").fill("The number of fields of view with buds.")
     page.get_by_label("Cue words").fill("budding")
+    page.get_by_label("Of a count out of a total").select_option("part")
     shoot(page, "cancer-own-field")
     press(page, "Save field")
     shoot(page, "cancer-draft", full_page=False)

@@ -88,6 +88,12 @@ class AboutForm(forms.Form):
     )
 
 
+class LimitField(forms.FloatField):
+    def prepare_value(self, value: object) -> object:
+        """200, not 200.0."""
+        return str(value).removesuffix(".0") if isinstance(value, float) else value
+
+
 class FieldForm(forms.Form):
     label = forms.CharField(help_text="What reviewers see, such as “Tumour size”.")
     key = forms.CharField(
@@ -105,9 +111,13 @@ class FieldForm(forms.Form):
         help_text="Part synonyms with commas. “Not inferred” is always possible, so leave it out.",
     )
     unit = forms.CharField(required=False)
-    minimum = forms.FloatField(required=False)
-    maximum = forms.FloatField(required=False)
-    integer = forms.BooleanField(label="Whole numbers only", required=False)
+    minimum = LimitField(required=False)
+    maximum = LimitField(required=False)
+    integer = forms.BooleanField(
+        label="Whole numbers only",
+        required=False,
+        help_text="Tick this for a count, so that “2 of 28” and “3 + 4” are read.",
+    )
     of_several = forms.TypedChoiceField(
         label="Of several numbers",
         required=False,
@@ -178,6 +188,8 @@ class FieldForm(forms.Form):
         for name, types in TYPES_WITH.items():
             if self.cleaned_data.get("type") not in types:
                 self.errors.pop(name, None)
+        if self.cleaned_data.get("of_ratio"):  # which is read only for a whole number
+            self.cleaned_data["integer"] = True
 
     def edit(self) -> FieldEdit:
         return FieldEdit(**self.cleaned_data)

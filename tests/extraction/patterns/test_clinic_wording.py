@@ -199,3 +199,19 @@ def test_other_fields(key, text, expected):
 )
 def test_prior_conditions(text, expected):
     check("prior_conditions", text, expected)
+
+
+@pytest.mark.parametrize(
+    ("history", "conditions", "stage"),
+    [
+        ("hypertension, gout. p16 positive. Clinical stage T2N1M0.", "hypertension; gout", "T2N1M0"),
+        ("Gout. COPD. Biopsy showed carcinoma. Staged as T2N1M0.", "Gout; COPD", "T2N1M0"),
+        ("none. Tonsil carcinoma, p16 positive, cT2N1M0.", "none", "T2N1M0"),
+        ("gout. Stage 3 chronic kidney disease.", "gout; Stage 3 chronic kidney disease", ""),
+        ("breast cancer, 2010. Stage T1N0. Gout.", "breast cancer, 2010; Stage T1N0; Gout", ""),
+    ],
+)
+def test_a_history_in_running_text_ends_at_the_present_tumour(history, conditions, stage):
+    note = f"A man of 61. Past medical history: {history}"
+    assert read("prior_conditions", note, "consultation").text == conditions
+    assert read("clinical_tnm", note, "consultation").text == stage
