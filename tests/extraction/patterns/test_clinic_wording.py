@@ -204,7 +204,11 @@ def test_prior_conditions(text, expected):
 @pytest.mark.parametrize(
     ("history", "conditions", "stage"),
     [
-        ("hypertension, gout. p16 positive. Clinical stage T2N1M0.", "hypertension; gout", "T2N1M0"),
+        (
+            "hypertension, gout. p16 positive. Clinical stage T2N1M0.",
+            "hypertension; gout",
+            "T2N1M0",
+        ),
         ("Gout. COPD. Biopsy showed carcinoma. Staged as T2N1M0.", "Gout; COPD", "T2N1M0"),
         ("none. Tonsil carcinoma, p16 positive, cT2N1M0.", "none", "T2N1M0"),
         ("gout. Stage 3 chronic kidney disease.", "gout; Stage 3 chronic kidney disease", ""),
