@@ -29,6 +29,7 @@ _DONE = re.compile(
 _OF_THE_DISEASE = re.compile(word_regex("finding_out"))
 _DOSE = r"\([^()]{0,30}\)|auc ?\d+|\d[\d.]* ?(?:mg|g)\S*|weekly|daily|q\d\w+"
 _COMBINES = re.compile(rf"(?:[ ,/+&-]|and|with|plus|combined|in combination|{_DOSE})*")
+_PLUS = re.compile(r" ?(?:[+/]|plus) ?")
 _PASSIVE = re.compile(r" (?:was|is|has been) ")
 _NEXT_PART = re.compile(r",|\b(?:and|but|then|followed by|before|after|so)\b")
 _OPENS_WITH = re.compile(r",? ?(?:and|but|then) (?:then )?(?:(?:on|in|from|since) )?")
@@ -72,11 +73,12 @@ def _switched(sentence: Sentence, old: Telling | None, new: Telling | None) -> l
 def _regimens(field: Field, sentence: Sentence, findings: Sequence[Finding]) -> list[_Regimen]:
     """Drugs that are joined make one. A word such as "chemotherapy" counts where none is named."""
     regimens: list[_Regimen] = []
+    listed = _after_commas_of_a_list(sentence, findings)
     for finding in findings:
         words = finding.fixed_value or finding.text(finding.words)
         is_general = field.options and mentions(words, field.cues, stems=True)
         terms = set() if is_general else set(read_terms(field, words))
-        if regimens and _is_joined(sentence, regimens[-1].where, finding.words):
+        if regimens and _is_joined(sentence, regimens[-1].where, finding.words, listed):
             last = regimens[-1]
             last.terms |= terms
             last.where = last.where[0], max(last.where[1], finding.words[1])
@@ -85,7 +87,20 @@ def _regimens(field: Field, sentence: Sentence, findings: Sequence[Finding]) -> 
     return [regimen for regimen in regimens if regimen.terms] or regimens[:1]
 
 
-def _is_joined(sentence: Sentence, one: Range, other: Range) -> bool:
+def _after_commas_of_a_list(sentence: Sentence, findings: Sequence[Finding]) -> set[int]:
+    """In "CAPOX, FOLFIRI + cetuximab, FOLFOX" the plus joins, so the commas must part."""
+    gaps = {
+        other.words[0]: sentence.text[one.words[1] : other.words[0]]
+        for one, other in pairwise(findings)
+        if one.words[1] <= other.words[0]
+    }
+    commas = {start for start, gap in gaps.items() if gap.strip() == ","}
+    last = max(commas, default=0)
+    is_list = any(start < last and _PLUS.fullmatch(gap) for start, gap in gaps.items())
+    return commas if is_list else set()
+
+
+def _is_joined(sentence: Sentence, one: Range, other: Range, listed: set[int]) -> bool:
     """Not in "stopped cisplatin and cetuximab was started", or "cisplatin (2019), cetuximab"."""
     text = sentence.text
     if other[0] < one[1]:  # two patterns found the same word
@@ -94,7 +109,7 @@ def _is_joined(sentence: Sentence, one: Range, other: Range) -> bool:
     is_passive = (passive := _PASSIVE.match(text, other[1])) and _VERB.match(text, passive.end())
     has_own_verb = is_passive and _VERB.search(text, sentence.start, one[0])
     is_next = _COMBINES.fullmatch(text, one[1], other[0])
-    return bool(is_next) and not (is_dated or has_own_verb)
+    return bool(is_next) and not (is_dated or has_own_verb or other[0] in listed)
 
 
 def _cut(sentence: Sentence, start: int, end: int) -> int:

@@ -84,8 +84,9 @@ class Cohort:
         """With the extracted endpoints among the imported ones. They are never saved so."""
         table = self.sources.outcomes
         outcomes = {outcome.case_id: outcome for outcome in table.rows.all()} if table else {}
+        imported = {case: dict(outcome.endpoints) for case, outcome in outcomes.items()}
         for name, field in extracted_endpoints(self._whole).items():
-            for case, time in times_to(self._whole, field).items():
+            for case, time in times_to(self._whole, field, imported).items():
                 if case not in outcomes:
                     outcomes[case] = Outcome(case_id=case, endpoints={}, covariates={})
                 outcomes[case].endpoints[name] = time

@@ -1,7 +1,7 @@
 """Endpoints that were extracted: the time from a case's origin to an event that its notes tell."""
 
 import datetime
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from django.db.models import Max, QuerySet
@@ -10,7 +10,7 @@ from extraction.fields import Field, FieldType
 from extraction.schema import Schema
 from extraction.schema.merging import MergeRule
 from extraction.values import Content, PartialDate, Records, State
-from reviewapp.cohorts.outcomes.mapping import Unit
+from reviewapp.cohorts.outcomes.mapping import DEATH, Unit, means_death
 from reviewapp.cohorts.outcomes.times import EVENT, Time
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.held import Held
@@ -23,6 +23,8 @@ from reviewapp.studies.models import Report
 
 # Part of the name, so that no table, figure or export can show it without.
 EXTRACTED = " (extracted)"
+# After a longer silence, an event may have gone untold before the death.
+DEATH_WITHIN_MONTHS = 6
 
 
 def event_fields(schema: Schema) -> dict[str, Field]:
@@ -41,19 +43,27 @@ def extracted_endpoints(dataset: Dataset) -> dict[str, Field]:
     return {name: field for name, field in possible.items() if field in dataset.fields}
 
 
-def times_to(dataset: Dataset, field: Field) -> dict[int, Any]:
-    """By case, as an Outcome keeps them: a Time as a list, or why there is none."""
+def times_to(
+    dataset: Dataset, field: Field, imported: Mapping[int, Mapping[str, Any]]
+) -> dict[int, Any]:
+    """By case, as an Outcome keeps them: a Time as a list, or why there is none.
+
+    `imported` has each case's endpoints from the table of outcomes, which tell of its death.
+    """
     values = read_dataset(dataset, fields=[field.key])[field.key]
     cases = dataset.study.cases.only("study", "index_date", "start_date")
     origins, last_note = {case.pk: case.origin for case in cases}, _LastNotes(dataset)
     return {
-        case: _time(held.content, origins[case], last_note(case, held))
+        case: _time(held.content, origins[case], last_note(case, held), imported.get(case, {}))
         for case, held in values.items()
     }
 
 
 def _time(
-    content: Content, origin: datetime.date | None, last_note: datetime.date | None
+    content: Content,
+    origin: datetime.date | None,
+    last_note: datetime.date | None,
+    imported: Mapping[str, Any],
 ) -> list[Any] | str:
     if content.state in (State.FAILED, State.UNREADABLE):
         return "Its notes could not all be read"
@@ -71,11 +81,18 @@ def _time(
     if end < origin:
         return "No note since the origin"
     months, start = (end - origin).days * Unit.DAYS.months, origin.isoformat()
-    return list(
-        Time(months, True, end.isoformat(), EVENT, start)
-        if since
-        else Time(months, False, start=start)
-    )
+    if since:
+        return list(Time(months, True, end.isoformat(), EVENT, start))
+    has_died = any(died <= months + DEATH_WITHIN_MONTHS for died in _deaths(imported, origin))
+    return list(Time(months, False, ended_by=DEATH if has_died else None, start=start))
+
+
+def _deaths(endpoints: Mapping[str, Any], origin: datetime.date) -> Iterator[float]:
+    """In months from the origin."""
+    for name, stored in endpoints.items():
+        if means_death(name) and isinstance(stored, list) and (life := Time(*stored)).event:
+            day = life.date and datetime.date.fromisoformat(life.date)
+            yield (day - origin).days * Unit.DAYS.months if day else life.months
 
 
 def _day(date: PartialDate, origin: datetime.date, last_note: datetime.date) -> datetime.date:
@@ -117,5 +134,6 @@ def events_in_words(dataset: Dataset, endpoints: Iterable[str]) -> Iterator[str]
                 f"{sources_in_words(dataset, {field.key})}. It ran from the index date to the "
                 "first such event since then. An event that was dated to a month or a year was "
                 "placed in its middle. A case without one was censored at the last note that was "
-                "read, even if it then died."
+                f"read. If the outcomes gave a death within {DEATH_WITHIN_MONTHS} months of that "
+                "note, it was a competing event there. No other death was taken into account."
             )

@@ -115,7 +115,7 @@ def of_cohort(*, actor: Actor, sources: Sources) -> Contents:
         lambda: cohort_table(cohort),
         "cohort",
         snapshot.notes(),
-        [*imported, *event_columns(sources.dataset)],
+        [*imported, *event_columns(sources.dataset, sources.outcomes)],
         timeline=lambda: timeline_table(sources.dataset, ids),
     )
 

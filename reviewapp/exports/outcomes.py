@@ -10,7 +10,7 @@ from extraction.fields import FieldType
 from reviewapp.cohorts.events import extracted_endpoints, times_to
 from reviewapp.cohorts.models import OutcomeTable
 from reviewapp.cohorts.outcomes.mapping import means_death
-from reviewapp.cohorts.outcomes.times import time_of
+from reviewapp.cohorts.outcomes.times import Time, time_of
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.files.numbers import plain_number
 
@@ -41,19 +41,25 @@ def outcome_columns(table: OutcomeTable) -> Iterator[OutcomeColumn]:
         yield OutcomeColumn(heading, "From the table of outcomes.", cells)
     for name in filterfalse(means_death, table.endpoints):
         ends = {case: time_of(own, name) for case, own, _ in rows}
-        yield OutcomeColumn(
-            f"{name}_ended_by",
-            f"What came first, if anything did. Death with {name}_event 0 is a competing event.",
-            {case: end.ended_by for case, end in ends.items() if end and end.ended_by},
-        )
+        yield _ended_by(name, ends)
 
 
-def event_columns(dataset: Dataset) -> Iterator[OutcomeColumn]:
+def event_columns(dataset: Dataset, table: OutcomeTable | None) -> Iterator[OutcomeColumn]:
+    imported = dict(table.rows.values_list("case", "endpoints")) if table else {}
     for name, field in extracted_endpoints(dataset).items():
-        told = times_to(dataset, field).items()
-        yield from _time_columns(
-            name, {case: time for case, time in told if isinstance(time, list)}
-        )
+        told = times_to(dataset, field, imported).items()
+        times = {case: time for case, time in told if isinstance(time, list)}
+        yield from _time_columns(name, times)
+        if table:
+            yield _ended_by(name, {case: Time(*time) for case, time in times.items()})
+
+
+def _ended_by(name: str, ends: Mapping[int, Time | None]) -> OutcomeColumn:
+    return OutcomeColumn(
+        f"{name}_ended_by",
+        f"What came first, if anything did. Death with {name}_event 0 is a competing event.",
+        {case: end.ended_by for case, end in ends.items() if end and end.ended_by},
+    )
 
 
 def _time_columns(name: str, times: Mapping[int, list[Any]]) -> Iterator[OutcomeColumn]:

@@ -13,8 +13,9 @@ from django.http import HttpRequest, JsonResponse
 from django.template.loader import render_to_string
 
 from extraction.fields import Field, FieldType
-from extraction.values import Span
-from reviewapp.datasets.timeline import Moment
+from extraction.values import Content, Span
+from reviewapp.datasets.timeline import Moment, moments_of
+from reviewapp.runs.candidates import candidates_of
 from reviewapp.runs.models import FollowUp, RunCase
 from reviewapp.studies.models import Report
 from reviewapp.web.chart import chart_of
@@ -98,6 +99,23 @@ class ReadingPane:
             return []
         kept = FollowUp.objects.filter(run_case=self.reading).values_list("copies", flat=True)
         return [Span(report, start, end) for copies in kept for report, start, end, _ in copies]
+
+
+def pane_of_reading(
+    run_case: RunCase,
+    fields: Sequence[Field],
+    evidence: Mapping[str, Sequence[Span]],
+    dated: Mapping[Field, Content],
+) -> ReadingPane:
+    """The reports that a run read, with a timeline if any of the values shown are `dated`."""
+    if not dated:
+        return ReadingPane(run_case.reports.all(), fields, evidence)
+
+    def moments() -> list[Moment]:
+        told = candidates_of(run_case)
+        return [one for field in dated for one in moments_of(field, dated[field], told[field.key])]
+
+    return ReadingPane(run_case.reports.all(), fields, evidence, moments, run_case)
 
 
 def _done(html: str, **more: object) -> JsonResponse:

@@ -1,16 +1,7 @@
 import { takeTyping } from "./choice.js";
-import { mark, reveal } from "./evidence.js";
+import { showField } from "./review/finder.js";
 
-const passages = mark("evidence", "lit");
-const next = document.querySelector("#next-passage");
-let current = 0;
-
-if (passages.length) reveal(passages[current]);
-next.hidden = passages.length < 2;
-next.addEventListener("click", () => {
-  current = (current + 1) % passages.length;
-  reveal(passages[current]);
-});
+showField(document.querySelector(".dispute"));
 
 document.querySelectorAll("select#answer").forEach(takeTyping);
 

@@ -24,8 +24,3 @@ export function reveal(target) {
   const frame = pane.getBoundingClientRect();
   pane.scrollTop += target.getBoundingClientRect().top - frame.top - frame.height / 3;
 }
-
-export function light(key) {
-  const [first] = mark(key, "lit");
-  if (first) reveal(first);
-}

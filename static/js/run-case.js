@@ -1,11 +1,11 @@
-import { light } from "./evidence.js";
+import { showField } from "./review/finder.js";
 
 document.addEventListener("focusin", ({ target }) => {
   const value = target.closest(".value");
-  if (!value) return;
+  if (!value || value.classList.contains("current")) return;
   document.querySelector(".value.current")?.classList.remove("current");
   value.classList.add("current");
-  light(value.dataset.key);
+  showField(value);
 });
 
 // A link can name a field, to open the case at its evidence.

@@ -319,3 +319,27 @@ def test_a_note_that_is_too_long_for_one_call_is_read_whole(ollama):
     assert (
         patient.notes[0].text[value.evidence[0].start : value.evidence[0].end].endswith("ECOG 0.")
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "ecog"),
+    [("Rash. PS1", "1"), ("PS3. Supportive care.", "3"), ("Criteria met: PS3, PM2.", "")],
+)
+def test_a_performance_status_needs_no_space(text, ecog):
+    assert read_case(SCHEMA, notes(text))["ecog_status"].text == ecog
+
+
+def test_a_list_of_earlier_regimens_is_no_further_regimen():
+    told = notes(
+        "Started FOLFIRI, cetuximab and irinotecan today.",
+        "Started FOLFOX/bevacizumab today.",
+        "Started Lonsurf today.",
+        "Cycle 2 trifluridine/tipiracil.",
+        "Previous treatment: FOLFIRI + cetuximab, FOLFOX + bevacizumab, Lonsurf.",
+    )
+    records = read_case(SCHEMA, told)["therapy_lines"].content.records
+    assert [(len(record.terms), record.start.stored) for record in records] == [
+        (3, "2019-01-07"),
+        (2, "2019-04-08"),
+        (1, "2019-07-08"),
+    ]

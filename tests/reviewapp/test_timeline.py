@@ -289,6 +289,37 @@ def test_an_extracted_event_is_an_endpoint_that_is_censored_at_the_last_note_tha
     assert again.request.endpoints == ("relapses (extracted)",)
 
 
+def test_a_death_soon_after_the_last_note_competes_with_an_extracted_event():
+    free = visits(d0="ECOG 1.", d300="No recurrence.")
+    study = follow(C1=free, C2=free, C3=free, C4=visits(d0="ECOG 0.", d300="Liver relapse today."))
+    factories.run(study)
+    factories.outcomes(study, "id,os_months,os_event\nC1,11,1\nC2,40,1\nC3,11,0\nC4,11,1\n")
+    first = Cohort(SYSTEM, Sources.current(study)).first_events(ENDPOINT)
+    assert list(first["competing"]) == [True, False, False, False]
+    rows, _ = command("export", study.name, "cohort")
+    assert [row[f"{ENDPOINT}_ended_by"] for row in rows] == ["death", "", "", "event"]
+    command(
+        "analyze", study.name, "curves", "--endpoint", "recurrences", "--variables", "ecog_status"
+    )
+
+
+def test_a_runs_case_and_a_dispute_send_a_long_cases_notes_as_they_are_needed(client):
+    run = factories.run(study := follow(C1=forty_notes().notes))
+    round_ = factories.open_round(run)
+    for reviewer in factories.panel(round_):
+        factories.review(round_, reviewer, disagree=[("C1", "recurrences")])
+    factories.close(round_)
+    client.force_login(factories.member(study, "coordinator"))
+    item = round_.cases.get().items.get(disagree__gt=0)
+    for address in (
+        reverse("run_case", args=[study.pk, run.pk, run.cases.get().pk]),
+        reverse("adjudicate", args=[study.pk, round_.pk, item.pk]),
+    ):
+        assert 0 < client.get(address).text.count("<article") <= 2
+        assert client.get(address, {"notes": "all"}).json()["html"].count("<article") == 40
+        assert "Recurrences" in client.get(address, {"notes": "timeline"}).json()["html"]
+
+
 def test_a_cox_model_of_an_extracted_event_gets_no_help_from_later_notes():
     """Everyone who relapses is ECOG 3 by then. At the landmark, ECOG says nothing of it."""
     cases = {}

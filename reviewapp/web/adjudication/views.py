@@ -23,8 +23,9 @@ from reviewapp.references.standings import (
 from reviewapp.reviews.answers import canonical_answer
 from reviewapp.reviews.models import Item, Round
 from reviewapp.studies.models import Study
-from reviewapp.web.evidence import cue_spans, mark_reports
+from reviewapp.web.evidence import cue_spans
 from reviewapp.web.pages import PAGE_SIZE, Request, posted, refusals_on, shows, study_page
+from reviewapp.web.reading import PARAMETER, pane_of_reading
 from reviewapp.web.templatetags.answers import answer_in_words
 
 
@@ -95,9 +96,13 @@ def dispute(request: Request, study: Study, round_id: int, item_id: int) -> Http
                 docket.address(next((pk for pk in later + earlier if pk in alike), None))
             )
 
-    item = current.item
-    reports = list(item.case.run_case.reports.all())
-    cues = [] if item.shown.spans else cue_spans(current.field, reports)
+    field, shown, run_case = current.field, current.item.shown, current.item.case.run_case
+    cues = [] if shown.spans else cue_spans(field, list(run_case.reports.all()))
+    dated = {field: shown.content(field)} if field.key in run_case.run.dated_keys else {}
+    pane = pane_of_reading(run_case, [field], {field.key: shown.spans}, dated)
+    shows(request, study, [current.case.pk])
+    if PARAMETER in request.GET:
+        return pane.reply(request)
     context = {
         "round": docket.round,
         "docket": docket,
@@ -105,12 +110,11 @@ def dispute(request: Request, study: Study, round_id: int, item_id: int) -> Http
         "number": place + 1,
         "previous": docket.address(earlier[-1]) if earlier else "",
         "next": docket.address(later[0]) if later else "",
-        "reports": mark_reports(reports, {"evidence": item.shown.spans or cues}),
+        **pane.context(),
         "has_cues": bool(cues),
         "form": form,
         "typed": _typed(request, current),
     }
-    shows(request, study, [current.case.pk])
     return TemplateResponse(request, "adjudication/dispute.html", context)
 
 

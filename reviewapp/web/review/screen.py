@@ -6,11 +6,9 @@ from itertools import chain, repeat
 
 from extraction.fields import Field, FieldType
 from extraction.schema import Schema
-from reviewapp.datasets.timeline import Moment, moments_of
 from reviewapp.reviews.models import Assignment, Plant, Verdict
-from reviewapp.runs.candidates import candidates_of
 from reviewapp.runs.models import RunCase, StoredValue
-from reviewapp.web.reading import ReadingPane
+from reviewapp.web.reading import ReadingPane, pane_of_reading
 from reviewapp.web.templatetags.answers import answer_in_words
 
 AGREES = {"agree": True, "disagree": False, "none": None}
@@ -56,20 +54,16 @@ def keyed_options(field: Field) -> list[tuple[str, str]]:
 
 def pane_of(run_case: RunCase, schema: Schema, rows: Sequence[Row]) -> ReadingPane:
     """While any question awaits its answer, nothing in it may show what was extracted."""
-    reports = run_case.reports.all()
     if asked := [row.field for row in rows if row.verdict.awaits_answer]:
-        return ReadingPane(reports, asked, {})
+        return ReadingPane(run_case.reports.all(), asked, {})
     fields = [row.field for row in rows]
     evidence = {row.field.key: row.shown.spans for row in rows}
-    if not (dated := [row for row in rows if schema.merging.is_dated(row.field)]):
-        return ReadingPane(reports, fields, evidence)
-
-    def moments() -> list[Moment]:
-        told = candidates_of(run_case)
-        shown = {row.field: row.shown.content(row.field) for row in dated}
-        return [one for field in shown for one in moments_of(field, shown[field], told[field.key])]
-
-    return ReadingPane(reports, fields, evidence, moments, run_case)
+    dated = {
+        row.field: row.shown.content(row.field)
+        for row in rows
+        if schema.merging.is_dated(row.field)
+    }
+    return pane_of_reading(run_case, fields, evidence, dated)
 
 
 def as_stored(row: Row) -> dict[str, str | int]:

@@ -13,8 +13,8 @@ from reviewapp.runs.candidates import candidates_of
 from reviewapp.runs.models import RunCase
 from reviewapp.runs.values import results_of
 from reviewapp.studies.models import Study
-from reviewapp.web.evidence import mark_reports
 from reviewapp.web.pages import Request, download_contents, shows, study_page
+from reviewapp.web.reading import PARAMETER, pane_of_reading
 
 
 @study_page(Permission.READ)
@@ -23,6 +23,11 @@ def run_case(request: Request, study: Study, run_id: int, run_case_id: int) -> H
     run = run_case.run
     ((_, results),) = results_of(run, run.cases.filter(pk=run_case.pk))
     spans = {result.field.key: result.final.evidence for result in results}
+    dated = {one.field: one.final.content for one in results if one.field.key in run.dated_keys}
+    pane = pane_of_reading(run_case, [result.field for result in results], spans, dated)
+    shows(request, study, [run_case.case_id])
+    if PARAMETER in request.GET:
+        return pane.reply(request)
     # A dated field's answers differ as a matter of course, and have their timeline.
     candidates = candidates_of(run_case) | {key: [] for key in run.dated_keys}
     origins = dict(run_case.values.values_list("field", "reused_from__name"))
@@ -34,11 +39,10 @@ def run_case(request: Request, study: Study, run_id: int, run_case_id: int) -> H
             (result, _rivals(candidates[result.field.key]), origins.get(result.field.key))
             for result in results
         ],
-        "reports": mark_reports(run_case.reports.all(), spans),
+        **pane.context(),
         "previous": finished.filter(case__identifier__lt=run_case.case.identifier).last(),
         "next": finished.filter(case__identifier__gt=run_case.case.identifier).first(),
     }
-    shows(request, study, [run_case.case_id])
     return TemplateResponse(request, "runs/case.html", context)
 
 

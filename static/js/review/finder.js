@@ -23,7 +23,9 @@ export function showField(row) {
   const cueMarks = mark(`cue:${key}`, "cue").filter((each) => !each.classList.contains("lit"));
   const cues = named(passages(cueMarks), "Cue word");
   ofField = [...evidence, ...cues];
-  list(row.querySelector(".places"), evidence, cues, lackingFor(key));
+  const box = row.querySelector(".places");
+  if (box) list(box, evidence, cues, lackingFor(key));
+  else row.querySelector(".other-notes").replaceChildren(lackingFor(key) ? opener(lackingFor(key), "link") : "");
   endSearch();
   visit(0);
 }
@@ -88,13 +90,18 @@ function list(box, evidence, cues, lacking) {
   const more = ofField.length - listed.length;
   if (more) box.append(element("small", `And ${more} more. N goes through them.`));
   if (lacking) {
-    const rest = element("button", `Open the ${lacking} other ${lacking > 1 ? "notes that bear" : "note that bears"} on it`);
-    rest.addEventListener("click", () => fetchAll().then(() => showField(shownRow)));
-    box.append(rest);
+    box.append(opener(lacking));
   } else if (lacking === 0 && !ofField.length) {
     const words = box.dataset.cues;
     box.append(element("small", words ? `The reports hold none of the cue words: ${words}.` : "Nothing is highlighted for this field."));
   }
+}
+
+function opener(lacking, className = "") {
+  const button = element("button", `Open the ${lacking} other ${lacking > 1 ? "notes that bear" : "note that bears"} on it`);
+  button.className = className;
+  button.addEventListener("click", () => fetchAll().then(() => showField(shownRow)));
+  return button;
 }
 
 function line(place) {
