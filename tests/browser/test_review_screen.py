@@ -318,4 +318,4 @@ def test_a_runs_case_page_lights_evidence_too(page_of, desk):
     page = page_of(factories.member(desk.round.study, "coordinator"))
     page.goto(reverse("run_case", args=[desk.round.study_id, run_case.run_id, run_case.pk]))
     row(page, SIZE).click()
-    expect(page.locator("mark.lit")).to_contain_text("2.5 cm")
+    expect(page.locator("mark.lit").last).to_contain_text("2.5 cm")

@@ -90,7 +90,7 @@ def test_a_schema_for_another_disease_is_built_tried_published_and_run(
     expect(page.locator(".answer")).to_have_text(["18 mm", "Positive"])
     page.wait_for_load_state()  # the page came by itself, and its script may not have run
     page.locator(".value").first.click()
-    expect(page.locator("mark.lit")).to_contain_text("1.8 cm")
+    expect(page.locator("mark.lit")).to_contain_text(["1.8 cm"])
     shoot(page, "schema-tried")
     press(page, "Back to the draft")
     press(page, "Review and publish")
