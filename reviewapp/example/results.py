@@ -10,16 +10,17 @@ from reviewapp.cohorts.making import make_variable
 from reviewapp.cohorts.recipes import cut
 from reviewapp.cohorts.sources import Sources
 from reviewapp.experiments.models import Experiment
-from reviewapp.reviews.models import Round
+from reviewapp.studies.models import Study
 
 
-def request_results(round_: Round, experiment: Experiment) -> None:
-    analyze_round(actor=SYSTEM, round_=round_)
-    rank_benchmark(actor=SYSTEM, benchmark=round_.study.benchmarks.get())
-    reference = round_.study.references.latest("pk")
+def request_results(study: Study, experiment: Experiment) -> None:
+    for round_ in study.rounds.exclude(closed_at=None).order_by("pk"):
+        analyze_round(actor=SYSTEM, round_=round_)
+    rank_benchmark(actor=SYSTEM, benchmark=study.benchmarks.get())
+    reference = study.references.latest("pk")
     measure_stability(actor=SYSTEM, runs=experiment.runs, reference=reference)
     find_consensus(actor=SYSTEM, runs=experiment.runs)
-    cohort = Cohort(SYSTEM, Sources.current(round_.study))
+    cohort = Cohort(SYSTEM, Sources.current(study))
     cohort_requests.describe_cohort(actor=SYSTEM, cohort=cohort, variables=cohort.main_columns)
     smoking = cohort.named("smoking_history")
     cohort_requests.tabulate_baseline(

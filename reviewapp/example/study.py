@@ -36,7 +36,7 @@ from reviewapp.files.sources import File
 from reviewapp.files.writing import Table, csv_lines
 from reviewapp.jobs.working import work_through
 from reviewapp.references.operations import freeze_reference
-from reviewapp.reviews.models import Method, Round
+from reviewapp.reviews.models import Method
 from reviewapp.reviews.rounds import close_round, open_round
 from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.models import PATTERNS, Run
@@ -94,12 +94,12 @@ def build(size: int) -> Study:
     add_audit(study, truth, seed=SEED)
     # A version on either side of the review and the edits, whose differences show what they did.
     freeze_dataset(actor=SYSTEM, study=study)
-    reviewed = _review(run, truth, visitors["reviewer"])
+    _review(run, truth, visitors["reviewer"])
     abstractor = _add(study, "simulated-abstractor", "Simulated abstractor", Role.COORDINATOR)
     _new_password(abstractor)
     add_checks(study, abstractor, visitors["coordinator"], truth)
     add_edits(abstractor, study, truth)
-    request_results(reviewed, experiment)
+    request_results(study, experiment)
     freeze_dataset(actor=SYSTEM, study=study)
     _follow_up(cases[:WITH_A_HISTORY])
     return study
@@ -142,7 +142,7 @@ def _synthetic(size: int) -> tuple[list[SyntheticCase], File, File]:
     return cases, File.of("reports.csv", reports.encode()), course.table(cases, seed=SEED)
 
 
-def _review(run: Run, truth: Mapping[str, Mapping[str, str]], visitor: User) -> Round:
+def _review(run: Run, truth: Mapping[str, Mapping[str, str]], visitor: User) -> None:
     """A round that has its reference, one that waits for the visitor, and one that certifies."""
     study, size = run.study, len(truth)
     simulated = [
@@ -189,7 +189,6 @@ def _review(run: Run, truth: Mapping[str, Mapping[str, str]], visitor: User) -> 
     review_in_turn(simulated, certifying)
     close_round(actor=SYSTEM, round_=certifying)
     settle_all(adjudicator, certifying, truth)
-    return first
 
 
 def new_passwords() -> dict[str, str]:
