@@ -17,23 +17,23 @@ from contextlib import suppress
 from typing import IO, Any, TypeVar, cast
 
 from extraction.cancelling import Cancellation
-from extraction.schema import Schema
-from extraction.values import Report
 
+S = TypeVar("S")
+P = TypeVar("P")
 T = TypeVar("T")
-Read = Callable[[Schema, Sequence[Report]], T]
+Read = Callable[[S, Sequence[P]], T]
 
 _idle: queue.LifoQueue["_Child"] = queue.LifoQueue()
 
 
 def read_in_child(
-    read: Read[T], schema: Schema, reports: Sequence[Report], cancellation: Cancellation
+    read: Read[S, P, T], setting: S, pieces: Sequence[P], cancellation: Cancellation
 ) -> T:
-    """What `read(schema, reports)` gives on a child's main thread."""
+    """What `read(setting, pieces)` gives on a child's main thread. A setting holds a schema."""
     child = _take_idle() or _Child()
     try:
         with cancellation.ending(child.process.kill):
-            values = child.ask(read, schema, reports)
+            values = child.ask(read, setting, pieces)
     except BaseException:
         child.close()
         raise
@@ -50,13 +50,13 @@ class _Child:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,  # Ctrl-C is the parent's to deal with
         )
-        self._schema: Schema | None = None
+        self._setting: object = None
 
-    def ask(self, read: Read[T], schema: Schema, reports: Sequence[Report]) -> T:
-        # The child keeps the last schema, with its patterns compiled.
-        new_schema = None if schema is self._schema else schema
-        _send((read, new_schema, list(reports)), cast(IO[bytes], self.process.stdin))
-        self._schema = schema
+    def ask(self, read: Read[S, P, T], setting: S, pieces: Sequence[P]) -> T:
+        # The child keeps the last setting, with its patterns compiled.
+        new_setting = None if setting == self._setting else setting
+        _send((read, new_setting, list(pieces)), cast(IO[bytes], self.process.stdin))
+        self._setting = setting
         values: T = pickle.load(cast(IO[bytes], self.process.stdout))
         return values
 
@@ -95,12 +95,12 @@ def _answer_the_parent() -> None:
             os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
-    schema = None
+    setting = None
     try:
         while True:
-            read, new_schema, reports = requests.get()
-            schema = new_schema or schema
-            _send(read(schema, reports), sys.stdout.buffer)
+            read, new_setting, pieces = requests.get()
+            setting = new_setting or setting
+            _send(read(setting, pieces), sys.stdout.buffer)
     except Exception as error:
         # Not its message, which could quote a report.
         traceback.print_tb(error.__traceback__)

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -50,12 +50,16 @@ def free_lapsed(jobs: QuerySet[Any]) -> None:
 
 
 class Claim:
-    """The right to one job. Each of its updates matches only while it still has that right."""
+    """The right to one job. Each of its updates matches only while it still has that right.
+
+    It may take others along. Those hold no slot, and their leases are not renewed.
+    """
 
     def __init__(self, row: QuerySet[Any], on_free_slot: Callable[[], object]) -> None:
         self._row, self._token = row, uuid.uuid4()
         self._on_free_slot = on_free_slot
         self._reported_at = time.monotonic()
+        self.taken_along: list[int] = []
         # While the claim is kept alive, this ends a wait that has become pointless.
         self.lost = Cancellation()
 
@@ -87,6 +91,40 @@ class Claim:
     def release(self, **changes: Any) -> None:
         """Call it in the transaction that stores the result, which a lost claim then undoes."""
         self.update(attempts=0, **_UNHELD, **changes)
+
+    @transaction.atomic
+    def take_along(self, jobs: QuerySet[Any], most: int) -> list[int]:
+        """The first of them that are waiting. One that has been tried before goes alone."""
+        now = timezone.now()
+        self.update(sent_at=now)
+        self.taken_along = _change_unless_busy(
+            jobs.exclude(UNDER_WAY).filter(attempts=0)[:most],
+            claim=self._token,
+            sent_at=now,
+            lease_until=_new_lease(),
+            attempts=1,
+        )
+        return self.taken_along
+
+    def release_along(self, pks: Collection[int], **changes: Any) -> list[int]:
+        """It gives those that it still had. Call it in one transaction with `release`."""
+        return _change_unless_busy(self._held(pks), attempts=0, **_UNHELD, **changes)
+
+    def put_back(self) -> None:
+        """Free whatever was taken along and not finished. It does not count as an attempt."""
+        if self._held(self.taken_along).exists():
+            with transaction.atomic():
+                self.release_along(self.taken_along)
+
+    @transaction.atomic
+    def break_up(self) -> None:
+        """Free all of its jobs, to be tried one by one."""
+        self.update(**_UNHELD)
+        _change_unless_busy(self._held(self.taken_along), **_UNHELD)
+
+    def _held(self, pks: Collection[int]) -> QuerySet[Any]:
+        jobs: QuerySet[Any] = self._row.model._default_manager.filter(pk__in=pks, claim=self._token)
+        return jobs
 
     @contextmanager
     def kept_alive(self, job: Job) -> Iterator[None]:
@@ -156,6 +194,13 @@ def _look_after(table: type[Job], claims: dict[uuid.UUID, _Kept], *, renew: bool
             kept.lost.cancel()
     if renew:
         rows.filter(claim__in=claims).update(lease_until=_new_lease())
+
+
+def _change_unless_busy(jobs: QuerySet[Any], **changes: Any) -> list[int]:
+    """It waits for no row, since whoever cancels or erases them may take them in another order."""
+    pks = list(jobs.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True))
+    jobs.model._default_manager.filter(pk__in=pks).update(**changes)
+    return pks
 
 
 def _new_lease() -> datetime:

@@ -60,9 +60,14 @@ def _attempt(kind: JobKind[Any], pk: int, claim: Claim) -> None:
             raise  # with the database away, the lease lapses and the job is sent again
         except KeyboardInterrupt:
             with suppress(Cancelled):
+                claim.put_back()
                 claim.release()
             raise
         except Exception:
             # One strange job must not hold up the rest by being sent again for ever.
             logger.exception("Work on %s %s failed", kind.name, pk)
-            kind.fail(job, claim, INTERNAL_ERROR.format(kind.name))
+            if claim.taken_along:
+                claim.break_up()  # so that only the one at fault fails
+            else:
+                kind.fail(job, claim, INTERNAL_ERROR.format(kind.name))
+    claim.put_back()

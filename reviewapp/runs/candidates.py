@@ -11,37 +11,10 @@ from extraction import values as extracted
 from extraction.fields import Field
 from extraction.schema import Schema
 from extraction.schema.lineage import counterparts
-from extraction.values import Basis, Candidate, PartialDate, Source, Span, State, load
-from reviewapp.runs.models import Run, RunCase, StoredValue, Value
+from extraction.values import Basis, Candidate, PartialDate, Source, Span, load
+from reviewapp.runs.models import Run, RunCase, Value
+from reviewapp.runs.rows import USUAL_CANDIDATE
 from reviewapp.studies.models import Report
-
-# Most candidates have these, so they are left out.
-_USUAL: dict[str, Any] = {
-    "state": State.FOUND,
-    "basis": Basis.STATED,
-    "detail": "",
-    "known_as": "",
-    "place": 0,
-    "is_weak": False,
-    "is_total": False,
-    "specimens": (),
-    "about": None,
-}
-
-
-def as_stored(candidate: Candidate) -> dict[str, Any]:
-    """Its kind and date are those of its report, which never changes."""
-    source = candidate.source
-    stored = StoredValue.columns(candidate.value) | {
-        "report": source.report,
-        "known_as": source.known_as,
-        "place": source.place,
-        "is_weak": candidate.is_weak,
-        "is_total": candidate.is_total,
-        "specimens": candidate.specimens,
-        "about": candidate.about and candidate.about.stored,
-    }
-    return {name: part for name, part in stored.items() if (name, part) not in _USUAL.items()}
 
 
 def candidates_of(run_case: RunCase) -> defaultdict[str, list[Candidate]]:
@@ -96,6 +69,6 @@ def loaded(
             specimens=tuple(map(tuple, stored["specimens"])),
             about=PartialDate.load(stored["about"]) if stored["about"] else None,
         )
-        for stored in (_USUAL | candidate for candidate in candidates)
+        for stored in (USUAL_CANDIDATE | candidate for candidate in candidates)
         if (source := sources.get(stored["report"]))
     ]

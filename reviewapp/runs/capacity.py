@@ -5,6 +5,7 @@ again, until that no longer makes it faster. After a rest the search is repeated
 number, so that it can go down as well as up. The state is in the database, which workers share.
 """
 
+import os
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 from typing import Any
@@ -19,8 +20,10 @@ from reviewapp.runs.models import Capacity, Run, RunCase
 from reviewapp.runs.servers import hosts
 
 MOST_AT_ONCE = 128
-# The built-in model is quick; a second slot covers the first one's wait for the database.
-BUILT_IN_SLOTS = [f"{Run.Source.PATTERNS}#{number}" for number in range(2)]
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# A process reads in each. Two keep one core busy while a batch is stored, and the one process that
+# stores could not keep up with more than 16.
+BUILT_IN_SLOTS = [f"{Run.Source.PATTERNS}#{number}" for number in range(min(max(2, _CORES), 16))]
 # Well above the noise, and the lead that the quickest cases of a crowd have in being counted.
 LEAST_GAIN = 1.2
 FEWEST_TIMED = 4

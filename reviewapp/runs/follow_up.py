@@ -2,7 +2,7 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from django.db.models import F, Q, QuerySet
 
@@ -21,7 +21,8 @@ def timing_of(run: Run, case: int) -> FollowUp | None:
     if not (selection.follows_up or run.dated_keys):
         return None
     days = _landmark_days(run) if selection.to_landmark else None
-    return FollowUp(origin=Case.objects.get(pk=case).origin, landmark_days=days)
+    own = Case.objects.filter(pk=case).first()  # it may have been erased a moment ago
+    return FollowUp(origin=own.origin if own else None, landmark_days=days)
 
 
 def as_read(reports: Iterable[Report], timing: FollowUp | None) -> list[extracted.Report]:
@@ -33,7 +34,20 @@ def as_read(reports: Iterable[Report], timing: FollowUp | None) -> list[extracte
     ]
 
 
-def copies_in(run: Run, stored: Sequence[Report]) -> list[list[int]]:
+def follow_ups_of(
+    run: Run, cases: Mapping[int, int], stored: Mapping[int, Sequence[Report]]
+) -> dict[int, FollowUp]:
+    """By run case, given each one's case and reports. They are unsaved."""
+    follow_ups = {}
+    for pk, case in cases.items():
+        if not (follow_up := timing_of(run, case)):
+            break
+        follow_up.run_case_id, follow_up.copies = pk, _copies_in(run, stored[pk])
+        follow_ups[pk] = follow_up
+    return follow_ups
+
+
+def _copies_in(run: Run, stored: Sequence[Report]) -> list[list[int]]:
     """What its dated fields skip, as `FollowUp.copies` keeps it."""
     notes = Notes(as_read(stored, None), run.schema_version.schema.dated_fields)
     copies = notes.copies if run.dated_keys else []

@@ -20,6 +20,7 @@ from reviewapp.runs.models import Call, Run, RunCase
 from reviewapp.runs.work import CaseJobs
 
 COUNT_SECONDS = 0.5
+COUNT_SHARE = 0.02  # of the time, at most
 
 
 def finish_run(run: Run, say: Callable[[str], object]) -> Iterator[int]:
@@ -45,18 +46,19 @@ def finish_run(run: Run, say: Callable[[str], object]) -> Iterator[int]:
     watch, next_count = _Watch(run, say), 0.0
     try:
         while owed.exists():
-            # Counting goes through the whole run, which is too much to do for each case.
-            if time.monotonic() >= next_count:
+            # Counting goes through the whole run, so the larger that is, the rarer.
+            if (began := time.monotonic()) >= next_count:
                 yield owed.count()
-                next_count = time.monotonic() + COUNT_SECONDS
+                next_count = began + max(COUNT_SECONDS, (time.monotonic() - began) / COUNT_SHARE)
             watch.check()
             sweep(cases, send)
             with suppress(queue.Empty):
                 ended.get(timeout=1)
     finally:
         # The threads end with the command, and the next one should not wait out their leases.
-        under_way = RunCase.objects.filter(claims.UNDER_WAY).values_list("pk", flat=True)
-        claims.take_back(RunCase.objects.filter(pk__in=sent.intersection(under_way)))
+        under_way = RunCase.objects.filter(claims.UNDER_WAY)
+        own = under_way.filter(pk__in=sent.intersection(under_way.values_list("pk", flat=True)))
+        claims.take_back(own | under_way.filter(claim__in=own.values("claim")))
     yield 0
 
 

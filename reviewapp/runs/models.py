@@ -1,5 +1,4 @@
 import datetime
-from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -308,16 +307,6 @@ class StoredValue(models.Model):
 
     class Meta:
         abstract = True
-
-    @staticmethod
-    def columns(value: values.Value) -> dict[str, Any]:
-        return {
-            "state": value.state,
-            "text": value.content.stored,
-            "detail": value.detail,
-            "basis": value.basis or "",
-            "evidence": [[span.report, span.start, span.end] for span in value.evidence],
-        }
 
     def content(self, field: Field) -> Content:
         return load(field, self.text, self.state)

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from extraction.values import State
 from reviewapp.jobs.heartbeats import a_worker_is_running
+from reviewapp.runs.batches import batch_size
 from reviewapp.runs.capacity import slots_of
 from reviewapp.runs.models import Run, RunCase, Value
 
@@ -55,16 +56,16 @@ class Progress:
     @property
     def time_left(self) -> timedelta | None:
         """From the time that recent cases took, so that a pause does not count."""
-        recent = self.run.cases.filter(status__in=RunCase.FINISHED).order_by("-pk")[:RECENT_CASES]
-        took = [
-            end - start
-            for start, end in recent.values_list("sent_at", "finished_at")
-            if start and end
-        ]
-        if not (took and self.is_running):
+        run = self.run
+        at_once = batch_size(len(run.field_keys)) if run.source == Run.Source.PATTERNS else 1
+        finished = run.cases.filter(status__in=RunCase.FINISHED).order_by("-pk")
+        recent = finished.values_list("sent_at", "finished_at")[: max(RECENT_CASES, 4 * at_once)]
+        times = [(start, end) for start, end in recent if start and end]
+        if not (times and self.is_running):
             return None
-        turns = math.ceil(self.left / max(1, len(slots_of(self.run))))
-        return sum(took, timedelta()) / len(took) * turns
+        # The cases of one batch begin and end together.
+        took = sum((end - start for start, end in set(times)), timedelta())
+        return took / len(times) * math.ceil(self.left / max(1, len(slots_of(run))))
 
 
 def progress_of(run: Run) -> Progress:

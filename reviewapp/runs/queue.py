@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from reviewapp.jobs.kinds import Line
 from reviewapp.runs.capacity import BUILT_IN_SLOTS, limits, slots_within
@@ -35,6 +35,10 @@ def lines_of_runs(in_slots: Sequence[RunCase], only: Run | None) -> Iterator[Lin
             free = {host: n for host, n in by_model[model].items() if n and host not in served}
             served |= free.keys()
             slots = slots_within(free)
-        # The run may be paused or cancelled before a case of it is given a slot.
-        cases = owed.filter(Exists(active.filter(pk=run)), run=run)
-        yield Line(cases.order_by("pk"), slots)
+        yield Line(cases_in_line(run), slots)
+
+
+def cases_in_line(run: int) -> QuerySet[RunCase]:
+    # The run may be paused or cancelled before a case of it is taken.
+    is_active = Exists(Run.objects.filter(pk=run, state=Run.State.ACTIVE))
+    return RunCase.objects.filter(is_active, run=run, status=RunCase.Status.WAITING).order_by("pk")

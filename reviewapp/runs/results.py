@@ -5,46 +5,40 @@ from collections.abc import Collection, Mapping
 from django.db.models import Exists, Func, OuterRef, QuerySet, Subquery
 
 from extraction import values as extracted
-from reviewapp.runs.candidates import as_stored
 from reviewapp.runs.models import Flag, Run, RunCase, Value
-from reviewapp.runs.rules import correct
+from reviewapp.runs.rows import CaseRows, rows_of
+from reviewapp.runs.rules import rules_of, store_ruled
 from reviewapp.runs.values import current_flags, ending_as, flags_under, values_under
 
 
-def store_values(
-    run: Run,
-    cases: Mapping[RunCase, Mapping[str, extracted.Value]],
-    reused_from: Mapping[str, int] = {},
+def store_values(run: Run, cases: Mapping[RunCase, Mapping[str, extracted.Value]]) -> None:
+    """Values that have no evidence, such as another tool's."""
+    rules = rules_of(run)
+    store_rows(run, {run_case.pk: rows_of(values, rules) for run_case, values in cases.items()})
+
+
+def store_rows(
+    run: Run, cases: Mapping[int, CaseRows], reused_from: Mapping[str, int] = {}
 ) -> None:
-    """Spans must already name their reports by primary key. So does `reused_from` its runs."""
-    rows = {
-        run_case: [
-            Value(
-                run_case=run_case,
-                field=key,
-                written=value.written,
-                vote_share=value.vote_share,
-                signs=int(value.signs),
-                candidates=list(map(as_stored, value.candidates)),
-                reused_from_id=reused_from.get(key),
-                **Value.columns(value),
-            )
-            for key, value in values.items()
-        ]
-        for run_case, values in cases.items()
+    """By the primary keys of run cases. `reused_from` names a run for some of their fields."""
+    stored = {
+        pk: {
+            key: Value(run_case_id=pk, field=key, reused_from_id=reused_from.get(key), **columns)
+            for key, columns in case.values.items()
+        }
+        for pk, case in cases.items()
     }
     Value.objects.bulk_create(
-        (row for case_rows in rows.values() for row in case_rows), batch_size=2000
+        (row for rows in stored.values() for row in rows.values()), batch_size=2000
     )
     Flag.objects.bulk_create(
-        Flag(value=row, source=flag.source, message=flag.message)
-        for run_case, case_rows in rows.items()
-        for row in case_rows
-        for flag in cases[run_case][row.field].flags
+        Flag(value=stored[pk][key], source=flag.source, message=flag.message)
+        for pk, case in cases.items()
+        for key, raised in case.flags.items()
+        for flag in raised
     )
-    if run.rules:
-        run.rules.run = run  # which would otherwise be fetched again, with its schema
-        correct(run.rules, rows.values())
+    if run.rules_id:
+        store_ruled(run.rules_id, ((stored[pk], case.ruled) for pk, case in cases.items()))
 
 
 def finished_cases(run: Run, show: str = "") -> QuerySet[RunCase]:

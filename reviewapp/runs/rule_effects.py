@@ -13,7 +13,8 @@ from extraction.schema import Schema
 from extraction.schema.lineage import counterparts
 from extraction.text.words import words
 from reviewapp.runs.models import Correction, RuleVersion, Run, Value
-from reviewapp.runs.rules import as_rules_see_them
+from reviewapp.runs.rows import as_rules_see_them
+from reviewapp.runs.rules import as_extracted
 from reviewapp.runs.values import current_flags, values_under
 
 
@@ -96,9 +97,9 @@ def unknown_terms(run: Run, schema: Schema) -> list[UnknownTerm]:
     values = Value.objects.filter(run_case__in=flagged, field__in=keys)
     found: dict[tuple[str, ...], UnknownTerm] = {}
     in_order = values.select_related("run_case").order_by("run_case_id").iterator()
-    by_case = (rows for _, rows in groupby(in_order, lambda value: value.run_case_id))
-    for rows, case in as_rules_see_them(run, schema, by_case):
-        run_case = next(iter(rows.values())).run_case
+    for run_case, rows in groupby(in_order, lambda value: value.run_case):
+        own = as_extracted(run, {row.field: row for row in rows})
+        case = as_rules_see_them(own, run.schema_version.schema, schema)
         for term in scoring.unknown_terms(schema, case, imported=run.source == Run.Source.IMPORT):
             known = found.setdefault(words(term), UnknownTerm(term, set(), run_case.pk))
             known.case_ids.add(run_case.case_id)

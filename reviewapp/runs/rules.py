@@ -1,21 +1,19 @@
 """Applying the clinical rules to stored values. The original stays beside its correction."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from django.db import transaction
 
 from extraction import values as extracted
-from extraction.rules.apply import RULES_VERSION, apply_rules
-from extraction.schema import Schema
-from extraction.schema.lineage import counterparts
+from extraction.rules.apply import RULES_VERSION
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.jobs.claims import UNDER_WAY
 from reviewapp.runs.models import Correction, Flag, RuleVersion, Run, RunCase, Value
+from reviewapp.runs.rows import Ruled, Rules
 from reviewapp.studies.models import SchemaVersion
 from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
@@ -52,51 +50,43 @@ def adopt_rules(run: Run, version: SchemaVersion, *, as_published: bool = False)
     return rules
 
 
-def correct(rules: RuleVersion, cases: Iterable[Sequence[Value]]) -> None:
-    """Store what the rules make of each case's values."""
-    own, schema = rules.run.schema_version.schema, rules.schema_version.schema
-    # A correction is stored in the run's own words, whatever the rules' schema calls things.
-    back = counterparts(schema, own)
+def correct(rules: RuleVersion, cases: Iterable[Iterable[Value]]) -> None:
+    """Store what the rules make of each case's stored values."""
+    apply = _applicable(rules.run, rules).apply
+    by_key = ({row.field: row for row in rows} for rows in cases)
+    store_ruled(rules.pk, ((rows, apply(as_extracted(rules.run, rows))) for rows in by_key))
+
+
+def rules_of(run: Run) -> Rules | None:
+    return _applicable(run, run.rules) if run.rules else None
+
+
+def as_extracted(run: Run, rows: Mapping[str, Value]) -> dict[str, extracted.Value]:
+    fields = run.schema_version.schema.by_key
+    return {key: row.as_extracted(fields[key]) for key, row in rows.items()}
+
+
+def store_ruled(rules_id: int, cases: Iterable[tuple[Mapping[str, Value], Ruled]]) -> None:
+    """Given each case's stored values, and what the rules make of them."""
     corrections, flags = [], []
-    for rows, case in as_rules_see_them(rules.run, schema, cases):
-        outcome = apply_rules(
-            schema,
-            case,
-            imported=rules.run.source == Run.Source.IMPORT,
-            as_published=rules.as_published,
-        )
-        for key, correction in outcome.corrections.items():
-            value = replace(correction.value, content=back[key].carry(correction.value.content))
-            corrections.append(
-                Correction(
-                    value=rows[key],
-                    rules=rules,
-                    rule=correction.rule,
-                    reason=correction.reason,
-                    **Correction.columns(value),
-                )
-            )
+    for rows, ruled in cases:
+        corrections += [
+            Correction(value=rows[key], rules_id=rules_id, **columns)
+            for key, columns in ruled.corrections.items()
+        ]
         flags += [
-            Flag(value=rows[key], rules=rules, source=flag.source, message=flag.message)
-            for key, raised in outcome.flags.items()
+            Flag(value=rows[key], rules_id=rules_id, source=flag.source, message=flag.message)
+            for key, raised in ruled.flags.items()
             for flag in raised
         ]
     Correction.objects.bulk_create(corrections, batch_size=2000)
     Flag.objects.bulk_create(flags, batch_size=2000)
 
 
-def as_rules_see_them(
-    run: Run, schema: Schema, cases: Iterable[Iterable[Value]]
-) -> Iterator[tuple[dict[str, Value], dict[str, extracted.Value]]]:
-    """Each case's rows and values, under the names that `schema` gives fields and options."""
-    own = run.schema_version.schema
-    forward = counterparts(own, schema)
-    for stored in cases:
-        rows, values = {}, {}
-        for row in stored:
-            if counterpart := forward.get(row.field):
-                value = row.as_extracted(own.by_key[row.field])
-                rows[counterpart.field.key] = row
-                content = counterpart.carry(value.content)
-                values[counterpart.field.key] = replace(value, content=content)
-        yield rows, values
+def _applicable(run: Run, version: RuleVersion) -> Rules:
+    return Rules(
+        run.schema_version.schema,
+        version.schema_version.schema,
+        imported=run.source == Run.Source.IMPORT,
+        as_published=version.as_published,
+    )

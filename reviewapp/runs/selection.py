@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Self
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from pydantic import BaseModel, ConfigDict
 
 from extraction.schema import Schema
@@ -113,6 +113,16 @@ def cases_to_add(run: Run) -> dict[int, list[int]]:
     taken = RunCase.objects.filter(is_taken, run=run, case=OuterRef("case"))
     reports = Report.objects.filter(case__study=run.study_id).exclude(Exists(taken))
     return _by_case(reports, Selection.model_validate(run.selection))
+
+
+def reports_read(run_cases: Collection[int]) -> defaultdict[int, list[Report]]:
+    """Those that each of them pins, in the order in which they are read."""
+    pins = RunCase.reports.through.objects.filter(runcase__in=run_cases).select_related("report")
+    pins = pins.only("runcase", "report__kind", "report__date", "report__text")
+    reports = defaultdict(list)
+    for pin in pins.order_by(F("report__date").asc(nulls_last=True), "report_id"):
+        reports[pin.runcase_id].append(pin.report)
+    return reports
 
 
 def count_late_reports(run: Run) -> int:

@@ -1,8 +1,8 @@
-"""Extracting one case. It is safe to deliver twice, and to kill at any moment."""
+"""Extracting a case, or a batch. It is safe to deliver twice, and to kill at any moment."""
 
 import threading
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -14,25 +14,26 @@ from extraction.llm.pipeline import ask_model, count_answers, trial
 from extraction.llm.plan import Plan
 from extraction.llm.second_opinion import with_second_opinion
 from extraction.llm.server import History
-from extraction.patterns.reader import read_case
 from extraction.resolve.signs import with_signs
 from extraction.servers.calls import Call, Cause
 from extraction.servers.errors import Busy, Dropped, ModelMissing, ModelUnusable, Unreachable
-from extraction.values import State
 from reviewapp.access.actors import SYSTEM
 from reviewapp.audit.log import record
 from reviewapp.jobs.claims import Claim
 from reviewapp.jobs.kinds import JobKind, Line
 from reviewapp.jobs.turns import at_database, away_from_database
 from reviewapp.runs import capacity
+from reviewapp.runs.batches import CaseReports, Reading, batch_size, read_batch
 from reviewapp.runs.calls import calls_of, recorder
-from reviewapp.runs.follow_up import as_read, copies_in, timing_of
+from reviewapp.runs.follow_up import as_read, follow_ups_of
 from reviewapp.runs.models import FollowUp, Memo, Run, RunCase
-from reviewapp.runs.queue import lines_of_runs
-from reviewapp.runs.results import store_values
+from reviewapp.runs.queue import cases_in_line, lines_of_runs
+from reviewapp.runs.results import store_rows
 from reviewapp.runs.reuse import memories, origins
+from reviewapp.runs.rows import CaseRows, rows_of
+from reviewapp.runs.rules import rules_of
+from reviewapp.runs.selection import reports_read
 from reviewapp.runs.servers import server_at
-from reviewapp.studies.models import Report
 
 Values = dict[str, extracted.Value]
 
@@ -58,7 +59,10 @@ class CaseJobs(JobKind[RunCase]):
 
     def do(self, job: RunCase, claim: Claim) -> None:
         try:
-            _extract(claim, job)
+            if job.run.source == Run.Source.PATTERNS:
+                _read_with_patterns(claim, job)
+            else:
+                _read_with_model(claim, job)
         except Unreachable as error:
             claim.postpone()
             _if_active(job).update(problem=str(error))
@@ -70,49 +74,34 @@ class CaseJobs(JobKind[RunCase]):
 
     def fail(self, job: RunCase, claim: Claim, problem: str) -> None:
         failure = extracted.Value(extracted.FAILED, detail=problem)
-        _finish(claim, job, dict.fromkeys(job.run.field_keys, failure))
+        rows = rows_of(dict.fromkeys(job.run.field_keys, failure), rules_of(job.run))
+        _finish(claim, job, {job.pk: rows})
 
 
-@transaction.atomic
-def _finish(
-    claim: Claim,
-    run_case: RunCase,
-    values: Values,
-    follow_up: FollowUp | None = None,
-    memory: Memory | None = None,
-) -> None:
-    # A dated value can stand though one of its notes failed, which is still owed a retry.
-    notes = [one.value for value in values.values() for one in value.candidates]
-    failed = any(value.state is State.FAILED for value in [*values.values(), *notes])
-    status = RunCase.Status.FAILED if failed else RunCase.Status.DONE
-    claim.release(status=status, finished_at=timezone.now())
-    if not run_case.is_current:
-        tries = run_case.run.cases.filter(case=run_case.case_id)
-        tries.filter(is_current=True).update(is_current=False)
-        tries.filter(pk=run_case.pk).update(is_current=True)
-    if follow_up:
-        follow_up.run_case = run_case
-        follow_up.save(force_insert=True)
-    if memory and memory.new:
-        Memo.objects.create(run_case=run_case, answers=memory.new)
-    store_values(run_case.run, {run_case: values}, origins(run_case.run, memory) if memory else {})
-    _if_active(run_case).exclude(problem="").update(problem="")
+def _read_with_patterns(claim: Claim, first: RunCase) -> None:
+    run, stored = first.run, reports_read([first.pk])
+    size = batch_size(len(run.field_keys), sum(len(report.text) for report in stored[first.pk]))
+    cases = {first.pk: first.case_id}
+    if size > 1 and first.attempts == 1:
+        others = claim.take_along(cases_in_line(run.pk).filter(pk__gt=first.pk), most=size - 1)
+        cases.update(RunCase.objects.filter(pk__in=others).order_by("pk").values_list("pk", "case"))
+        stored |= reports_read(others)
+    follow_ups = follow_ups_of(run, cases, stored)
+    batch = [
+        CaseReports(as_read(stored[pk], follow_ups.get(pk)), [one.pk for one in stored[pk]])
+        for pk in cases
+    ]
+    reading = Reading(run.schema_version.schema, run.field_keys, rules_of(run))
+    with away_from_database():
+        read = read_batch(reading, batch, claim.lost)
+    _finish(claim, first, dict(zip(cases, read, strict=False)), follow_ups)
 
 
-def _if_active(run_case: RunCase) -> QuerySet[Run]:
-    return Run.objects.filter(pk=run_case.run_id, state=Run.State.ACTIVE)
-
-
-def _extract(claim: Claim, run_case: RunCase) -> None:
-    schema, stored = run_case.run.schema_version.schema, list(run_case.reports.all())
-    if follow_up := timing_of(run_case.run, run_case.case_id):
-        follow_up.copies = copies_in(run_case.run, stored)
-    reports = as_read(stored, follow_up)
-    if run_case.run.source == Run.Source.PATTERNS:
-        values = with_signs(schema, reports, read_case(schema, reports, claim.lost))
-        _finish(claim, run_case, _pinned(run_case.run, stored, values), follow_up)
-        return
-    memory = memories(run_case.run, [run_case.case_id])[run_case.case_id]
+def _read_with_model(claim: Claim, run_case: RunCase) -> None:
+    run, pk, case = run_case.run, run_case.pk, run_case.case_id
+    schema, stored, rules = run.schema_version.schema, reports_read([pk]), rules_of(run)
+    follow_ups = follow_ups_of(run, {pk: case}, stored)
+    reports, memory = as_read(stored[pk], follow_ups.get(pk)), memories(run, [case])[case]
     answers = _ask_model(claim, run_case, reports, memory)
     if answers is None:
         claim.release()
@@ -120,26 +109,44 @@ def _extract(claim: Claim, run_case: RunCase) -> None:
     claim.vacate_slot()
     with away_from_database(), _checking:
         answers = with_second_opinion(schema, reports, answers, claim.lost)
-        values = with_signs(schema, reports, answers)
+        values = with_signs(schema, reports, {key: answers[key] for key in run.field_keys})
+        rows = rows_of(values, rules, [report.pk for report in stored[pk]])
         with at_database():
-            _finish(claim, run_case, _pinned(run_case.run, stored, values), follow_up, memory)
+            _finish(claim, run_case, {pk: rows}, follow_ups, memory)
 
 
-def _pinned(run: Run, stored: list[Report], values: Values) -> Values:
-    """The run's fields, with their evidence and candidates naming reports by primary key."""
+@transaction.atomic
+def _finish(
+    claim: Claim,
+    first: RunCase,
+    cases: Mapping[int, CaseRows],
+    follow_ups: Mapping[int, FollowUp] = {},
+    memory: Memory | None = None,
+) -> None:
+    """Store the claimed case, and those of the others that were not erased or taken meanwhile."""
+    run, now = first.run, timezone.now()
+    claim.release(status=_status(cases[first.pk]), finished_at=now)
+    kept = [first.pk]
+    for status in RunCase.FINISHED:
+        others = [pk for pk, rows in cases.items() if pk != first.pk and _status(rows) == status]
+        kept += claim.release_along(others, status=status, finished_at=now)
+    later_tries = RunCase.objects.filter(pk__in=kept, is_current=False)
+    if retries := dict(later_tries.values_list("pk", "case")):
+        run.current_cases.filter(case__in=retries.values()).update(is_current=False)
+        RunCase.objects.filter(pk__in=retries).update(is_current=True)
+    FollowUp.objects.bulk_create(follow_ups[pk] for pk in kept if pk in follow_ups)
+    if memory and memory.new:
+        Memo.objects.create(run_case=first, answers=memory.new)
+    store_rows(run, {pk: cases[pk] for pk in sorted(kept)}, origins(run, memory) if memory else {})
+    _if_active(first).exclude(problem="").update(problem="")
 
-    def pinned(value: extracted.Value) -> extracted.Value:
-        return replace(
-            value,
-            evidence=tuple(replace(span, report=stored[span.report].pk) for span in value.evidence),
-            candidates=tuple(map(pinned_candidate, value.candidates)),
-        )
 
-    def pinned_candidate(candidate: extracted.Candidate) -> extracted.Candidate:
-        source = replace(candidate.source, report=stored[candidate.source.report].pk)
-        return replace(candidate, value=pinned(candidate.value), source=source)
+def _status(rows: CaseRows) -> RunCase.Status:
+    return RunCase.Status.FAILED if rows.has_failure else RunCase.Status.DONE
 
-    return {key: pinned(values[key]) for key in run.field_keys}
+
+def _if_active(run_case: RunCase) -> QuerySet[Run]:
+    return Run.objects.filter(pk=run_case.run_id, state=Run.State.ACTIVE)
 
 
 def _ask_model(

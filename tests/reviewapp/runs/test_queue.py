@@ -17,7 +17,8 @@ from reviewapp.jobs.heartbeats import beat
 from reviewapp.jobs.models import Heartbeat
 from reviewapp.jobs.working import INTERNAL_ERROR
 from reviewapp.logs import DiscreetFormatter
-from reviewapp.runs import results, work
+from reviewapp.runs import batches, rows
+from reviewapp.runs.capacity import BUILT_IN_SLOTS
 from reviewapp.runs.foreground import finish_run
 from reviewapp.runs.models import RunCase, Value
 from reviewapp.runs.operations import try_out
@@ -47,7 +48,7 @@ def test_a_task_that_the_broker_lost_is_sent_again():
 
 def test_a_task_that_lost_its_claim_stores_nothing(monkeypatch):
     run = factories.run(factories.study(cases=1), finish=False)
-    read_case = work.read_case
+    read_case = batches.read_case
 
     def overtaken(*arguments):
         monkeypatch.undo()
@@ -55,7 +56,7 @@ def test_a_task_that_lost_its_claim_stores_nothing(monkeypatch):
         factories.work()
         return read_case(*arguments)
 
-    monkeypatch.setattr(work, "read_case", overtaken)
+    monkeypatch.setattr(batches, "read_case", overtaken)
     work_on(*sweep())
     assert Value.objects.count() == len(run.field_keys)
 
@@ -85,14 +86,14 @@ def test_the_run_page_says_why_it_waits_for_a_server_that_is_always_busy(stand_i
 def test_invariant_7_a_crash_on_one_case_fails_it_alone_and_logs_no_text(monkeypatch, caplog):
     study = factories.study(cases=2)
     factories.reports(study, "Odd", pathology="SECRET wording")
-    read_case = work.read_case
+    read_case = batches.read_case
 
-    def fragile(schema, reports, cancellation):
+    def fragile(schema, reports):
         if len(reports) == 1:
             raise ValueError(reports[0].text)
-        return read_case(schema, reports, cancellation)
+        return read_case(schema, reports)
 
-    monkeypatch.setattr(work, "read_case", fragile)
+    monkeypatch.setattr(batches, "read_case", fragile)
     with caplog.at_level(logging.ERROR):
         caplog.handler.setFormatter(DiscreetFormatter())
         progress = progress_of(factories.run(study))
@@ -102,12 +103,17 @@ def test_invariant_7_a_crash_on_one_case_fails_it_alone_and_logs_no_text(monkeyp
 
 
 def test_a_crash_in_the_rules_fails_the_case_and_does_not_send_it_for_ever(monkeypatch):
-    def fragile(*_):
-        monkeypatch.undo()
-        raise ValueError
+    apply_rules = rows.apply_rules
 
-    monkeypatch.setattr(results, "correct", fragile)
-    run = factories.run(factories.study(cases=2))
+    def fragile(schema, values, **options):
+        if values["sex"].text == "female":
+            raise ValueError
+        return apply_rules(schema, values, **options)
+
+    monkeypatch.setattr(rows, "apply_rules", fragile)
+    study = factories.study(cases=0)
+    factories.upload(study, "case_id,text\n1,A 60-year-old man.\n2,A 60-year-old woman.")
+    run = factories.run(study)
     assert progress_of(run).finished == 2
     assert failures_by_cause(run) == [(INTERNAL_ERROR.format("case"), 1)]
 
@@ -242,9 +248,10 @@ def test_a_run_that_0_1_0_began_resumes_as_it_began_and_repeats_no_call(stand_in
     assert all(request["options"].keys() == options for request in stand_in.requests)
 
 
-def test_a_slow_run_of_patterns_leaves_a_slot_to_another_study():
-    factories.run(factories.study(cases=4), finish=False)
-    _, quick_one = sweep()
+def test_a_slow_run_of_patterns_leaves_a_slot_to_another_study(monkeypatch):
+    monkeypatch.setattr(batches, "MOST_SECONDS", 0)
+    factories.run(factories.study(cases=len(BUILT_IN_SLOTS) + 2), finish=False)
+    *_, quick_one = sweep()
     other = factories.run(factories.study(cases=1), finish=False)
     work_on(quick_one)
     assert sweep() == [other.cases.get().pk]
