@@ -9,6 +9,7 @@ from reviewapp.analyses.outdated import Result
 from reviewapp.analyses.requests import Present
 from reviewapp.names import NAME_LENGTH
 from reviewapp.references.models import Answer, Reference
+from reviewapp.runs import values
 from reviewapp.studies.models import Study
 
 Shape = shapes.Serializer[Any]
@@ -103,13 +104,26 @@ class FlagShape(Shape):
 
 
 class ValueShape(Shape):
-    field = Text(source="field.key")
-    value = Text(source="final.content.plain_answer", allow_blank=True)
-    in_full = Text(source="final.content.answer", allow_blank=True)
-    state = Text(source="final.state")
-    original = Text(source="raw.content.plain_answer", allow_blank=True)
-    detail = Text(source="final.detail", allow_blank=True)
+    field = Text()
+    value = Text(allow_blank=True)
+    in_full = Text(allow_blank=True)
+    state = Text()
+    original = Text(allow_blank=True)
+    detail = Text(allow_blank=True)
     flags = FlagShape(many=True)
+
+    def to_representation(self, instance: values.Result) -> dict[str, Any]:
+        """By hand, since a page has up to 30,000, and the fields above would take far longer."""
+        final = instance.final
+        return {
+            "field": instance.field.key,
+            "value": final.content.plain_answer,
+            "in_full": final.content.answer,
+            "state": final.state,
+            "original": instance.raw.content.plain_answer,
+            "detail": final.detail,
+            "flags": [{"message": flag.message} for flag in instance.flags],
+        }
 
 
 class CaseValuesShape(Shape):

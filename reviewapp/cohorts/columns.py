@@ -7,9 +7,7 @@ from dataclasses import dataclass, replace
 from dataclasses import field as with_default
 from functools import cached_property
 from itertools import repeat
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from extraction.fields import Field, FieldType
 from extraction.parsing import parse_value
@@ -20,6 +18,9 @@ from extraction.variables.automatic import variables_of
 from extraction.variables.grouping import level_of
 from reviewapp.cohorts.outcomes.reading import MOSTLY
 from reviewapp.cohorts.renames import variables_headed
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Cell = str | float  # a level's label, one of GAPS, or a number
 MOST_LEVELS = 20
@@ -88,6 +89,8 @@ class Column:
 
     def predictor(self, cases: list[int]) -> "pd.Series[Any]":
         """As `analytics.survival` takes it, with NaN for what is in no level of a model."""
+        import pandas as pd  # it loads slowly, and every command imports this module
+
         cells = self.cells_of(cases)
         if not self.levels:
             return pd.Series(

@@ -18,7 +18,7 @@ from reviewapp import data_directory
 from reviewapp.commands.starting import needs_an_installation, no_installation
 from reviewapp.errors import Refused
 from reviewapp.files.saving import writing_to
-from reviewapp.files.writing import Table, csv_lines
+from reviewapp.files.writing import Table, csv_pieces
 from reviewapp.privacy.erasure import erase_again
 from reviewapp.upkeep import integrity, roster
 from reviewapp.upkeep.restoring import finish_restore
@@ -69,8 +69,8 @@ class ProductCommand(BaseCommand):
         self.stderr.write(message)
 
     def print_table(self, table: Table) -> None:
-        for line in csv_lines(table):
-            self.stdout.write(line, ending="")
+        for lines in csv_pieces(table):
+            self.stdout.write(lines, ending="")
 
 
 @data_directory.locked()

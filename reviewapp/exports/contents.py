@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 from django.db.models import QuerySet
 
@@ -13,7 +14,15 @@ from reviewapp.audit.log import record_reading
 from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.held import Origin
-from reviewapp.datasets.snapshots import Current, Entry, Frozen, Record, Snapshot, in_a_column
+from reviewapp.datasets.snapshots import (
+    CASES_AT_ONCE,
+    Current,
+    Entry,
+    Frozen,
+    Record,
+    Snapshot,
+    in_a_column,
+)
 from reviewapp.exports.outcomes import OutcomeColumn, event_columns, outcome_columns
 from reviewapp.exports.timeline import records_table, timeline_table
 from reviewapp.files.writing import Table
@@ -22,7 +31,7 @@ from reviewapp.runs.exporting import long_table
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.progress import progress_of
 from reviewapp.runs.results import finished_cases
-from reviewapp.runs.values import results_of
+from reviewapp.runs.values import Extracted, read_values
 from reviewapp.studies.models import SchemaVersion, Study
 
 DATASET_COLUMNS = [
@@ -151,13 +160,16 @@ def dataset_table(records: Iterable[Record], risks_of: RisksOf | None = None) ->
 
 
 def _records(run: Run, cases: QuerySet[RunCase]) -> Iterator[Record]:
-    for run_case, results in results_of(run, cases):
-        entries = {
-            result.field.key: Entry(
-                result.final.content,
-                Origin.RAW if result.final.content == result.raw.content else Origin.CORRECTED,
-                given_by=run.name,
-            )
-            for result in results
-        }
-        yield Record(run_case.case_id, run_case.case.identifier, entries)
+    @cache
+    def entry_of(value: Extracted) -> Entry:
+        origin = Origin.CORRECTED if value.is_corrected else Origin.RAW
+        return Entry(value.content, origin, given_by=run.name)
+
+    pending = cases.values_list("case", "case__identifier").iterator()
+    while ids := dict(islice(pending, CASES_AT_ONCE)):
+        values = read_values(run, run.schema_version.schema, cases=ids)
+        fields = [(key, values[key]) for key in run.field_keys]
+        for case, case_id in ids.items():
+            entries = {key: entry_of(by_case[case]) for key, by_case in fields if case in by_case}
+            yield Record(case, case_id, entries)
+        entry_of.cache_clear()

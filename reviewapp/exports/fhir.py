@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from extraction.fields import Field, Mcode
@@ -19,6 +20,7 @@ PROFILES = "http://hl7.org/fhir/us/mcode/StructureDefinition/mcode-"
 LOINC, SNOMED, UCUM = "http://loinc.org", "http://snomed.info/sct", "http://unitsofmeasure.org"
 TERMS = "http://terminology.hl7.org/CodeSystem/"
 AJCC = "http://cancerstaging.org"
+KEPT_VALUES = 5000
 
 _CATEGORIES = {"T": "primary-tumor", "N": "regional-nodes", "M": "distant-metastases"}
 _STAGING = {
@@ -36,6 +38,12 @@ def resources(contents: Contents) -> Iterator[Json]:
     """Each case's Patient, its cancer's Condition if the schema has one, and its Observations."""
     roles = {each.mcode: each.key for each in contents.fields if each.mcode}
     editions = stated_editions(contents.study) if any(map(usual_method, contents.fields)) else {}
+    fields = {field.key: field for field in contents.fields}
+
+    @lru_cache(maxsize=KEPT_VALUES)  # most cases share theirs with many others
+    def observations(key: str, entry: Entry, edition: int | None) -> list[Json]:
+        return list(_observations(fields[key], entry, edition))
+
     for record in contents.records():
         found = {
             role: entry.content.text
@@ -43,12 +51,14 @@ def resources(contents: Contents) -> Iterator[Json]:
             if (entry := record.entries.get(key)) and entry.content.state is State.FOUND
         }
         own = f"s{contents.study.pk}-c{record.case}"
+        subject = {"reference": f"Patient/{own}"}
         yield _patient(own, contents, record, found.get(Mcode.SEX, ""), is_mcode=bool(roles))
         if site := found.get(Mcode.PRIMARY_SITE):
             yield _condition(own, site)
         for field in contents.fields:
             if entry := record.entries.get(field.key):
-                yield from _observations(own, field, entry, editions.get(record.case))
+                for one in observations(field.key, entry, editions.get(record.case)):
+                    yield one | {"id": f"{own}-{one['id']}", "subject": subject}
         for at, column in enumerate(contents.outcomes):
             if record.case in column.cells:
                 yield _outcome(own, at, column, record.case)
@@ -81,7 +91,8 @@ def _condition(own: str, site: str) -> Json:
     }
 
 
-def _observations(own: str, field: Field, entry: Entry, edition: int | None) -> Iterator[Json]:
+def _observations(field: Field, entry: Entry, edition: int | None) -> Iterator[Json]:
+    """Of any case: each lacks its subject, and the start of its id."""
     content, is_final = entry.content, entry.origin in (Origin.EDITED, Origin.REVIEWED)
     if content.state is not State.FOUND:
         reason = _coded(f"{TERMS}data-absent-reason", _ABSENT[content.state])
@@ -94,9 +105,9 @@ def _observations(own: str, field: Field, entry: Entry, edition: int | None) -> 
         yield {
             "resourceType": "Observation",
             # An id has no underscores, and at most 64 characters.
-            "id": f"{own}-{hashlib.sha256(field.key.encode()).hexdigest()[:12]}-{at}",
+            "id": f"{hashlib.sha256(field.key.encode()).hexdigest()[:12]}-{at}",
             "status": "final" if is_final else "preliminary",
-            "subject": {"reference": f"Patient/{own}"},
+            "subject": None,
             **body,
             "code": {"coding": [*body.get("code", {}).get("coding", []), key], "text": field.label},
         }

@@ -1,6 +1,7 @@
 """A contents as a file."""
 
 import json
+import shutil
 import tempfile
 import zipfile
 from collections import defaultdict
@@ -12,7 +13,7 @@ from reviewapp.exports.fhir import resources
 from reviewapp.exports.r import SCRIPT, r_tables
 from reviewapp.exports.redcap import redcap_tables
 from reviewapp.exports.spreadsheets import dictionary, wide_table
-from reviewapp.files.writing import Table, csv_lines, workbook
+from reviewapp.files.writing import Table, csv_pieces, workbook
 
 
 class Format(NamedTuple):
@@ -22,7 +23,7 @@ class Format(NamedTuple):
 
 def _csv(table: Table, out: IO[bytes]) -> None:
     out.write("\ufeff".encode())  # without the mark, neither Excel nor REDCap reads UTF-8
-    out.writelines(line.encode() for line in csv_lines(table))
+    out.writelines(lines.encode() for lines in csv_pieces(table))
 
 
 def _xlsx(contents: Contents, out: IO[bytes]) -> None:
@@ -55,7 +56,7 @@ def _fhir(contents: Contents, out: IO[bytes]) -> None:
         for name, lines in files.items():
             with lines, archive.open(f"{name}.ndjson", "w", force_zip64=True) as member:
                 lines.seek(0)
-                member.writelines(lines)
+                shutil.copyfileobj(lines, member)
 
 
 def _add_tables(tables: dict[str, Table], archive: zipfile.ZipFile) -> None:

@@ -1,12 +1,14 @@
 """A run's values as a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from django.db.models import QuerySet
 
 from reviewapp.files.writing import Cell, Table
 from reviewapp.runs.models import Run, RunCase
-from reviewapp.runs.values import results_of
+from reviewapp.runs.selection import reports_read
+from reviewapp.runs.values import CASES_AT_ONCE, Result, results_of
 
 COLUMNS = [
     *["case_id", "field", "value", "state", "original", "evidence"],
@@ -20,22 +22,28 @@ def long_table(run: Run, cases: QuerySet[RunCase]) -> Table:
 
 def _rows(run: Run, cases: QuerySet[RunCase]) -> Iterator[list[Cell]]:
     is_imported = run.source == Run.Source.IMPORT
-    for run_case, results in results_of(run, cases.prefetch_related("reports")):
-        texts = {report.pk: report.text for report in run_case.reports.all()}
-        for result in results:
-            final = result.final
-            quotes = (texts[span.report][span.start : span.end] for span in final.evidence)
-            yield [
-                run_case.case.identifier,
-                result.field.key,
-                final.content.plain_answer,
-                final.state,
-                result.raw.written if is_imported else result.raw.content.plain_answer,
-                " | ".join(" ".join(quote.split()) for quote in quotes),
-                final.detail,
-                final.basis or "",
-                result.correction.reason if result.correction else "",
-                " ".join(flag.message for flag in result.flags),
-                result.raw.vote_share,
-                final.content.answer,
-            ]
+    pending = results_of(run, cases)
+    while chunk := list(islice(pending, CASES_AT_ONCE)):
+        reports = reports_read([run_case.pk for run_case, _ in chunk])
+        for run_case, results in chunk:
+            case_id = run_case.case.identifier
+            texts = {report.pk: report.text for report in reports[run_case.pk]}
+            yield from ([case_id, *_cells(result, texts, is_imported)] for result in results)
+
+
+def _cells(result: Result, texts: Mapping[int, str], is_imported: bool) -> list[Cell]:
+    final = result.final
+    quotes = [texts[span.report][span.start : span.end] for span in final.evidence]
+    return [
+        result.field.key,
+        final.content.plain_answer,
+        final.state,
+        result.raw.written if is_imported else result.raw.content.plain_answer,
+        " | ".join([" ".join(quote.split()) for quote in quotes]),
+        final.detail,
+        final.basis or "",
+        result.correction.reason if result.correction else "",
+        " ".join([flag.message for flag in result.flags]),
+        result.raw.vote_share,
+        final.content.answer,
+    ]

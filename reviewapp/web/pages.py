@@ -24,7 +24,7 @@ from reviewapp.audit.log import record_reading
 from reviewapp.errors import Refused
 from reviewapp.exports.contents import Contents
 from reviewapp.exports.formats import FORMATS, written
-from reviewapp.files.writing import Table, csv_lines, workbook
+from reviewapp.files.writing import Table, csv_pieces, workbook
 from reviewapp.reviews.visibility import is_blinded, require_unblinded
 from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import permissions_of, require, studies_of
@@ -137,7 +137,7 @@ def download(table: Table, *name: object, extension: str = "csv") -> HttpRespons
     if extension == "xlsx":
         return download_file(workbook({"table": table}), *name, extension=extension)
     return StreamingHttpResponse(
-        chain(["\ufeff"], csv_lines(table)),  # without the mark, Excel does not read UTF-8
+        chain(["\ufeff"], csv_pieces(table)),  # without the mark, Excel does not read UTF-8
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": content_disposition_header(True, _file_name(name, "csv"))},
     )
