@@ -17,6 +17,7 @@ from reviewapp.jobs.turns import at_database
 from reviewapp.jobs.working import work_on
 from reviewapp.runs import servers
 from reviewapp.runs.models import Call, Run, RunCase
+from reviewapp.runs.queue import owed_cases
 from reviewapp.runs.work import CaseJobs
 
 COUNT_SECONDS = 0.5
@@ -42,10 +43,10 @@ def finish_run(run: Run, say: Callable[[str], object]) -> Iterator[int]:
         # A daemon, so that Ctrl-C does not wait for the model.
         threading.Thread(target=work, args=[pk], daemon=True).start()
 
-    owed = run.cases.filter(status__in=RunCase.OWED)
+    owed = owed_cases(run.pk)
     watch, next_count = _Watch(run, say), 0.0
     try:
-        while owed.exists():
+        while owed.first():  # `exists` would drop the order that makes it quick
             # Counting goes through the whole run, so the larger that is, the rarer.
             if (began := time.monotonic()) >= next_count:
                 yield owed.count()

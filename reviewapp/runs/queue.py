@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
 from reviewapp.jobs.kinds import Line
 from reviewapp.runs.capacity import BUILT_IN_SLOTS, limits, slots_within
@@ -16,9 +16,9 @@ def lines_of_runs(in_slots: Sequence[RunCase], only: Run | None) -> Iterator[Lin
     Language models get one run after another, so that they stay loaded. Runs of `patterns` share
     their slots, so that one with a slow pattern does not hold up the rest.
     """
-    active = Run.objects.filter(state=Run.State.ACTIVE)
-    owed = RunCase.objects.filter(status=RunCase.Status.WAITING)
-    runs = active.filter(Exists(owed.filter(run=OuterRef("pk"), lease_until=None)))
+    upcoming = owed_cases(OuterRef("pk")).filter(lease_until=None).values("pk")[:1]
+    runs = Run.objects.alias(upcoming=Subquery(upcoming))
+    runs = runs.filter(state=Run.State.ACTIVE, upcoming__isnull=False)
     if only:
         runs = runs.filter(pk=only.pk)
     shares = Counter(case.run_id for case in in_slots if case.slot in BUILT_IN_SLOTS)
@@ -41,4 +41,14 @@ def lines_of_runs(in_slots: Sequence[RunCase], only: Run | None) -> Iterator[Lin
 def cases_in_line(run: int) -> QuerySet[RunCase]:
     # The run may be paused or cancelled before a case of it is taken.
     is_active = Exists(Run.objects.filter(pk=run, state=Run.State.ACTIVE))
-    return RunCase.objects.filter(is_active, run=run, status=RunCase.Status.WAITING).order_by("pk")
+    return owed_cases(run).filter(is_active)
+
+
+def owed_cases(run: int | OuterRef) -> QuerySet[RunCase]:
+    """The oldest first, in an order that only the index on run and status can give.
+
+    Asked for one status, PostgreSQL may look for the first by passing all that are finished.
+    """
+    waiting = RunCase.Status.WAITING
+    cases = RunCase.objects.filter(run=run, status__range=(waiting, waiting))
+    return cases.order_by("status", "pk")

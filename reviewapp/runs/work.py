@@ -83,7 +83,7 @@ def _read_with_patterns(claim: Claim, first: RunCase) -> None:
     size = batch_size(len(run.field_keys), sum(len(report.text) for report in stored[first.pk]))
     cases = {first.pk: first.case_id}
     if size > 1 and first.attempts == 1:
-        others = claim.take_along(cases_in_line(run.pk).filter(pk__gt=first.pk), most=size - 1)
+        others = claim.take_along(cases_in_line(run.pk), most=size - 1)
         cases.update(RunCase.objects.filter(pk__in=others).order_by("pk").values_list("pk", "case"))
         stored |= reports_read(others)
     follow_ups = follow_ups_of(run, cases, stored)
