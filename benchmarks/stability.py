@@ -55,7 +55,7 @@ def store_runs() -> None:
                 "INSERT INTO runs_runcase "
                 "(id, run_id, case_id, is_current, status, slot, attempts) "
                 "VALUES (%s, %s, %s, 1, 'done', '', 0)",
-                [(pk, run.pk, case.pk) for pk, case in zip(ids, cases.values(), strict=True)],
+                [(pk, run.pk, case) for pk, case in zip(ids, cases.values(), strict=True)],
             )
             given = truth ^ (rng.random(truth.shape) < MODELS[model] * temperature)
             texts = np.where(given, "present", "absent").ravel().tolist()

@@ -18,6 +18,7 @@ REFUSALS = {
     "404": "There is no such thing in a study of yours.",
     "409": "The study's state or the data do not allow it. `detail` says what to do.",
     "429": "Too many requests. Wait for as long as `Retry-After` says.",
+    "503": "The database was busy, and nothing was stored. Send it again.",
 }
 
 

@@ -111,6 +111,7 @@ ACTIONS = {
     "split.create": "Set cases apart in a split",
     "split.export": "Downloaded a split's case ids",
     "study.create": "Created the study",
+    "study.discard": "Removed the study again, since its first file was refused",
     "study.set_landmark": "Changed the landmark",
     "token.create": "Made an API token",
     "token.revoke": "Revoked API tokens",

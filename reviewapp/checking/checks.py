@@ -177,7 +177,7 @@ def _standing(dataset: Dataset, allotment: Allotment, lines: dict[str, Line]) ->
 
 def _begin(actor: User, allotment: Allotment) -> Dataset:
     require_off_panel(actor, Permission.EDIT, allotment.study)
-    lock(allotment.study)
+    lock(allotment.study, overtakes=False)
     try:
         allotment.refresh_from_db(fields=["submitted_at"], from_queryset=actor.allotments.all())
     except Allotment.DoesNotExist:

@@ -71,7 +71,7 @@ def share_checks(
     _refuse_unless_able(dataset, people, size, fields)
     risks = assess(dataset)  # before the transaction, so that it keeps no writer waiting
     with transaction.atomic():
-        lock(study)
+        lock(study, overtakes=False)
         if Dataset.current(study).schema_version != dataset.schema_version:
             raise Refused("The schema has just changed. Share the values again.")
         chosen = unshared(dataset, risks, size, fields)
@@ -87,7 +87,7 @@ def share_checks(
 def take_back(*, actor: Actor, study: Study, checker: User) -> int:
     """The cases that they have not submitted, which can then be shared again. It counts values."""
     require_off_panel(actor, Permission.MANAGE, study)
-    lock(study)
+    lock(study, overtakes=False)
     waiting = study.allotments.filter(checker=checker, submitted_at=None)
     if values := Check.objects.filter(allotment__in=waiting).count():
         waiting.delete()

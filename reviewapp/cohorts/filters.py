@@ -81,7 +81,7 @@ def store_filter(
 ) -> Filter:
     """With a name, it is saved for everyone who may read the study."""
     require(actor, Permission.READ, study)
-    lock(study)
+    lock(study, overtakes=False)
     stored = _as_stored(study, conditions)
     if not name.strip():
         same = study.filters.filter(**stored, replaced_by=None).last()
@@ -98,7 +98,7 @@ def change_filter(
     """Results keep the conditions that they used, and are out of date from then on."""
     study = filter_.study
     require(actor, Permission.READ, study)
-    lock(study)
+    lock(study, overtakes=False)
     old = study.filters.exclude(name="").filter(pk=filter_.pk).first()
     if old is None:
         raise Refused("Someone has changed or deleted this filter meanwhile. Open it again.")

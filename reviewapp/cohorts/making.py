@@ -27,7 +27,7 @@ def make_variable(
     """Results keep the recipe that they used, and are out of date once it is replaced."""
     study = cohort.sources.study
     require(actor, Permission.READ, study)
-    lock(study)
+    lock(study, overtakes=False)
     current = study.made_variables.filter(is_current=True)
     if instead_of and not current.filter(pk=instead_of.pk).update(is_current=False):
         raise Refused("Someone has changed or deleted this variable meanwhile. Open it again.")
@@ -60,7 +60,7 @@ def delete_variable(*, actor: Actor, variable: MadeVariable) -> None:
     """Its recipe stays, since analyses may have used it."""
     study = variable.study
     require(actor, Permission.READ, study)
-    lock(study)
+    lock(study, overtakes=False)
     current = study.made_variables.filter(is_current=True)
     for other in current:
         if variable.key in other.recipe["of"]:

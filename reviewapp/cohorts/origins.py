@@ -1,30 +1,23 @@
 """Where each case's follow-up starts, and whether the study's reports call for a landmark."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from django.db.models import Exists, Max, Min, OuterRef, Q
 from django.db.models.functions import Coalesce
 
 from reviewapp.runs.models import RunCase
 from reviewapp.studies.landmark import late_reports
-from reviewapp.studies.models import Case, Report, Study
+from reviewapp.studies.models import Report, Study
 
 
-def set_start_dates(study: Study, dates: Mapping[str, datetime.date], *, replace: bool) -> None:
-    """From a file of outcomes, by case id. `replace` forgets those of the other cases."""
-    changed = []
-    for case in study.cases.all():
-        date = dates.get(case.identifier, None if replace else case.start_date)
-        if date != case.start_date:
-            changed.append(Case(study=study, identifier=case.identifier, start_date=date))
-    Case.objects.bulk_create(
-        changed,
-        batch_size=2000,
-        update_conflicts=True,
-        unique_fields=["study", "identifier"],
-        update_fields=["start_date"],
-    )
+def new_start_dates(
+    study: Study, dates: Mapping[str, datetime.date], *, replace: bool
+) -> Iterator[tuple[str, datetime.date | None]]:
+    """Those of a file of outcomes that change a case's. `replace` forgets the other cases'."""
+    for case_id, old in study.cases.values_list("identifier", "start_date"):
+        if (new := dates.get(case_id, None if replace else old)) != old:
+            yield case_id, new
 
 
 def landmark_in_force(study: Study) -> int | None:
@@ -37,6 +30,7 @@ def landmark_in_force(study: Study) -> int | None:
     # One that has been replaced or withdrawn matters while a run's or a panel's values rest on it.
     readings = RunCase.objects.filter(
         Q(is_current=True) | Q(pk__in=study.rounds.values("cases__run_case")),
+        run__study=study,
         case=OuterRef("case"),
         reports=OuterRef("pk"),
     )

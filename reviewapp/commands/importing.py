@@ -2,10 +2,12 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable
+from os import SEEK_END
 from pathlib import Path
 from typing import Any, ClassVar
 
 from django.db import transaction
+from django.db.models import Max
 from tqdm import tqdm
 
 from extraction.schema import built_in_names, built_in_source
@@ -15,12 +17,14 @@ from reviewapp.errors import Refused
 from reviewapp.files.dates import DateOrder
 from reviewapp.files.rows import Row
 from reviewapp.files.sources import File, open_path
+from reviewapp.files.spool import Spool
 from reviewapp.files.writing import Table
 from reviewapp.imports.driver import Contents, WayIn, read_source, take_in
 from reviewapp.imports.kinds import Kind, Options, Summary
+from reviewapp.imports.operations import QUICK_BYTES
 from reviewapp.references.copies import Copy
-from reviewapp.studies.models import Study
-from reviewapp.studies.operations import create_study, publish_schema
+from reviewapp.studies.models import SchemaVersion, Study
+from reviewapp.studies.operations import create_study, discard_if_unused, publish_schema
 from reviewapp.studies.schemas import read_schema_file
 
 
@@ -58,7 +62,10 @@ class ImportCommand(ProductCommand, WayIn):
         self.given = given
         options = Options.model_validate(given | {"columns": dict(given.get("column", []))})
         with transaction.atomic():  # a new study is made for good only with what is stored in it
+            latest = SchemaVersion.objects.aggregate(last=Max("pk", default=0))["last"]
             reader = self.kind(SYSTEM, self.study(), options)
+            self.publishes_schema = reader.study.schema_version.pk > latest
+            self.creates_study = self.publishes_schema and reader.study.schema_version.number == 1
             transaction.set_rollback(True)
         with (
             open_path(given["path"]) as source,
@@ -76,13 +83,26 @@ class ImportCommand(ProductCommand, WayIn):
     def study(self, if_new: str | None = None) -> Study:
         return study_for_import(self.given["study"], self.given["schema"], if_new=if_new)
 
-    @transaction.atomic
     def take_in(self, contents: Contents, options: Options) -> tuple[Kind, Summary]:
-        study = self.study(if_new=contents.schema_source if isinstance(contents, Copy) else None)
-        kind = self.kind(SYSTEM, study, options)
-        summary = take_in(kind, contents, dry_run=self.given["dry_run"])
-        transaction.set_rollback(self.given["dry_run"])
-        return kind, summary
+        """What it does to the study's schema, or a new study, must be undone with a refused file.
+
+        One transaction does that. A large file would hold it for too long.
+        """
+        is_large = isinstance(contents, Spool) and contents.stream.seek(0, SEEK_END) > QUICK_BYTES
+        if not self.publishes_schema:
+            return self._take_in(self.study(), contents, options)
+        if self.creates_study and is_large and not self.given["dry_run"]:
+            study = self.study()
+            try:
+                return self._take_in(study, contents, options)
+            except Refused:
+                discard_if_unused(actor=SYSTEM, study=study)
+                raise
+        with transaction.atomic():
+            schema = contents.schema_source if isinstance(contents, Copy) else None
+            done = self._take_in(self.study(if_new=schema), contents, options)
+            transaction.set_rollback(self.given["dry_run"])
+        return done
 
     def explain(self, kind: Kind, summary: Summary) -> None:
         """Say what the page of its kind shows beside the counts."""
@@ -101,6 +121,10 @@ class ImportCommand(ProductCommand, WayIn):
     def say_tally(self, tally: str) -> None:
         self.say(f"{tally}. Nothing was stored." if self.given["dry_run"] else f"{tally}.")
 
+    def _take_in(self, study: Study, contents: Contents, options: Options) -> tuple[Kind, Summary]:
+        kind = self.kind(SYSTEM, study, options)
+        return kind, take_in(kind, contents, dry_run=self.given["dry_run"])
+
     def _dictionary(self) -> File | None:
         if path := self.given["dictionary"]:
             return File.of(path.name, path.read_bytes(), self.given["encoding"] or "")
@@ -108,10 +132,7 @@ class ImportCommand(ProductCommand, WayIn):
 
 
 def study_for_import(name: str, schema: str | None, *, if_new: str | None = None) -> Study:
-    """Call inside the import's transaction, so that a refused file leaves no study behind.
-
-    `if_new` is the schema's source for a new study, where none is named.
-    """
+    """`if_new` is the schema's source for a new study, where none is named."""
     source = None
     if schema in built_in_names():
         source = built_in_source(schema)

@@ -53,6 +53,8 @@ def serve(host: str, port: int, *, greeting: Callable[[str], str]) -> None:
     print(greeting(url), "\nPress Ctrl-C to stop.", sep="\n", flush=True)
     threading.Thread(target=_keep_a_worker_running, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # A save gives up the interpreter at each query, and must get it back from a long operation.
+    sys.setswitchinterval(0.0005)
     server.run()
 
 

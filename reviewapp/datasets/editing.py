@@ -124,7 +124,7 @@ def checked(field: Field, answer: str, reason: str) -> tuple[str, str]:
 
 def _as_seen(actor: Actor, case: Case, key: str) -> tuple[Dataset, Field, Held | None]:
     require_off_panel(actor, Permission.EDIT, case.study)
-    lock(case.study)
+    lock(case.study, overtakes=False)
     dataset = Dataset.current(case.study)
     if not dataset.study.cases.filter(pk=case.pk).exists():
         raise Refused("This case has been erased.")

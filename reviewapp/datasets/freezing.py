@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from django.db import transaction
 from django.utils import timezone
 
 from reviewapp.access.actors import Actor
@@ -18,8 +17,14 @@ from reviewapp.datasets.snapshots import Current, Frozen, Record
 from reviewapp.errors import Refused
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.progress import progress_of
+from reviewapp.studies.long_writes import (
+    Overtaken,
+    begin_writing,
+    create_in_batches,
+    long_write,
+    publish,
+)
 from reviewapp.studies.models import Case, Study
-from reviewapp.studies.operations import lock
 
 _PREFACE = "ChartQuorum dataset 1"
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -30,29 +35,28 @@ class Freezing(NamedTuple):
     is_new: bool
 
 
+@long_write
 def freeze_dataset(*, actor: Actor, study: Study) -> Freezing:
-    """The next version, or the latest if its values and sources are still the dataset's.
-
-    Reading and hashing are done before the transaction, so they keep no writer waiting.
-    """
+    """The next version, or the latest if its values and sources are still the dataset's."""
     require_off_panel(actor, Permission.MANAGE, study)
+    shadow = begin_writing(study)
     dataset = Dataset.current(study)
     state = dataset.state
     _refuse_if_unready(dataset)
     version, cases = _packed(dataset)
-    with transaction.atomic():
-        lock(study)
-        # It is pinned to its edits and adoptions, so only cases that came, went or were read count.
-        if dataset.state != state:
-            raise Refused("The study's cases changed while it was being frozen. Freeze it again.")
-        latest = study.dataset_versions.first()
-        if latest and _is_repeated(latest, version.digest, dataset):
-            return Freezing(latest, is_new=False)
-        version.number = latest.number + 1 if latest else 1
-        version.frozen_by = actor if isinstance(actor, User) else None
-        version.save()
-        FrozenCase.objects.bulk_create(cases, batch_size=2000)
-        record(actor, "dataset.freeze", study.pk, version=version.number)
+    latest = study.dataset_versions.first()
+    if latest and _is_repeated(latest, version.digest, dataset):
+        return Freezing(latest, is_new=False)
+    version.study, version.number = shadow, latest.number + 1 if latest else 1
+    version.frozen_by = actor if isinstance(actor, User) else None
+    version.save()
+    # A worker overtakes no long write. It can still finish a case of a run that was just paused.
+    if dataset.state != state:
+        raise Overtaken
+    frozen = (FrozenCase(version_id=version.pk, case_id=case, packed=text) for case, text in cases)
+    create_in_batches(FrozenCase, frozen)
+    publish(version)
+    record(actor, "dataset.freeze", study.pk, version=version.number)
     return Freezing(version, is_new=True)
 
 
@@ -81,7 +85,7 @@ def _is_repeated(latest: Version, digest: str, dataset: Dataset) -> bool:
     return Frozen(latest).dataset.shares == dataset.shares
 
 
-def _packed(dataset: Dataset) -> tuple[Version, list[FrozenCase]]:
+def _packed(dataset: Dataset) -> tuple[Version, list[tuple[int, str]]]:
     now = Current(dataset)
     version = Version(
         study=dataset.study,
@@ -99,8 +103,7 @@ def _packed(dataset: Dataset) -> tuple[Version, list[FrozenCase]]:
         values: dict[str, tuple[str, int] | None] = dict.fromkeys(version.field_keys)
         for key, (content, *source) in case.entries.items():
             values[key] = content.stored, legend.setdefault((content.state, *source), len(legend))
-        packed = _as_json(list(values.values()))
-        cases.append(FrozenCase(version=version, case_id=case.case, packed=packed))
+        cases.append((case.case, _as_json(list(values.values()))))
     version.legend, version.digest = list(map(list, legend)), digest.hexdigest()
     return version, cases
 

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
 
-from django.db import transaction
-
 from extraction.schema.lineage import counterparts
 from extraction.values import Content, load_answer
 from reviewapp.access.actors import Actor
 from reviewapp.access.models import User
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
+from reviewapp.bulk import ready_to_insert
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.editing import current_reports
 from reviewapp.datasets.models import Edit
@@ -25,8 +24,13 @@ from reviewapp.references.extracts import read_answer
 from reviewapp.reviews.answers import storable
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.studies.cases import check_identifier
+from reviewapp.studies.long_writes import (
+    Overtaken,
+    begin_writing,
+    long_write,
+    publish,
+)
 from reviewapp.studies.models import Study
-from reviewapp.studies.operations import lock
 
 COLUMNS = [
     CASE_ID,
@@ -63,6 +67,7 @@ class _Wanted(NamedTuple):
     known_by_landmark: bool | None
 
 
+@long_write
 def import_edits(
     *, actor: Actor, study: Study, rows: Iterable[Row], dry_run: bool = False
 ) -> EditImport:
@@ -71,36 +76,50 @@ def import_edits(
     So an old file cannot take back what someone has put right since.
     """
     require_off_panel(actor, Permission.MANAGE, study)
+    if not dry_run:
+        begin_writing(study)
+    dataset = Dataset.current(study)
+    usable, set_aside = _read(dataset, rows)
+    new, outcome = _settled(dataset, usable, set_aside)
     if dry_run:
-        return _settled(Dataset.current(study), rows)[1]
-    with transaction.atomic():
-        lock(study)
-        dataset = Dataset.current(study)
-        new, outcome = _settled(dataset, rows)
-        reports = current_reports(study, {wanted.case for wanted in new})
-        edits = (
-            Edit(
-                study_id=study.pk,
-                case_id=wanted.case,
-                schema_version_id=dataset.schema_version.pk,
-                key=wanted.key,
-                answer=wanted.content.answer,
-                reason=wanted.reason,
-                known_by_landmark=wanted.known_by_landmark,
-                landmark_days=study.landmark_days,
-                reports=reports.get(wanted.case, []),
-                author_id=actor.pk if isinstance(actor, User) else None,
-            )
-            for wanted in new
+        return outcome
+    named = {wanted.case for _, wanted in usable}
+    reports = current_reports(study, {wanted.case for wanted in new})
+    edits = (
+        Edit(
+            study_id=study.pk,
+            case_id=wanted.case,
+            schema_version_id=dataset.schema_version.pk,
+            key=wanted.key,
+            answer=wanted.content.answer,
+            reason=wanted.reason,
+            known_by_landmark=wanted.known_by_landmark,
+            landmark_days=study.landmark_days,
+            reports=reports.get(wanted.case, []),
+            author_id=actor.pk if isinstance(actor, User) else None,
         )
-        if Edit.objects.bulk_create(edits, batch_size=2000):
+        for wanted in new
+    )
+    # Edits count in the order of their keys, so they cannot be given theirs in the shadow.
+    with ready_to_insert(Edit, edits) as insert_edits:
+        publish()
+        _start_again_if_edited(dataset, named)
+        if insert_edits():
             record(actor, "edits.import", study.pk, edits=len(new))
     return outcome
 
 
-def _settled(dataset: Dataset, rows: Iterable[Row]) -> tuple[list[_Wanted], EditImport]:
+def _start_again_if_edited(dataset: Dataset, cases: set[int]) -> None:
+    """A single edit overtakes no long write, so this one looks for itself."""
+    since = dataset.study.edits.filter(pk__gt=dataset.last_edit)
+    if not cases.isdisjoint(since.values_list("case", flat=True)):
+        raise Overtaken
+
+
+def _settled(
+    dataset: Dataset, usable: list[tuple[Row, _Wanted]], set_aside: list[SetAside]
+) -> tuple[list[_Wanted], EditImport]:
     """The edits to make, and what becomes of every row."""
-    usable, set_aside = _read(dataset, rows)
     if not usable:
         raise nothing_usable(set_aside)
     in_force = {

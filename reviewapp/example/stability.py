@@ -10,7 +10,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.experiments.design import Design, Place
 from reviewapp.experiments.models import Experiment
 from reviewapp.experiments.splits import make_splits
-from reviewapp.runs.importing import create_imported_run, store_written
+from reviewapp.runs.importing import imported_run, store_written
 from reviewapp.runs.rules import adopt_rules
 from reviewapp.studies.models import Study
 
@@ -66,10 +66,10 @@ def add_experiment(study: Study, truth: Mapping[str, Mapping[str, str]], seed: i
         written = {
             case: {key: models.answer(place, case, key) for key in design.fields} for case in cases
         }
-        run = create_imported_run(study, f"{place.model} {place.label}", written)
+        run = imported_run(study, f"{place.model} {place.label}", written)
         run.model, run.variant, run.has_fixed_cases = place.model, place.variant, True
         run.save()
         adopt_rules(run, version)
-        store_written(run, written)
+        store_written(study, run, written)
         experiment.cells.create(run=run, temperature=place.temperature, repeat=place.repeat)
     return experiment

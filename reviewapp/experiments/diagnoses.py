@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db import transaction
-
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
+from reviewapp.bulk import ready_to_insert
 from reviewapp.experiments.models import Diagnosis
 from reviewapp.files.rows import Row, RowProblem, SetAside, nothing_usable, read_each
 from reviewapp.files.tables import CASE_ID, Column
+from reviewapp.studies.long_writes import (
+    begin_writing,
+    long_write,
+    publish,
+)
 from reviewapp.studies.models import Study
-from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
 COLUMNS = [
@@ -33,11 +36,11 @@ class CodeImport:
     set_aside: list[SetAside]
 
 
-@transaction.atomic
+@long_write
 def import_codes(*, actor: Actor, study: Study, rows: Iterable[Row]) -> CodeImport:
     """A cell can hold several codes. Those that a case has already stay."""
     require(actor, Permission.MANAGE, study)
-    lock(study)
+    begin_writing(study)
     cases = dict(study.cases.values_list("identifier", "pk"))
 
     def read(row: Row) -> list[tuple[int, str]]:
@@ -54,9 +57,10 @@ def import_codes(*, actor: Actor, study: Study, rows: Iterable[Row]) -> CodeImpo
         raise nothing_usable(set_aside)
     given = {pair for pairs in usable for pair in pairs}
     new = given - set(Diagnosis.objects.filter(case__study=study).values_list("case", "code"))
-    Diagnosis.objects.bulk_create(
-        (Diagnosis(case_id=case, code=code) for case, code in sorted(new)), batch_size=2000
-    )
+    codes = (Diagnosis(case_id=case, code=code) for case, code in sorted(new))
+    with ready_to_insert(Diagnosis, codes) as insert_codes:
+        publish()
+        insert_codes()
     record(actor, "codes.import", study.pk, new=len(new))
     return CodeImport(len(new), len(given) - len(new), set_aside)
 

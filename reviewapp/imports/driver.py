@@ -14,6 +14,9 @@ from reviewapp.files.sources import File, Source, only_file, unpacked
 from reviewapp.files.spool import Spool
 from reviewapp.imports.kinds import Answers, Kind, Summary, is_export
 from reviewapp.references.copies import Copy, read_copy
+from reviewapp.studies.long_writes import (
+    long_write,
+)
 
 # An exported reference is checked whole, and has no rows to map.
 Contents = Iterable[Row] | Copy
@@ -55,6 +58,7 @@ def read_source(
         yield SourceRead(rows, table is not None, caution)
 
 
+@long_write
 def take_in(kind: Kind, contents: Contents, *, dry_run: bool = False) -> Summary:
     if isinstance(contents, Copy):
         return Answers(kind.actor, kind.study, kind.options).store_export(contents, dry_run=dry_run)

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from django.db import transaction
-
 from extraction.schema import Schema
 from reviewapp.access.actors import Actor
 from reviewapp.cohorts.models import Remark
@@ -30,6 +28,10 @@ from reviewapp.reviews.importing import import_verdicts
 from reviewapp.runs.importing import import_values
 from reviewapp.studies.cases import WithoutErased
 from reviewapp.studies.importing import import_reports
+from reviewapp.studies.long_writes import (
+    keep_nothing,
+    long_write,
+)
 from reviewapp.studies.models import Study
 
 
@@ -91,10 +93,10 @@ class Kind(ABC):
         """For a progress bar, where it can be told without reading."""
         return None
 
-    @transaction.atomic
+    @long_write
     def preview(self, rows: Iterable[Row]) -> Summary:
         summary = self.store(rows)
-        transaction.set_rollback(True)
+        keep_nothing()
         return summary
 
 
@@ -111,7 +113,7 @@ class Reports(Kind):
         return len(source.members) if isinstance(source, Folder) else None
 
     def preview(self, rows: Iterable[Row]) -> Summary:
-        return self.store(rows, dry_run=True)  # which keeps no writer waiting
+        return self.store(rows, dry_run=True)
 
     def store(self, rows: Iterable[Row], *, dry_run: bool = False) -> Summary:
         done = import_reports(
@@ -128,7 +130,9 @@ class Reports(Kind):
         return Summary(changes, done.set_aside, {"by_ocr": done.by_ocr}, details=details)
 
 
-class Values(Kind):
+class _OfValues(Kind):
+    """A table of cases' values, long or wide."""
+
     @property
     def columns(self) -> list[Column]:
         return values.value_columns(self.schema)
@@ -139,17 +143,6 @@ class Values(Kind):
     def read(self, source: Source) -> Iterator[Row]:
         return values.read_values(source, self.schema, self.options)
 
-    def store(self, rows: Iterable[Row]) -> Summary:
-        done = import_values(
-            actor=self.actor,
-            study=self.study,
-            name=self.options.name,
-            rows=self.dated(rows),
-            rules_as_published=self.options.as_published,
-        )
-        figures: dict[str, str | int] = {"cases": done.run.cases.count(), "values": done.values}
-        return Summary(done.changes, done.set_aside, figures, done.run.pk)
-
     def dated(self, rows: Iterable[Row]) -> Iterator[Row]:
         return values.with_dates_settled(
             values.WithNumbersSettled(WithoutErased(self.study, rows), self.schema),
@@ -158,7 +151,24 @@ class Values(Kind):
         )
 
 
-class Answers(Values):
+class Values(_OfValues):
+    def preview(self, rows: Iterable[Row]) -> Summary:
+        return self.store(rows, dry_run=True)
+
+    def store(self, rows: Iterable[Row], *, dry_run: bool = False) -> Summary:
+        done = import_values(
+            actor=self.actor,
+            study=self.study,
+            name=self.options.name,
+            rows=self.dated(rows),
+            rules_as_published=self.options.as_published,
+            dry_run=dry_run,
+        )
+        figures: dict[str, str | int] = {"cases": done.cases, "values": done.values}
+        return Summary(done.changes, done.set_aside, figures, done.run.pk)
+
+
+class Answers(_OfValues):
     def store(self, rows: Iterable[Row]) -> Summary:
         done = import_extract(
             actor=self.actor,
@@ -169,7 +179,7 @@ class Answers(Values):
         )
         return _of_reference(done)
 
-    @transaction.atomic
+    @long_write
     def store_export(self, copy: Copy, *, dry_run: bool) -> Summary:
         if self.options.random_sample:
             raise Refused(
@@ -178,12 +188,13 @@ class Answers(Values):
             )
         name = self.options.name
         done = _of_reference(import_copy(actor=self.actor, study=self.study, copy=copy, name=name))
-        transaction.set_rollback(dry_run)
+        if dry_run:
+            keep_nothing()
         withheld = sum("value" in line.withheld for line in copy.lines)
         return replace(done, details=done.details | {"withheld": withheld})
 
 
-class Edits(Values):
+class Edits(_OfValues):
     columns = edits.COLUMNS
 
     def is_table(self, file: File) -> bool:
@@ -303,7 +314,7 @@ def _of_reference(done: ReferenceImport) -> Summary:
     figures: dict[str, str | int] = {
         "reference": reference.name,
         "version": reference.version,
-        "cases": reference.cases.count(),
+        "cases": reference.answers.order_by().values("case").distinct().count(),
         "answers": reference.answers.count(),
         "sha256": reference.digest,
     }

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Q
 
 from reviewapp.files.content import tidy
@@ -12,11 +11,14 @@ from reviewapp.files.rows import Row
 from reviewapp.files.sources import File
 from reviewapp.files.spool import Spool
 from reviewapp.files.tables import open_table
-from reviewapp.imports.driver import SourceRead, WayIn, read_source, take_in
+from reviewapp.imports.driver import Contents, SourceRead, WayIn, read_source, take_in
 from reviewapp.imports.kinds import KINDS, Kind, Options, Summary
 from reviewapp.imports.models import Import
 from reviewapp.jobs.claims import Claim
 from reviewapp.jobs.kinds import JobKind
+from reviewapp.studies.long_writes import (
+    long_write,
+)
 from reviewapp.studies.uploads import keep_upload
 
 Stage = Import.Stage
@@ -69,11 +71,17 @@ def _advance(begun: Import, claim: Claim, kind: Kind, read: SourceRead) -> None:
         summary = take_in(kind, read.contents, dry_run=True)
         claim.release(stage=Stage.PREVIEWED, summary=_as_json(summary, read.caution))
         return
-    with transaction.atomic():
-        claim.release(stage=Stage.DONE, summary=_as_json(take_in(kind, read.contents)), table=None)
+    _store(claim, kind, read.contents)
     begun.upload.pieces.all().delete()
     if begun.spool:
         begun.spool.delete()
+
+
+@long_write
+def _store(claim: Claim, kind: Kind, contents: Contents) -> None:
+    """The release is part of the import's last step, so a lost claim publishes nothing."""
+    claim.update(problem="")  # so that it is not tried again once an erasure has taken its upload
+    claim.release(stage=Stage.DONE, summary=_as_json(take_in(kind, contents)), table=None)
 
 
 def _described(file: File, kind: Kind) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import logging
 
-from django.db import OperationalError, connection, transaction
+from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -16,12 +16,19 @@ from reviewapp.experiments.splits import digest_of
 from reviewapp.privacy import copies, traces
 from reviewapp.privacy.ledger import remember, remembered
 from reviewapp.privacy.results import empty_results
-from reviewapp.references.models import Answer, Reference
+from reviewapp.privacy.rewriting import STILL_OWED, is_rewrite_owed, rewrite_file
+from reviewapp.references.models import Answer, Reference, ReferenceAdoption
 from reviewapp.references.versions import add_version
 from reviewapp.reviews.models import SampledCase
 from reviewapp.studies.cases import fingerprint
+from reviewapp.studies.long_writes import (
+    abandon_all,
+    begin_writing,
+    clear_leftovers,
+    long_write,
+    publish,
+)
 from reviewapp.studies.models import Case, Erasure, Report, Study, Upload
-from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
 logger = logging.getLogger(__name__)
@@ -32,7 +39,7 @@ def erase_case(*, actor: Actor, case: Case) -> None:
     # First, so that an erasure which is cut short is finished at the next start.
     remember({fingerprint(case.study.name, case.identifier), *copies.marks_of_misfiled(case)})
     _erase(actor, case)
-    _clean_up()
+    _clean_up(actor)
 
 
 def erase_by_id(*, actor: Actor, study: Study, identifier: str) -> None:
@@ -40,11 +47,16 @@ def erase_by_id(*, actor: Actor, study: Study, identifier: str) -> None:
     require(actor, Permission.MANAGE, study)
     remarks = Remark.objects.filter(table__study=study).exclude(identifier="")
     if Erasure.objects.filter(fingerprint=fingerprint(study.name, identifier)).exists():
-        _clean_up()
+        _clean_up(actor, may_wait=False)
     elif study.cases.filter(identifier=identifier) or remarks.filter(identifier=identifier):
         erase_case(actor=actor, case=study.cases.get_or_create(identifier=identifier)[0])
     else:
         raise Refused("The study has no case with that id.")
+
+
+def what_was_done() -> str:
+    """What to tell whoever has just erased a case."""
+    return f"The case is erased. {STILL_OWED}" if is_rewrite_owed() else "The case is erased."
 
 
 def erase_again() -> int:
@@ -63,11 +75,12 @@ def erase_again() -> int:
             "An erasure that is owed could not be finished, so nothing else was done. "
             "ChartQuorum itself failed, and its log says where."
         ) from None
-    _clean_up()
+    _clean_up(SYSTEM)
     return erased
 
 
 def _erase_all(owed: set[str]) -> int:
+    abandon_all()
     cases = Case.objects.values_list("pk", "study__name", "identifier")
     found = [pk for pk, study, case_id in cases if fingerprint(study, case_id) in owed]
     for case in Case.objects.filter(pk__in=found):
@@ -85,12 +98,17 @@ def _erase_all(owed: set[str]) -> int:
     return len(found)
 
 
-@transaction.atomic
+@long_write
 def _erase(actor: Actor, case: Case) -> None:
     study = case.study
-    lock(study)
+    begin_writing(study)
     if not study.cases.filter(pk=case.pk).exists():
         return
+    answers = Answer.objects.filter(case=case)
+    successors = _successors(study, answers)
+    misfiled = [Erasure(fingerprint=mark) for mark in copies.marks_of_misfiled(case)]
+    elsewhere = list(case.copies_elsewhere.values_list("pk", flat=True))
+    publish(*successors.values())
     traces.from_made_variables(case)
     analyses = empty_results(case, traces.from_filters(case))
     traces.from_status_codes(case)  # while the remarks still say which files had the case
@@ -98,10 +116,9 @@ def _erase(actor: Actor, case: Case) -> None:
     traces.from_strata(case)
     traces.from_rewrites(case)
     erase_from_versions(case)
-    references = _from_references(study, Answer.objects.filter(case=case))
-    misfiled = (Erasure(fingerprint=mark) for mark in copies.marks_of_misfiled(case))
+    references = _from_references(study, answers, successors)
     Erasure.objects.bulk_create(misfiled, ignore_conflicts=True)
-    _erase_reports(case.copies_elsewhere)
+    _erase_reports(Report.objects.filter(pk__in=elsewhere))
     _from_the_rest(case)
     mark = fingerprint(study.name, case.identifier)
     Erasure.objects.update_or_create(fingerprint=mark, defaults={"case_id": case.pk})
@@ -122,7 +139,7 @@ def _erase_reports(reports: QuerySet[Report]) -> None:
         erase_from_versions(case)
         sampled = SampledCase.objects.filter(run_case__in=readings.filter(case=case))
         reviewed = Answer.objects.filter(case=case, reference__round__in=sampled.values("round"))
-        _from_references(case.study, reviewed)
+        _from_references(case.study, reviewed, _successors(case.study, reviewed))
         sampled.delete()
         case.allotments.all().delete()  # each check holds the value that it showed
         case.study.embeddings.all().delete()
@@ -132,23 +149,34 @@ def _erase_reports(reports: QuerySet[Report]) -> None:
     Report.objects.filter(pk__in=erased).delete()
 
 
-def _from_references(study: Study, erased: QuerySet[Answer]) -> int:
+def _successors(study: Study, erased: QuerySet[Answer]) -> dict[int, Reference]:
+    """A version without those answers for each set that needs one, by the version it follows."""
+    holding = study.references.filter(pk__in=erased.values("reference"))
+    successors = {}
+    for name in sorted({version.name for version in holding}):
+        latest = study.references.filter(name=name).latest("version")
+        if not (latest.withdrawn_at or latest in holding):
+            continue
+        if answers := list(latest.answers.exclude(pk__in=erased.values("pk"))):
+            source = ("kind", "schema_version", "round", "is_copy", "drawn_up_to", "origin")
+            kept = {key: getattr(latest, key) for key in ("study", "name", *source)}
+            successors[latest.pk] = add_version(Reference(**kept), answers)
+    return successors
+
+
+def _from_references(
+    study: Study, erased: QuerySet[Answer], successors: dict[int, Reference]
+) -> int:
     """Versions that held them are withdrawn. Each set, and its benchmarks, go on in the latest."""
     references = study.references
     holding = list(references.filter(pk__in=erased.values("reference")))
     erased.delete()
     standing = references.filter(pk__in=[version.pk for version in holding], withdrawn_at=None)
     standing.update(withdrawn_at=timezone.now())
-    for name in sorted({version.name for version in holding}):
+    for earlier, successor in successors.items():
+        ReferenceAdoption.objects.filter(reference=earlier).update(reference=successor)
+    for name in {version.name for version in holding}:
         latest = references.filter(name=name).latest("version")
-        if latest.withdrawn_at and (answers := list(latest.answers.select_related("case"))):
-            for answer in answers:
-                answer.pk = None
-            source = ("kind", "schema_version", "round", "is_copy", "drawn_up_to", "origin")
-            kept = ("study", "name", *source)
-            adoptions = latest.adoptions.all()
-            latest = add_version(Reference(**{key: getattr(latest, key) for key in kept}), answers)
-            adoptions.update(reference=latest)
         benchmarks = study.benchmarks.filter(reference__name=name)
         benchmarks.exclude(reference__withdrawn_at=None).update(reference=latest)
     return len(holding)
@@ -167,23 +195,12 @@ def _from_the_rest(case: Case) -> None:
     study.embeddings.all().delete()
 
 
-def _clean_up() -> None:
+def _clean_up(actor: Actor, *, may_wait: bool = True) -> None:
     try:
-        _rewrite_file()
+        clear_leftovers()  # of the long writes that it overtook
+        rewrite_file(actor, may_wait=may_wait)
     except OperationalError as error:
         raise Refused(
             f"The case is erased, but pieces of it may remain in the database's file: {error}. "
             "Whoever runs this server can remove them by giving its id to 'chartquorum erase'."
         ) from None
-
-
-def _rewrite_file() -> None:
-    """SQLite zeroes a deleted row, but not the copies that it left when it moved the row before."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM")
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the journal still holds the old pages
-        is_busy, _, _ = cursor.fetchone()
-    if is_busy:
-        raise OperationalError("another program is still reading it")

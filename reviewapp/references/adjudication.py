@@ -53,7 +53,7 @@ def exclude(*, actor: Actor, item: Item, reason: str, revision: int) -> Adjudica
 def _begin(actor: Actor, item: Item) -> Standing:
     round_ = Round.objects.get(cases=item.case_id)
     require(actor, Permission.MANAGE, round_.study)
-    lock(round_.study)
+    lock(round_.study, overtakes=False)
     items = items_of(actor=actor, round_=round_).filter(can_be_settled(), pk=item.pk)
     if disputes := standings_of(items):
         return disputes[0]

@@ -3,7 +3,6 @@
 import zipfile
 from dataclasses import dataclass
 
-from django.db import transaction
 from pydantic import ValidationError
 
 from reviewapp.access.actors import Actor
@@ -19,11 +18,16 @@ from reviewapp.references.digest import digest_of, sha256
 from reviewapp.references.extracts import ReferenceImport
 from reviewapp.references.manifest import Format, Line, Manifest
 from reviewapp.references.models import Answer, Reference
-from reviewapp.references.versions import name_set, store
+from reviewapp.references.versions import in_order, name_set, store
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.studies.cases import ensure_cases
+from reviewapp.studies.long_writes import (
+    begin_writing,
+    long_write,
+    publish,
+)
 from reviewapp.studies.models import Study
-from reviewapp.studies.operations import check_schema, lock
+from reviewapp.studies.operations import check_schema
 
 NOT_AN_EXPORT = "That zip is not a reference as ChartQuorum exports it, or it is damaged."
 CHANGED = "That export has been changed since it was made. Ask for the original."
@@ -57,11 +61,11 @@ def read_copy(file: File) -> Copy:
     return copy
 
 
-@transaction.atomic
+@long_write
 def import_copy(*, actor: Actor, study: Study, copy: Copy, name: str = "") -> ReferenceImport:
     """It keeps its version and hash, and its name unless another is given."""
     require_off_panel(actor, Permission.MANAGE, study)
-    lock(study)
+    shadow = begin_writing(study)
     said = copy.manifest
     same = study.references.filter(digest=said.sha256)
     if name:
@@ -72,12 +76,13 @@ def import_copy(*, actor: Actor, study: Study, copy: Copy, name: str = "") -> Re
         name = free_name(f"{name or said.name}, with more text", among=study.references.all())
     # A schema that the study has not published gets no number, so new runs do not use it.
     schemas = study.schema_versions.filter(source=copy.schema_source)
+    version = schemas.first() or shadow.schema_versions.create(source=copy.schema_source)
     reference = Reference(
         study=study,
         version=said.version,
         digest=said.sha256,
         kind=said.kind,
-        schema_version=schemas.first() or study.schema_versions.create(source=copy.schema_source),
+        schema_version=version,
         is_copy=True,
         origin=said.origin.model_dump(mode="json"),
     )
@@ -89,8 +94,8 @@ def import_copy(*, actor: Actor, study: Study, copy: Copy, name: str = "") -> Re
     ids = [line.case_id or key.get(line.pseudonym, line.pseudonym) for line in copy.lines]
     cases, answers = ensure_cases(study, ids), list(map(_answer, copy.lines))
     for answer, case_id in zip(answers, ids, strict=True):
-        answer.case = cases[case_id]
-    store(reference, answers)
+        answer.case_id = cases[case_id]
+    publish(version, store(reference, in_order(version.schema, answers, cases)))
     record(actor, "reference.import", study.pk, reference=reference.pk, digest=reference.digest)
     return ReferenceImport(reference, True, [], Changes(len(answers), 0, 0))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, partial
 
-from django.db import transaction
+from django.db.models import Max
 
 from extraction.parsing import parse_value
 from extraction.parsing.names import find_field
@@ -15,12 +15,16 @@ from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.files.rows import Changes, Row, RowProblem, SetAside, nothing_usable, read_each
 from reviewapp.references.models import Answer, Reference
-from reviewapp.references.versions import add_version, holds, name_set
+from reviewapp.references.versions import add_version, holds, in_order, name_set
 from reviewapp.reviews.answers import MAX_ANSWER_LENGTH, form_of
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.studies.cases import check_identifier, ensure_cases
+from reviewapp.studies.long_writes import (
+    begin_writing,
+    long_write,
+    publish,
+)
 from reviewapp.studies.models import Study
-from reviewapp.studies.operations import lock
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class ReferenceImport:
     changes: Changes
 
 
-@transaction.atomic
+@long_write
 def import_extract(
     *, actor: Actor, study: Study, name: str, rows: Iterable[Row], random_sample: bool = False
 ) -> ReferenceImport:
@@ -40,7 +44,7 @@ def import_extract(
     With `random_sample`, the actor vouches that chance alone picked its cases from the study's.
     """
     require_off_panel(actor, Permission.MANAGE, study)
-    lock(study)
+    begin_writing(study)
     reference = Reference(
         study=study, kind=Reference.Kind.EXTRACT, schema_version=study.schema_version
     )
@@ -49,7 +53,7 @@ def import_extract(
     values, set_aside = _read(rows, schema)
     cases = ensure_cases(study, (case_id for case_id, _ in values))
     answers = [
-        Answer(case=cases[case_id], field=key, value=value, status=Answer.Status.GIVEN)
+        Answer(case_id=cases[case_id], field=key, value=value, status=Answer.Status.GIVEN)
         for (case_id, key), value in values.items()
     ]
     stored = latest.answers.values_list("case__identifier", "field", "value") if latest else ()
@@ -63,7 +67,7 @@ def import_extract(
         and all(field in schema.fields for field in latest.fields)
     ):
         return ReferenceImport(latest, False, set_aside, changes)
-    add_version(reference, answers)
+    publish(add_version(reference, in_order(schema, answers, cases)))
     record(actor, "reference.import", study.pk, reference=reference.pk, digest=reference.digest)
     return ReferenceImport(reference, True, set_aside, changes)
 
@@ -96,7 +100,7 @@ def _drawn_up_to(study: Study, cases: set[int], latest: Reference | None) -> int
         had_others = study.cases.filter(pk__lte=latest.drawn_up_to).count() > len(before)
         if had_others and cases <= before:
             return latest.drawn_up_to
-    return study.cases.latest("pk").pk
+    return max(*cases, study.cases.aggregate(last=Max("pk", default=0))["last"])
 
 
 def _read(rows: Iterable[Row], schema: Schema) -> tuple[dict[tuple[str, str], str], list[SetAside]]:

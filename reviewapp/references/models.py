@@ -6,7 +6,7 @@ from reviewapp.names import NAME_LENGTH
 from reviewapp.reviews.judgements import counted_items, is_decided, judgements_of
 from reviewapp.reviews.models import Item, Round
 from reviewapp.runs.models import Adoption, Run
-from reviewapp.studies.models import Case, SchemaVersion, Study
+from reviewapp.studies.models import Case, SchemaVersion, Study, WithoutShadows
 
 
 class Adjudication(models.Model):
@@ -56,6 +56,8 @@ class Reference(models.Model):
     # A case of it was erased then, so what is left no longer gives its hash.
     withdrawn_at = models.DateTimeField(null=True)
     frozen_at = models.DateTimeField(auto_now_add=True)
+
+    objects = WithoutShadows["Reference"]()
 
     class Meta:
         ordering = ["name", "-version"]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from extraction.values import State
@@ -15,10 +14,14 @@ from reviewapp.errors import Refused
 from reviewapp.references.manifest import Origin
 from reviewapp.references.models import Answer, Reference
 from reviewapp.references.standings import count_standings, is_disputed, items_of
-from reviewapp.references.versions import add_version_in_order, name_set
+from reviewapp.references.versions import add_version, name_set
 from reviewapp.reviews.judgements import judgements_of
 from reviewapp.reviews.models import Item, Round
-from reviewapp.studies.operations import lock
+from reviewapp.studies.long_writes import (
+    begin_writing,
+    long_write,
+    publish,
+)
 from reviewapp.studies.permissions import require
 
 
@@ -69,14 +72,14 @@ def draft_reference(*, actor: Actor, round_: Round) -> Draft:
     )
 
 
-@transaction.atomic
+@long_write
 def freeze_reference(*, actor: Actor, round_: Round, name: str = "") -> Reference:
     """The round's reference. If its answers have not changed, that is the one already frozen.
 
     It enters the dataset. The first version names the set, after the round unless `name` is given.
     """
     require(actor, Permission.MANAGE, round_.study)
-    lock(round_.study)
+    begin_writing(round_.study)
     draft = draft_reference(actor=actor, round_=round_)
     if unsettled := draft.counts[Answer.Status.UNSETTLED]:
         raise Refused(
@@ -96,8 +99,7 @@ def freeze_reference(*, actor: Actor, round_: Round, name: str = "") -> Referenc
         raise Refused(f"The reference of “{round_}” is named “{named}”, and keeps that name.")
     if draft.is_frozen:
         return draft.versions[0]
-    keys = draft.items.order_by().values_list("value__field", flat=True).distinct()
-    add_version_in_order(reference, draft.answers, set(keys))
+    publish(add_version(reference, list(draft.answers)))
     reference.adoptions.create(field_keys=reference.field_keys, is_automatic=True)
     record(
         actor, "reference.freeze", round_.study_id, reference=reference.pk, digest=reference.digest

@@ -72,7 +72,7 @@ def decide_texts(
 ) -> None:
     """By their keys. A decision holds in every version of the set that has the same text."""
     require_off_panel(actor, Permission.MANAGE, reference.study)
-    lock(reference.study)
+    lock(reference.study, overtakes=False)
     texts = {text.key: text for text in free_texts(actor=actor, reference=reference)}
     if unknown := [key for key in [*release, *withhold] if key not in texts]:
         raise Refused(f"“{reference}” has no free text with the key {unknown[0][:40]}.")

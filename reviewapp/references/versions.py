@@ -1,18 +1,22 @@
 """Adding a version to a named set. Freezing and both imports end here."""
 
 import secrets
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 
 from django.db.models import QuerySet
 
 from extraction.fields import Field, FieldType
+from extraction.schema import Schema
 from extraction.values import NOT_INFERRED
 from reviewapp.errors import Refused
 from reviewapp.names import new_name
 from reviewapp.references.digest import TEXT_COLUMNS, digest_of
 from reviewapp.references.models import Answer, Reference
-from reviewapp.reviews.bulk import batches
+from reviewapp.studies.long_writes import (
+    create_in_batches,
+    shadow_of,
+)
 
 # What two versions are compared on.
 CONTENT = ("whole_value", "status", "whole_reviewed_value", "agree", "disagree", "missing")
@@ -41,49 +45,35 @@ def holds(reference: Reference, answers: Sequence[Answer]) -> bool:
 
 
 def add_version(reference: Reference, answers: Sequence[Answer]) -> Reference:
-    """Number, hash and store it. Call with the study locked."""
-    keys = {answer.field for answer in answers}
-    return add_version_in_order(reference, _in_order(reference, answers), keys)
-
-
-def add_version_in_order(
-    reference: Reference, answers: Iterable[Answer], keys: Collection[str]
-) -> Reference:
-    """For answers that come by case id and field. Only a batch of them is held at a time."""
+    """Number, hash and store it. The answers come by case id, and then in the schema's order."""
     earlier = list(reference.study.references.filter(name=reference.name))
     reference.version = max((version.version for version in earlier), default=0) + 1
-    disguised = _disguised(answers, reference, Answer.objects.filter(reference__in=earlier))
-    stored = _stored(reference, disguised, keys)
-    reference.digest = digest_of(reference.kind, reference.schema_version.source, stored)
-    reference.save(update_fields=["digest"])
-    return reference
+    _disguise(answers, reference, Answer.objects.filter(reference__in=earlier))
+    reference.digest = digest_of(reference.kind, reference.schema_version.source, answers)
+    return store(reference, answers)
 
 
 def store(reference: Reference, answers: Sequence[Answer]) -> Reference:
-    list(_stored(reference, _in_order(reference, answers), {answer.field for answer in answers}))
+    """In a long write it is then hidden, until it is published."""
+    keys = {answer.field for answer in answers}
+    reference.field_keys = [key for key in reference.schema_version.schema.by_key if key in keys]
+    reference.study = shadow_of(reference.study)
+    reference.save()
+    for answer in answers:
+        answer.reference_id = reference.pk
+    create_in_batches(Answer, answers)
     return reference
 
 
-def _in_order(reference: Reference, answers: Iterable[Answer]) -> list[Answer]:
-    place = {key: number for number, key in enumerate(reference.schema_version.schema.by_key)}
-    return sorted(answers, key=lambda answer: (answer.case.identifier, place[answer.field]))
+def in_order(schema: Schema, answers: Iterable[Answer], cases: Mapping[str, int]) -> list[Answer]:
+    """`cases` gives their primary keys by id."""
+    ids = {pk: case_id for case_id, pk in cases.items()}
+    place = {key: number for number, key in enumerate(schema.by_key)}
+    return sorted(answers, key=lambda answer: (ids[answer.case_id], place[answer.field]))
 
 
-def _stored(
-    reference: Reference, answers: Iterable[Answer], keys: Collection[str]
-) -> Iterator[Answer]:
-    reference.field_keys = [key for key in reference.schema_version.schema.by_key if key in keys]
-    reference.save()
-    for batch in batches(answers):
-        for answer in batch:
-            answer.reference = reference
-        yield from Answer.objects.bulk_create(batch)
-
-
-def _disguised(
-    answers: Iterable[Answer], reference: Reference, earlier: QuerySet[Answer]
-) -> Iterator[Answer]:
-    """With pseudonyms and salts. What is unchanged keeps its own, so equal versions hash alike."""
+def _disguise(answers: Iterable[Answer], reference: Reference, earlier: QuerySet[Answer]) -> None:
+    """Give pseudonyms and salts. What is unchanged keeps its own, so equal versions hash alike."""
     pseudonyms = dict(earlier.order_by().values_list("case", "pseudonym").distinct())
     salts = {
         (answer.case_id, answer.field, column, getattr(answer, column)): salt
@@ -101,7 +91,6 @@ def _disguised(
             for column in TEXT_COLUMNS
             if _is_free(fields[answer.field], answer, getattr(answer, column))
         }
-        yield answer
 
 
 def _is_free(field: Field, answer: Answer, text: str) -> bool:

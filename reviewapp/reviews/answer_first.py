@@ -6,8 +6,10 @@ from django.db.models.functions import Coalesce
 
 from extraction.fields import FieldType
 from extraction.values import State
-from reviewapp.reviews.bulk import batches
 from reviewapp.reviews.models import Item, Round
+from reviewapp.studies.long_writes import (
+    in_batches,
+)
 
 USUAL_SHARE = 0.1
 
@@ -23,8 +25,11 @@ def choose(round_: Round, *, seed: int) -> None:
         .alias(state=Coalesce("correction__state", "value__state"))
         .exclude(state=State.UNREADABLE)
     )
-    eligible.update(answer_first_eligible=True)
     pks = list(eligible.order_by("pk").values_list("pk", flat=True))
     count = round(round_.answer_first_share * len(pks))
-    for drawn in batches(random.Random(f"{seed}/answer first").sample(pks, count)):
-        Item.objects.filter(pk__in=drawn).update(answer_first=True)
+    _mark(pks, answer_first_eligible=True)
+    _mark(sorted(random.Random(f"{seed}/answer first").sample(pks, count)), answer_first=True)
+
+
+def _mark(items: list[int], **marks: bool) -> None:
+    in_batches(items, lambda batch: Item.objects.filter(pk__in=batch).update(**marks))

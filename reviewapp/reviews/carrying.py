@@ -10,7 +10,7 @@ from django.db.models import F, QuerySet
 from extraction.schema import Schema
 from extraction.schema.lineage import Counterpart, counterparts, definition_of
 from extraction.values import Content, State, load, load_answer
-from reviewapp.reviews.bulk import batches
+from reviewapp.bulk import batches
 from reviewapp.reviews.judgements import Judgement, Status, judgements_of
 from reviewapp.reviews.models import Item, Outcome, SampledCase
 from reviewapp.runs.models import Run, RunCase, Value

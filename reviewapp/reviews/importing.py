@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -17,10 +16,17 @@ from reviewapp.names import NAME_LENGTH, new_name
 from reviewapp.reviews.items import create_items
 from reviewapp.reviews.models import Assignment, Item, Round, SampledCase, Verdict
 from reviewapp.reviews.tallies import tally
-from reviewapp.runs.importing import create_imported_run, note_value, require_same, store_written
+from reviewapp.runs.adoption import adopt_if_due
+from reviewapp.runs.importing import imported_run, note_value, require_same, store_written
 from reviewapp.runs.models import Run
+from reviewapp.studies.long_writes import (
+    begin_writing,
+    create_in_batches,
+    in_batches,
+    long_write,
+    publish,
+)
 from reviewapp.studies.models import Study
-from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
 _WORDS = {
@@ -61,10 +67,10 @@ class _Collected:
             raise RowProblem(f"an earlier row has another verdict of {name} on this value")
 
 
-@transaction.atomic
+@long_write
 def import_verdicts(*, actor: Actor, study: Study, name: str, rows: Iterable[Row]) -> VerdictImport:
     require(actor, Permission.MANAGE, study)
-    lock(study)
+    shadow = begin_writing(study)
     collected = _Collected(study.schema_version.schema)
     _, set_aside = read_each(rows, collected.add)
     if not collected.verdicts:
@@ -86,11 +92,15 @@ def import_verdicts(*, actor: Actor, study: Study, name: str, rows: Iterable[Row
 
     name = new_name(name, among=study.rounds.all())
     # No rules are applied: the verdicts are on the values as the reviewers saw them.
-    run = create_imported_run(study, f"Values of {name}"[:NAME_LENGTH], collected.written)
-    store_written(run, collected.written)
-    round_ = study.rounds.create(name=name, run=run, closed_at=timezone.now())
+    run = imported_run(study, f"Values of {name}"[:NAME_LENGTH], collected.written)
+    run.save()
+    store_written(study, run, collected.written)
+    round_ = shadow.rounds.create(name=name, run=run)
     verdicts = _store(round_, collected)
     tally(round_)
+    round_.closed_at = timezone.now()
+    publish(run, round_)
+    adopt_if_due(run)
 
     blank = sum(verdict.agrees is None for verdict in verdicts)
     record(actor, "verdicts.import", study.pk, round=round_.pk, verdicts=len(verdicts))
@@ -113,24 +123,24 @@ def _store(round_: Round, collected: _Collected) -> list[Verdict]:
         run_case.case.identifier: SampledCase(round=round_, run_case=run_case)
         for run_case in round_.run.cases.select_related("case").order_by("pk")
     }
-    SampledCase.objects.bulk_create(cases.values())
+    in_batches(cases.values(), SampledCase.objects.bulk_create)
     create_items(round_)
     items = defaultdict(list)
     stored = Item.objects.filter(case__round=round_).order_by("pk")
     for item, case, key in stored.values_list("pk", "case", "value__field"):
         items[case].append((item, key))
-    verdicts = []
+    verdicts, now = [], timezone.now()
     for reviewer, given in collected.verdicts.items():
         seat = round_.seats.create(name=reviewer)
-        assignments = Assignment.objects.bulk_create(
-            Assignment(
-                seat=seat, case=cases[case_id], position=place, submitted_at=round_.closed_at
-            )
+        assignments = [
+            Assignment(seat=seat, case=cases[case_id], position=place, submitted_at=now)
             for place, case_id in enumerate(given, start=1)
-        )
+        ]
+        in_batches(assignments, Assignment.objects.bulk_create)
         verdicts += [
             Verdict(assignment=assignment, item_id=item, agrees=by_field.get(key))
             for assignment, by_field in zip(assignments, given.values(), strict=True)
             for item, key in items[assignment.case_id]
         ]
-    return Verdict.objects.bulk_create(verdicts)
+    create_in_batches(Verdict, verdicts)
+    return verdicts

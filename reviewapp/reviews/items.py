@@ -2,12 +2,16 @@
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
-from reviewapp.reviews.bulk import batches, insert_for_each
+from reviewapp.bulk import insert_for_each
 from reviewapp.reviews.carrying import Carried, to_carry
 from reviewapp.reviews.models import Item, Method, Outcome, Round
 from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.models import Run, Value
 from reviewapp.runs.values import current_flags, values_under
+from reviewapp.studies.long_writes import (
+    create_in_batches,
+    in_batches,
+)
 
 
 def values_to_judge(run: Run, sampling: Sampling | None) -> QuerySet[Value]:
@@ -24,23 +28,23 @@ def values_to_judge(run: Run, sampling: Sampling | None) -> QuerySet[Value]:
 def carry_items(round_: Round, sampling: Sampling, *, panel: int) -> None:
     cases = dict(round_.cases.values_list("run_case", "pk"))
     values = values_to_judge(round_.run, sampling)
-    for batch in batches(to_carry(round_.run, cases, values, panel=panel)):
-        Item.objects.bulk_create(_carried_item(cases[one.run_case], one) for one in batch)
+    carried = to_carry(round_.run, cases, values, panel=panel)
+    create_in_batches(Item, (_carried_item(cases[one.run_case], one) for one in carried))
 
 
 def create_items(round_: Round, sampling: Sampling | None = None) -> None:
     """For all the values that were not carried."""
-    items = Item.objects.filter(case__round=round_)
-    values = values_to_judge(round_.run, sampling).filter(
-        ~Exists(items.filter(value=OuterRef("pk"))), run_case__in=round_.cases.values("run_case")
-    )
-    insert_for_each(
-        values.order_by("run_case__case__identifier", "pk"),
-        Item,
-        case=Subquery(round_.cases.filter(run_case=OuterRef("run_case")).values("pk")),
-        value=F("pk"),
-        correction=F("rule__pk"),
-    )
+    case = round_.cases.filter(run_case=OuterRef("run_case")).values("pk")
+    values = values_to_judge(round_.run, sampling).annotate(sampled=Subquery(case))
+    carried = Item.objects.filter(case=OuterRef("sampled"), value=OuterRef("pk"))
+    asked = values.filter(~Exists(carried)).order_by("run_case__case__identifier", "pk")
+
+    def create(run_cases: list[int]) -> None:
+        theirs = asked.filter(run_case__in=run_cases)
+        insert_for_each(theirs, Item, case=F("sampled"), value=F("pk"), correction=F("rule__pk"))
+
+    in_order = round_.cases.order_by("run_case__case__identifier")
+    in_batches(in_order.values_list("run_case", flat=True), create)
 
 
 def _carried_item(case: int, carried: Carried) -> Item:

@@ -18,7 +18,7 @@ from extraction.fields import Field
 from extraction.schema import Schema
 from extraction.schema.lineage import counterparts
 from extraction.values import Content, load, load_answer
-from reviewapp.reviews.bulk import batches
+from reviewapp.bulk import batches
 from reviewapp.reviews.models import Item, Outcome, Round, Verdict
 from reviewapp.studies.models import SchemaVersion
 

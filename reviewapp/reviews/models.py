@@ -5,7 +5,7 @@ from extraction.fields import Field
 from extraction.values import State, load_answer
 from reviewapp.names import NAME_LENGTH
 from reviewapp.runs.models import Correction, Run, RunCase, StoredValue, Value
-from reviewapp.studies.models import Study
+from reviewapp.studies.models import Study, WithoutShadows
 
 
 class Method(models.TextChoices):
@@ -42,6 +42,8 @@ class Round(models.Model):
     is_practice = models.BooleanField(default=False)
     opened_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True)
+
+    objects = WithoutShadows["Round"]()
 
     class Meta:
         ordering = ["-pk"]

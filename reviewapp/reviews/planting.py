@@ -22,8 +22,11 @@ from extraction.values import (
     State,
     load,
 )
-from reviewapp.reviews.bulk import batches
+from reviewapp.bulk import batches
 from reviewapp.reviews.models import Plant, Round, Seat, Verdict
+from reviewapp.studies.long_writes import (
+    create_in_batches,
+)
 
 USUAL_SHARE, MOST = 0.03, 0.2
 # Enough to name a reviewer who catches none, in a round of few fields. At most one in ten.
@@ -61,7 +64,7 @@ def plant_among(seat: Seat, verdicts: QuerySet[Verdict], chance: random.Random) 
     pks = [pk for pk, text, detail in details.iterator() if not _restates(detail, text)]
     for chosen in batches(chance.sample(pks, min(count, len(pks)))):
         rows = Verdict.objects.filter(pk__in=chosen).order_by("pk")
-        Plant.objects.bulk_create(
+        plants = (
             Plant(
                 assignment_id=assignment,
                 item_id=item,
@@ -71,6 +74,7 @@ def plant_among(seat: Seat, verdicts: QuerySet[Verdict], chance: random.Random) 
                 "assignment", "item", "item__value__field", "item__value__text"
             )
         )
+        create_in_batches(Plant, plants)
 
 
 def mistaken(field: Field, real: Content, chance: random.Random) -> Content:

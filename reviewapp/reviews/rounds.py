@@ -11,10 +11,10 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.models import User
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
+from reviewapp.bulk import insert_for_each
 from reviewapp.errors import Refused
 from reviewapp.names import new_name
 from reviewapp.reviews import answer_first, planting
-from reviewapp.reviews.bulk import insert_for_each
 from reviewapp.reviews.dealing import deal_cases
 from reviewapp.reviews.items import carry_items, create_items
 from reviewapp.reviews.models import (
@@ -31,13 +31,19 @@ from reviewapp.reviews.sampling import Sample, Sampling, draw
 from reviewapp.reviews.tallies import tally
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run
-from reviewapp.studies.operations import lock
+from reviewapp.studies.long_writes import (
+    begin_writing,
+    create_in_batches,
+    in_batches,
+    long_write,
+    publish,
+)
 from reviewapp.studies.permissions import require, reviewers_of
 
 USUAL_PANEL = 3
 
 
-@transaction.atomic
+@long_write
 def open_round(
     *,
     actor: Actor,
@@ -57,7 +63,7 @@ def open_round(
     """
     study = run.study
     require_off_panel(actor, Permission.MANAGE, study)
-    lock(study)
+    shadow = begin_writing(study)
     run.refresh_from_db()
     if not panel or len(set(panel) & set(reviewers_of(study))) != len(panel):
         raise Refused("A panel is one or more different people who are reviewers in this study.")
@@ -71,7 +77,7 @@ def open_round(
     if previewed and previewed != sample.frame.digest:
         raise Refused("The cases to draw from have changed. Check the new preview, then open it.")
 
-    round_ = study.rounds.create(
+    round_ = shadow.rounds.create(
         name=new_name(name, among=study.rounds.all()),
         run=run,
         # The sampled cases record a chosen list, without a second copy of their ids.
@@ -91,6 +97,7 @@ def open_round(
         _seat(round_, reviewer, round_.cases.all())
     if round_.certifies:
         deal_cases(round_)
+    publish(round_)
     record(actor, "round.open", study.pk, round=round_.pk, cases=len(sample.drawn))
     return round_
 
@@ -145,14 +152,14 @@ def close_round(*, actor: Actor, round_: Round) -> None:
 def _store_cases(round_: Round, sample: Sample, seed: int) -> None:
     rows = sample.drawn[["run_case", "stratum", "probability"]].to_numpy()
     cases = [
-        SampledCase(round=round_, run_case_id=pk, stratum=stratum, probability=chance)
+        SampledCase(round=round_, run_case_id=int(pk), stratum=stratum, probability=chance)
         for pk, stratum, chance in rows
     ]
     if round_.certifies:
         in_order = random.Random(f"{seed}/order").sample(cases, len(cases))
         for position, case in enumerate(in_order, start=1):
             case.position = position
-    SampledCase.objects.bulk_create(cases)
+    create_in_batches(SampledCase, cases)
 
 
 def _seat(
@@ -168,11 +175,14 @@ def _seat(
         cases.filter(pk__in=asked.values("case")).order_by("pk").values_list("pk", flat=True)
     )
     # An order of their own, so that tiredness does not fall on the same cases for all.
-    Assignment.objects.bulk_create(
-        Assignment(seat=seat, case_id=case, position=position)
-        for position, case in enumerate(chance.sample(pks, len(pks)), start=1)
-    )
-    theirs = asked.filter(case__assignments__seat=seat).order_by("case__assignments__pk", "pk")
-    insert_for_each(theirs, Verdict, assignment=F("case__assignments"), item=F("pk"))
+    places = enumerate(chance.sample(pks, len(pks)), start=1)
+    assignments = (Assignment(seat=seat, case_id=case, position=place) for place, case in places)
+    in_batches(create_in_batches(Assignment, assignments), _ask_for_verdicts)
     planting.plant_among(seat, Verdict.objects.filter(assignment__seat=seat), chance)
     return seat
+
+
+def _ask_for_verdicts(assignments: list[int]) -> None:
+    asked = Item.objects.filter(case__assignments__in=assignments, carried_from=None)
+    in_order = asked.order_by("case__assignments__pk", "pk")
+    insert_for_each(in_order, Verdict, assignment=F("case__assignments"), item=F("pk"))

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
-from django.db import transaction
 from django.utils import timezone
 
 from extraction.fields import Field
@@ -20,27 +18,35 @@ from reviewapp.files.rows import Changes, Row, RowProblem, SetAside, nothing_usa
 from reviewapp.names import new_name
 from reviewapp.runs.adoption import adopt_if_due
 from reviewapp.runs.models import Run, RunCase, Value
+from reviewapp.runs.readings import store_readings
 from reviewapp.runs.results import store_values
 from reviewapp.runs.rules import adopt_rules
+from reviewapp.runs.selection import Selection, selected_reports
 from reviewapp.studies.cases import check_identifier, ensure_cases
-from reviewapp.studies.models import Report, Study
-from reviewapp.studies.operations import lock
+from reviewapp.studies.long_writes import (
+    begin_writing,
+    in_batches,
+    long_write,
+    publish,
+    shadow_of,
+)
+from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import require
 
 # What was written, by case id and then by field key.
 Written = Mapping[str, Mapping[str, str]]
-CASES_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
 class ValueImport:
-    run: Run
+    run: Run  # which a dry run has not saved
+    cases: int
     values: int
     set_aside: list[SetAside]
     changes: Changes
 
 
-@transaction.atomic
+@long_write
 def import_values(
     *,
     actor: Actor,
@@ -48,9 +54,11 @@ def import_values(
     name: str,
     rows: Iterable[Row],
     rules_as_published: bool = False,
+    dry_run: bool = False,
 ) -> ValueImport:
     require(actor, Permission.MANAGE, study)
-    lock(study)
+    if not dry_run:
+        begin_writing(study)
     schema = study.schema_version.schema
     written: dict[str, dict[str, str]] = {}
     _, set_aside = read_each(rows, lambda row: note_value(written, schema, row))
@@ -58,12 +66,16 @@ def import_values(
         raise nothing_usable(set_aside)
     count = sum(map(len, written.values()))
     if earlier := _earlier_import(study, name, written, rules_as_published):
-        return ValueImport(earlier, count, set_aside, Changes(0, count, 0))
-    run = create_imported_run(study, name, written)
-    adopt_rules(run, run.schema_version, as_published=rules_as_published)
-    store_written(run, written)
-    record(actor, "values.import", study.pk, run=run.pk, values=count)
-    return ValueImport(run, count, set_aside, Changes(count, 0, 0))
+        return ValueImport(earlier, len(written), count, set_aside, Changes(0, count, 0))
+    run = imported_run(study, name, written)
+    if not dry_run:
+        run.save()
+        adopt_rules(run, run.schema_version, as_published=rules_as_published)
+        store_written(study, run, written)
+        publish(run)
+        adopt_if_due(run)
+        record(actor, "values.import", study.pk, run=run.pk, values=count)
+    return ValueImport(run, len(written), count, set_aside, Changes(count, 0, 0))
 
 
 def _earlier_import(study: Study, name: str, written: Written, as_published: bool) -> Run | None:
@@ -107,42 +119,26 @@ def note_value(written: dict[str, dict[str, str]], schema: Schema, row: Row) -> 
     return field
 
 
-def create_imported_run(study: Study, name: str, written: Written) -> Run:
+def imported_run(study: Study, name: str, written: Written) -> Run:
+    """It is not saved yet."""
     version = study.schema_version
     given = {key for values in written.values() for key in values}
-    run = study.runs.create(
+    return Run(
+        study=shadow_of(study),
         name=new_name(name, among=study.runs.all()),
         schema_version=version,
         source=Run.Source.IMPORT,
         field_keys=[key for key in version.schema.by_key if key in given],
     )
-    adopt_if_due(run)
-    return run
 
 
-def store_written(run: Run, written: Written) -> None:
-    cases = ensure_cases(run.study, written)
-    run_cases = RunCase.objects.bulk_create(
-        RunCase(
-            run=run, case=cases[case_id], status=RunCase.Status.DONE, finished_at=timezone.now()
-        )
-        for case_id in written
-    )
-    by_case = {run_case.case_id: run_case for run_case in run_cases}
-    reports = Report.objects.filter(case__study=run.study, is_current=True)
-    pin = RunCase.reports.through
-    pin.objects.bulk_create(
-        pin(runcase_id=by_case[case].pk, report_id=report)
-        for report, case in reports.values_list("pk", "case")
-        if case in by_case
-    )
+def store_written(study: Study, run: Run, written: Written) -> None:
+    cases, reports = ensure_cases(study, written), selected_reports(study, Selection())
+    read = {cases[case_id]: reports.get(cases[case_id], []) for case_id in written}
+    keys = store_readings(run, read, status=RunCase.Status.DONE, finished_at=timezone.now())
     fields = run.schema_version.schema.by_key
-    pairs = zip(run_cases, written.values(), strict=True)
-    while batch := list(islice(pairs, CASES_AT_ONCE)):
-        store_values(
-            run,
-            {
-                run_case: {key: parse_value(fields[key], text) for key, text in values.items()}
-                for run_case, values in batch
-            },
-        )
+    parsed = (
+        (RunCase(pk=pk), {key: parse_value(fields[key], text) for key, text in values.items()})
+        for pk, values in zip(keys, written.values(), strict=True)
+    )
+    in_batches(parsed, lambda batch: store_values(run, dict(batch)))

@@ -13,7 +13,7 @@ from extraction.values import NOT_INFERRED, Basis, Content, Span, State, load
 from reviewapp.jobs.models import Job
 from reviewapp.names import NAME_LENGTH
 from reviewapp.studies.landmark import is_late
-from reviewapp.studies.models import Case, Report, SchemaVersion, Study
+from reviewapp.studies.models import Case, Report, SchemaVersion, Study, WithoutShadows
 
 PATTERNS = "patterns"
 
@@ -26,6 +26,9 @@ class RunQuerySet(models.QuerySet["Run"]):
         """Those were cancelled before they read anything."""
         finished = RunCase.objects.filter(run=models.OuterRef("pk"), status__in=RunCase.FINISHED)
         return self.filter(~Q(state=Run.State.CANCELLED) | models.Exists(finished))
+
+
+RunManager = WithoutShadows.from_queryset(RunQuerySet)
 
 
 class Run(models.Model):
@@ -66,7 +69,7 @@ class Run(models.Model):
     problem = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = RunQuerySet.as_manager()
+    objects = RunManager()
 
     class Meta:
         ordering = ["-pk"]
@@ -172,6 +175,8 @@ class RuleVersion(models.Model):
     schema_version = models.ForeignKey(SchemaVersion, models.PROTECT, related_name="+")
     engine = models.PositiveIntegerField()
     as_published = models.BooleanField(default=False)
+    # Only while a long write is still storing its corrections.
+    shadow = models.ForeignKey(Study, models.CASCADE, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -1,6 +1,7 @@
 """Starting and steering a run. It is prepared by planning.py, and done by work.py."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 
 from django.db import transaction
 
@@ -14,14 +15,21 @@ from reviewapp.runs.adoption import adopt_if_due
 from reviewapp.runs.changed import changed_cases
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.planning import ModelOptions, prepare_run
+from reviewapp.runs.readings import store_readings
 from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.rules import adopt_rules
 from reviewapp.runs.selection import TO_LANDMARK, Selection, cases_to_add, selected_reports
+from reviewapp.studies.long_writes import (
+    begin_writing,
+    long_write,
+    publish,
+)
 from reviewapp.studies.models import Case, SchemaVersion, Study
 from reviewapp.studies.operations import check_schema, lock
 from reviewapp.studies.permissions import require
 
 
+@long_write
 def start_run(
     *,
     actor: Actor,
@@ -40,13 +48,14 @@ def start_run(
     require(actor, Permission.MANAGE, study)
     run = prepare_run(study.schema_version, model, fields, options, reusing=reusing)
     selection = selection.for_fields(run.schema, run.field_keys)
-    with transaction.atomic():
-        lock(study)
-        run.name = new_name(name, among=study.runs.all())
-        run.has_fixed_cases = cases is not None
-        reports = reports_to_read(study, selection, cases)
-        launch(actor, run, selection, dict(list(reports.items())[:limit]), rules_as_published)
-        adopt_if_due(run)
+    run.study = begin_writing(study)
+    run.name = new_name(name, among=study.runs.all())
+    run.has_fixed_cases = cases is not None
+    reports = reports_to_read(study, selection, cases)
+    _store(run, selection, dict(islice(reports.items(), limit)), rules_as_published)
+    publish(run)
+    record(actor, "run.start", study.pk, run=run.pk)
+    adopt_if_due(run)
     return run
 
 
@@ -62,19 +71,10 @@ def reports_to_read(
     raise Refused(_nothing_to_read(selection, cases))
 
 
-def launch(
-    actor: Actor,
-    run: Run,
-    selection: Selection,
-    reports: Mapping[int, list[int]],
-    rules_as_published: bool = False,
-) -> None:
+def launch(actor: Actor, run: Run, selection: Selection, reports: Mapping[int, list[int]]) -> None:
     """Store a prepared and named run, and owe its cases. Call with the study locked."""
-    run.selection = selection.model_dump(mode="json")
-    run.save()
-    adopt_rules(run, run.schema_version, as_published=rules_as_published)
+    _store(run, selection, reports)
     record(actor, "run.start", run.study_id, run=run.pk)
-    _owe(run, reports)
 
 
 def try_out(*, actor: Actor, case: Case, source: str, model: str) -> Run:
@@ -187,16 +187,14 @@ def _enter(run: Run, state: Run.State) -> None:
     run.save(update_fields=["state", "problem"])
 
 
+def _store(
+    run: Run, selection: Selection, reports: Mapping[int, list[int]], as_published: bool = False
+) -> None:
+    run.selection = selection.model_dump(mode="json")
+    run.save()
+    adopt_rules(run, run.schema_version, as_published=as_published)
+    _owe(run, reports)
+
+
 def _owe(run: Run, cases: Mapping[int, list[int]], *, again: bool = False) -> None:
-    run_cases = RunCase.objects.bulk_create(
-        (RunCase(run=run, case_id=case, is_current=not again) for case in cases), batch_size=2000
-    )
-    pin = RunCase.reports.through
-    pin.objects.bulk_create(
-        (
-            pin(runcase_id=each.pk, report_id=report)
-            for each in run_cases
-            for report in cases[each.case_id]
-        ),
-        batch_size=2000,
-    )
+    store_readings(run, cases, is_current=not again)

@@ -51,7 +51,7 @@ def rules_are_current(run: Run) -> bool:
 
 
 def earlier_rules(run: Run) -> RuleVersion | None:
-    return run.rule_versions.exclude(pk=run.rules_id or 0).order_by("pk").last()
+    return run.rule_versions.filter(shadow=None).exclude(pk=run.rules_id or 0).order_by("pk").last()
 
 
 def differences(earlier: RuleVersion, later: RuleVersion) -> list[Change]:

@@ -1,45 +1,62 @@
 """Applying the clinical rules to stored values. The original stays beside its correction."""
 
-from collections.abc import Iterable, Mapping
-from itertools import islice
-
-from django.db import transaction
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
 from extraction import values as extracted
 from extraction.rules.apply import RULES_VERSION
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
+from reviewapp.bulk import batches
 from reviewapp.errors import Refused
 from reviewapp.jobs.claims import UNDER_WAY
 from reviewapp.runs.models import Correction, Flag, RuleVersion, Run, RunCase, Value
 from reviewapp.runs.rows import Ruled, Rules
+from reviewapp.studies.long_writes import (
+    begin_writing,
+    in_batches,
+    long_write,
+    publish,
+)
 from reviewapp.studies.models import SchemaVersion
-from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
 CHUNK = 500
 
 
-@transaction.atomic
+@long_write
 def reapply_rules(*, actor: Actor, run: Run, as_published: bool = False) -> RuleVersion:
     """Correct a run's values by the study's current rules, without asking a model.
 
     Earlier corrections are kept, since verdicts may point at them.
     """
     require(actor, Permission.MANAGE, run.study)
-    lock(run.study)
+    shadow = begin_writing(run.study)
     run.refresh_from_db()
     owed = run.cases.filter(status__in=RunCase.OWED)
     busy = owed if run.state == Run.State.ACTIVE else owed.filter(UNDER_WAY)
     if busy.exists():
         raise Refused("The run is still at work. Let it finish, or pause it, then try again.")
-    rules = adopt_rules(run, run.study.schema_version, as_published=as_published)
-    run_cases = run.current_cases.prefetch_related("values").iterator(chunk_size=CHUNK)
-    while chunk := list(islice(run_cases, CHUNK)):
-        correct(rules, (list(run_case.values.all()) for run_case in chunk))
+    rules = run.rule_versions.create(
+        schema_version=run.study.schema_version,
+        engine=RULES_VERSION,
+        as_published=as_published,
+        shadow=shadow,
+    )
+    in_batches(_values_by_case(run), partial(correct, rules))
+    publish()
+    run.rules, rules.shadow = rules, None
+    rules.save(update_fields=["shadow"])
+    run.save(update_fields=["rules"])
     record(actor, "run.reapply_rules", run.study_id, run=run.pk, rules=rules.pk)
     return rules
+
+
+def _values_by_case(run: Run) -> Iterator[list[Value]]:
+    for keys in batches(run.current_cases.order_by("pk").values_list("pk", flat=True), CHUNK):
+        for run_case in RunCase.objects.filter(pk__in=keys).prefetch_related("values"):
+            yield list(run_case.values.all())
 
 
 def adopt_rules(run: Run, version: SchemaVersion, *, as_published: bool = False) -> RuleVersion:

@@ -1,13 +1,20 @@
 """Finding cases by the ids that files give them."""
 
+import datetime
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 
+from reviewapp.bulk import ready_to_insert
 from reviewapp.errors import Refused
 from reviewapp.files.rows import FOOTER, PLACEHOLDER, Row, RowProblem
+from reviewapp.studies.long_writes import (
+    create_in_batches,
+    shadow_of,
+)
 from reviewapp.studies.models import IDENTIFIER_LENGTH, Case, Erasure, Study
 
 
@@ -23,18 +30,34 @@ def check_identifier(identifier: str) -> None:
         raise RowProblem("a spreadsheet has shortened its id; save the column as text")
 
 
-def ensure_cases(study: Study, identifiers: Iterable[str]) -> dict[str, Case]:
-    """The study's cases by id. A case is created by the first import that names it."""
-    cases = {case.identifier: case for case in study.cases.all()}
+def ensure_cases(
+    study: Study, identifiers: Iterable[str], **dates: Mapping[str, datetime.date]
+) -> dict[str, int]:
+    """The primary keys of the study's cases by id. The first import that names a case creates it.
+
+    `dates` are for the new cases, by column and id.
+    """
+    cases = dict(study.cases.values_list("identifier", "pk"))
     unknown = [each for each in dict.fromkeys(identifiers) if each not in cases]
-    marks = erased_marks()
+    marks, home = erased_marks(), shadow_of(study).pk
     for each in unknown if marks else ():
         if fingerprint(study.name, each) in marks:
             raise Refused(f"Case {each} was erased from this study. Take it out of the file.")
-    new = Case.objects.bulk_create(
-        (Case(study=study, identifier=each) for each in unknown), batch_size=2000
+    new = (
+        Case(study_id=home, identifier=each, **{name: dates[name].get(each) for name in dates})
+        for each in unknown
     )
-    return cases | {case.identifier: case for case in new}
+    cases.update(zip(unknown, create_in_batches(Case, new), strict=True))
+    return cases
+
+
+def ready_to_redate(
+    study: Study, column: str, dates: Iterable[tuple[str, datetime.date | None]]
+) -> AbstractContextManager[Callable[[], object]]:
+    """As `ready_to_insert`, for a date of cases that the study has."""
+    cases = (Case(study_id=study.pk, identifier=each, **{column: date}) for each, date in dates)
+    update = f"ON CONFLICT (study_id, identifier) DO UPDATE SET {column} = excluded.{column}"
+    return ready_to_insert(Case, cases, update)  # many times quicker than bulk_update
 
 
 @dataclass(frozen=True)

@@ -64,8 +64,7 @@ def move_report(*, actor: Actor, report: Report, case_id: str, may_create: bool 
         raise Refused("The report is in that case already.")
     if not (may_create or study.cases.filter(identifier=case_id).exists()):
         raise Refused("The study has no case with that id. Check it, or say that it is a new case.")
-    case = ensure_cases(study, [case_id])[case_id]
-    moved = _succeed(report, case.pk, report.kind, report.date)
+    moved = _succeed(report, ensure_cases(study, [case_id])[case_id], report.kind, report.date)
     _record(actor, "report.move", report, moved)
     return moved
 

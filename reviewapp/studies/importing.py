@@ -3,32 +3,41 @@
 import datetime
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 from uuid import uuid4
 
-from django.db import transaction
 from django.utils import timezone
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
+from reviewapp.bulk import batches, ready_to_insert
 from reviewapp.errors import Refused
 from reviewapp.files.dates import DateOrder, DateReader
 from reviewapp.files.limits import MAX_REPORT_CHARACTERS
 from reviewapp.files.report_kinds import UNKNOWN_KIND, canonical_kind
 from reviewapp.files.rows import PLACEHOLDER, Row, RowProblem, SetAside, given, nothing_usable
-from reviewapp.studies.cases import check_identifier, ensure_cases, erased_marks, text_fingerprint
+from reviewapp.studies.cases import (
+    check_identifier,
+    ensure_cases,
+    erased_marks,
+    ready_to_redate,
+    text_fingerprint,
+)
 from reviewapp.studies.decisions import Decision, check_answers, decide
+from reviewapp.studies.long_writes import (
+    begin_writing,
+    create_in_batches,
+    long_write,
+    publish,
+)
 from reviewapp.studies.matching import Choice, Incoming, Matching, Stored, match
-from reviewapp.studies.models import KIND_LENGTH, Case, Report, Study
-from reviewapp.studies.operations import lock
+from reviewapp.studies.models import KIND_LENGTH, Report, Study
 from reviewapp.studies.permissions import require
 
-BATCH = 200
 # What databases write for no date: zeros, the start of their calendar, or its end.
 _NO_DATE = re.compile(r"[0\W]+|.*\b(?:0001|1753|1840|1899|1900|9999)\b.*")
 # Zeros, or a number that a spreadsheet has shortened, so that many reports share it.
@@ -73,6 +82,7 @@ class Unsure(Refused):
         )
 
 
+@long_write
 def import_reports(
     *,
     actor: Actor,
@@ -92,33 +102,53 @@ def import_reports(
     check_answers(answers or {}, incoming)
     index_dates = _index_dates(incoming)
 
-    def plan() -> tuple[list[Stored], Matching, ReportImport]:
-        stored = _stored(study)
-        found = match(incoming, stored)
-        decisions = decide(found.matches, rows, answers or {}, if_unsure)
-        changes = _new_index_dates(study, index_dates)
-        return stored, found, _tally(incoming, found, decisions, changes, set_aside)
-
+    if not dry_run:
+        begin_writing(study)
+    stored = _stored(study)
+    found = match(incoming, stored)
+    decisions = decide(found.matches, rows, answers or {}, if_unsure)
+    result = _tally(incoming, found, decisions, _new_index_dates(study, index_dates), set_aside)
     if dry_run:
-        return plan()[-1]
-    with transaction.atomic():
-        lock(study)
-        stored, found, result = plan()
-        if result.questions:
-            raise Unsure(result)
-        added = dict(_versions(found, result.decisions, stored))
-        cases = ensure_cases(study, (version.row.case_id for version in added.values()))
-        _set_index_dates(cases, index_dates)
-        _retire(result.decisions)
-        reports = (
-            added[position].report(cases, row["text"])
-            for position, row in enumerate(rows)
-            if position in added
-        )
-        while batch := list(islice(reports, BATCH)):
-            Report.objects.bulk_create(batch)
-        record(actor, "reports.import", study.pk, new=result.new, changed=result.changed)
+        return result
+    if result.questions:
+        raise Unsure(result)
+    _store(study, rows, dict(_versions(found, decisions, stored)), index_dates, result)
+    record(actor, "reports.import", study.pk, new=result.new, changed=result.changed)
     return result
+
+
+def _store(
+    study: Study,
+    rows: Iterable[Row],
+    added: Mapping[int, "_Version"],
+    index_dates: Mapping[str, datetime.date],
+    result: ReportImport,
+) -> None:
+    """Only a new case can hide a report. The others, and new versions, go in with the last step."""
+    known = set(study.cases.values_list("pk", flat=True))
+    named = (version.row.case_id for version in added.values())
+    cases = ensure_cases(study, named, index_date=index_dates)
+    hidden = {
+        position
+        for position, version in added.items()
+        if not (version.replaced or cases[version.row.case_id] in known)
+    }
+
+    def reports(positions: Collection[int]) -> Iterator[Report]:
+        for position, row in enumerate(rows if positions else ()):
+            if position in positions:
+                yield added[position].report(cases, row["text"])
+
+    create_in_batches(Report, reports(hidden))
+    redated = ((change.case_id, change.new) for change in result.index_dates)
+    with (
+        ready_to_insert(Report, reports(added.keys() - hidden)) as insert_the_rest,
+        ready_to_redate(study, "index_date", redated) as redate,
+    ):
+        publish()
+        redate()
+        _retire(result.decisions)
+        insert_the_rest()
 
 
 def _read_all(
@@ -221,11 +251,11 @@ class _Version(NamedTuple):
     replaced: Stored | None
     number: int
 
-    def report(self, cases: Mapping[str, Case], text: str) -> Report:
+    def report(self, cases: Mapping[str, int], text: str) -> Report:
         """What the row leaves blank stays as it was."""
         row, old = self.row, self.replaced or self.row
         return Report(
-            case_id=cases[row.case_id].pk,
+            case_id=cases[row.case_id],
             kind=row.kind or old.kind or UNKNOWN_KIND,
             date=row.date or old.date,
             label=row.label if row.has_id else old.label or row.label,
@@ -258,7 +288,7 @@ def _retire(decisions: list[Decision]) -> None:
             for decision in decisions
             if (old := decision.replaced) and (old.case_id != decision.row.case_id) == is_moved
         )
-        while batch := list(islice(retired, BATCH)):
+        for batch in batches(retired):
             when = timezone.now() if is_moved else None
             Report.objects.filter(pk__in=batch).update(is_current=False, withdrawn_at=when)
 
@@ -278,18 +308,3 @@ def _new_index_dates(study: Study, dates: Mapping[str, datetime.date]) -> list[N
         for case_id, old in (stored if dates else ())
         if dates.get(case_id, old) != old
     ]
-
-
-def _set_index_dates(cases: Mapping[str, Case], dates: Mapping[str, datetime.date]) -> None:
-    changed = [
-        Case(study_id=case.study_id, identifier=case_id, index_date=date)
-        for case_id, date in dates.items()
-        if (case := cases.get(case_id)) and case.index_date != date
-    ]
-    Case.objects.bulk_create(  # many times quicker than bulk_update
-        changed,
-        batch_size=BATCH,
-        update_conflicts=True,
-        unique_fields=["study", "identifier"],
-        update_fields=["index_date"],
-    )

@@ -1,6 +1,7 @@
 import datetime
 import tempfile
 import uuid
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import models
@@ -15,12 +16,25 @@ KIND_LENGTH = 50
 LANDMARK_DAYS = 90
 
 
+M = TypeVar("M", bound=models.Model)
+
+
+class WithoutShadows(models.Manager[M]):
+    """Leaves out what a long write has yet to publish. See `Shadow`."""
+
+    def get_queryset(self) -> models.QuerySet[M, Any]:
+        key = "pk" if self.model is Study else "study"
+        return super().get_queryset().filter(**{f"{key}__gt": 0})
+
+
 class Study(models.Model):
     name = models.CharField(max_length=NAME_LENGTH, unique=True)
     is_synthetic = models.BooleanField(default=False)
     # After each case's origin. See landmark.py.
     landmark_days = models.PositiveSmallIntegerField(default=LANDMARK_DAYS)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = WithoutShadows["Study"]()
 
     class Meta:
         ordering = ["name"]
@@ -33,6 +47,19 @@ class Study(models.Model):
     def schema_version(self) -> "SchemaVersion":
         """The one that new runs use."""
         return self.schema_versions.exclude(number=None).latest("number")
+
+
+class Shadow(models.Model):
+    """A long write that is under way, or what is left of one. See long_writes.py."""
+
+    # It holds the rows until they are published. Its key is negative, so no address can name it.
+    hidden = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="+")
+    study = models.ForeignKey(Study, models.PROTECT, related_name="shadows")
+    batches = models.PositiveIntegerField(null=True, default=0)  # None once it is overtaken
+    written_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"shadow of study {self.study_id}"
 
 
 class Membership(models.Model):

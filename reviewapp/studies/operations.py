@@ -21,9 +21,14 @@ from reviewapp.studies.models import Membership, SchemaVersion, Study
 from reviewapp.studies.permissions import may_create_study, require
 
 
-def lock(study: Study) -> None:
-    """Make the changes to one study take turns, until the end of the transaction."""
+def lock(study: Study, *, overtakes: bool = True) -> None:
+    """Make the changes to one study take turns, until the end of the transaction.
+
+    A long write that is under way starts again, unless told that this change cannot concern it.
+    """
     Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    if overtakes:
+        study.shadows.update(batches=None)
 
 
 def check_schema(source: str) -> Schema:
@@ -48,6 +53,16 @@ def create_study(
     source = built_in_source() if schema_source is None else schema_source
     publish_schema(actor=actor, study=study, source=source)
     return study
+
+
+@transaction.atomic
+def discard_if_unused(*, actor: Actor, study: Study) -> None:
+    """For a study that was made for an import which then failed."""
+    require(actor, Permission.MANAGE, study)
+    lock(study, overtakes=False)
+    if not any(rows.exists() for rows in (study.cases, study.memberships, study.shadows)):
+        record(actor, "study.discard", study.pk)
+        study.delete()
 
 
 @transaction.atomic

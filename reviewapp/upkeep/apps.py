@@ -4,7 +4,10 @@ from typing import Any
 from django.apps import AppConfig
 from django.core.signals import got_request_exception
 from django.db import transaction
+from django.db.backends.signals import connection_created
 from django.db.models.signals import post_save
+
+from reviewapp.write_lock import announce_writes
 
 _ABOUT_ACCESS = ("account.", "invitation.", "member.", "study.create")
 
@@ -16,6 +19,7 @@ class UpkeepConfig(AppConfig):
         # Every operation is audited, so following the record misses no change of access.
         post_save.connect(_recorded, sender="audit.Event")
         got_request_exception.connect(_page_failed)
+        connection_created.connect(announce_writes)
 
 
 def _recorded(instance: Any, **_: Any) -> None:

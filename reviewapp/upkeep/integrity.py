@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from reviewapp.errors import Refused
 from reviewapp.files.saving import save
+from reviewapp.write_lock import BUSY, gave_up_waiting
 
 PAGE_WAITS_SECONDS = 2.0
 SLOW_CHECK_LASTS = timedelta(hours=1)
@@ -90,6 +91,8 @@ def sqlite_code(error: BaseException | None) -> int:
 def in_words(error: Exception) -> str:
     if is_damage(error):
         return f"The database cannot be used. {DAMAGED}"
+    if gave_up_waiting(error):
+        return BUSY
     if sqlite_code(error) == sqlite3.SQLITE_FULL:
         folder = Path(connection.settings_dict["NAME"]).parent
         return f"The disk of {folder}, or that of temporary files, is full. Free some space."

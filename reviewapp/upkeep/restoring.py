@@ -18,6 +18,7 @@ from reviewapp.errors import Refused
 from reviewapp.files.saving import whole_file
 from reviewapp.privacy import ledger
 from reviewapp.privacy.erasure import erase_again
+from reviewapp.studies.long_writes import abandon_all
 from reviewapp.studies.models import Erasure
 from reviewapp.upkeep import backups, engines, gate, integrity, roster
 
@@ -61,6 +62,7 @@ def finish_restore() -> None:
 
 def _finish() -> tuple[int, bool]:
     _remember_erasures()  # in a new data directory, for the day when an older backup is restored
+    abandon_all()  # what was half written when the backup was made
     erased = erase_again()
     with transaction.atomic():
         made_at = gate.reopen()

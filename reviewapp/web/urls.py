@@ -38,3 +38,6 @@ urlpatterns = [
     path("health/alive/", health.alive, name="alive"),
     path("api/", include("reviewapp.api.urls")),
 ]
+
+handler400 = "reviewapp.web.failures.bad_request"
+handler500 = "reviewapp.web.failures.server_error"

@@ -4,22 +4,26 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from django.db import transaction
-
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.cohorts.models import Outcome, OutcomeTable, Remark
-from reviewapp.cohorts.origins import set_start_dates
+from reviewapp.cohorts.origins import new_start_dates
 from reviewapp.cohorts.outcomes.mapping import Mapping
 from reviewapp.cohorts.outcomes.reading import FileOutcomes, read_outcomes
 from reviewapp.cohorts.outcomes.times import Time
 from reviewapp.errors import Refused
 from reviewapp.files.rows import Changes, Row
 from reviewapp.reviews.visibility import require_unblinded
-from reviewapp.studies.cases import WithoutErased, ensure_cases
+from reviewapp.studies.cases import WithoutErased, ensure_cases, ready_to_redate
+from reviewapp.studies.long_writes import (
+    begin_writing,
+    create_in_batches,
+    long_write,
+    publish,
+    shadow_of,
+)
 from reviewapp.studies.models import Report, Study
-from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
 ByCase = dict[str, tuple[dict[str, Any], dict[str, Any]]]  # endpoints and covariates, by case id
@@ -32,6 +36,7 @@ class OutcomeImport:
     removed: int
 
 
+@long_write
 def import_outcomes(
     *,
     actor: Actor,
@@ -48,23 +53,28 @@ def import_outcomes(
     if not any(tally.kept for tally in outcomes.tallies.values()):
         first = outcomes.remarks[0]
         raise Refused(f"No row can be used. For one, {first.place} is set aside: {first.text}.")
+    if not dry_run:
+        begin_writing(study)
     _name_cases_without_reports(study, outcomes)
-    with transaction.atomic():
-        lock(study)
-        earlier = study.outcome_tables.first()
-        if earlier and not replace:
-            _spell_as_before(outcomes, earlier.headings)
-        before = _rows_of(earlier) if earlier else {}
-        after = _merged({} if replace else before, outcomes)
-        changes = Changes.between(before, {each: after[each] for each in outcomes.endpoints})
-        is_same = earlier and outcomes.cause_of_death in ("", earlier.cause_of_death)
-        if not dry_run and (after != before or not is_same):
+    earlier = study.outcome_tables.first()
+    if earlier and not replace:
+        _spell_as_before(outcomes, earlier.headings)
+    before = _rows_of(earlier) if earlier else {}
+    after = _merged({} if replace else before, outcomes)
+    changes = Changes.between(before, {each: after[each] for each in outcomes.endpoints})
+    done = OutcomeImport(outcomes, changes, removed=len(before.keys() - after.keys()))
+    if dry_run:
+        return done
+    starts = new_start_dates(study, outcomes.starts, replace=replace)
+    with ready_to_redate(study, "start_date", starts) as redate:
+        if earlier and after == before and outcomes.cause_of_death in ("", earlier.cause_of_death):
+            publish()
+        else:
             table = _store(study, None if replace else earlier, mapping, outcomes, after)
+            publish(table)
             record(actor, "outcomes.import", study.pk, table=table.pk, **changes._asdict())
-        if not dry_run:
-            set_start_dates(study, outcomes.starts, replace=replace)
-    removed = len(before.keys() - after.keys())
-    return OutcomeImport(outcomes, changes, removed)
+        redate()
+    return done
 
 
 def _name_cases_without_reports(study: Study, outcomes: FileOutcomes) -> None:
@@ -123,7 +133,7 @@ def _store(
     rows: ByCase,
 ) -> OutcomeTable:
     endpoints, headings = (earlier.endpoints, earlier.headings) if earlier else ([], [])
-    table = study.outcome_tables.create(
+    table = shadow_of(study).outcome_tables.create(
         mapping=mapping.model_dump(mode="json"),
         tallies=[asdict(each) for each in outcomes.tallies.values()],
         meanings=outcomes.meanings,
@@ -131,15 +141,15 @@ def _store(
         headings=list(dict.fromkeys([*headings, *outcomes.headings])),
         cause_of_death=outcomes.cause_of_death or (earlier.cause_of_death if earlier else ""),
     )
-    cases = ensure_cases(study, rows)
-    Outcome.objects.bulk_create(
+    cases = ensure_cases(study, rows, start_date=outcomes.starts)
+    create_in_batches(
+        Outcome,
         (
-            Outcome(table=table, case=cases[case_id], endpoints=times, covariates=covariates)
-            for case_id, (times, covariates) in rows.items()
+            Outcome(table_id=table.pk, case_id=cases[case_id], endpoints=times, covariates=cells)
+            for case_id, (times, cells) in rows.items()
         ),
-        batch_size=2000,
     )
     for remark in outcomes.remarks:
         remark.table = table
-    Remark.objects.bulk_create(outcomes.remarks, batch_size=2000)
+    create_in_batches(Remark, outcomes.remarks)
     return table

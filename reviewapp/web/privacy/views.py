@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.response import TemplateResponse
 
 from reviewapp.access.roles import Permission
-from reviewapp.privacy.erasure import erase_case
+from reviewapp.privacy.erasure import erase_case, what_was_done
 from reviewapp.privacy.trail import Trail, export_events
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import PAGE_SIZE, Request, posted, refusals_as_messages, study_page
@@ -48,6 +48,6 @@ def erase(request: Request, study: Study, case_id: int) -> HttpResponse:
     if typed and typed.strip() == case.identifier:
         with refusals_as_messages(request):
             erase_case(actor=request.user, case=case)
-            messages.success(request, "The case is erased.")
+            messages.success(request, what_was_done())
         return redirect("cases", study.pk)
     return TemplateResponse(request, "privacy/erase.html", {"case": case, "typed": typed})

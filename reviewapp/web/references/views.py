@@ -18,7 +18,8 @@ def references(request: Request, study: Study) -> HttpResponse:
     sets = latest_references(study).annotate(
         answer_count=Count("answers"), case_count=Count("answers__case", distinct=True)
     )
-    unfrozen = study.rounds.filter(is_practice=False, references=None).exclude(closed_at=None)
+    unfrozen = study.rounds.filter(is_practice=False).exclude(closed_at=None)
+    unfrozen = unfrozen.exclude(references__study=study)
     context = {"sets": sets.order_by("name"), "unfrozen": unfrozen}
     return TemplateResponse(request, "references/references.html", context)
 

@@ -32,7 +32,9 @@ def case(request: Request, study: Study, case_id: int) -> HttpResponse:
         "case": case,
         "reports": case.reports.filter(is_current=True),
         "others": case.reports.filter(is_current=False).defer("text").order_by("-pk"),
-        "run_cases": case.run_cases.filter(is_current=True).select_related("run").order_by("-pk"),
+        "run_cases": case.run_cases.filter(is_current=True, run__study=study)
+        .select_related("run")
+        .order_by("-pk"),
         "outdated": set(
             case.run_cases.filter(reports__is_current=False).values_list("pk", flat=True)
         ),

@@ -1,6 +1,5 @@
 import pytest
 from django.core.exceptions import PermissionDenied
-from django.db import connection
 
 from extraction.values import Span
 from reviewapp.access.actors import SYSTEM
@@ -163,24 +162,3 @@ def test_an_empty_or_half_read_dataset_is_not_frozen_and_only_a_coordinator_free
         freeze(study)
     with pytest.raises(PermissionDenied):
         freeze_dataset(actor=factories.member(study, "analyst"), study=study)
-
-
-@pytest.mark.django_db(transaction=True)
-def test_it_reads_without_the_write_lock_and_stores_no_case_erased_meanwhile(study, monkeypatch):
-    read, meanwhile = Current.read, []
-
-    def interrupted(snapshot, cases):
-        assert not connection.in_atomic_block
-        entries = read(snapshot, cases)
-        meanwhile.pop()()
-        return entries
-
-    monkeypatch.setattr(Current, "read", interrupted)
-    meanwhile.append(lambda: erase_case(actor=SYSTEM, case=study.cases.get(identifier="C3")))
-    with pytest.raises(Refused, match="Freeze it again"):
-        freeze(study)
-    meanwhile.append(lambda: edit(study, SIZE, "30"))
-    version = freeze(study)
-    monkeypatch.undo()
-    assert version.number == 1
-    assert listed(Frozen(version), now(study)) == [("C1", SIZE, "value")]

@@ -52,7 +52,7 @@ def test_a_corrected_report_without_an_id_is_asked_about_and_replaces_the_one_ch
     closest = re.search(r"--answer (\w+=\d+)", take.said)[1]
     for counts in [(1, 0, 1, 0), (0, 2, 0, 0)]:
         assert take(*corrected, options=["--answer", closest]) == counts
-        assert current() == [TONGUE, AMENDED, "Another patient."]
+        assert sorted(current()) == sorted([TONGUE, AMENDED, "Another patient."])
 
 
 @pytest.mark.parametrize(

@@ -116,12 +116,12 @@ def test_no_copy_stays_where_the_database_moved_a_row_from():
 
 
 def test_an_erasure_whose_clean_up_fails_says_so_and_the_command_finishes_it(monkeypatch, client):
-    def full():
+    def full(*_, **__):
         raise OperationalError("database or disk is full")
 
     study = factories.study(cases=1, name="s")
     client.force_login(factories.member(study, "coordinator"))
-    monkeypatch.setattr(erasure, "_rewrite_file", full)
+    monkeypatch.setattr(erasure, "rewrite_file", full)
     erasing = reverse("erase_case", args=[study.pk, study.cases.get().pk])
     assert "disk is full" in client.post(erasing, {"confirmation": "C1"}, follow=True).text
     with pytest.raises(CommandError, match="is erased, but"):

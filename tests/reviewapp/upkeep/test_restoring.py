@@ -13,6 +13,7 @@ from reviewapp.access.tokens import create_token, holder_of
 from reviewapp.audit.models import Event
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.studies.invitations import confirm, invite
+from reviewapp.studies.long_writes import publish
 from reviewapp.studies.models import Case
 from reviewapp.studies.operations import set_roles
 from reviewapp.upkeep import restoring
@@ -172,3 +173,17 @@ def test_a_role_that_waits_since_its_inviter_left_still_waits(study, back_up):
     assert not person.memberships.exists()
     confirm(actor=SYSTEM, user=person)
     assert person.memberships.get().role == "analyst"
+
+
+def test_a_backup_from_the_middle_of_an_import_restores_none_of_it(study, back_up, monkeypatch):
+    made = []
+
+    def back_up_and_publish():
+        made.append(back_up())
+        publish()
+
+    monkeypatch.setattr("reviewapp.studies.importing.publish", back_up_and_publish)
+    factories.reports(study, "New", pathology="A tumour.")
+    assert Case.objects.count() == 3
+    command("restore", *made)
+    assert sorted(Case.objects.values_list("identifier", flat=True)) == ["C1", "C2"]

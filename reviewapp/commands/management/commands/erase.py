@@ -4,7 +4,7 @@ from typing import Any
 from reviewapp.access.actors import SYSTEM
 from reviewapp.commands.arguments import named
 from reviewapp.commands.base import ProductCommand
-from reviewapp.privacy.erasure import erase_by_id
+from reviewapp.privacy.erasure import erase_by_id, what_was_done
 from reviewapp.studies.models import Study
 
 
@@ -18,4 +18,4 @@ class Command(ProductCommand):
 
     def handle(self, *, study: str, case_id: str, **options: Any) -> None:
         erase_by_id(actor=SYSTEM, study=named(Study.objects.all(), study), identifier=case_id)
-        self.say("The case is erased.")
+        self.say(what_was_done())

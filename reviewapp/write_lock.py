@@ -1,0 +1,57 @@
+"""SQLite has one write lock, and no queue for it: a writer that finds it taken sleeps and retries.
+
+One that writes batch after batch would take it again before any sleeper woke. So writers mark a
+file while they wait, and a long write looks at that between its batches.
+"""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.files import locks
+from django.db import connection
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+BUSY = (
+    "The database was busy with someone else's large change, so that step was not saved. "
+    "Try it again in a minute."
+)
+LONGEST_SLEEP = 0.1  # SQLite's, between two tries
+_WRITES = ("BEGIN", "INSERT", "UPDATE", "DELETE")
+
+
+def announce_writes(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """For each new connection."""
+    if connection.vendor == "sqlite" and _announced not in connection.execute_wrappers:
+        connection.execute_wrappers.insert(0, _announced)
+
+
+def give_way() -> None:
+    """Let those who are waiting for the lock have it first."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return
+    until = time.monotonic() + LONGEST_SLEEP
+    with _waiting_room() as room:
+        while not locks.lock(room, locks.LOCK_EX | locks.LOCK_NB) and time.monotonic() < until:
+            time.sleep(0.002)
+
+
+def gave_up_waiting(error: BaseException | None) -> bool:
+    """Whether that is what lies behind an error."""
+    while error and not getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+def _announced(execute: Callable[..., Any], sql: str, params: Any, many: bool, context: Any) -> Any:
+    if context["connection"].in_atomic_block or not sql.startswith(_WRITES):
+        return execute(sql, params, many, context)
+    with _waiting_room() as room:
+        locks.lock(room, locks.LOCK_SH)
+        return execute(sql, params, many, context)
+
+
+def _waiting_room() -> IO[bytes]:
+    return Path(settings.DATA_DIR, "writers.lock").open("a+b", buffering=0)
