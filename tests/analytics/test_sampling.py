@@ -89,7 +89,9 @@ def test_weighting_removes_the_bias_of_drawing_evenly_from_uneven_bins():
     estimates = []
     for seed in range(60):
         sample = stratified_sample(frame, 45, seed=seed).query("drawn")
-        verdicts = sample.assign(field="x", abstained=False, weight=1 / sample["probability"])
+        verdicts = sample.assign(
+            field="x", reviewer=1, abstained=False, weight=1 / sample["probability"]
+        )
         estimates.append((accuracy_table(verdicts, [])["accuracy"][0], sample["agrees"].mean()))
 
     weighted, unweighted = np.mean(estimates, axis=0) - frame["agrees"].mean()
