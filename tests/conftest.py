@@ -1,5 +1,6 @@
 import gc
 from functools import partial
+from pathlib import Path
 
 import hypothesis
 import pytest
@@ -14,9 +15,24 @@ pytest.register_assert_rewrite("tests.stateful.machine", "tests.stateful.crawlin
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
+# Most tests in these drive a browser, a process or a whole study. Elsewhere a slow one says so.
+SLOW_FOLDERS = [
+    Path(__file__).parent / folder
+    for folder in (
+        *("browser", "processes", "stateful"),
+        *("reviewapp/analyses", "reviewapp/api", "reviewapp/commands"),
+        *("reviewapp/example", "reviewapp/experiments", "reviewapp/web"),
+    )
+]
+
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+
+
+def pytest_itemcollected(item):
+    if any(map(item.path.is_relative_to, SLOW_FOLDERS)):
+        item.add_marker("slow")
 
 
 def pytest_collection_finish():

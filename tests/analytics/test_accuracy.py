@@ -107,6 +107,7 @@ def test_what_is_left_out_or_undefined_is_explained(votes, note):
     assert note in table(x=votes)["note"]["all"]
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(any_verdict_table(), st.booleans())
 def test_any_table_gives_an_interval_around_its_accuracy_or_a_reason(verdicts, as_published):

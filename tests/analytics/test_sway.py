@@ -53,6 +53,7 @@ def test_the_sentence_claims_no_more_than_the_interval(first, elsewhere, words):
     assert words in sway(first=first, elsewhere=elsewhere).loc["sway", "note"]
 
 
+@pytest.mark.slow
 @given(st.text("yn-", max_size=8), st.text("yn-", max_size=8))
 def test_every_figure_lies_in_its_interval(first, elsewhere):
     for _, row in sway(first, first, elsewhere).dropna(subset="share").iterrows():

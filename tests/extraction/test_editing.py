@@ -216,6 +216,7 @@ def test_text_stays_text(text):
     assert changed.definition == changed.unit == text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [SOURCE, INLINE, INTERLEAVED], ids=["tables", "inline", "mixed"])
 @given(data=st.data())
 @settings(max_examples=30)
@@ -280,6 +281,7 @@ def test_a_renamed_option_is_listed_as_renamed_and_not_as_removed():
     ]
 
 
+@pytest.mark.slow
 def test_the_rules_follow_the_options_that_they_name_through_renames():
     def rename(source, key, **renamed):
         values = read_draft(source).by_key[key].option_values

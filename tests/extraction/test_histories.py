@@ -255,6 +255,7 @@ def test_only_dated_fields_read_a_late_report(ollama):
     assert "ECOG 3" not in seen[False]
 
 
+@pytest.mark.slow
 def test_cost_follows_what_is_new(ollama):
     patient, first = many_notes(301), Memory()
     patient.teach(ollama)

@@ -320,6 +320,7 @@ def test_a_runs_case_and_a_dispute_send_a_long_cases_notes_as_they_are_needed(cl
         assert "Recurrences" in client.get(address, {"notes": "timeline"}).json()["html"]
 
 
+@pytest.mark.slow
 def test_a_cox_model_of_an_extracted_event_gets_no_help_from_later_notes():
     """Everyone who relapses is ECOG 3 by then. At the landmark, ECOG says nothing of it."""
     cases = {}

@@ -114,6 +114,7 @@ def cells_of(extra, seed):
     )
 
 
+@pytest.mark.slow
 def test_the_paired_bootstrap_finds_a_planted_model_effect_and_seldom_an_absent_one():
     def found(extra, seeds):
         tables = (factors.paired_bootstrap(cells_of(extra, seed), seed=0) for seed in seeds)

@@ -96,6 +96,7 @@ def test_a_date_is_read_rightly_or_not_at_all(day):
     assert not numeric.found or numeric.text == day.isoformat()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["9", "(", "a", "1 x ", "1,", "no ", "T1", "- ", "[1 point "])
 def test_long_hostile_text_is_got_through(unit):
     """Nothing is timed, but work that grew with the square of the length would stall the suite."""

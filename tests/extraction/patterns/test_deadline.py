@@ -57,6 +57,7 @@ def test_a_thread_reads_what_the_main_thread_reads():
     assert values == read_case(built_in_schema(), reports)
 
 
+@pytest.mark.slow
 def test_cancelling_ends_the_reading_and_the_next_case_is_read():
     schema, cancellation = parse_schema(RUNAWAY_SCHEMA), Cancellation()
     threading.Timer(0.2, cancellation.cancel).start()

@@ -33,6 +33,7 @@ def notes():
     return rows(needs.shared("data/sample-notes/consultations.csv"))
 
 
+@pytest.mark.slow
 def test_agreement_with_the_registry_that_the_patterns_were_tuned_on_does_not_fall(tcga):
     registry = load_registry(needs.shared("data/tcga-hnsc"))
     results = [

@@ -62,6 +62,7 @@ def test_other_punctuation_means_the_same_term_but_another_item_does_not(compoun
     assert score(compounds, written) == total
 
 
+@pytest.mark.slow
 def test_look_alikes_and_headings_can_be_moved_and_moved_back():
     conditions = "hypertension; coronary artery disease"
     assert score(built_in_source(), conditions) == 0

@@ -52,6 +52,7 @@ def lock_out(user):
     assert not gets_in(user.username)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deactivated", ["here", "in a backup"])
 def test_reactivating_revives_no_session_or_token(root, user, deactivated):
     session, token = browser_of(user), create_token(actor=user, name="Notebook")

@@ -58,6 +58,7 @@ def gets_in(provider, subject="ada"):
     return is_signed_in(client)
 
 
+@pytest.mark.slow
 def test_an_account_opens_to_the_subject_that_first_used_it_until_that_is_forgotten(provider):
     tried = ["ada", "namesake", "local", "stranger", "ada"]
     assert [gets_in(provider, subject) for subject in tried] == [True, False, False, False, True]

@@ -87,6 +87,7 @@ class Site:
                 invitations.confirm(actor=self.root, user=invited)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_invariant_9_a_link_never_gives_more_than_its_holder_could_give(seed):
     site = Site(seed)

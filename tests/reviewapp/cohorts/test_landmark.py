@@ -199,6 +199,7 @@ def test_an_edit_counts_only_if_it_was_known_by_the_landmark(tmp_path):
     assert analysed(study)["failed"] == ("absent", 40)
 
 
+@pytest.mark.slow
 def test_the_pages_mend_a_run_move_the_landmark_and_take_an_editors_word(client):
     study, run = made(selection=Selection())
     client.force_login(factories.member(study, "coordinator"))
@@ -223,6 +224,7 @@ def test_the_pages_mend_a_run_move_the_landmark_and_take_an_editors_word(client)
     assert "Landmark: day 120" in client.post(address, {"days": "120"}, follow=True).text
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_from_the_commands_outcomes_can_give_the_origin_after_a_run_has_read_everything(tmp_path):
     (tmp_path / "reports.csv").write_text(reports(index=""))
@@ -241,6 +243,7 @@ def test_from_the_commands_outcomes_can_give_the_origin_after_a_run_has_read_eve
     assert command("landmark", "tongue", "--days", "30")[0][0]["cases_read_past_it"] == "1"
 
 
+@pytest.mark.slow
 def test_a_result_that_had_to_wait_offers_the_reading_and_then_its_replacement(client):
     study, run = made(selection=Selection())
     client.force_login(factories.member(study, "coordinator"))

@@ -62,6 +62,7 @@ def test_a_bound_goes_on_its_own_side_of_a_cut(study):
     assert cells(study, "Heavy") == ["Up to 40", "Over 40", "Up to 40", "Over 40"]
 
 
+@pytest.mark.slow
 def test_variables_and_filters_on_them_follow_renamed_fields_and_options(study):
     make(study, "regroup", "Subsite", "--of", "site", "--group", "Low=larynx,Hypopharynx")
     make(study, "cut", "Heavy", "--of", "pack_years", "--at", "40")
@@ -110,6 +111,7 @@ def test_a_recipe_that_makes_no_sense_is_refused(study, arguments, words):
     assert not study.made_variables.exists()
 
 
+@pytest.mark.slow
 def test_every_analysis_takes_one_and_goes_out_of_date_with_it_or_its_source():
     study = studies.study()
     make(study, "regroup", "Nerves", "--of", studies.PNI, "--group", "Invaded=Present")

@@ -95,6 +95,7 @@ def test_a_run_that_a_later_one_has_replaced_is_not_asked_again(study):
         read_again(actor=SYSTEM, study=study)
 
 
+@pytest.mark.slow
 def test_what_people_gave_is_marked_when_its_reports_or_its_definition_change(study):
     def marked():
         found = settled_and_marked(Dataset.current(study))
@@ -116,6 +117,7 @@ def test_what_people_gave_is_marked_when_its_reports_or_its_definition_change(st
     assert line(study, SIZE).marks == (Mark.REPORTS,)
 
 
+@pytest.mark.slow
 def test_a_reference_says_wherever_it_is_offered_that_its_round_has_newer_decisions(study, client):
     round_ = reviewed(study, disagree={("C1", SIZE)})
     [dispute] = disputes_of(actor=SYSTEM, round_=round_)
@@ -136,6 +138,7 @@ def test_a_reference_says_wherever_it_is_offered_that_its_round_has_newer_decisi
     assert value(study, SIZE) == ("31", "reviewed")
 
 
+@pytest.mark.slow
 def test_one_page_lists_what_changed_and_one_action_reads_it_again(study, client):
     def page(**headers):
         return client.get(f"/studies/{study.pk}/dataset/changes/", headers=headers).text

@@ -21,6 +21,7 @@ def study():
     return made
 
 
+@pytest.mark.slow
 def test_an_edit_outranks_a_panel_which_outranks_a_registry_which_outranks_the_run(study):
     assert value(study, SIZE) == ("25", "raw")
     round_ = factories.open_round(study.runs.get())

@@ -53,6 +53,7 @@ def unzipped(data):
     return {name: archive.read(name) for name in archive.namelist()}
 
 
+@pytest.mark.slow
 def test_a_list_filtered_to_19_cases_exports_19_rows_and_no_formula_or_date(client):
     study = factories.study(cases=0)
     written = {f"C{n:02}": {"presenting_symptoms": AWKWARD[n % 4]} for n in range(25)}

@@ -67,6 +67,7 @@ def with_wards(study):
     return study
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_a_marker_in_every_input_is_gone_from_the_database_file_and_the_study_goes_on(stand_in):
     marked = marked_study(stand_in)

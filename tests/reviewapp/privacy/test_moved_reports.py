@@ -29,6 +29,7 @@ def erase(study, case_id):
     erase_case(actor=SYSTEM, case=study.cases.get(identifier=case_id))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("erased", "other"), [("C1", "C2"), ("C2", "C1")])
 def test_erasing_either_patient_of_a_move_removes_every_copy(
     study, stand_in, client, erased, other

@@ -51,6 +51,7 @@ def change(study, old_key, **edits):
     study.refresh_from_db()
 
 
+@pytest.mark.slow
 def test_only_a_new_definition_and_new_reports_are_asked_about_and_counted_in_agreement(first):
     change(first.study, "sex", definition="As recorded at birth.")
     factories.reports(first.study, "C2", consultation=f"{factories.CONSULTATION} Seen again.")
@@ -64,6 +65,7 @@ def test_only_a_new_definition_and_new_reports_are_asked_about_and_counted_in_ag
     assert f"1 were carried over and not asked again: 1 from “{first}”" in " ".join(analysis.notes)
 
 
+@pytest.mark.slow
 def test_a_settled_answer_scores_a_changed_value_and_can_be_overruled_for_both_rounds(
     first, client
 ):
@@ -89,6 +91,7 @@ def test_a_settled_answer_scores_a_changed_value_and_can_be_overruled_for_both_r
     assert results(first).table("accuracy").by_key["all"]["accuracy"] == 0.5
 
 
+@pytest.mark.slow
 def test_verdicts_and_decisions_follow_a_renamed_field_and_option():
     first = agree_with_all(small_round(cases=1, fields=("sex",)))
     vote(first, "C1", "sex", "male", DISAGREE)

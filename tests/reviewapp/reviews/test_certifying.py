@@ -55,6 +55,7 @@ def decisions(round_):
     return {row["field"]: (row["decision"], row["reviewed"]) for row in rows}
 
 
+@pytest.mark.slow
 def test_each_field_leaves_once_decided_and_the_round_feeds_no_raking(run, client):
     round_ = certifying(run)
     factories.review_all(round_, disagree={(case, "ecog_status") for case in CASES})
@@ -83,6 +84,7 @@ def test_each_field_leaves_once_decided_and_the_round_feeds_no_raking(run, clien
     assert not is_random_sample(freeze_reference(actor=SYSTEM, round_=round_))
 
 
+@pytest.mark.slow
 def test_a_split_waits_for_the_third_and_a_decision_can_take_a_certificate_away(run):
     round_ = certifying(run)
     one, two, slow = factories.panel(round_)
@@ -120,6 +122,7 @@ def test_a_certificate_goes_out_of_date_and_then_says_what_it_does_not_cover():
     assert "do not cover the run as it is now" in " ".join(results(round_).notes)
 
 
+@pytest.mark.slow
 def test_it_goes_on_after_a_replacement_and_an_erasure(run, client):
     round_ = certifying(run)
     spare = factories.member(run.study, "reviewer")
@@ -145,6 +148,7 @@ def test_an_erasure_does_not_hide_that_the_run_has_read_more():
     assert "has read more cases" in " ".join(results(round_).notes)
 
 
+@pytest.mark.slow
 def test_a_reviewer_who_goes_away_with_a_case_holds_up_no_certificate(run, client):
     round_ = certifying(run)
     client.force_login(factories.member(run.study, "coordinator"))
@@ -163,6 +167,7 @@ def test_a_reviewer_who_goes_away_with_a_case_holds_up_no_certificate(run, clien
     assert set(decisions(factories.close(round_)).values()) == {("certified", 8)}
 
 
+@pytest.mark.slow
 def test_carried_verdicts_certify_without_anyone(run):
     first = factories.close(factories.review_all(certifying(run)))
     second = certifying(run, factories.panel(first), carry=True)
@@ -171,6 +176,7 @@ def test_carried_verdicts_certify_without_anyone(run):
     assert "tried to certify this run: 1" in " ".join(results(second).notes)
 
 
+@pytest.mark.slow
 def test_no_certificate_rests_on_a_seat_that_was_named(run):
     round_ = factories.review_all(certifying(run))
     round_.seats.filter(pk=round_.seats.first().pk).update(is_inattentive=True)
@@ -202,6 +208,7 @@ def test_invariant_4_a_third_look_does_not_say_who_disagreed_or_that_anyone_did(
     assert len(seen) == 1
 
 
+@pytest.mark.slow
 def test_even_a_narrow_round_plants_a_value_for_whoever_sees_ten(run):
     round_ = factories.review_all(certifying(run, planted_share=0.001))
     assert [catches.caught for catches in catches_of(round_)] == [1, 1, 1]

@@ -85,6 +85,7 @@ def test_a_verdict_on_a_planted_value_does_not_count_when_the_round_closes_early
     assert (agrees.sum(), agrees.isna().sum(), Plant.objects.get().is_caught) == (4, 1, True)
 
 
+@pytest.mark.slow
 def test_a_seat_that_agrees_with_everything_is_named_and_outvotes_nobody():
     round_ = small_round(cases=10, fields=FIVE, planted_share=0.03)
     careful, other, idle = factories.panel(round_)
@@ -105,6 +106,7 @@ def test_a_seat_that_agrees_with_everything_is_named_and_outvotes_nobody():
     assert len(set(answers.values_list("field", "value", "reviewed_value"))) == len(FIVE)
 
 
+@pytest.mark.slow
 def test_with_no_two_attentive_seats_accuracy_is_not_trusted_and_nothing_is_carried():
     round_ = small_round(cases=10, panel=1, fields=FIVE, planted_share=0.03)
     factories.review(round_, *factories.panel(round_), catches=False)
@@ -113,6 +115,7 @@ def test_with_no_two_attentive_seats_accuracy_is_not_trusted_and_nothing_is_carr
     assert Verdict.objects.filter(item__case__round=later, item__value__field="sex").count() == 10
 
 
+@pytest.mark.slow
 def test_a_lone_disagree_can_be_settled_and_accuracy_follows(client):
     round_ = agree_with_all(small_round(cases=1))
     vote(round_, "C1", "sex", AGREE, "male", AGREE)

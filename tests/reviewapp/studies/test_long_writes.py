@@ -122,6 +122,7 @@ def seen_by(clients, study):
     return [*"".join(texts).splitlines(), *exported, *Study.objects.all()]
 
 
+@pytest.mark.slow
 def test_invariant_6_a_killed_write_is_never_seen_or_worked_on_and_is_swept_away(
     closed, before_publishing, monkeypatch
 ):
@@ -155,6 +156,7 @@ def test_invariant_6_a_killed_write_is_never_seen_or_worked_on_and_is_swept_away
     assert counts() == stored
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["reports", "values", "extract", "edits", "reference", "version", "round", "run"]
 )

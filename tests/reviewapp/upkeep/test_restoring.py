@@ -47,6 +47,7 @@ def roles():
     return set(User.objects.values_list("pk", "memberships__role"))
 
 
+@pytest.mark.slow
 def test_a_leaver_who_was_renamed_stays_out_and_their_namesake_stays_in(study, back_up):
     leaver, other = factories.member(study, "analyst"), factories.member(study, "analyst")
     backup, first, second = back_up(), leaver.username, other.username
@@ -85,6 +86,7 @@ def test_a_restore_revives_no_role_right_password_token_or_session(study, back_u
         connection.cursor().execute("UPDATE audit_event SET actor = 'nobody'")
 
 
+@pytest.mark.slow
 def test_going_back_and_forth_between_backups_loses_no_role_and_forgets_no_leaver(study, back_up):
     factories.member(study, "coordinator")
     older = back_up("older.zip")
@@ -97,6 +99,7 @@ def test_going_back_and_forth_between_backups_loses_no_role_and_forgets_no_leave
     assert (roles(), now(leaver).is_active, now(stayer).is_active) == (before, False, True)
 
 
+@pytest.mark.slow
 def test_a_rehearsal_on_a_new_machine_does_not_overrule_a_later_backup(study, back_up, settings):
     leaver = factories.member(study, "analyst")
     rehearsal = back_up("rehearsal.zip")
@@ -138,6 +141,7 @@ def test_a_restore_into_a_new_folder_says_what_it_cannot_know(
     assert [case.identifier for case in Case.objects.all()] == ["C2"]
 
 
+@pytest.mark.slow
 def test_a_restore_that_is_cut_short_lets_nobody_in_until_it_is_finished(
     study, back_up, monkeypatch
 ):
