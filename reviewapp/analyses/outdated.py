@@ -87,6 +87,14 @@ def as_results(study: Study, analyses: Iterable[Analysis]) -> list[Result]:
     return [Result(analysis, present) for analysis in analyses]
 
 
+def latest_results(study: Study) -> list[Result]:
+    """The best answer to each question that was asked."""
+    answers: dict[object, list[Result]] = {}
+    for result in as_results(study, study.analyses.defer("cases").order_by("pk")):
+        answers.setdefault(result.question, []).append(result)
+    return list(filter(None, map(best_of, answers.values())))
+
+
 def best_of(answers: Iterable[Result]) -> Result | None:
     """Of one question: the newest that is current, or else the newest. A failure comes last."""
     newest_first = sorted(answers, key=lambda result: -result.analysis.pk)

@@ -12,7 +12,7 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.analyses.benchmark.operations import rank_benchmark
 from reviewapp.analyses.models import Analysis
-from reviewapp.analyses.outdated import Result, as_results, best_of
+from reviewapp.analyses.outdated import Result, as_results, latest_results
 from reviewapp.analyses.requests import KINDS
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.audit.log import record
@@ -33,11 +33,7 @@ def results_to_report(*, actor: Actor, study: Study) -> list[Result]:
     for benchmark in study.benchmarks.filter(reference__withdrawn_at=None).order_by("pk"):
         if not any(progress_of(run).is_running for run in benchmark.runs.all()):
             rank_benchmark(actor=actor, benchmark=benchmark)
-    answers: dict[object, list[Result]] = {}
-    for result in as_results(study, study.analyses.defer("cases").order_by("pk")):
-        answers.setdefault(result.question, []).append(result)
-    chosen = filter(None, map(best_of, answers.values()))
-    return sorted(chosen, key=lambda result: list(KINDS).index(result.analysis.kind))
+    return sorted(latest_results(study), key=lambda result: list(KINDS).index(result.analysis.kind))
 
 
 def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) -> str:

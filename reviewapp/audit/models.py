@@ -38,6 +38,9 @@ class Event(AppendOnly):
     study_id = models.BigIntegerField(null=True, db_index=True)
     detail = models.JSONField(default=dict)
 
+    class Meta:
+        indexes = [models.Index(fields=["study_id", "action"], name="event_by_study_and_action")]
+
     def __str__(self) -> str:
         return f"{self.actor}: {self.action}"
 

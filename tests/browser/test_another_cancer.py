@@ -1,6 +1,7 @@
 """From an empty study to a benchmarked colorectal run, with no shell and no regular expression."""
 
 from tests import factories
+from tests.browser.navigating import go_to
 from tests.browser.test_schema_editor import press
 
 # Invented.
@@ -43,11 +44,11 @@ def test_a_coordinator_gets_from_an_empty_study_to_a_benchmarked_colorectal_run(
     page.get_by_label("Colorectal cancer").check()
     shoot(page, "cancer-new-study")
     page.locator("main button.primary").click()
-    press(page, "Cases")
+    go_to(page, "Cases")
     press(page, "Upload reports")
     upload(REPORTS)
 
-    press(page, "Schema")
+    go_to(page, "Schema")
     press(page, "Change the schema")
     press(page, "Start the draft")
     press(page, "Add a field")
@@ -67,12 +68,12 @@ def test_a_coordinator_gets_from_an_empty_study_to_a_benchmarked_colorectal_run(
     shoot(page, "cancer-library")
     publish()
 
-    press(page, "References")
+    go_to(page, "References")
     press(page, "Import a reference")
     page.get_by_label("Name").fill("Registry")
     upload(REGISTRY)
 
-    press(page, "Schema")
+    go_to(page, "Schema")
     press(page, "Change the schema")
     press(page, "Start the draft")
     press(page, "Budding")
@@ -89,7 +90,7 @@ def test_a_coordinator_gets_from_an_empty_study_to_a_benchmarked_colorectal_run(
     shoot(page, "cancer-tried")
     publish()
 
-    press(page, "Benchmarks")
+    go_to(page, "Benchmarks")
     press(page, "Start a benchmark")
     page.locator("[name=models][value=patterns]").check()
     page.locator("main button.primary").click()

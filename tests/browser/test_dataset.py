@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from tests import factories
 from tests.browser.axe import assert_accessible
+from tests.browser.navigating import go_to
 from tests.browser.reviewing import expect, row
 from tests.datasets import edit, line, value
 
@@ -179,7 +180,7 @@ def test_running_one_field_again_keeps_the_others_and_the_saved_filters(study, p
 
     press(page, "Overview")
     expect(page.get_by_text("The newer run “Sizes again” is not adopted.")).to_be_visible()
-    press(page, "Runs")
+    go_to(page, "Runs")
     press(page, "Sizes again")
     shoot(page, "dataset-run")
     press(page, "Adopt…")

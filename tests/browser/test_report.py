@@ -5,6 +5,7 @@ import pytest
 from reviewapp.studies.models import Study
 from tests import factories, needs
 from tests.browser.axe import assert_accessible
+from tests.browser.navigating import go_to
 from tests.commands import command, read_csv
 from tests.stand_in import EMBEDDING_MODEL
 
@@ -33,7 +34,7 @@ def test_the_published_review_leads_from_its_figures_to_its_cases(page_of, new_p
         page.get_by_role("link", name="Flows as CSV").click()
     assert sum(int(row["count"]) for row in read_csv(download.value.path())) > 100
 
-    page.get_by_role("link", name="Report", exact=True).click()
+    go_to(page, "Report")
     shoot(page, "report-choose")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the report").click()

@@ -6,6 +6,7 @@ import pytest
 
 from tests import factories, needs
 from tests.browser.axe import assert_accessible
+from tests.browser.navigating import go_to
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
 pytestmark = pytest.mark.usefixtures("few_imputations")
@@ -57,7 +58,7 @@ def test_tcga_goes_from_reports_through_patterns_to_a_survival_result(page_of, s
     page.get_by_role("link", name="See the outcomes").click()
     expect(page.get_by_role("link", name="No report: 28")).to_be_visible()
 
-    page.get_by_role("link", name="Cohort", exact=True).click()
+    go_to(page, "Cohort")
     assert_accessible(page)
     shoot(page, "cohort")
     page.get_by_role("group", name="Perineural invasion").get_by_label("Present").check()
@@ -74,7 +75,7 @@ def test_tcga_goes_from_reports_through_patterns_to_a_survival_result(page_of, s
     expect(page.locator("mark.lit").first).to_be_in_viewport()
 
     page.get_by_role("link", name="Dataset", exact=True).click()
-    page.get_by_role("link", name="Survival", exact=True).click()
+    go_to(page, "Survival")
     expect(page.get_by_label("HPV: variables")).not_to_be_checked()
     expect(page.get_by_role("row", name="HPV")).to_contain_text("Too sparse")
     assert_accessible(page)
@@ -106,6 +107,7 @@ def test_tcga_goes_from_reports_through_patterns_to_a_survival_result(page_of, s
     assert_accessible(page)
     shoot(page, "survival-form")
     finish(page, "Compare the two models")
+    page.get_by_text("The hazard ratios in numbers").click()
     ratios = page.get_by_role("region", name="Adjusted hazard ratios")
     for term in (
         "age",
@@ -119,7 +121,7 @@ def test_tcga_goes_from_reports_through_patterns_to_a_survival_result(page_of, s
     assert_accessible(page)
     shoot(page, "survival-tcga")
 
-    page.get_by_role("link", name="Cohort", exact=True).click()
+    go_to(page, "Cohort")
     finish(page, "Figure and table")
     shoot(page, "cohort-figure")
 
@@ -152,7 +154,7 @@ def test_radcure_goes_through_all_four_endpoints(page_of, shoot):
     expect(page.get_by_role("figure")).to_have_count(4)
     shoot(page, "curves")
 
-    page.get_by_role("link", name="Cohort", exact=True).click()
+    go_to(page, "Cohort")
     page.get_by_text("Table 1, for a paper").click()
     page.get_by_label("A column for each level of").select_option(label="HPV")
     page.get_by_label("Describe", exact=True).select_option("DistFS")

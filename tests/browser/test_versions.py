@@ -6,6 +6,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.privacy.erasure import erase_case
 from tests import factories
 from tests.browser.axe import assert_accessible
+from tests.browser.navigating import go_to
 from tests.commands import read_csv
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
@@ -38,6 +39,7 @@ def test_a_coordinator_freezes_imports_edits_compares_and_exports(page_of, shoot
         page.get_by_role("link", name="See all versions").click()
 
     page.goto(dataset)
+    go_to(page, "Edits")
     page.get_by_role("link", name="Import edits").click()
     look("import-edits")
     (tmp_path / "edits.csv").write_text(EDITS)

@@ -4,6 +4,7 @@ import sqlite3
 
 import pytest
 from django.db import connection
+from django.urls import reverse
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.datasets.dataset import Dataset
@@ -85,3 +86,17 @@ def test_reading_a_few_cases_of_a_dataset_costs_the_same_in_a_larger_one(is_froz
         return steps(lambda: snapshot.read(few))
 
     assert cost(10) * 1.5 > cost(300)
+
+
+def test_the_overview_costs_the_same_in_a_larger_study(client):
+    def costs(cases):
+        run = run_of(cases)
+        factories.work(run)
+        freeze_dataset(actor=SYSTEM, study=run.study)
+        factories.open_round(run, size=cases // 2)
+        client.force_login(factories.member(run.study, "coordinator"))
+        address, htmx = reverse("study", args=[run.study_id]), {"HX-Request": "true"}
+        client.get(address, headers=htmx)  # the first visit after a change does the counting
+        return steps(lambda: client.get(address)) + steps(lambda: client.get(address, headers=htmx))
+
+    assert costs(6) * 1.2 > costs(90)

@@ -1,4 +1,4 @@
-"""The Dataset tab. It reads the values of one page of cases, and no others."""
+"""The dataset's page of values. It reads the values of one page of cases, and no others."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -17,13 +17,13 @@ from reviewapp.web.imports.reports_form import ReportsForm
 from reviewapp.web.pages import Request, posted, refusals_on, shows, study_page
 
 TABS = {
-    "reports": "Cases",
-    "values": "Runs",
-    "verdicts": "Rounds",
-    "reference": "References",
-    "edits": "Dataset",
-    "codes": "Stability",
-    "outcomes": "Survival",
+    "reports": "cases",
+    "values": "runs",
+    "verdicts": "rounds",
+    "reference": "references",
+    "edits": "dataset_edits",
+    "codes": "experiments",
+    "outcomes": "survival",
 }
 # `require_importer` keeps a panel's members from every kind but reports.
 import_page = study_page(Permission.MANAGE, open_to_panel=True)

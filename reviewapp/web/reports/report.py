@@ -60,7 +60,6 @@ def report(request: Request, study: Study, report_id: int) -> HttpResponse:
         "describe": describe,
         "move": move,
         "kinds": kinds.values_list("kind", flat=True).distinct()[:50],
-        "tab": "Cases",
     }
     shows(request, study, {report.case_id, (head or report).case_id})
     return TemplateResponse(request, "reports/report.html", context)

@@ -28,6 +28,7 @@ def new_round(request: Request, study: Study) -> HttpResponse:
         study=study,
         wanted_run=request.GET.get("run", ""),
         flag_source=request.GET.get("flags", ""),
+        to_certify=request.GET.get("method") == Method.CERTIFYING,
     )
     if form.is_valid():
         with refusals_on(form):

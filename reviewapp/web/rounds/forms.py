@@ -192,7 +192,13 @@ class RoundForm(SamplingForm):
     previewed = forms.CharField(required=False)  # the preview holds its input
 
     def __init__(
-        self, data: Any, *, study: Study, wanted_run: str = "", flag_source: str = ""
+        self,
+        data: Any,
+        *,
+        study: Study,
+        wanted_run: str = "",
+        flag_source: str = "",
+        to_certify: bool = False,
     ) -> None:
         super().__init__(data, study=study, wanted_run=wanted_run)
         self.reviewers = reviewers_of(study)
@@ -217,6 +223,8 @@ class RoundForm(SamplingForm):
             if earlier and earlier.run_id != run.pk and earlier.size >= self.initial["size"]:
                 self.initial["method"] = AGAIN
             self.initial["repeats"] = earlier
+            if to_certify:
+                self.initial["method"] = Method.CERTIFYING.value
             if flag_source:
                 self.initial.update(method=Method.FLAGGED.value, flag_source=flag_source)
 

@@ -1,159 +1,258 @@
-"""Where a study stands, as the steps from reports to a reference."""
+"""The steps from reports to an exported dataset and its analyses, and which of them is next.
 
-from dataclasses import dataclass
+They ask only whether rows exist, so a larger study costs no more. `standing.py` does the counting.
+"""
 
-from django.db.models import Exists, OuterRef
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
+from django.utils.formats import date_format
+from django.utils.timezone import localtime
 
-from reviewapp.access.actors import SYSTEM
-from reviewapp.access.roles import Permission
+from reviewapp.audit.models import Event
 from reviewapp.datasets.adopting import newer_runs
-from reviewapp.datasets.changes import cases_to_read_again
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.references.models import Answer
-from reviewapp.references.operations import draft_reference
-from reviewapp.reviews.models import Item, Round, Verdict
-from reviewapp.reviews.progress import panel_progress
+from reviewapp.datasets.models import Version
+from reviewapp.reviews.models import Assignment, Item, Method, Round, Verdict
 from reviewapp.reviews.rounds import USUAL_PANEL
-from reviewapp.runs.models import Run
-from reviewapp.runs.progress import progress_of
-from reviewapp.studies.models import Report, Study
+from reviewapp.runs.models import Run, RunCase
+from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import reviewers_of
 from reviewapp.web.formatting import counted
 from reviewapp.web.rounds.forms import reviewable_runs
+from reviewapp.web.studies.stages import Stage
+
+SURVIVAL_KINDS = ("cox", "curves", "survival", "univariate")
 
 
 @dataclass(frozen=True)
 class Step:
+    stage: Stage
     title: str
-    done: bool
     summary: str
+    is_optional: bool = False
+    done: bool = False
     action: str = ""
-    url: str = ""
+    url: str = ""  # blank if it is too soon, or not this person's to take
     caution: str = ""
 
+    def offering(self, action: str, url: str, summary: str = "") -> "Step":
+        return replace(self, action=action, url=url, summary=summary or self.summary)
 
-def steps_of(study: Study, granted: set[Permission]) -> list[Step]:
-    """Only for someone who may read results and is not blinded.
-
-    Someone who cannot take a step is told where it stands, with no link.
-    """
-    manages = Permission.MANAGE in granted
-    steps = (_reports, _extraction, _dataset, _panel, _review, _results, _reference)
-    return [step(study, manages) for step in steps]
+    def finished(self, action: str, url: str, summary: str = "") -> "Step":
+        return replace(self.offering(action, url, summary), done=True)
 
 
-def _reports(study: Study, manages: bool) -> Step:
-    title = "Upload reports"
-    reports = Report.objects.filter(case__study=study, is_current=True)
-    if cases := study.cases.count():
-        # A registry or a table of outcomes can name patients who have no report here.
-        reported = reports.order_by().values("case").distinct().count()
-        summary = f"{counted(reports.count(), 'report')} in {counted(reported or cases, 'case')}."
-        return Step(title, True, summary, "See the cases", reverse("cases", args=[study.pk]))
-    url = reverse("upload_reports", args=[study.pk]) if manages else ""
-    return Step(title, False, "A table, or PDF, Word or text files.", title, url)
+def next_of(steps: Sequence[Step]) -> Step | None:
+    """An optional step is passed over once the study has gone beyond it."""
+    for place, step in enumerate(steps):
+        gone_beyond = any(later.done and not later.is_optional for later in steps[place + 1 :])
+        if not (step.done or (step.is_optional and gone_beyond)):
+            return step
+    return None
 
 
-def _extraction(study: Study, manages: bool) -> Step:
-    title = "Extract the fields"
-    runs = study.runs.without_tryouts().filter(has_fixed_cases=False)
-    runs = runs.exclude(state=Run.State.CANCELLED)
-    run = runs.exclude(source=Run.Source.IMPORT).first() or runs.first()
-    if run is None:
-        url = reverse("new_run", args=[study.pk]) if manages and study.cases.exists() else ""
-        return Step(title, False, "A local model reads each case.", "Start a run", url)
-    progress = progress_of(run)
-    summary = f"“{run}” has read {progress.finished:,} of {counted(progress.total, 'case')}."
-    action = "Watch the run" if progress.is_running else "See the run"
-    return Step(title, not progress.left, summary, action, reverse("run", args=[study.pk, run.pk]))
+@dataclass(frozen=True)
+class Course:
+    """Only for someone who may read results and is not blinded."""
 
+    study: Study
+    manages: bool
 
-def _dataset(study: Study, manages: bool) -> Step:
-    title, dataset = "Keep the dataset", Dataset.current(study)
-    url, newer = reverse("dataset", args=[study.pk]), list(newer_runs(dataset))
-    if not dataset.fields:
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [
+            self._upload(),
+            self._extract(),
+            self._add_reviewers(),
+            self._review(),
+            self._settle(),
+            self._certify(),
+            self._check(),
+            self._freeze(),
+            self._export(),
+            self._analyse(),
+            self._report(),
+        ]
+
+    def _upload(self) -> Step:
+        step = Step(Stage.PREPARE, "Upload reports", "A table, or PDF, Word or text files.")
+        if self.study.cases.exists():
+            return step.finished("See the cases", self._url("cases"), "More can be added later.")
+        return step.offering("Upload reports", self._managing("upload_reports"))
+
+    def _extract(self) -> Step:
+        step = Step(Stage.EXTRACT, "Extract the fields", "A local model reads each case.")
+        newer = list(newer_runs(self._dataset))
+        runs = [share.source for share in reversed(self._dataset.runs)]
+        if all(run.state == Run.State.CANCELLED for run in runs):
+            if newer:
+                summary = "Adopt a run, to give the dataset its values."
+                return step.offering("Choose one", self._url("dataset"), summary)
+            url = self._managing("new_run") if self.study.cases.exists() else ""
+            return step.offering("Start a run", url)
+        if len(newer) == 1:
+            step = replace(step, caution=f"The newer run “{newer[0]}” is not adopted.")
+        elif newer:
+            others = counted(len(newer) - 1, "other newer run")
+            step = replace(step, caution=f"“{newer[0]}” and {others} are not adopted.")
+        for run in runs:
+            if (
+                run.state != Run.State.CANCELLED
+                and run.cases.filter(status__in=RunCase.OWED).exists()
+            ):
+                url = self._url("run", run.pk)
+                if run.state == Run.State.PAUSED:
+                    return step.offering("See the run", url, f"“{run}” is paused.")
+                return step.offering("Watch the run", url, f"“{run}” is reading the cases.")
+        summary = f"The dataset has the values of “{runs[0]}”"
+        summary += f" and {counted(len(runs) - 1, 'earlier run')}." if runs[1:] else "."
         if newer:
-            return Step(title, False, "No run is adopted, so it has no values.", "Choose one", url)
-        return Step(title, False, "The current value of each field, which you can correct.")
-    summary = f"The current values of {counted(len(dataset.fields), 'field')}"
-    edits = dataset.edits.count()
-    summary += f", with {counted(edits, 'edit')}." if edits else ", which can be corrected."
-    caution = ""
-    if len(newer) == 1:
-        caution = f"The newer run “{newer[0]}” is not adopted."
-    elif newer:
-        caution = f"“{newer[0]}” and {counted(len(newer) - 1, 'other newer run')} are not adopted."
-    if changed := set[int]().union(*cases_to_read_again(dataset).values()):
-        caution += (
-            f" The reports of {counted(len(changed), 'case')} have changed since they were read."
-        )
-    return Step(title, True, summary, "See the dataset", url, caution.strip())
+            return step.finished("See the dataset", self._url("dataset"), summary)
+        return step.finished("See the run", self._url("run", runs[0].pk), summary)
 
+    def _add_reviewers(self) -> Step:
+        reviewers, url = reviewers_of(self.study).count(), self._managing("people")
+        step = Step(Stage.REVIEW, "Add reviewers", f"{counted(reviewers, 'reviewer')}.")
+        if reviewers >= USUAL_PANEL or self.study.rounds.exists():
+            return step.finished("See the people", url)
+        return step.offering("Add people", url, f"{step.summary} The usual panel is three.")
 
-def _panel(study: Study, manages: bool) -> Step:
-    reviewers = reviewers_of(study).count()
-    done = reviewers >= USUAL_PANEL or study.rounds.exists()
-    summary = f"{counted(reviewers, 'reviewer')}{'' if done else '; the usual panel is three'}."
-    url = reverse("people", args=[study.pk]) if manages else ""
-    return Step("Add reviewers", done, summary, "See the people" if done else "Add people", url)
+    def _review(self) -> Step:
+        step = Step(Stage.REVIEW, "Review a sample", "Each reviewer judges the same cases.")
+        # Once a round has counted, an open one that certifies belongs to a later step.
+        for round_ in self._open_rounds:
+            if not (round_.certifies and self._closed_rounds):
+                return self._following(step, round_)
+        if round_ := self._reviewed:
+            url = self._url("results", round_.pk)
+            return step.finished("See the results", url, f"“{round_}” is closed.")
+        if self.study.rounds.exists():
+            step = replace(step, summary="The rounds so far were for practice, or had no verdicts.")
+        return step.offering("Draw a sample", self._drawing())
 
+    def _settle(self) -> Step:
+        summary = "Settle the disputed values. The right answers then enter the dataset."
+        step = Step(Stage.REVIEW, "Freeze the reference", summary)
+        if (round_ := self._reviewed) is None:
+            return step
+        if reference := round_.references.filter(withdrawn_at=None).order_by("version").last():
+            url = self._url("reference", reference.pk)
+            return step.finished("See the reference", url, f"“{reference}” is frozen.")
+        summary = f"Read the results of “{round_}”, settle its disputes, and freeze its answers."
+        return step.offering("Finish the round", self._managing("results", round_.pk), summary)
 
-def _review(study: Study, manages: bool) -> Step:
-    title = "Review a sample"
-    if round_ := study.rounds.filter(closed_at=None).first():
-        progress = panel_progress(actor=SYSTEM, round_=round_)
+    def _certify(self) -> Step:
         summary = (
-            f"“{round_}” is open, with {progress.submitted:,} of "
-            f"{counted(progress.total, 'review')} submitted."
+            "The panel judges each field until its accuracy is shown to be high enough, or not."
         )
-        action = "Close the round" if manages and not progress.left else "Follow the round"
-        return Step(title, False, summary, action, reverse("round", args=[study.pk, round_.pk]))
-    if round_ := _last_closed(study):
-        url = reverse("round", args=[study.pk, round_.pk])
-        return Step(title, True, f"“{round_}” is closed.", "See the round", url)
-    summary = "Each reviewer judges the same cases."
-    if study.rounds.exists():
-        summary = "The rounds so far were for practice, or had no verdicts."
-    can_draw = manages and reviewable_runs(study).exists() and reviewers_of(study).exists()
-    url = reverse("new_round", args=[study.pk]) if can_draw else ""
-    return Step(title, False, summary, "Draw a sample", url)
+        step = Step(Stage.REVIEW, "Certify the fields", summary, is_optional=True)
+        adopted = {share.source.pk for share in self._dataset.runs}
+        for round_ in [*self._open_rounds, *self._closed_rounds]:
+            if round_.certifies and round_.is_open:
+                return self._following(step, round_)
+            if round_.certifies and round_.run_id in adopted:
+                url = self._url("results", round_.pk)
+                return step.finished("See the certificates", url, f"“{round_}” is closed.")
+        if reviewers_of(self.study).count() < USUAL_PANEL:
+            return replace(step, summary=f"{summary} That takes three reviewers.")
+        url = self._drawing()
+        return step.offering("Start certifying", url and f"{url}?method={Method.CERTIFYING}")
 
+    def _check(self) -> Step:
+        summary = "People confirm or edit the values that are likeliest to be wrong."
+        step = Step(Stage.DATASET, "Correct the values", summary, is_optional=True)
+        url = self._url("checking") if self._dataset.shares else ""
+        if self.study.allotments.filter(submitted_at=None).exists():
+            return step.offering("Follow the checks", url, "Some values wait to be checked.")
+        if self.study.allotments.exists():
+            return step.finished("Check more", url, "All that was shared has been checked.")
+        return step.offering("Check the riskiest", url)
 
-def _results(study: Study, manages: bool) -> Step:
-    title = "Read the results"
-    round_ = _last_closed(study)
-    if round_ is None:
-        return Step(title, False, "Accuracy and agreement, once a round is closed.")
-    summary = f"How the panel judged “{round_}”, field by field."
-    url = reverse("results", args=[study.pk, round_.pk])
-    seen = study.analyses.filter(kind="rounds", settings__round=round_.pk).exists()
-    return Step(title, seen, summary, "See the results", url)
+    def _freeze(self) -> Step:
+        summary = "A version keeps its values and has a hash, whatever changes later."
+        step = Step(Stage.DATASET, "Freeze the dataset", summary)
+        if version := self._version:
+            summary = (
+                f"{version} was frozen on {date_format(localtime(version.frozen_at), 'j F Y')}."
+            )
+            return step.finished("See the versions", self._url("versions"), summary)
+        url = self._managing("versions") if self._dataset.shares else ""
+        return step.offering("Freeze a version", url)
 
+    def _export(self) -> Step:
+        summary = "For a spreadsheet, R, REDCap or FHIR, with the source of each value."
+        step = Step(Stage.DATASET, "Export it", summary)
+        if (version := self._version) is None:
+            return step
+        url = self._url("version", version.number)
+        if self._events("dataset.export").filter(detail__version=version.number).exists():
+            return step.finished("Export it again", url, f"{version} has been downloaded.")
+        return step.offering(f"Export version {version.number}", url)
 
-def _reference(study: Study, manages: bool) -> Step:
-    title = "Finish the reference"
-    round_ = _last_closed(study)
-    if round_ is None:
-        return Step(title, False, "Settle the disputed values, and download the right answers.")
-    draft = draft_reference(actor=SYSTEM, round_=round_)
-    if unsettled := draft.counts[Answer.Status.UNSETTLED]:
-        summary = f"“{round_}” has {counted(unsettled, 'disputed value')} to settle."
-        url = reverse("adjudication", args=[study.pk, round_.pk]) if manages else ""
-        return Step(title, False, summary, "Settle disputes", url)
-    summary = f"Every value of “{round_}” is settled."
-    if draft.is_frozen:
-        url = reverse("reference", args=[study.pk, draft.versions[0].pk])
-        return Step(title, True, summary, "Get the reference", url)
-    url = reverse("results", args=[study.pk, round_.pk]) if manages else ""
-    return Step(title, False, summary, "Freeze the reference", url)
+    def _analyse(self) -> Step:
+        summary = "With the patients' outcomes, see what the fields add to a model."
+        step = Step(Stage.ANALYSE, "Analyse survival", summary, is_optional=True)
+        if self.study.analyses.filter(kind__in=SURVIVAL_KINDS).exists():
+            return step.finished("See the analyses", self._url("survival"))
+        return step.offering(
+            "Analyse survival", self._url("survival") if self._dataset.shares else ""
+        )
 
+    def _report(self) -> Step:
+        step = Step(Stage.ANALYSE, "Write it up", "One file of the methods, tables and figures.")
+        has_results = self._closed_rounds or self.study.analyses.exists()
+        url = self._url("study_report") if has_results else ""
+        if self._events("report.export").exists():
+            return step.finished("Make it again", url, "The study report has been downloaded.")
+        return step.offering("Make the report", url)
 
-def _last_closed(study: Study) -> Round | None:
-    """The latest that counts for something."""
-    given = Verdict.objects.filter(assignment__seat__round=OuterRef("pk")).exclude(agrees=None)
-    carried = Item.objects.filter(case__round=OuterRef("pk")).exclude(carried_from=None)
-    counted = study.rounds.filter(Exists(given) | Exists(carried), is_practice=False).exclude(
-        closed_at=None
-    )
-    return counted.order_by("closed_at").last()
+    def _following(self, step: Step, round_: Round) -> Step:
+        url = self._url("round", round_.pk)
+        held = Assignment.objects.filter(seat__round=round_, is_withdrawn=False)
+        if round_.certifies or held.filter(submitted_at=None).exists():
+            return step.offering("Follow the round", url, f"“{round_}” is open.")
+        action = "Close the round" if self.manages else "Follow the round"
+        return step.offering(action, url, f"Every review of “{round_}” has been submitted.")
+
+    def _drawing(self) -> str:
+        can_draw = reviewers_of(self.study).exists() and reviewable_runs(self.study).exists()
+        return self._managing("new_round") if can_draw else ""
+
+    def _url(self, page: str, *ids: int) -> str:
+        return reverse(page, args=[self.study.pk, *ids])
+
+    def _managing(self, page: str, *ids: int) -> str:
+        return self._url(page, *ids) if self.manages else ""
+
+    def _events(self, action: str) -> QuerySet[Event]:
+        return Event.objects.filter(study_id=self.study.pk, action=action)
+
+    @cached_property
+    def _dataset(self) -> Dataset:
+        return Dataset.current(self.study)
+
+    @cached_property
+    def _version(self) -> Version | None:
+        latest = self.study.dataset_versions.first()
+        return None if latest is None or latest.withdrawn_at else latest
+
+    @cached_property
+    def _open_rounds(self) -> list[Round]:
+        return list(self.study.rounds.filter(closed_at=None))
+
+    @cached_property
+    def _reviewed(self) -> Round | None:
+        """A round that certifies has its own step, so it stands in only where there is no other."""
+        return min(self._closed_rounds, key=lambda round_: round_.certifies, default=None)
+
+    @cached_property
+    def _closed_rounds(self) -> list[Round]:
+        """Those that count for something, the last to close first."""
+        given = Verdict.objects.filter(assignment__seat__round=OuterRef("pk")).exclude(agrees=None)
+        carried = Item.objects.filter(case__round=OuterRef("pk")).exclude(carried_from=None)
+        closed = self.study.rounds.filter(is_practice=False).exclude(closed_at=None)
+        return list(closed.filter(Exists(given) | Exists(carried)).order_by("-closed_at"))

@@ -13,8 +13,8 @@ from reviewapp.studies.operations import create_study
 from reviewapp.studies.permissions import may_create_study, permissions_of, studies_of
 from reviewapp.web.pages import Request, posted, refusals_on, study_page
 from reviewapp.web.studies.forms import StudyForm
-from reviewapp.web.studies.further import further_of
-from reviewapp.web.studies.steps import steps_of
+from reviewapp.web.studies.standing import standing_of
+from reviewapp.web.studies.steps import Course, next_of
 
 
 def home(request: Request) -> HttpResponse:
@@ -46,12 +46,17 @@ def new_study(request: Request) -> HttpResponse:
 def overview(request: Request, study: Study) -> HttpResponse:
     granted = permissions_of(request.user, study)
     sees_progress = Permission.READ in granted and not is_blinded(request.user, study)
-    steps = steps_of(study, granted) if sees_progress else []
-    context = {
-        "steps": steps,
-        "further": further_of(study) if steps and steps[0].done else [],
-        "next_step": next((step for step in steps if not step.done), None),
-        "queues": queues_of(request.user, study),
-        "checks": checks_owed_by(request.user, study),
-    }
-    return TemplateResponse(request, "studies/overview.html", context)
+    if request.htmx:
+        context = {"standing": standing_of(study) if sees_progress else None}
+        return TemplateResponse(request, "studies/standing.html", context)
+    steps = Course(study, manages=Permission.MANAGE in granted).steps if sees_progress else []
+    return TemplateResponse(
+        request,
+        "studies/overview.html",
+        {
+            "steps": steps,
+            "next_step": next_of(steps),
+            "queues": queues_of(request.user, study),
+            "checks": checks_owed_by(request.user, study),
+        },
+    )

@@ -25,7 +25,7 @@ from reviewapp.web.pages import (
     study_page,
 )
 
-CHANGES_LISTED = 200
+CHANGES_LISTED = 50
 
 
 @study_page(Permission.READ)

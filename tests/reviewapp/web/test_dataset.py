@@ -76,7 +76,8 @@ def test_a_preview_counts_by_field_and_names_the_cases_that_join_and_leave(study
     assert counts == {"sex": (1, 1), "ecog_status": (1, 0), "karnofsky_status": (1, 0)}
     assert "would join the dataset and the cohort: Foreign." in words(preview)
     assert "Foreign" not in words(client.get(url("dataset", study)))
-    assert "reports in 3 cases" in words(client.get(url("study", study)))
+    standing = client.get(url("study", study), headers={"HX-Request": "true"}).context["standing"]
+    assert standing.counts["Cases"] == 3
     foreign = url("dataset_case", study, tool.cases.get().case)
     assert "not in the dataset" in words(client.get(foreign))
 

@@ -9,7 +9,6 @@ from django.urls import reverse
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.roles import Role
-from reviewapp.references.adjudication import settle
 from reviewapp.reviews.frames import Frame, Tokens
 from reviewapp.reviews.models import Assignment
 from reviewapp.reviews.sampling import Sample
@@ -199,32 +198,6 @@ def test_a_practice_panel_sees_its_verdicts_and_not_the_model(client):
     assert "&lt;i&gt;he" in page
     assert not re.search("Secret run|patterns", page)
     assert client.get(url("practice_feedback", round_.panel[1])).status_code == 404
-
-
-def test_the_overview_leads_to_the_next_thing_to_do(client):
-    practice = factories.close(small_round(cases=1, panel=1, is_practice=True))
-    study, panel = practice.study, factories.panel(practice)
-    coordinate(client, study)
-
-    def action():
-        step = client.get(url("study", study)).context["next_step"]
-        assert step is None or client.get(step.url).status_code == 200
-        return step and step.action
-
-    assert action() == "Draw a sample"
-    factories.close(factories.open_round(practice.run, panel))
-    assert action() == "Draw a sample"
-    round_ = factories.open_round(practice.run, panel)
-    assert action() == "Follow the round"
-    factories.review(round_, panel[0], disagree={("C1", "sex")})
-    assert action() == "Close the round"
-    factories.close(round_)
-    assert action() == "See the results"
-    assert action() == "Settle disputes"
-    settle(actor=SYSTEM, item=item(round_, "C1", "sex"), answer="male", revision=0)
-    assert action() == "Freeze the reference"
-    client.post(url("freeze_reference", study, round_))
-    assert action() is None
 
 
 def test_more_cases_take_no_more_queries(client):

@@ -1,0 +1,198 @@
+"""The overview's next step and what it calls out of date, and the navigation by stages."""
+
+import pytest
+from bs4 import BeautifulSoup
+from django.urls import reverse
+
+from reviewapp.access.actors import SYSTEM
+from reviewapp.analyses.again import compute_again
+from reviewapp.checking.sharing import share_checks
+from reviewapp.datasets.adopting import adopt
+from reviewapp.datasets.changes import read_again
+from reviewapp.datasets.freezing import freeze_dataset
+from reviewapp.privacy.erasure import erase_case
+from reviewapp.references.adjudication import settle
+from reviewapp.references.operations import freeze_reference
+from reviewapp.reviews.models import Method
+from reviewapp.reviews.sampling import Sampling
+from reviewapp.runs.operations import pause_run, resume_run
+from tests import factories
+from tests.datasets import edit
+from tests.reviewapp.analyses import studies
+from tests.reviewapp.reviews.panels import item, small_round
+
+pytestmark = pytest.mark.django_db
+HTMX = {"HX-Request": "true"}
+
+
+def url(name, study, *ids):
+    return reverse(name, args=[study.pk, *ids])
+
+
+def sign_in(client, study, *roles):
+    client.force_login(user := factories.member(study, *roles))
+    return user
+
+
+def next_action(client, study):
+    page = client.get(url("study", study))
+    for step in page.context["steps"]:
+        assert not step.url or client.get(step.url).status_code == 200, step
+    return page.context["next_step"] and page.context["next_step"].action
+
+
+def concerns(client, study):
+    found = client.get(url("study", study), headers=HTMX).context["standing"].concerns
+    for concern in found:
+        assert client.get(concern.url).status_code == 200, concern
+    return " ".join(concern.words for concern in found)
+
+
+def links(response, navigation):
+    found = BeautifulSoup(response.text, "html.parser").select(f"nav.{navigation} a")
+    return [f"[{link.text}]" if link.get("aria-current") else link.text for link in found]
+
+
+def test_the_overview_leads_from_an_empty_study_to_an_exported_dataset(client):
+    def action():
+        return client.get(url("study", study)).context["next_step"].action
+
+    study = factories.study(cases=0)
+    coordinator = sign_in(client, study, "coordinator")
+    assert next_action(client, study) == "Upload reports"
+    factories.reports(study, "C1", pathology=factories.PATHOLOGY)
+    assert action() == "Start a run"
+    run = factories.run(study, fields=["sex"], finish=False)
+    assert action() == "Watch the run"
+    pause_run(actor=SYSTEM, run=run)
+    assert action() == "See the run"
+    resume_run(actor=SYSTEM, run=run)
+    factories.work()
+    assert action() == "Add people"
+    panel = [factories.member(study, "reviewer") for _ in range(3)]
+    factories.close(factories.open_round(run, panel))
+    assert action() == "Draw a sample"
+
+    round_ = factories.open_round(run, panel[:1])
+    assert action() == "Follow the round"
+    factories.review(round_, panel[0], disagree={("C1", "sex")})
+    assert action() == "Close the round"
+    factories.close(round_)
+    assert action() == "Finish the round"
+    settle(actor=SYSTEM, item=item(round_, "C1", "sex"), answer="male", revision=0)
+    freeze_reference(actor=SYSTEM, round_=round_)
+
+    step = client.get(url("study", study)).context["next_step"]
+    assert client.get(step.url).context["form"]["method"].value() == Method.CERTIFYING
+    certifying = factories.open_round(
+        run, panel, sampling=Sampling(method=Method.CERTIFYING, size=0, threshold=0.9, seed=1)
+    )
+    assert client.get(url("study", study)).context["next_step"].title == "Certify the fields"
+    factories.review(certifying, panel[0])
+    factories.close(certifying)
+    assert action() == "Check the riskiest"
+
+    freeze_dataset(actor=coordinator, study=study)
+    assert action() == "Export version 1"
+    client.get(url("export_dataset", study))
+    assert action() == "Export version 1"
+    client.get(url("export_version", study, 1))
+    assert next_action(client, study) == "Analyse survival"
+    edit(study, "sex", "female")
+    freeze_dataset(actor=coordinator, study=study)
+    assert action() == "Export version 2"
+
+
+def test_checks_that_wait_are_followed_and_the_report_is_the_last_step(client):
+    round_ = small_round(cases=2, panel=1, size=1)
+    study, (reviewer,) = round_.study, factories.panel(round_)
+    factories.review(round_, reviewer)
+    freeze_reference(actor=SYSTEM, round_=factories.close(round_))
+    coordinator = sign_in(client, study, "coordinator")
+    share_checks(actor=SYSTEM, study=study, people=[coordinator], size=1, fields=[])
+    assert "Follow the checks" in client.get(url("study", study)).text
+
+    freeze_dataset(actor=SYSTEM, study=study)
+    client.get(url("export_version", study, 1))
+    client.get(url("study_report", study))
+    factories.work()
+    client.post(url("study_report", study), {"analysis": study.analyses.get().pk})
+    assert next_action(client, study) is None
+
+
+def test_an_analyst_is_offered_only_what_they_can_open(client):
+    study = factories.study(cases=1)
+    sign_in(client, study, "analyst")
+    assert next_action(client, study) == "Start a run"
+    assert "A coordinator does this." in client.get(url("study", study)).text
+
+
+def test_what_is_out_of_date_comes_and_goes_with_its_cause(client):
+    study = factories.study(cases=2)
+    factories.run(study, fields=["sex"])
+    freeze_dataset(actor=SYSTEM, study=study)
+    sign_in(client, study, "coordinator")
+    assert concerns(client, study) == ""
+
+    factories.reports(study, "C1", pathology="A man with a tumour.")
+    assert "1 case with changed reports" in concerns(client, study)
+    read_again(actor=SYSTEM, study=study)
+    assert concerns(client, study) == ""
+    factories.work()
+    assert "since version 1 was frozen" in concerns(client, study)
+    freeze_dataset(actor=SYSTEM, study=study)
+    edit(study, "sex", "male", "C2")
+    freeze_dataset(actor=SYSTEM, study=study)
+    assert concerns(client, study) == ""
+
+    erase_case(actor=SYSTEM, case=study.cases.get(identifier="C2"))
+    assert "was withdrawn" in concerns(client, study)
+
+
+def test_invariant_13_the_overview_counts_the_results_that_are_out_of_date(client, few_imputations):
+    study = studies.study()
+    model = studies.model(study)
+    sign_in(client, study, "analyst")
+    assert "result" not in concerns(client, study)
+    adopt(actor=SYSTEM, source=factories.values(study, studies.values(5), name="Second"))
+    assert "1 result used something that has since changed" in concerns(client, study)
+    compute_again(actor=SYSTEM, analysis=model)
+    assert "result" not in concerns(client, study)
+
+
+@pytest.mark.parametrize("roles", [["reviewer"], ["reviewer", "coordinator"]])
+def test_invariant_4_the_panel_is_not_given_what_was_kept_for_others(client, roles):
+    study = factories.study(cases=1)
+    run, member = factories.run(study, fields=["sex"]), factories.member(study, *roles)
+    factories.open_round(run, [member])
+    sign_in(client, study, "coordinator")
+    assert "Cases" in client.get(url("study", study), headers=HTMX).text
+    client.force_login(member)
+    assert not client.get(url("study", study), headers=HTMX).text.strip()
+
+
+def test_the_navigation_shows_the_stages_and_the_pages_of_the_current_one(client):
+    study = factories.study(cases=1)
+    sign_in(client, study, "coordinator")
+    for page in ("dataset_edits", "import_edits"):
+        response = client.get(url(page, study))
+        stages = ["Overview", "Prepare", "Extract", "Review", "[Dataset]", "Analyse", "People"]
+        assert links(response, "stages") == stages
+        assert links(response, "tabs") == ["Values", "Checking", "[Edits]", "Versions and export"]
+
+    sign_in(client, study, "reviewer")
+    response = client.get(url("schema", study))
+    assert links(response, "stages") == ["Overview", "[Schema]", "Dataset"]
+    assert links(response, "tabs") == []
+
+
+def test_a_refusal_within_a_study_leads_back_to_it(client):
+    study, other = factories.study(cases=0), factories.study(cases=0, name="Secret study")
+    sign_in(client, study, "reviewer")
+    for address, status in ((url("runs", study), 403), (url("schema_version", study, 9), 404)):
+        response = client.get(address)
+        assert (response.status_code, "Back to the study" in response.text) == (status, True)
+    response = client.get(url("runs", other))
+    assert response.status_code == 404
+    assert "Go to your studies" in response.text
+    assert "Secret study" not in response.text
