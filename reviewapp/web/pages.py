@@ -8,7 +8,6 @@ from itertools import chain
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.forms import BaseForm
@@ -47,24 +46,17 @@ def study_page(permission: Permission, *, open_to_panel: bool = False) -> Callab
     """Turn `study_id` into the study, for those who may see the page.
 
     A page is shut to members of an open round's panel unless it says that it reveals nothing.
-    A refusal keeps the study's navigation, so that it leads somewhere.
     """
 
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: Request, study_id: int, **ids: Any) -> HttpResponseBase:
             study = get_object_or_404(studies_of(request.user), pk=study_id)
+            require(request.user, permission, study)
+            if not open_to_panel:
+                require_unblinded(request.user, study)
             try:
-                require(request.user, permission, study)
-                if not open_to_panel:
-                    require_unblinded(request.user, study)
                 response = view(request, study, **ids)
-            except PermissionDenied as denial:
-                response = TemplateResponse(
-                    request, "403.html", {"exception": str(denial)}, status=403
-                )
-            except Http404:
-                response = TemplateResponse(request, "404.html", status=404)
             except Refused as refusal:
                 response = TemplateResponse(request, "refused.html", {"why": refusal}, status=409)
             if isinstance(response, TemplateResponse):

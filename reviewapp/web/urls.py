@@ -5,6 +5,9 @@ from reviewapp.web.analyses.report import study_report
 from reviewapp.web.privacy import views as privacy
 from reviewapp.web.rounds import practice
 
+handler403 = "reviewapp.web.refusals.not_allowed"
+handler404 = "reviewapp.web.refusals.not_found"
+
 within_a_study: list[URLPattern | URLResolver] = [
     path("cases/", include("reviewapp.web.reports.urls")),
     path("cases/<int:case_id>/erase/", privacy.erase, name="erase_case"),

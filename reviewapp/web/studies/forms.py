@@ -25,7 +25,7 @@ class StudyForm(forms.Form):
         initial=DEFAULT_SCHEMA,
         widget=forms.RadioSelect,
         help_text="The fields to extract. If your disease is not listed, choose “Any cancer”. "
-        "Under Schema you can add fields from the library, or your own.",
+        "Later you can add fields from the library, or your own.",
     )
 
 
