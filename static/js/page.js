@@ -12,6 +12,11 @@ document.addEventListener("submit", (event) => {
   }
 });
 
+// A part that refreshes itself must not reload the page while one of its forms is on its way.
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  if (event.target.querySelector("form[aria-busy='true']")) event.preventDefault();
+});
+
 // A double click would send a form twice, and show the refusal of the second in place of the result.
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");

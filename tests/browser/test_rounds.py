@@ -39,6 +39,13 @@ def test_a_coordinator_previews_a_sample_opens_it_and_follows_it(page_of, shoot)
     expect(page.get_by_text("1 of 3 reviews submitted")).to_be_visible()
     shoot(page, "round")
     page.on("dialog", lambda dialog: dialog.accept())
+
+    def after_the_page_has_refreshed_itself(route):
+        closed = route.fetch(max_redirects=0)
+        page.wait_for_event("response", lambda response: "hx-refresh" in response.headers)
+        route.fulfill(response=closed)
+
+    page.route("**/close/", after_the_page_has_refreshed_itself)
     page.get_by_role("button", name="Close round").click()
     expect(page.get_by_text(f"{fields} values are still unsettled")).to_be_visible()
     shoot(page, "results-closed-early")
