@@ -29,6 +29,8 @@ class Answer:
     out_of: float | None = None
     # The report that it amends, if that is not its own.
     amends: Document | None = None
+    # Those of its field's aspects that it names. If it names none, it speaks of them all.
+    aspects: tuple[str, ...] = ()
 
     @property
     def source(self) -> Source:
@@ -74,7 +76,17 @@ def answers(
             if text := finding.fixed_value or _own_words(field, finding.wording):
                 yield Answer(finding, Value(load(field, text), written=text))
         elif answer := (_whole if is_whole else _parsed)(finding, parse):
-            yield answer
+            yield _with_aspects(spec, patterns, answer) if patterns.aspects else answer
+
+
+def _with_aspects(spec: PatternSpec, patterns: FieldPatterns, answer: Answer) -> Answer:
+    words = answer.finding.text(answer.finding.words)
+    named = (
+        name
+        for name, source in patterns.aspects.items()
+        if spec.regexes.plain(source).search(words)
+    )
+    return replace(answer, aspects=tuple(named))
 
 
 def _parsed(finding: Finding, parse: Callable[[str], Value]) -> Answer | None:

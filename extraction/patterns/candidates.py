@@ -80,7 +80,7 @@ def _counted_once(
 def report_value(
     field: Field, patterns: FieldPatterns, within: Policy, answers: Sequence[Answer]
 ) -> Value:
-    best = _strongest(answers)
+    best = _strongest_of_each_aspect(patterns, answers)
     if best[0].finding.mention.quote:
         quotes = best[:_MOST_QUOTES]
         wording = ". ".join(dict.fromkeys(quote.value.written for quote in quotes))
@@ -111,6 +111,17 @@ def report_value(
 def _strongest(answers: Sequence[Answer]) -> list[Answer]:
     top = max(answer.finding.reading.rank for answer in answers)
     return [answer for answer in answers if answer.finding.reading.rank == top]
+
+
+def _strongest_of_each_aspect(patterns: FieldPatterns, answers: Sequence[Answer]) -> list[Answer]:
+    """However definite a report is of the lymphatics, that says nothing of the veins."""
+    if not patterns.aspects:
+        return _strongest(answers)
+    kept: set[int] = set()
+    for aspect in patterns.aspects:
+        if about := [one for one in answers if aspect in one.aspects or not one.aspects]:
+            kept.update(map(id, _strongest(about)))
+    return [answer for answer in answers if id(answer) in kept]
 
 
 def _distinct_answers(answers: Sequence[Answer], within: Policy, *, spans: int) -> list[Candidate]:

@@ -13,9 +13,10 @@ from extraction.text.triggers import word_regex
 _MOST_PARTS = 16
 # The parts of a total seldom add up exactly: one is misread, or left out for being empty.
 _TOLERANCE = 0.15
-_BRACKETS = re.compile(r"\)?[^.()]{0,60}+\((?:[^()]|\([^()]{0,40}+\)){7,600}+\)")
+_BRACKETS = re.compile(r"(?!\) and )\)?[^.()]{0,60}+\((?:[^()]|\([^()]{0,40}+\)){7,600}+\)")
 _SPECIMEN = re.compile(rf"{word_regex('specimen')}|\n(?:[a-z][.):]|\(?(?:[a-z]|\d\d?)[.)] )")
 _HEADING_REACH = 160
+_ALL = (" all ", "\nall ", "total of ")
 # As in "Lymph nodes: 0/9". A "Number examined" may stand under each specimen.
 _SHORT_LABEL = re.compile(
     rf"\n(?![^:\n]*(?:{word_regex('label')}|{word_regex('whole')}))[a-z]+(?: [a-z]+){{1,2}} ?:"
@@ -72,13 +73,19 @@ def _restated(kept: list[Answer], run: list[Answer], heading: _Heading, last: _H
     is_specimen = heading is _Heading.SPECIMEN
     if len(set(earlier)) > 1 and all(earlier) and numbers[: len(earlier)] == earlier:
         return len(earlier)
-    if (not is_specimen or _place(run[0]) != _place(kept[-1])) and _sum(kept) in sums:
+    may_be_total = not is_specimen or (len(kept) > 1 and _is_of_all(run[0]))
+    if (may_be_total or _place(run[0]) != _place(kept[-1])) and _sum(kept) in sums:
         return sums.index(_sum(kept)) + 1
     if not is_specimen and numbers[0] in accumulate(reversed(earlier)):
         return 1
     if not (is_specimen and last is _Heading.SPECIMEN) and earlier[-1] in sums[1:]:
         return sums.index(earlier[-1]) + 1
     return 0
+
+
+def _is_of_all(count: Answer) -> bool:
+    """As in "all 13 nodes"."""
+    return count.finding.document.text.endswith(_ALL, 0, count.finding.words[0])
 
 
 def _heading(count: Answer, before: Answer | None) -> _Heading:

@@ -12,7 +12,7 @@ from extraction.schema.regexes import BODY
 from extraction.text.amendments import amended_ranges, superseded_edits
 from extraction.text.context import NO_FINDING, Context
 from extraction.text.cues import mentions
-from extraction.text.forms import blank_edits, box_edits, unit_edits
+from extraction.text.forms import blank_edits, box_edits, code_edits, unit_edits
 from extraction.text.language import Knowledge, read_languages
 from extraction.text.rewriting import Edit, Rewritten, plain
 from extraction.text.staging import descriptor_edits, nerve_code_edits
@@ -84,6 +84,7 @@ class Document:
             ignored = spec.regexes.plain(source).finditer(self.text)
             self._rewrite((*match.span(), "") for match in ignored)
         self._rewrite(blank_edits(self.text))
+        self._rewrite(code_edits(self.text))
         self._rewrite(unit_edits(self.text, UNIT))
         self._rewrite(descriptor_edits(self.text))
 

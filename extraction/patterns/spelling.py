@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import compress, count, pairwise
 from operator import or_
+from string import ascii_lowercase, ascii_uppercase, digits
 
 from extraction.text.rewriting import Edit
 
@@ -14,8 +15,11 @@ _LOOK_ALIKES = str.maketrans("i1tfj0e", "llllloc")
 # So alike that they are mended even in the shortest words.
 _TWINS = str.maketrans("i10", "llo")
 _BREAK = re.compile(r"(?: |-?\n)(?=\w)")
-_CASES = re.sub(rb"[A-Z]", b"A", re.sub(rb"[a-z\d]", b"a", bytes(range(256))))
-_CAPITAL_WITHIN = re.compile(rb"aaa(Aa{3,}+|A{5,}+)")
+_CASES = bytes.maketrans(
+    (ascii_uppercase + ascii_lowercase + digits).encode(), b"A" * 26 + b"a" * 26 + b"0" * 10
+)
+_CAPITAL_WITHIN = re.compile(rb"A(?<=[a0]A)(?:a{3,}+|A{4,}+)")
+_LAST_WORD = re.compile(r"[A-Za-z][a-z]{2,}\Z|(?P<figure>\d[a-d]?\Z)")
 # Shorter words are too often one slip away from another real word.
 _LOOK_ALIKE_FROM = 5
 _ONE_SLIP_FROM = 9
@@ -71,8 +75,10 @@ class Speller:
         """Where a scan joined two lines, only a capital shows it: "not identifiedMargins"."""
         cases = original.encode("ascii", "replace").translate(_CASES)  # as bytes, for speed
         for word in _CAPITAL_WITHIN.finditer(cases):
-            start, end = word.span(1)
-            if original[start:end].lower() in self._words:
+            start, end = word.span()
+            last = _LAST_WORD.search(original, max(0, start - _LONGEST_WORD), start)
+            sides = {last[0].lower(), original[start:end].lower()} if last else set()
+            if (last and last["figure"]) or not sides.isdisjoint(self._words):
                 yield start, start, "\n"
 
     def _joined(self, text: str, spaced: str, start: int) -> tuple[int, str] | None:

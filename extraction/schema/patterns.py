@@ -102,6 +102,8 @@ class FieldPatterns(Frozen):
     pick: Literal["first", "last", "highest", "lowest", "sum", "vote"] | None = None
     prefer: tuple[str, ...] = ()
     by_kind: bool = True
+    # What a report may answer apart, as it does veins and lymphatics, each with its pattern.
+    aspects: dict[str, Words] = {}
     # Ask for a look where findings of the same rank give different values.
     flag_conflicts: bool = False
     # The most that a text field quotes.
@@ -198,7 +200,7 @@ class PatternSpec(Frozen):
         if patterns.pick in ("highest", "lowest", "sum") and field.type is not FieldType.NUMBER:
             raise ValueError(f"only a number can be picked by '{patterns.pick}'")
         self._check_sections(patterns.skip_sections + patterns.last_resort + patterns.restated_in)
-        for source in patterns.respell:
+        for source in (*patterns.respell, *patterns.aspects.values()):
             self.regexes.plain(source)
         values = list(patterns.prefer)
         for mention in patterns.mentions:

@@ -100,6 +100,24 @@ def _ends_options(text: str, last: re.Match[str]) -> bool:
     return not _OPENS_WITH_ANSWER.match(text, last.end())
 
 
+_YES_OR_NO = "yes|no|present|absent|positive|negative|not identified"
+_KEY = rf"\d ?[.=)] ?(?:{_YES_OR_NO})\b(?:[\s,;]{{1,2}}\d ?[.=)] ?(?:{_YES_OR_NO}|n/a|indeterminate)\b){{1,3}}"
+_CODED = re.compile(rf"[:?]\s?(?P<code>\d)\s(?P<key>{_KEY})")
+_CODED_AFTER_KEY = re.compile(rf"\((?P<key>{_KEY})\) ?[:?] ?(?P<code>\d)\b(?![./]\d)")
+_MEANING = re.compile(r"(\d) ?[.=)] ?([a-z/ ]*[a-z])")
+
+
+def code_edits(text: str) -> Iterator[Edit]:
+    """Puts a numbered answer in words: "invasion: 2", then "1. Yes 2. No", is "invasion: no"."""
+    found = sorted([*_CODED.finditer(text), *_CODED_AFTER_KEY.finditer(text)], key=re.Match.start)
+    done = 0
+    for coded in found:
+        meaning = dict(_MEANING.findall(coded["key"])).get(coded["code"])
+        if meaning and coded.start() >= done:
+            yield *coded.span(), f": {meaning}"
+            done = coded.end()
+
+
 _FIGURE = r"(?:\d{1,9}(?:[.,/]\d{1,4})?|\.\d{1,4})"
 _FIGURES = rf"(?:[<>≤≥~]=? ?)?{_FIGURE}(?: ?(?:x|by|to|-) ?{_FIGURE}){{0,3}}"
 # Not the number of a list's next item.
