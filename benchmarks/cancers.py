@@ -7,7 +7,7 @@ import argparse
 from collections import defaultdict
 from collections.abc import Iterator
 
-from benchmarks.holdout import CANCERS, hospital, is_unread
+from benchmarks.holdout import CANCERS, hospital, is_held_out, is_unread
 from benchmarks.patterns import share
 from benchmarks.registry import DATA, load_registry, load_reports, matches
 from extraction.patterns.reader import read_case
@@ -21,10 +21,16 @@ def main() -> None:
         print_table(cancer, {"any_cancer": list(compared("any_cancer", cancer))})
         return
     for cancer in CANCERS:
-        results = list(compared(cancer, cancer))
-        unread = [result for result in results if is_unread(cancer, result[0])]
-        tuned = [result for result in results if not is_unread(cancer, result[0])]
-        print_table(cancer, {"unread": unread, "tuned on": tuned})
+        columns = defaultdict(list)
+        for result in compared(cancer, cancer):
+            columns[standing(cancer, result[0])].append(result)
+        print_table(cancer, dict(sorted(columns.items())))
+
+
+def standing(cancer: str, case_id: str) -> str:
+    if is_unread(cancer, case_id):
+        return "unread"
+    return "held out, then read" if is_held_out(case_id) else "tuned on"
 
 
 def compared(name: str, cancer: str) -> Iterator[tuple[str, str, bool]]:
@@ -47,7 +53,7 @@ def print_table(cancer: str, columns: dict[str, list[tuple[str, str, bool]]]) ->
             cells["all"][column].append(right)
     print(f"\n| {cancer} |", " | ".join(headings), "|\n|" + " --- |" * (len(columns) + 1))
     for row in sorted(cells, key=lambda row: (row == "all", row)):
-        shares = (share(results) if (results := cells[row][name]) else "" for name in columns)
+        shares = (share(rights) if (rights := cells[row][name]) else "" for name in columns)
         print(f"| {row} |", " | ".join(shares), "|")
 
 

@@ -18,9 +18,10 @@ def is_held_out(case_id: str) -> bool:
 
 
 def is_unread(cancer: str, case_id: str) -> bool:
-    """Held out, and not among the half of the prostate and kidney hospitals released later.
+    """Held out, and not among the hospitals that were read later.
 
-    The release was fixed after the first measurement, and before any held-out report was read.
+    Half of the prostate and kidney ones were released by this rule, which was fixed before any
+    held-out report was read. The colorectal ones were read to explain their misses.
     """
     digest = hashlib.sha256(f"release {hospital(case_id)}".encode()).hexdigest()
-    return is_held_out(case_id) and (cancer == "colorectal" or int(digest, 16) % 2 == 0)
+    return is_held_out(case_id) and cancer != "colorectal" and int(digest, 16) % 2 == 0

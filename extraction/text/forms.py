@@ -101,7 +101,8 @@ def _ends_options(text: str, last: re.Match[str]) -> bool:
 
 
 _YES_OR_NO = "yes|no|present|absent|positive|negative|not identified"
-_KEY = rf"\d ?[.=)] ?(?:{_YES_OR_NO})\b(?:[\s,;]{{1,2}}\d ?[.=)] ?(?:{_YES_OR_NO}|n/a|indeterminate)\b){{1,3}}"
+_NUMBERED = rf"\d ?[.=)] ?(?:{_YES_OR_NO}|n/a|indeterminate)\b"
+_KEY = rf"{_NUMBERED}(?:[\s,;]{{1,2}}{_NUMBERED}){{1,3}}"
 _CODED = re.compile(rf"[:?]\s?(?P<code>\d)\s(?P<key>{_KEY})")
 _CODED_AFTER_KEY = re.compile(rf"\((?P<key>{_KEY})\) ?[:?] ?(?P<code>\d)\b(?![./]\d)")
 _MEANING = re.compile(r"(\d) ?[.=)] ?([a-z/ ]*[a-z])")
