@@ -7,12 +7,11 @@ from functools import lru_cache
 
 from extraction.fields import Field, FieldType
 from extraction.parsing import parse_value
-from extraction.parsing.names import takes_whole
-from extraction.parsing.quantities import from_roman
 from extraction.parsing.times import RELATIVE, Calendar
 from extraction.patterns.document import Document
 from extraction.patterns.findings import Finding
 from extraction.patterns.passages import quotation
+from extraction.patterns.plans import Plan
 from extraction.schema.patterns import FieldPatterns, PatternSpec
 from extraction.values import NO_ANSWER, Source, Value, load
 
@@ -53,29 +52,20 @@ class Answer:
         return float(self.value.text)
 
 
-def answers(
-    spec: PatternSpec, field: Field, patterns: FieldPatterns, findings: Iterable[Finding]
-) -> Iterator[Answer]:
+def answers(spec: PatternSpec, plan: Plan, findings: Iterable[Finding]) -> Iterator[Answer]:
     """Findings whose words are no value of the field, such as a size out of range, are dropped."""
-
-    known: dict[str, Value] = {}
-    is_whole = takes_whole(field)
-
-    def parse(words: str) -> Value:
-        if words not in known:
-            respelt = _respelt(spec, patterns, words)
-            known[words] = parsed(field, from_roman(respelt) if field.integer else respelt)
-        return known[words]
-
+    field, patterns = plan.field, plan.patterns
+    is_date, is_free_text = field.type is FieldType.DATE, field.is_free_text
+    read = _whole if plan.takes_whole else _parsed
     for finding in findings:
         if finding.mention.quote:
             yield Answer(finding, Value(NO_ANSWER, written=finding.wording))
-        elif field.type is FieldType.DATE and (relative := _relative_date(finding)):
+        elif is_date and (relative := _relative_date(finding)):
             yield Answer(finding, relative)
-        elif field.is_free_text:
+        elif is_free_text:
             if text := finding.fixed_value or _own_words(field, finding.wording):
                 yield Answer(finding, Value(load(field, text), written=text))
-        elif answer := (_whole if is_whole else _parsed)(finding, parse):
+        elif answer := read(finding, plan.parse):
             yield _with_aspects(spec, patterns, answer) if patterns.aspects else answer
 
 
@@ -112,12 +102,6 @@ def _relative_date(finding: Finding) -> Value | None:
     is_relative = re.fullmatch(RELATIVE, words, re.IGNORECASE)
     date = Calendar(finding.document.report.date).read(words) if is_relative else None
     return Value(date, detail=words, written=words) if date else None
-
-
-def _respelt(spec: PatternSpec, patterns: FieldPatterns, words: str) -> str:
-    for source, right in patterns.respell.items():
-        words = spec.regexes.plain(source).sub(right.replace("\\", r"\\"), words)
-    return " ".join(words.split())
 
 
 def _own_words(field: Field, wording: str) -> str:

@@ -9,6 +9,7 @@ from decimal import Decimal
 from extraction.fields import Field, FieldType
 from extraction.patterns.answers import Answer, parsed
 from extraction.patterns.counting import addends
+from extraction.patterns.plans import Plan
 from extraction.resolve.resolving import resolve
 from extraction.schema.merging import MergeRule, Policy
 from extraction.schema.patterns import FieldPatterns
@@ -34,32 +35,21 @@ _MOST_LEADING = 2
 _WORD = re.compile(r"\w+")
 
 
-def candidates_of(
-    field: Field, patterns: FieldPatterns, policy: Policy, answers: Sequence[Answer]
-) -> list[Candidate]:
+def candidates_of(plan: Plan, answers: Sequence[Answer]) -> list[Candidate]:
     """One for each report that has an answer, from its most definite wording."""
     by_report = defaultdict(list)
     for answer in answers:
         by_report[answer.source].append(answer)
-    within = within_a_report(patterns, policy)
-    if within.rule is MergeRule.SUM:
-        by_report = _counted_once(patterns, policy, by_report)
+    if plan.within.rule is MergeRule.SUM:
+        by_report = _counted_once(plan.patterns, plan.policy, by_report)
     return [
         Candidate(
-            report_value(field, patterns, within, said),
+            report_value(plan.field, plan.patterns, plan.within, said),
             source,
             is_weak=_strongest(said)[0].finding.reading.rank < 0,
         )
         for source, said in by_report.items()
     ]
-
-
-def within_a_report(patterns: FieldPatterns, policy: Policy) -> Policy:
-    """The patterns' own ranks and weights already allow for what is only inferred."""
-    rule, order = policy.rule, policy.order
-    if patterns.pick or patterns.prefer:
-        rule, order = MergeRule(patterns.pick or MergeRule.FIRST), patterns.prefer
-    return Policy(rule, order, stated_first=False)
 
 
 def _counted_once(
@@ -145,12 +135,14 @@ def _stage_parts(answers: Sequence[Answer]) -> list[Answer]:
     """The most definite wording of a T may not be that of the N."""
     parts = []
     for letter in LETTERS:
-        stating = [
-            replace(answer, value=replace(answer.value, content=Stage((part,))))
-            for answer in answers
-            if (part := answer.value.content_as(Stage).part(letter))
-        ]
-        parts += _strongest(stating) if stating else []
+        stating = [answer for answer in answers if answer.value.content_as(Stage).part(letter)]
+        for answer in _strongest(stating) if stating else ():
+            stage = answer.value.content_as(Stage)
+            alone = Stage(tuple(part for part in stage.parts if part.letter == letter)[:1])
+            is_alone = len(stage.parts) == 1
+            parts.append(
+                answer if is_alone else replace(answer, value=replace(answer.value, content=alone))
+            )
     return parts
 
 
@@ -199,15 +191,15 @@ def _gathered(content: Content, answers: Sequence[Answer]) -> Value:
 
 def _supported(value: Value, answers: Sequence[Answer], detail: str = "") -> Value:
     basis = answers[0].finding.reading.basis
-    return replace(value, detail=detail, basis=basis, evidence=_spans(answers))
+    return Value(value.content, detail, basis, _spans(answers), value.flags, value.written)
 
 
 def _spans(answers: Sequence[Answer]) -> tuple[Span, ...]:
     """In the order of the text, with overlapping ones joined."""
     spans: list[Span] = []
-    for span in sorted(span for answer in answers for span in answer.finding.evidence):
+    for span in sorted([span for answer in answers for span in answer.finding.evidence]):
         if spans and spans[-1].report == span.report and spans[-1].end >= span.start:
-            spans[-1] = replace(spans[-1], end=max(spans[-1].end, span.end))
+            spans[-1] = Span(span.report, spans[-1].start, max(spans[-1].end, span.end))
         else:
             spans.append(span)
     return tuple(spans)

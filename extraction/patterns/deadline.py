@@ -23,13 +23,16 @@ class TooSlow(Exception):
     """The message says why, for the author of the pattern."""
 
 
+def seconds_for(reports: Sequence[Report]) -> float:
+    return LEAST_SECONDS + sum(len(report.text) for report in reports) // _CHARACTERS_PER_SECOND
+
+
 @contextmanager
-def deadline(reports: Sequence[Report], *, blaming: str) -> Iterator[None]:
+def deadline(seconds: float, *, blaming: str) -> Iterator[None]:
     """Counts processor time, so that a busy machine fails nothing."""
     if sys.platform == "win32":  # which has no such timer
         yield
         return
-    seconds = LEAST_SECONDS + sum(len(report.text) for report in reports) // _CHARACTERS_PER_SECOND
     _listen()
     try:
         try:

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from extraction.parsing.quantities import UNIT
@@ -30,6 +32,10 @@ class Section(NamedTuple):
     end: int
 
 
+def _matching(patterns: dict[str, re.Pattern[str]], text: str, place: int) -> Iterator[str]:
+    return (name for name, pattern in patterns.items() if pattern.match(text, place))
+
+
 class Document:
     def __init__(
         self,
@@ -45,9 +51,10 @@ class Document:
         self.report = report
         self.text = report.text
         self._steps: list[Rewritten] = []
-        self._texts: dict[tuple[Section, ...], str] = {}
+        self._named: dict[frozenset[str], tuple[list[Section], str]] = {}
         # UTF-16 that was taken for single bytes.
-        self._rewrite((*null.span(), "") for null in re.finditer("\0", self.text))
+        if "\0" in self.text:
+            self._rewrite((*null.span(), "") for null in re.finditer("\0", self.text))
         self._rewrite(nerve_code_edits(self.text))
         if spec.vocabulary:
             self._rewrite(speller(spec.vocabulary, spec.never_mend).lost_breaks(self.text))
@@ -67,7 +74,9 @@ class Document:
         self._is_amended = amend and self._rewrite(superseded_edits(self.context))
         if self._is_amended:
             self.context = Context(self.text)
-        self.has_non_findings = any(map(self.context.has, NO_FINDING))
+        self.non_findings = list(filter(self.context.has, NO_FINDING))
+        self._openings = spec.regexes.openings
+        self._places = self._openings.places(self.text)
         place, self.kind = self._kind(spec)
         self.source = Source(number, report.kind, report.date, self.kind, place)
         sections = () if self.unknown_language else self._sections(spec)
@@ -111,11 +120,45 @@ class Document:
         span = self.span(start, end)
         return " ".join(self.report.text[span.start : span.end].split())
 
-    def text_of(self, sections: tuple[Section, ...]) -> str:
-        if (text := self._texts.get(sections)) is None:
-            text = "\n".join([self.text[start:end] for _, start, end in sections])
-            self._texts[sections] = text
-        return text
+    def sections_named(self, names: frozenset[str], needs: Sequence[str]) -> list[Section]:
+        """Those that hold one of `needs`, if there are any."""
+        if names not in self._named:
+            sections = [section for section in self.sections if section.name in names]
+            self._named[names] = sections, "\n".join([self.text[s.start : s.end] for s in sections])
+        sections, text = self._named[names]
+        if not needs:
+            return sections
+        # Most reports hold none of them at all.
+        held = list(filter(text.__contains__, needs))
+        if not held or len(sections) == 1:
+            return sections if held else []
+        return [section for section in sections if self._holds(section, held)]
+
+    def _holds(self, section: Section, strings: Sequence[str]) -> bool:
+        return any(map(self.text[section.start : section.end].__contains__, strings))
+
+    def search(
+        self, pattern: re.Pattern[str], sections: Sequence[Section], needs: Sequence[str] = ()
+    ) -> Iterator[tuple[Section, re.Match[str]]]:
+        """The matches of a pattern from the start of a word, in the sections that hold a need."""
+        text, places = self.text, self._places.get(pattern.pattern)
+        if places is None:
+            sections = [one for one in sections if not needs or self._holds(one, needs)]
+            if sections:
+                self._openings.note_search(pattern.pattern)
+            for section in sections:
+                for found in pattern.finditer(text, section.start - 1, section.end):
+                    yield section, found
+            return
+        for section in sections if places else ():
+            _, start, end = section
+            done, is_wanted = 0, not needs
+            for place in places[bisect_left(places, start - 1) : bisect_left(places, end)]:
+                if place >= done and (match := pattern.match(text, place, end)):
+                    if not (is_wanted := is_wanted or self._holds(section, needs)):
+                        break
+                    done = match.end()
+                    yield section, match
 
     def _kind(self, spec: PatternSpec) -> tuple[int, str]:
         called = self.report.kind.lower()
@@ -130,9 +173,8 @@ class Document:
         headings = [
             (*heading.span(BODY), name)
             for every, by_name in spec.headings
-            for heading in every.finditer(self.text)
-            for name in by_name
-            if by_name[name].match(self.text, heading.start())
+            for _, heading in self.search(every, [Section(OPENING, 1, len(self.text))])
+            for name in islice(_matching(by_name, self.text, heading.start()), 1)
         ]
         name, start, heading_end = OPENING, 1, 0
         for next_start, end, next_name in sorted(headings, key=lambda heading: heading[0]):

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from extraction.patterns.document import Document, Section
 from extraction.patterns.passages import rest_of_sentence, sentence_round
 from extraction.schema.patterns import REACH, Interpretation, Mention, PatternSpec
-from extraction.schema.regexes import BODY, Regexes, captured
+from extraction.schema.regexes import BODY, captured
 from extraction.text.context import Scope
 from extraction.text.forms import has_own_answer
 from extraction.text.triggers import Modifier
@@ -63,7 +64,7 @@ class Finding(NamedTuple):
 
     def group(self, name: str) -> Range | None:
         for match in self.matches:
-            if found := captured(match, name):
+            if match.lastindex and (found := captured(match, name)):
                 return found[0]
         return None
 
@@ -83,7 +84,7 @@ def find(
     spec: PatternSpec,
     mentions: Sequence[Mention],
     documents: Sequence[Document],
-    names: Collection[str],
+    names: frozenset[str],
     disregard: Collection[Modifier],
     needs: Sequence[str] = (),
 ) -> Search:
@@ -93,58 +94,43 @@ def find(
     """
     findings = []
     cut_short = False
-    for document in documents if names else ():
-        sections = _holding(needs, document, [s for s in document.sections if s.name in names])
-        if not sections:
+    for document in documents:
+        if not (sections := document.sections_named(names, needs)):
             continue
-        modifiers = [modifier for modifier in disregard if document.context.has(modifier)]
+        modifiers = [modifier for modifier in document.non_findings if modifier in disregard]
         for mention in mentions:
             if mention.kinds and document.kind not in mention.kinds:
                 continue
-            if not (own := _own_sections(mention, document, sections)):
+            if not (places := _places(spec, mention, document, sections)):
                 continue
-            places = list(islice(_places(spec, mention, document, own), MOST_MENTIONS + 1))
             cut_short |= len(places) > MOST_MENTIONS
-            readings = spec.readings_of(mention) if places else []
+            readings = spec.readings_of(mention)
             for section, match, words in places[:MOST_MENTIONS]:
                 finding = _read(spec, document, section, mention, readings, match, words)
-                if finding and not any(_is_unasked(finding, modifier) for modifier in modifiers):
+                if finding and not (modifiers and _is_disregarded(finding, modifiers)):
                     findings.append(finding)
-    return Search(sorted(findings, key=lambda finding: finding.position), cut_short)
-
-
-def _own_sections(mention: Mention, document: Document, sections: list[Section]) -> list[Section]:
-    if mention.sections:
-        sections = [section for section in sections if section.name in mention.sections]
-    return _holding(mention.needs, document, sections)
+    findings.sort(key=attrgetter("position"))
+    return Search(findings, cut_short)
 
 
 def _places(
     spec: PatternSpec, mention: Mention, document: Document, sections: list[Section]
-) -> Iterator[tuple[Section, re.Match[str], Range]]:
-    pattern = spec.regexes.word(mention.find)
-    for section in sections:
-        for match in pattern.finditer(document.text, section.start - 1, section.end):
-            if mention.split or mention.widen:
-                for words in _items(spec, mention, match, section):
-                    yield section, match, words
-            elif match[BODY].strip():
-                yield section, match, match.span(BODY)
-
-
-def _holding(needs: Sequence[str], document: Document, sections: list[Section]) -> list[Section]:
-    if not needs or not sections:
-        return sections
-    # Most reports hold none of them at all.
-    searched = document.text_of(tuple(sections))
-    held = list(filter(searched.__contains__, map(str.lower, needs)))
-    if not held or len(sections) == 1:
-        return sections if held else []
-    return [
-        section
-        for section in sections
-        if any(document.text.find(string, section.start, section.end) >= 0 for string in held)
-    ]
+) -> list[tuple[Section, re.Match[str], Range]]:
+    """Up to one more than the limit."""
+    if mention.sections:
+        sections = [section for section in sections if section.name in mention.sections]
+    if not sections:
+        return []
+    places = []
+    for section, match in document.search(spec.regexes.word(mention.find), sections, mention.needs):
+        if mention.split or mention.widen:
+            items = islice(_items(spec, mention, match, section), MOST_MENTIONS + 1)
+            places += [(section, match, words) for words in items]
+        elif match[BODY].strip():
+            places.append((section, match, match.span(BODY)))
+        if len(places) > MOST_MENTIONS:
+            break
+    return places
 
 
 def _items(
@@ -182,53 +168,36 @@ def _read(
     match: re.Match[str],
     words: Range,
 ) -> Finding | None:
-    regexes = spec.regexes
-    stands_before = document.text[max(0, words[0] - REACH) : words[0]].__contains__
+    """With the first reading that fits. This is the innermost loop, so it makes few calls."""
+    plain, leading, text = spec.regexes.plain, spec.regexes.before, document.text
+    start, end = words
+    stands_before = text[max(0, start - REACH) : start].__contains__
+    earliest, latest = section.start - 1, min(section.end, end + REACH)
     for reading in readings:
+        item = after = before = scope = None
+        if reading.item and not (item := plain(reading.item).match(text, start, end)):
+            continue
         if reading.needs and not any(map(stands_before, reading.needs)):
             continue
-        scope = None
-        if reading.when and not (scope := _modifying(document, mention, words, reading)):
+        if reading.after and not (after := plain(reading.after).match(text, end, latest)):
             continue
-        if not (fit := _fit(regexes, document.text, section, reading, words)):
+        if reading.before:
+            since = max(earliest, start - reading.reach)
+            if not (before := leading(reading.before).search(text, since, start)):
+                continue
+            # In "Years: 20, Pack years: 30", the number before a label is not its own.
+            if has_own_answer(text, end) and captured(before, "value"):
+                continue
+        if reading.when and not (scope := _modifying(document, mention, words, reading)):
             continue
         if reading.skip:
             break
-        (start, end), matches = fit
-        if scope:
-            start, end = min(start, scope.start), max(end, scope.end)
+        first, last = before.start(BODY) if before else start, after.end() if after else end
+        extent = (min(first, scope.start), max(last, scope.end)) if scope else (first, last)
         value = reading.value or _named_value(spec, mention, match)
-        return Finding(
-            document, section, mention, reading, value, words, (start, end), (match, *matches)
-        )
+        matches = (match, *filter(None, (item, after, before)))
+        return Finding(document, section, mention, reading, value, words, extent, matches)
     return None
-
-
-def _fit(
-    regexes: Regexes, text: str, section: Section, reading: Interpretation, words: Range
-) -> tuple[Range, list[re.Match[str]]] | None:
-    """The stretch that a reading's `before`, `item` and `after` take in, if they all match."""
-    (start, end), matches = words, []
-    if reading.item:
-        if not (item := regexes.plain(reading.item).match(text, start, end)):
-            return None
-        matches.append(item)
-    if reading.after:
-        latest = min(section.end, end + REACH)
-        if not (after := regexes.plain(reading.after).match(text, end, latest)):
-            return None
-        matches.append(after)
-        end = after.end()
-    if reading.before:
-        earliest = max(section.start - 1, start - reading.reach)
-        if not (before := regexes.before(reading.before).search(text, earliest, start)):
-            return None
-        # In "Years: 20, Pack years: 30", the number before a label is not its own.
-        if has_own_answer(text, words[1]) and captured(before, "value"):
-            return None
-        matches.append(before)
-        start = before.start(BODY)
-    return (start, end), matches
 
 
 def _scopes(document: Document, mention: Mention, words: Range, modifier: Modifier) -> list[Scope]:
@@ -252,6 +221,10 @@ def _modifying(
         latest = document.context.latest(changes)
         return latest if latest in scopes else None
     return scopes[-1] if scopes else None
+
+
+def _is_disregarded(finding: Finding, modifiers: Sequence[Modifier]) -> bool:
+    return any(_is_unasked(finding, modifier) for modifier in modifiers)
 
 
 def _is_unasked(finding: Finding, modifier: Modifier) -> bool:

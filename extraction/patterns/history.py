@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from extraction.fields import Field, FieldType
 from extraction.patterns.answers import answers
-from extraction.patterns.candidates import within_a_report
 from extraction.patterns.courses import courses_in
 from extraction.patterns.dated import changed_number, statements_of
 from extraction.patterns.defaults import bare_cues
 from extraction.patterns.events import events_in
 from extraction.patterns.findings import Finding
+from extraction.patterns.plans import Plan
 from extraction.patterns.sentences import by_sentence
 from extraction.patterns.superseded import still_standing
 from extraction.resolve.dated import Statement, dated_answers, resolve_dated
@@ -24,11 +24,12 @@ from extraction.values import Basis, Choice, Value
 
 def read_history(
     schema: Schema,
-    field: Field,
-    patterns: FieldPatterns,
+    plan: Plan,
     notes: Notes,
     search: Callable[[Sequence[Mention]], list[Finding]],
 ) -> Value:
+    field, patterns, policy = plan.field, plan.patterns, plan.policy
+
     def news(mentions: Sequence[Mention]) -> list[Finding]:
         findings = search(mentions)
         return [one for one in findings if not notes.is_copied(one.document.span(*one.extent))]
@@ -36,17 +37,17 @@ def read_history(
     findings = news(_mentions(schema, field, patterns))
     if field.type is FieldType.RECORDS:
         return resolve_records(field, notes, _tellings(field, findings, notes))
-    policy, has_own_patterns = schema.policy(field), field.key in schema.patterns.fields
+    has_own_patterns = field.key in schema.patterns.fields
     if field.type is FieldType.DATE and not has_own_patterns:  # its cues alone give more
         findings = []
-    given = list(answers(schema.patterns, field, patterns, findings))
+    given = list(answers(schema.patterns, plan, findings))
     # Each note by itself, since a later one never takes back what was true on an earlier day.
     standing = [
         answer
         for document in dict.fromkeys(answer.finding.document for answer in given)
         for answer in still_standing(
             field,
-            within_a_report(patterns, policy).rule,
+            plan.within.rule,
             [answer for answer in given if answer.finding.document is document],
         )
     ]

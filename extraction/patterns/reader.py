@@ -5,25 +5,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from extraction.cancelling import Cancellation
-from extraction.fields import Field, FieldType
-from extraction.parsing.names import is_about_others
+from extraction.fields import Field
 from extraction.patterns.answers import Answer, answers
-from extraction.patterns.candidates import candidates_of, within_a_report
-from extraction.patterns.deadline import TooSlow, deadline
-from extraction.patterns.defaults import default_patterns
+from extraction.patterns.candidates import candidates_of
+from extraction.patterns.deadline import TooSlow, deadline, seconds_for
 from extraction.patterns.document import Document
 from extraction.patterns.findings import MOST_MENTIONS, Finding, find
 from extraction.patterns.history import read_history
 from extraction.patterns.languages import explained, known_languages, why_unread
+from extraction.patterns.plans import Plan, plans_of
 from extraction.patterns.processes import read_in_child
 from extraction.patterns.superseded import still_standing
 from extraction.resolve.notes import Notes
 from extraction.resolve.resolving import resolve
 from extraction.schema import Schema
 from extraction.schema.merging import MergeRule
-from extraction.schema.patterns import OPENING, FieldPatterns, Mention, PatternSpec, Subject
-from extraction.text.context import NO_FINDING, speaks_of_others
-from extraction.text.triggers import Modifier
+from extraction.schema.patterns import OPENING, Mention, PatternSpec, Subject
+from extraction.text.context import NO_FINDING
 from extraction.values import FAILED, NO_ANSWER, Flag, Report, Source, Value
 from extraction.values.signs import Sign
 
@@ -34,7 +32,7 @@ _CUT_SHORT = Flag("patterns", f"Only the first {MOST_MENTIONS:,} mentions in a r
 
 def readable_fields(schema: Schema) -> tuple[str, ...]:
     """The keys that `read_case` answers, in the schema's order."""
-    return tuple(_patterns(schema))
+    return tuple(plans_of(schema))
 
 
 def read_case(
@@ -46,24 +44,23 @@ def read_case(
     """
     if threading.current_thread() is not threading.main_thread():
         return read_in_child(read_case, schema, reports, cancellation or Cancellation())
-    readable = _patterns(schema)
+    plans = plans_of(schema)
     try:
         documents = _documents(schema, reports)
     except TooSlow as cause:
-        return dict.fromkeys(readable, Value(FAILED, detail=str(cause)))
+        return dict.fromkeys(plans, Value(FAILED, detail=str(cause)))
     values, notes = {}, Notes(reports, schema.dated_fields)
     in_time = [document for document in documents if not document.report.is_late]
     unread_of_all, unread_in_time = why_unread(documents), why_unread(in_time)
-    for key, patterns in readable.items():
-        field = schema.by_key[key]
-        is_dated = schema.merging.is_dated(field)
-        unread = unread_of_all if is_dated else unread_in_time
+    seconds = seconds_for(reports)
+    for key, plan in plans.items():
+        unread = unread_of_all if plan.is_dated else unread_in_time
         try:
-            with deadline(reports, blaming=f"A pattern of “{field.label}”"):
-                if is_dated:
-                    value = _read_dated_field(schema, field, patterns, documents, notes)
+            with deadline(seconds, blaming=f"A pattern of “{plan.field.label}”"):
+                if plan.is_dated:
+                    value = _read_dated_field(schema, plan, documents, notes)
                 else:
-                    value = _read_field(schema, field, patterns, in_time)
+                    value = _read_field(schema.patterns, plan, in_time)
             values[key] = explained(value, unread) if unread else value
         except TooSlow as cause:
             values[key] = Value(FAILED, detail=str(cause))
@@ -87,47 +84,34 @@ def recognise(
 
 def _documents(schema: Schema, reports: Sequence[Report]) -> list[Document]:
     known = known_languages(schema.patterns, schema.fields)
-    with deadline(reports, blaming="A pattern under 'ignore', 'kinds' or 'sections'"):
+    with deadline(seconds_for(reports), blaming="A pattern under 'ignore', 'kinds' or 'sections'"):
         return [
             Document(schema.patterns, number, report, known)
             for number, report in enumerate(reports)
         ]
 
 
-def _patterns(schema: Schema) -> dict[str, FieldPatterns]:
-    return {
-        field.key: patterns
-        for field in schema.fields
-        if (patterns := schema.patterns.fields.get(field.key) or default_patterns(field))
-    }
-
-
-def _read_field(
-    schema: Schema, field: Field, patterns: FieldPatterns, documents: Sequence[Document]
-) -> Value:
-    spec = schema.patterns
-    usual = {OPENING, *spec.sections} - {*patterns.skip_sections, *patterns.last_resort}
+def _read_field(spec: PatternSpec, plan: Plan, documents: Sequence[Document]) -> Value:
+    field, patterns, policy = plan.field, plan.patterns, plan.policy
     value, is_partial = _NOT_FOUND, False
-    disregard = _disregarded(field, patterns) if _any_to_disregard(documents) else []
-    for sections in (usual, patterns.last_resort):
+    for sections in plan.searches:
         findings, cut_short = find(
-            spec, patterns.mentions, documents, sections, disregard, patterns.needs
+            spec, patterns.mentions, documents, sections, plan.disregard, patterns.needs
         )
         is_partial |= cut_short
         if not findings:
             continue
         if patterns.leave_out:
             findings = _apart_from(spec, patterns.leave_out, findings, documents)
-        policy = schema.policy(field)
-        given = list(answers(spec, field, patterns, findings))
-        standing = still_standing(field, within_a_report(patterns, policy).rule, given)
+        given = list(answers(spec, plan, findings))
+        standing = still_standing(field, plan.within.rule, given)
         if len(standing) < len(given):  # What was replaced overrules nothing.
             replaced = {id(a.finding) for a in given} - {id(a.finding) for a in standing}
             findings = [finding for finding in findings if id(finding) not in replaced]
         overruled = {value for finding in findings for value in finding.reading.overrules}
         said = [answer for answer in standing if answer.text not in overruled]
         if said:
-            value = resolve(field, policy, candidates_of(field, patterns, policy, said))
+            value = resolve(field, policy, candidates_of(plan, said))
             value = _with_source(value, documents) if policy.by_kind else value
             if policy.rule not in _GATHERING and _has_rival(field, value, said):
                 value = replace(value, signs=Sign.RIVALLED)
@@ -140,50 +124,32 @@ def _has_rival(field: Field, value: Value, said: Sequence[Answer]) -> bool:
     """Even a weaker one in the same report, which is too common to be worth a flag."""
     if field.is_free_text or len(said) == 1:
         return False
-    return any(one.value.found and one.value.content.contradicts(value.content) for one in said)
+    others = {one.value.content for one in said if one.value.found}
+    return any(other.contradicts(value.content) for other in others)
 
 
 def _read_dated_field(
-    schema: Schema,
-    field: Field,
-    patterns: FieldPatterns,
-    documents: Sequence[Document],
-    notes: Notes,
+    schema: Schema, plan: Plan, documents: Sequence[Document], notes: Notes
 ) -> Value:
-    spec, disregard, cut_short = schema.patterns, _disregarded(field, patterns), []
-    sections = {OPENING, *spec.sections} - set(patterns.skip_sections)
+    spec, field, patterns, cut_short = schema.patterns, plan.field, plan.patterns, []
+    sections = frozenset({OPENING, *spec.sections} - set(patterns.skip_sections))
     if field.lasting:
         documents = [document.unamended() for document in documents]
 
     def search(mentions: Sequence[Mention]) -> list[Finding]:
-        found = find(spec, mentions, documents, sections, disregard, patterns.needs)
+        found = find(spec, mentions, documents, sections, plan.disregard, patterns.needs)
         cut_short.append(found.cut_short)
         return found.findings
 
-    value = read_history(schema, field, patterns, notes, search)
+    value = read_history(schema, plan, notes, search)
     return value.flagged(_CUT_SHORT) if any(cut_short) else value
-
-
-def _any_to_disregard(documents: Sequence[Document]) -> bool:
-    return any(document.has_non_findings for document in documents)
-
-
-def _disregarded(field: Field, patterns: FieldPatterns) -> list[Modifier]:
-    """What is supposed or someone else's is no finding, unless the field is about just that."""
-    kept = set(map(Modifier, patterns.keep))
-    if field.type is FieldType.TEXT:  # A quotation shows its own "if".
-        kept.add(Modifier.HYPOTHETICAL)
-    sections = tuple(name for mention in patterns.mentions for name in mention.sections)
-    if is_about_others(field) or (sections and speaks_of_others(sections)):
-        kept.add(Modifier.SOMEONE_ELSE)
-    return [modifier for modifier in NO_FINDING if modifier not in kept]
 
 
 def _apart_from(
     spec: PatternSpec, subject: Subject, findings: list[Finding], documents: Sequence[Document]
 ) -> list[Finding]:
     namings = find(
-        spec, subject.mentions, documents, {OPENING, *spec.sections}, NO_FINDING
+        spec, subject.mentions, documents, frozenset({OPENING, *spec.sections}), NO_FINDING
     ).findings
     if not namings:
         return findings

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import compress, count, pairwise
+from itertools import compress, count, filterfalse, pairwise
 from operator import or_
 from string import ascii_lowercase, ascii_uppercase, digits
 
@@ -19,12 +19,15 @@ _CASES = bytes.maketrans(
     (ascii_uppercase + ascii_lowercase + digits).encode(), b"A" * 26 + b"a" * 26 + b"0" * 10
 )
 _CAPITAL_WITHIN = re.compile(rb"A(?<=[a0]A)(?:a{3,}+|A{4,}+)")
+# As in "extensionpT3a". A y may belong to either word.
+_JOINED_CATEGORY = re.compile(r"p(?<=[a-z]{3}[a-xz]p)[TN][0-4]")
 _LAST_WORD = re.compile(r"[A-Za-z][a-z]{2,}\Z|(?P<figure>\d[a-d]?\Z)")
 # Shorter words are too often one slip away from another real word.
 _LOOK_ALIKE_FROM = 5
 _ONE_SLIP_FROM = 9
 _LONGEST_WORD = 30
 _END = 3
+_MOST_REMEMBERED = 50_000
 
 
 class Speller:
@@ -48,12 +51,13 @@ class Speller:
         }
         # One slip leaves one end of a word whole.
         self._ends = {end for slip in self._by_slip for end in (slip[:_END], slip[-_END:])}
-        self._spelling = lru_cache(maxsize=50_000)(self._look_up)
+        self._unchanged: set[str] = set()
+        self._spelling = lru_cache(maxsize=_MOST_REMEMBERED)(self._look_up)
 
     def edits(self, text: str) -> Iterator[Edit]:
         spaced = _spaced(text)
         words = spaced.split()
-        misread = {word: right for word in set(words) if (right := self._spelling(word)) != word}
+        misread = self._misread(words)
         may_join = map(self._first_pieces.__contains__, pairwise([*words, ""]))
         doubtful = map(or_, may_join, map(misread.__contains__, words))
         done = start = passed = 0
@@ -73,13 +77,25 @@ class Speller:
 
     def lost_breaks(self, original: str) -> Iterator[Edit]:
         """Where a scan joined two lines, only a capital shows it: "not identifiedMargins"."""
+        categories = (found.start() for found in _JOINED_CATEGORY.finditer(original))
+        return ((place, place, "\n") for place in sorted({*categories, *self._capitals(original)}))
+
+    def _capitals(self, original: str) -> Iterator[int]:
+        """Those that follow a figure, or that part two words of which one is in the vocabulary."""
         cases = original.encode("ascii", "replace").translate(_CASES)  # as bytes, for speed
         for word in _CAPITAL_WITHIN.finditer(cases):
             start, end = word.span()
             last = _LAST_WORD.search(original, max(0, start - _LONGEST_WORD), start)
             sides = {last[0].lower(), original[start:end].lower()} if last else set()
             if (last and last["figure"]) or not sides.isdisjoint(self._words):
-                yield start, start, "\n"
+                yield start
+
+    def _misread(self, words: list[str]) -> dict[str, str]:
+        new = set(filterfalse(self._unchanged.__contains__, words))
+        misread = {word: right for word in new if (right := self._spelling(word)) != word}
+        if len(self._unchanged) < _MOST_REMEMBERED:
+            self._unchanged |= new.difference(misread)
+        return misread
 
     def _joined(self, text: str, spaced: str, start: int) -> tuple[int, str] | None:
         """The end of the pieces from `start` on that make a word together, and that word."""

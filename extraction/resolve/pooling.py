@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from extraction.values import LIST_SEPARATOR, Flag, Value
 
@@ -10,6 +11,8 @@ SOURCE = "merge"
 
 def pooled(value: Value, behind: Sequence[Value]) -> Value:
     """An answer's flags fall away only if another gave the same without any."""
+    if len(behind) == 1 and behind[0] is value and _is_tidy(value):
+        return value
     sound = {answer.content for answer in behind if not answer.flags}
     doubted = [answer for answer in behind if answer.content not in sound]
     return replace(
@@ -18,6 +21,12 @@ def pooled(value: Value, behind: Sequence[Value]) -> Value:
         evidence=tuple(sorted({span for answer in behind for span in answer.evidence})),
         flags=tuple(dict.fromkeys(flag for answer in doubted for flag in answer.flags)),
     )
+
+
+def _is_tidy(value: Value) -> bool:
+    """Whether it has nothing twice or out of order, as most have not."""
+    in_order = all(one < following for one, following in pairwise(value.evidence))
+    return in_order and not value.flags and LIST_SEPARATOR not in value.detail
 
 
 def joined(texts: Iterable[str]) -> str:

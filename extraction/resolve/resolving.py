@@ -29,6 +29,8 @@ from extraction.values import (
 )
 from extraction.values.stages import usual_method
 
+_GATHERING = (MergeRule.UNION, MergeRule.SUM)
+
 
 def resolve(field: Field, policy: Policy, candidates: Sequence[Candidate]) -> Value:
     """`candidates` are in the order of the text. The value keeps those that give an answer."""
@@ -64,8 +66,11 @@ def _abstention(values: Sequence[Value]) -> Value:
 
 def _resolve_found(field: Field, policy: Policy, found: Sequence[Candidate]) -> Value:
     found = [candidate for candidate in found if not candidate.is_weak] or found
-    best = min(policy.rank(candidate.source) for candidate in found)
-    preferred = [candidate for candidate in found if policy.rank(candidate.source) == best]
+    if len(found) == 1 and policy.rule not in _GATHERING and not policy.pool_details:
+        return _choose(field, policy, found)
+    ranks = [policy.rank(candidate.source) for candidate in found]
+    best = min(ranks)
+    preferred = [candidate for candidate, rank in zip(found, ranks, strict=True) if rank == best]
     if policy.rule is MergeRule.UNION:
         running = [one for one in preferred if one.value.text.casefold() != NONE] or preferred
         value = _union(field, [candidate.value for candidate in running])

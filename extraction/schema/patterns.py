@@ -22,6 +22,8 @@ REACH = 200
 # The lists of trigger words that every schema can use as terms, unless it has its own of the name.
 _SHARED_TERMS = ("denial", "plain_denial", "doubt", "relative", "earlier", "stopping")
 
+Needs = tuple[Annotated[Words, StringConstraints(to_lower=True)], ...]
+
 
 class Kind(Frozen):
     """A kind of report, known by what it was imported as, by its text, or by both."""
@@ -65,7 +67,7 @@ class Interpretation(Frozen):
     # Saves time: how many characters `before` looks back.
     reach: Annotated[PositiveInt, Limit(le=REACH)] = REACH
     # Saves time: it is tried only where one of these strings stands within reach of `before`.
-    needs: tuple[Annotated[Words, StringConstraints(to_lower=True)], ...] = ()
+    needs: Needs = ()
 
 
 class Mention(Frozen):
@@ -79,7 +81,7 @@ class Mention(Frozen):
     sections: tuple[str, ...] = ()
     kinds: tuple[str, ...] = ()
     # Saves time: a section that holds none of these strings is not searched.
-    needs: tuple[Words, ...] = ()
+    needs: Needs = ()
     split: str = ""
     trim: str = ""
     quote: bool = False
@@ -109,7 +111,7 @@ class FieldPatterns(Frozen):
     # The most that a text field quotes.
     passages: PositiveInt = 3
     # Saves time: a section that holds none of these strings is not searched.
-    needs: tuple[Words, ...] = ()
+    needs: Needs = ()
     skip_sections: tuple[str, ...] = ()
     last_resort: tuple[str, ...] = ()
     restated_in: tuple[str, ...] = ()

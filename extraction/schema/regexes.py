@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from itertools import count
 from typing import Self
 
+from extraction.text.openings import Openings
 from extraction.text.rewriting import fold_character
 
 Compiler = Callable[[str], re.Pattern[str]]
@@ -40,6 +41,7 @@ class Regexes:
         self._expanded = cache(self._expand)
         # Matches from the start of a word.
         self.word = self._compiler(f"{_BEFORE_WORD}(?P<{BODY}>%s)")
+        self.openings = Openings()
         # Matches from the start of a line, or of a word that follows punctuation.
         self.after_break = self._compiler(f"{_BREAK} ?+(?!{_BREAK})(?P<{BODY}>%s)")
         # Matches from the start of a word to the end of the searched range.
@@ -113,9 +115,10 @@ def _compile(frame: str, source: str) -> re.Pattern[str]:
 
 def captured(match: re.Match[str], name: str) -> list[tuple[int, int]]:
     """Where the groups of this name that took part in the match lie."""
-    prefix = f"{name}_"
-    return [
-        match.span(number)
-        for group, number in match.re.groupindex.items()
-        if group.startswith(prefix) and match.start(number) >= 0
-    ]
+    groups = _groups_named(match.re.pattern, name)
+    return [match.span(group) for group in groups if match.start(group) >= 0] if groups else []
+
+
+@lru_cache(maxsize=8192)
+def _groups_named(regex: str, name: str) -> tuple[str, ...]:
+    return tuple(re.findall(rf"\(\?P<({name}_\w+)>", regex))

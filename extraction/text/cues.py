@@ -19,7 +19,9 @@ _LETTER = r"[^\W\d_]"
 EDGE = rf"(?!(?<={_LETTER}){_LETTER}|(?<=\d)\.?\d|(?<=\d\.)\d)"
 _ENDING = rf"(?:(?<={_LETTER}{{3}})'?s)?{EDGE}"
 _STEM_FROM = 4
-_TREE_DEPTH = 3
+_TREE_DEPTH = 30
+# In a phrase's regex: a letter, or what joins two words.
+_STEP = re.compile(r"[a-z]|(?:\(\?:'\?s\)\?)?\[\\s_-\]\{0,9\}")
 _GAP = re.compile(rf"((?<=[^\W_])[\s_-]+(?=[^\W_])|(?<={_LETTER})(?=\d))")
 
 
@@ -100,7 +102,8 @@ class Phrases(Generic[T]):
 
         def marked(regex: str, done: int) -> str:
             self._word_meanings.append(spelt[regex][1])
-            return f"{regex[done:]}()"
+            # Setting one of so many groups is slow, so most longer words are ruled out first.
+            return regex[done:] + ("(?![a-rt-z])()" if regex[-1].isalpha() else "()")
 
         # Opening with the character before the word makes the search three times as fast.
         self._words = re.compile(f"[^a-z](?<!{_LETTER}){_tree(words, 0, marked)}{ending}")
@@ -136,18 +139,16 @@ def _marked_sign(regex: str) -> str:
 
 
 def _tree(regexes: list[str], done: int, marked: Callable[[str, int], str]) -> str:
-    """Branches that share their first letters, so that a long list is as quick as a short one."""
-    by_letter: dict[str, list[str]] = defaultdict(list)
+    """Branches that share their beginnings, so that a long list is as quick as a short one."""
+    by_step: dict[str, list[str]] = defaultdict(list)
     for regex in regexes:
-        letter = regex[done : done + 1]
-        by_letter[letter if letter.isalpha() and done < _TREE_DEPTH else ""].append(regex)
+        step = _STEP.match(regex, done) if done < _TREE_DEPTH else None
+        by_step[step[0] if step else regex[done:]].append(regex)
     branches = [
-        letter + _tree(alike, done + 1, marked)
-        if letter
-        else "|".join(marked(regex, done) for regex in alike)
-        for letter, alike in by_letter.items()
+        step + _tree(alike, done + len(step), marked) if len(alike) > 1 else marked(alike[0], done)
+        for step, alike in by_step.items()
     ]
-    return f"(?:{'|'.join(branches) or '(?!)'})"
+    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches) or '(?!)'})"
 
 
 @lru_cache(maxsize=512)

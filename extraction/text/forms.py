@@ -105,11 +105,14 @@ _NUMBERED = rf"\d ?[.=)] ?(?:{_YES_OR_NO}|n/a|indeterminate)\b"
 _KEY = rf"{_NUMBERED}(?:[\s,;]{{1,2}}{_NUMBERED}){{1,3}}"
 _CODED = re.compile(rf"[:?]\s?(?P<code>\d)\s(?P<key>{_KEY})")
 _CODED_AFTER_KEY = re.compile(rf"\((?P<key>{_KEY})\) ?[:?] ?(?P<code>\d)\b(?![./]\d)")
+_MAY_BE_KEY = re.compile(rf"1 ?[.=)] ?(?:{_YES_OR_NO})")
 _MEANING = re.compile(r"(\d) ?[.=)] ?([a-z/ ]*[a-z])")
 
 
 def code_edits(text: str) -> Iterator[Edit]:
     """Puts a numbered answer in words: "invasion: 2", then "1. Yes 2. No", is "invasion: no"."""
+    if not _MAY_BE_KEY.search(text):
+        return
     found = sorted([*_CODED.finditer(text), *_CODED_AFTER_KEY.finditer(text)], key=re.Match.start)
     done = 0
     for coded in found:

@@ -11,6 +11,7 @@ Edit = tuple[int, int, str]
 _UNPLAIN = re.compile(
     r"[^!-~](?:(?<= ) *+(?P<mark>[,;:]|\.(?![\d.]))\s*|(?<=\s)\s+|(?<![ \n]))",
 )
+_LINE_ENDS = frozenset([" \n", "\r\n", " \r\n", "\n\n", "\n "])
 _PUNCTUATION = str.maketrans(
     dict.fromkeys("\u00ad\u00b7\u2010\u2011\u2012\u2013\u2014\u2212", "-")
     | dict.fromkeys("\u2018\u2019", "'")
@@ -67,7 +68,9 @@ def _plain_edits(original: str) -> Iterator[Edit]:
     yield 0, start, "\n"
     for match in _UNPLAIN.finditer(original, start):
         found = match[0]
-        if found[0].isspace():
+        if found in _LINE_ENDS:
+            yield *match.span(), "\n"
+        elif found[0].isspace():
             space = " " if found.splitlines() == [found] else "\n"
             yield *match.span(), (match["mark"] or "") + space
         else:
