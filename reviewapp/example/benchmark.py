@@ -8,6 +8,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.benchmarking.operations import start_benchmark
 from reviewapp.files.rows import Row
 from reviewapp.references.extracts import import_extract
+from reviewapp.references.models import Reference
 from reviewapp.runs.importing import import_values
 from reviewapp.runs.models import Run
 
@@ -15,7 +16,8 @@ CASES = 60
 SLIPS = 0.2  # the share of values that the simulated tool takes from another case
 
 
-def add_benchmark(run: Run, truth: Mapping[str, Mapping[str, str]], *, seed: int) -> None:
+def add_benchmark(run: Run, truth: Mapping[str, Mapping[str, str]], *, seed: int) -> Reference:
+    """Gives the registry."""
     study, chance, cases = run.study, random.Random(seed), list(truth)[:CASES]
     keys = [field.key for field in run.fields if not field.is_free_text]
     items = [(case, key) for case in cases for key in keys]
@@ -34,6 +36,7 @@ def add_benchmark(run: Run, truth: Mapping[str, Mapping[str, str]], *, seed: int
     start_benchmark(
         actor=SYSTEM, reference=registry.reference, name="Two tools", runs=[run, tool.run]
     )
+    return registry.reference
 
 
 def _row(case_id: str, field: str, value: str) -> Row:

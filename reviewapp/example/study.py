@@ -28,6 +28,7 @@ from reviewapp.example.results import request_results
 from reviewapp.example.reviewers import SimulatedReviewer, review_in_turn, settle_all
 from reviewapp.example.stability import add_experiment
 from reviewapp.example.synthetic import SyntheticCase, make_cases
+from reviewapp.example.trial import add_trial
 from reviewapp.files.content import read_whole
 from reviewapp.files.reports import read_reports
 from reviewapp.files.rows import Row
@@ -90,7 +91,9 @@ def build(size: int) -> Study:
     }
     truth = {case.case_id: case.truth for case in cases}
     experiment = add_experiment(study, truth, SEED)
-    add_benchmark(run, truth, seed=SEED)
+    registry = add_benchmark(run, truth, seed=SEED)
+    for tried in add_trial(registry):
+        _finish(tried)
     add_audit(study, truth, seed=SEED)
     # A version on either side of the review and the edits, whose differences show what they did.
     freeze_dataset(actor=SYSTEM, study=study)
@@ -202,7 +205,10 @@ def _new_password(user: User) -> str:
 
 
 def _extract(study: Study) -> Run:
-    run = start_run(actor=SYSTEM, study=study, name="Baseline", model=PATTERNS)
+    return _finish(start_run(actor=SYSTEM, study=study, name="Baseline", model=PATTERNS))
+
+
+def _finish(run: Run) -> Run:
     # In this thread, since no other can see the open transaction.
     while progress_of(run).left:
         work_through(CaseJobs(only=run))

@@ -36,6 +36,7 @@ def coordinators_pages(study):
         "reference": [study.references.latest("pk").pk],
         "adopt_reference": [study.references.get(name="Synthetic registry").pk],
         "benchmark": [study.benchmarks.get().pk],
+        "trial": [study.draft_trials.get().pk],
         "cohort_result": [study.analyses.get(kind="survival").pk],
     } | {
         name: [study.experiments.get().pk]
@@ -91,6 +92,9 @@ def test_every_main_page_opens_and_is_accessible(transactional_db, page_of, shoo
     page.locator("tbody a").first.click()
     page.wait_for_load_state()
     look(page, "example-dispute")
+
+    page.goto(coordinators_pages(study)["trial"])
+    expect(page.get_by_role("heading", name="became wrong").first).to_be_visible()
 
     page.goto(reverse("checking", args=[study.pk]))
     expect(page.get_by_text("95% interval")).to_be_visible()

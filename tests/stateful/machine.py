@@ -26,6 +26,7 @@ from reviewapp.analyses import cohort_requests
 from reviewapp.analyses.again import compute_again
 from reviewapp.analyses.work import AnalysisJobs
 from reviewapp.benchmarking.operations import start_benchmark
+from reviewapp.benchmarking.trials import compare, start_trial, why_outdated
 from reviewapp.checking.checks import open_checks, save_check, submit_checks, waiting_for
 from reviewapp.checking.sharing import NothingLeft
 from reviewapp.cohorts.cohort import Cohort
@@ -419,6 +420,25 @@ class StudyMachine(RuleBasedStateMachine):
             name, run = f"Benchmark {next(self.numbers)}", self.row_of(runs[-1])
             start_benchmark(actor=SYSTEM, reference=reference, name=name, runs=[run])
 
+    @precondition(lambda self: self.model.of_kind("registry", "reviewed"))
+    @rule(which=pick)
+    def try_a_draft(self, which):
+        """The draft reads no size above 20. The invariants see that the dataset is untouched."""
+        source = one_of(self.model.of_kind("registry", "reviewed"), which)
+        reference, field = self.row_of(source), self.fields["size"]
+        cases = {case for case, key in source.answers if key == "size"} & self.model.reports.keys()
+        if cases and not reference.withdrawn_at:
+            edit = replace(FieldEdit.of(field), maximum=20)
+            draft = save_field(self.study.schema_version.source, field.key, edit).source
+            trial = start_trial(actor=SYSTEM, reference=reference, source=draft, model="patterns")
+            self.finish_runs()
+            said = {self.case(case).pk: self.model.reports[case]["size"] for case in cases}
+            assert {row.case: (row.before.answer, row.after.answer) for row in compare(trial)} == {
+                case: (size, size if size == "12" else SILENT) for case, size in said.items()
+            }
+            editions = {case: self.model.reports[case]["edition"] for case in cases}
+            self.model.trials[trial.pk] = draft, editions
+
     # Erasing and restoring.
 
     @precondition(lambda self: len(self.model.cases()) > 1)
@@ -550,6 +570,15 @@ class StudyMachine(RuleBasedStateMachine):
             is_stored = self.study.analyses.filter(pk=analysis).exists()
             if is_stored and inputs != self.inputs(with_outcomes):
                 assert self.says_out_of_date(analysis)
+
+    @invariant()
+    def a_trial_of_changed_reports_says_so(self):
+        for trial in self.study.draft_trials.all()[:2]:
+            draft, editions = self.model.trials[trial.pk]
+            now = {case: self.model.reports.get(case, {}).get("edition") for case in editions}
+            assert now == editions or why_outdated(trial, draft)
+            page = self.client().get(reverse("trial", args=[self.study.pk, trial.pk]))
+            assert page.status_code == 200
 
     @invariant()
     def no_page_fails_or_leads_nowhere(self):

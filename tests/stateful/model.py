@@ -91,6 +91,7 @@ class Model:
     # What each stored result and frozen version was made from, by primary key or number.
     results: dict = field(default_factory=dict)
     versions: dict = field(default_factory=dict)
+    trials: dict = field(default_factory=dict)  # the draft, and the edition of each case's report
 
     def of_kind(self, *kinds):
         return [source for source in self.sources if source.kind in kinds]
