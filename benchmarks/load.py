@@ -3,12 +3,10 @@
     python -m benchmarks.load --postgres postgres://postgres@127.0.0.1/postgres --cases 100000
     python -m benchmarks.load --cases 10000
 
-The cases are synthetic, with 30 values each, and the run is on a stand-in model. Before the load it
-counts the queries of each list page, first at 100 cases.
+The cases are synthetic, with 30 values each, and the run is on a stand-in model.
 """
 
 import argparse
-import json
 import random
 import time
 from collections import defaultdict
@@ -19,36 +17,12 @@ import httpx
 import numpy as np
 
 from benchmarks.sites import GROW, credentials, new_site, seat_panels
-from tests.installation import Installation
 from tests.stand_in import StandIn
 
 PANELS, CASES_EACH, SECONDS_A_CALL = 10, 5, 1.0
 FIRST = """
     made = study(cases=100, name="s")
     run(made, name="base")
-    member(made, "coordinator", name="Counter")
-"""
-COUNT = """
-    import json, re, time
-    from django.db import connection
-    from django.test import Client
-    from django.test.utils import CaptureQueriesContext
-    from reviewapp.access.models import User
-    (client := Client(HTTP_HOST="localhost")).force_login(User.objects.get(name="Counter"))
-    pages = "cases/ runs/ runs/1/ runs/1/rules/ runs/1/rules/flags/ rounds/ references/ benchmarks/"
-    pages = ["", *pages.split(), "stability/", "people/", "cohort/", "cohort/?page=2"]
-    pages.append("../../audit/")
-    found = {}
-    client.get("/")
-    for page in pages:
-        start = time.monotonic()
-        with CaptureQueriesContext(connection) as queries:
-            address = f"/studies/1/{page}".replace("/studies/1/../..", "")
-            assert client.get(address).status_code == 200, page
-        # The sign-in is renewed by the clock, whatever the page.
-        own = [each for each in queries if not re.search("^BEGIN|^COMMIT|_session", each["sql"])]
-        found[address] = [len(own), round(time.monotonic() - start, 2)]
-    print(json.dumps(found))
 """
 
 
@@ -79,14 +53,6 @@ def review(url: str, reviewer: dict[str, Any], seconds: int) -> list[tuple[str, 
     return timed
 
 
-def count_queries(site: Installation, cases: int) -> None:
-    site.run(FIRST)
-    few = json.loads(site.run(COUNT))
-    print("Cases and values:", site.run(GROW.format(more=cases - 100)), flush=True)
-    for page, (queries, seconds) in json.loads(site.run(COUNT)).items():
-        print(f"{page}: {few[page][0]} queries, then {queries} in {seconds} s", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--postgres", default="", metavar="URL", help="default: SQLite")
@@ -97,7 +63,8 @@ def main() -> None:
         StandIn(latency=SECONDS_A_CALL) as ollama,
         new_site(options.postgres, OLLAMA_HOST=ollama.host, OLLAMA_NUM_PARALLEL="2") as site,
     ):
-        count_queries(site, options.cases)
+        site.run(FIRST)
+        print("Cases and values:", site.run(GROW.format(more=options.cases - 100)), flush=True)
         reviewers = seat_panels(site, PANELS, CASES_EACH)
         site.queue_run(ollama.model)
         url, _ = site.serve()

@@ -129,6 +129,13 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
 DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+_IN_MEMORY = {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
+CACHES = {
+    "default": _IN_MEMORY,
+    # See runs/keeping.py. It is apart, so that it never crowds out the API's count of requests.
+    "kept": _IN_MEMORY | {"LOCATION": "kept", "TIMEOUT": 86_400, "OPTIONS": {"MAX_ENTRIES": 1000}},
+}
+
 # Models and background work
 
 OCR_LANGUAGES = env.str("CHARTQUORUM_OCR_LANGUAGES", "") or "eng"

@@ -15,6 +15,8 @@ from tests.needs import ROOT
 
 PARTS = [
     "build",
+    "pages",
+    "commands",
 ]
 
 

@@ -55,7 +55,7 @@ class Bench:
                 copy = new_database(self.postgres, copy_of=self._url(kept))
                 variables["DATABASE_URL"] = stack.enter_context(copy)
             site = stack.enter_context(Installation(folder, program=self.program, **variables))
-            run(site, "migrate")
+            run(site, "migrate", "--no-backup")
             yield site
 
     def kept(self, size: Size) -> Path:
@@ -76,7 +76,7 @@ class Bench:
             shutil.copytree(start / "data", folder / "data")
         variables = {"DATABASE_URL": self._new_database(folder, start)} if self.postgres else {}
         site = Installation(folder, program=self.program, **variables)
-        run(site, "migrate")
+        run(site, "migrate", "--no-backup")
         if start:
             call(site, "growing.grow", size.cases)
         else:

@@ -60,7 +60,7 @@ def settle_all(round_: Round) -> None:
     unsettled = count_standings(actor=SYSTEM, round_=round_).unsettled
     Adjudication.objects.bulk_create(
         Adjudication(item_id=item, revision=1, answer=NOT_INFERRED, reason="Synthetic")
-        for item in unsettled.values_list("pk", flat=True)
+        for item in unsettled
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics
@@ -182,7 +182,7 @@ class VersionList(StudyView, generics.ListAPIView[Any]):
     serializer_class = VersionShape
 
     def get_queryset(self) -> QuerySet[Any]:
-        return self.study.dataset_versions.annotate(case_count=Count("cases"))
+        return self.study.dataset_versions.all()
 
     @extend_schema(request=None, responses={200: VersionShape, 201: VersionShape})
     def post(self, request: Request, study_id: int) -> Response:

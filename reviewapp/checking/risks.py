@@ -23,8 +23,7 @@ from reviewapp.datasets.models import Edit
 from reviewapp.datasets.snapshots import CASES_AT_ONCE
 from reviewapp.datasets.values import read_dataset
 from reviewapp.references.models import Answer
-from reviewapp.runs.changed import changed_among
-from reviewapp.runs.models import RunCase
+from reviewapp.runs.changed import outdated_cases
 
 PLACES = 4
 
@@ -130,8 +129,7 @@ def assess(dataset: Dataset) -> Risks:
 
 def _mark_changes(dataset: Dataset, sheet: Sheet) -> None:
     for run in {share.source for share in dataset.runs}:
-        read = run.current_cases.filter(status__in=RunCase.FINISHED)
-        changed, everyone = sheet.rows_of(changed_among(run, read)), np.arange(len(sheet.cases))
+        changed, everyone = sheet.rows_of(outdated_cases(run)), np.arange(len(sheet.cases))
         redefined = {field.key for field in redefined_since(run.schema_version, dataset)}
         for key in sheet.keys:
             sheet.mark(run, key, everyone if key in redefined else changed, Sign.CHANGED)

@@ -1,8 +1,10 @@
 """A study as one row for each case."""
 
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
+from typing import TypeVar
 
 import pandas as pd
 
@@ -12,10 +14,12 @@ from extraction.text.words import fold
 from extraction.variables.automatic import variables_of
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
-from reviewapp.cohorts.columns import Column, covariate_columns, extracted_column
+from reviewapp.cohorts import reading
+from reviewapp.cohorts.columns import Cell, Column
 from reviewapp.cohorts.events import extracted_endpoints, times_to
 from reviewapp.cohorts.following import Followed, follow_filter
 from reviewapp.cohorts.made import Made, made_columns
+from reviewapp.cohorts.memory import Store, once, store_of, within
 from reviewapp.cohorts.models import Outcome
 from reviewapp.cohorts.outcomes.times import Time, time_of
 from reviewapp.cohorts.sources import Sources
@@ -24,14 +28,12 @@ from reviewapp.datasets.values import read_dataset
 from reviewapp.errors import Refused
 from reviewapp.reviews.visibility import require_off_panel
 
+T = TypeVar("T")
+
 FROM_REPORTS = "extracted:"
-KEPT_COHORTS = 2
-
-
-@lru_cache(maxsize=KEPT_COHORTS)
-def _kept_columns(state: Hashable) -> dict[str, Column]:
-    """Empty until a cohort fills it. Making them reads every value, too much for each page."""
-    return {}
+KEPT_EDITS, KEPT_SELECTIONS = 2, 4
+# With more edited cases than this, all are read again after an edit.
+MOST_EDITED = 10_000
 
 
 class Cohort:
@@ -41,10 +43,36 @@ class Cohort:
         # Extracted endpoints come from this, whatever is left out of its variables.
         self._whole = sources.dataset
 
+    def kept(self, name: Hashable, work: Callable[[], T]) -> T:
+        """What `work` makes of the columns and of the cases that pass. Never change it."""
+        return once(self._of_selection, name, work)
+
+    @cached_property
+    def _of_unedited(self) -> Store:
+        """What no edit changes. Within it is all else that is kept of these sources."""
+        dataset = replace(self.sources.dataset, last_edit=0, edits_left_out=frozenset())
+        return store_of(replace(self.sources, dataset=dataset).state)
+
+    @cached_property
+    def _of_edited(self) -> Store:
+        return within(self._of_unedited, "edits", KEPT_EDITS, self.sources.dataset.state)
+
+    @cached_property
+    def _of_selection(self) -> Store:
+        filter_, made = self.sources.filter, self.sources.made
+        chosen = (
+            filter_ and (filter_.schema_version_id, filter_.conditions),
+            [(one.number, one.name, one.recipe, one.schema_version_id) for one in made],
+        )
+        return within(self._of_edited, "filters", KEPT_SELECTIONS, (repr(chosen), len(self.ids)))
+
     @cached_property
     def ids(self) -> dict[int, str]:
         """Of all its cases, whatever the filter, by primary key."""
-        return dict(self.sources.cases.order_by("identifier").values_list("pk", "identifier"))
+        # Under the same sources, no case leaves.
+        ids = within(self._of_unedited, "cases", 1, self.sources.count_cases())
+        ordered = self.sources.cases.order_by("identifier").values_list("pk", "identifier")
+        return once(ids, "ids", lambda: dict(ordered))
 
     @cached_property
     def filter(self) -> Followed:
@@ -61,6 +89,9 @@ class Cohort:
                 f"The filter cannot be applied. {' '.join(self.filter.problems)} "
                 "Change it on the cohort's page."
             )
+        return self.kept("cases", self._passing)
+
+    def _passing(self) -> list[int]:
         cases = list(self.ids)
         for condition in self.filter.conditions:
             if condition.contains:
@@ -99,17 +130,16 @@ class Cohort:
 
     @cached_property
     def made(self) -> Made:
-        return made_columns(self.sources.made, self.schema, self._given_columns)
+        return self.kept(
+            "made", lambda: made_columns(self.sources.made, self.schema, self._given_columns)
+        )
 
     def recipe_in_words(self, made: Column) -> str:
         return self.made.recipes[made.key].in_words(made.parts)
 
     @cached_property
     def _given_columns(self) -> dict[str, Column]:
-        kept = _kept_columns(self.sources.state)
-        if not kept:
-            kept.update(self._new_columns())
-        return kept
+        return once(self._of_edited, "columns", self._new_columns)
 
     @cached_property
     def main_columns(self) -> list[Column]:
@@ -132,9 +162,13 @@ class Cohort:
         ]
         chosen: dict[str, Column] = {}
         for column in filter(None, [*first, *self.main_columns]):
-            if any(cell not in GAPS for cell in column.cells_of(self.cases)):
+            if any(cell not in GAPS for cell in self.tally(column)):
                 chosen.setdefault(column.variable or column.key, column)
         return list(chosen.values()) or self.main_columns
+
+    def tally(self, column: Column) -> Counter[Cell]:
+        """Its cells in the cases that pass the filter."""
+        return self.kept(("tally", column.key), lambda: Counter(column.cells_of(self.cases)))
 
     def find(self, name: str, *, extracted_first: bool = False) -> Column | None:
         """By key, heading, label or alias. A heading goes before the schema's names."""
@@ -188,8 +222,10 @@ class Cohort:
     @cached_property
     def causes_of_death(self) -> dict[int, str]:
         """By case, as written."""
-        heading = self.sources.outcomes.cause_of_death if self.sources.outcomes else ""
-        return {case: str(cause) for case, cause in self._covariate(heading).items()}
+        if not ((table := self.sources.outcomes) and (heading := table.cause_of_death)):
+            return {}
+        causes = reading.covariates_of(table, [heading])[heading]
+        return {case: str(cause) for case, cause in causes.items()}
 
     def recorded_times(self, endpoint: str) -> dict[int, Time]:
         """By case, as the outcomes give them."""
@@ -205,40 +241,16 @@ class Cohort:
         return any(time.is_cut_short for time in times if time)
 
     def _new_columns(self) -> dict[str, Column]:
-        variables = variables_of(self.schema)
-        best = read_dataset(
-            self.sources.dataset, fields={variable.field for variable in variables.values()}
-        )
-        extracted = [
-            extracted_column(
-                self.schema, key, {case: held.content for case, held in values.items()}
-            )
-            for key, variable in variables.items()
-            if (values := best[variable.field])
-        ]
-        table = self.sources.outcomes
-        covariates = [
-            column
-            for heading in (table.headings if table else ())
-            if table and heading != table.cause_of_death
-            for column in covariate_columns(self.schema, heading, self._covariate(heading))
-        ]
-        labels: dict[str, str] = {}  # the keys, by label
-        for column in [*covariates, *extracted]:
-            label = column.label
-            while label.casefold() in map(str.casefold, labels):
-                label += " (extracted)" if column.field else " (again)"
-            labels[label] = column.key
-        label_of = {key: label for label, key in labels.items()}
-        return {
-            column.key: replace(column, label=label_of[column.key])
-            for column in [*extracted, *covariates]
-        }
-
-    def _covariate(self, heading: str) -> dict[int, str | float]:
-        # PostgreSQL hands a whole number back as an int.
-        return {
-            case: value if isinstance(value, str) else float(value)
-            for case, outcome in self.outcomes.items()
-            if (value := outcome.covariates.get(heading)) is not None
-        }
+        """An edit changes only its own case, so the others need not be read again."""
+        dataset, kept = self.sources.dataset, self._of_unedited
+        unedited = replace(dataset, last_edit=0, edits_left_out=frozenset())
+        edited = set(dataset.edits.values_list("case", flat=True))
+        # A field that only edits give can be filled in by a rule, in any case.
+        if len(edited) > MOST_EDITED or unedited.fields != dataset.fields:
+            extracted = reading.extracted_columns(dataset)
+        else:
+            extracted = once(kept, "extracted", lambda: reading.extracted_columns(unedited))
+            if edited:
+                extracted = reading.with_cases_read_again(extracted, dataset, edited)
+        imported = once(kept, "imported", lambda: list(reading.imported_columns(self.sources)))
+        return reading.labelled_apart(extracted.values(), imported)

@@ -81,8 +81,10 @@ class Column:
         return map(self.cells.get, cases, repeat(MISSING))
 
     def counts(self, cases: list[int]) -> dict[str, int]:
+        return self.by_level(Counter(self.cells_of(cases)))
+
+    def by_level(self, counts: Counter[Cell]) -> dict[str, int]:
         """Every level, Not inferred where it can occur, and any other gap that does."""
-        counts = Counter(self.cells_of(cases))
         always = [NOT_INFERRED] if self.fields else []
         gaps = [gap for gap in GAPS if counts[gap] or gap in always]
         return {label: counts[label] for label in [*(level.label for level in self.levels), *gaps]}
@@ -106,9 +108,13 @@ class Column:
 def extracted_column(schema: Schema, key: str, values: Mapping[int, Content]) -> Column:
     variable = variables_of(schema)[key]
     field = schema.by_key[variable.field]
-    cell_of = {content: _grouped(variable, content) for content in set(values.values())}
-    cells = dict(zip(values, map(cell_of.__getitem__, values.values()), strict=True))
-    quantities = {case: found for case, found in values.items() if isinstance(found, Quantity)}
+    # Cases that have the same value share one object, and hashing each would take far longer.
+    identities = list(map(id, values.values()))
+    distinct = dict(zip(identities, values.values(), strict=True))
+    cell_of = {identity: _grouped(variable, content) for identity, content in distinct.items()}
+    cells = dict(zip(values, map(cell_of.__getitem__, identities), strict=True))
+    numbered = values.items() if field.type is FieldType.NUMBER else ()
+    quantities = {case: found for case, found in numbered if isinstance(found, Quantity)}
     return Column(
         key, variable.label, cells, variable.levels, variable.reference, field, key, quantities
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from django.db.models import Exists, Max, Min, OuterRef, Q
 from django.db.models.functions import Coalesce
 
+from reviewapp.runs.keeping import kept
 from reviewapp.runs.models import RunCase
 from reviewapp.studies.landmark import late_reports
 from reviewapp.studies.models import Report, Study
@@ -25,6 +26,10 @@ def landmark_in_force(study: Study) -> int | None:
 
     For a case without an origin, the only sign is that its reports lie further apart than that.
     """
+    return kept(study.pk, "landmark", lambda: _landmark(study), runs=study.runs.all())
+
+
+def _landmark(study: Study) -> int | None:
     days = Study.objects.values_list("landmark_days", flat=True).get(pk=study.pk)
     dated = Report.objects.filter(case__study=study).exclude(date=None).order_by()
     # One that has been replaced or withdrawn matters while a run's or a panel's values rest on it.

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Self
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from extraction.schema import Schema
 from reviewapp.cohorts.events import extracted_endpoints
@@ -13,6 +13,7 @@ from reviewapp.cohorts.models import Filter, MadeVariable, Outcome, OutcomeTable
 from reviewapp.cohorts.origins import landmark_in_force
 from reviewapp.cohorts.pins import DatasetPin, SourcesPin
 from reviewapp.datasets.dataset import Dataset
+from reviewapp.runs.keeping import kept
 from reviewapp.runs.models import Run
 from reviewapp.studies.landmark import found_to_be_late
 from reviewapp.studies.models import Case, Study
@@ -43,20 +44,13 @@ class Sources:
     @property
     def pinned(self) -> SourcesPin:
         """For an analysis's request. It changes whenever the cohort could."""
-        dated = self.study.cases.exclude(index_date=None, start_date=None).order_by("pk")
-        dates = " ".join(
-            f"{pk}:{index}" + (f":{start}" if start else "")
-            for pk, index, start in dated.values_list("pk", "index_date", "start_date")
-        )
         landmark = landmark_in_force(self.study)
-        if landmark is not None:
-            dates += "".join(f" {pk}" for pk in sorted(found_to_be_late(self.study, landmark)))
         return SourcesPin(
             dataset=DatasetPin.model_validate(self.dataset.pinned),
             outcomes=self.outcomes.pk if self.outcomes else None,
             filter=self.filter.pk if self.filter else None,
-            cases=self.cases.count(),
-            index_dates=hashlib.sha256(dates.encode()).hexdigest(),
+            cases=self.count_cases(),
+            index_dates=kept(self.study.pk, ("dates", landmark), lambda: self._dates(landmark)),
             landmark=landmark,
             made=tuple(variable.pk for variable in self.made),
         )
@@ -69,8 +63,26 @@ class Sources:
     @property
     def cases(self) -> QuerySet[Case]:
         """Those of the dataset, and any others that have outcomes."""
-        has_outcome = Exists(Outcome.objects.filter(table=self.outcomes, case=OuterRef("pk")))
-        return self.study.cases.filter(self.dataset.has_case | has_outcome)
+        return self.study.cases.filter(self.dataset.has_case | self._has_outcome)
+
+    def count_cases(self) -> int:
+        name = self.outcomes and self.outcomes.pk
+        return self.dataset.count_cases(or_with=self._has_outcome, name=name)
+
+    @property
+    def _has_outcome(self) -> Q:
+        return Q(Exists(Outcome.objects.filter(table=self.outcomes, case=OuterRef("pk"))))
+
+    def _dates(self, landmark: int | None) -> str:
+        """A digest of all that tells which reports are late."""
+        dated = self.study.cases.exclude(index_date=None, start_date=None).order_by("pk")
+        dates = " ".join(
+            f"{pk}:{index}" + (f":{start}" if start else "")
+            for pk, index, start in dated.values_list("pk", "index_date", "start_date")
+        )
+        if landmark is not None:
+            dates += "".join(f" {pk}" for pk in sorted(found_to_be_late(self.study, landmark)))
+        return hashlib.sha256(dates.encode()).hexdigest()
 
     @property
     def study(self) -> Study:

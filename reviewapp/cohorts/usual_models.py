@@ -1,8 +1,9 @@
 """The variables that a model has unless someone chooses others."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
+from typing import Any, TypeVar
 
 from analytics.survival.sparseness import why_too_sparse
 from extraction.schema.cohort import GAPS
@@ -10,7 +11,10 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Column
 from reviewapp.cohorts.landmark import LandmarkCohort
+from reviewapp.cohorts.memory import once
 from reviewapp.cohorts.origins import landmark_in_force
+
+T = TypeVar("T")
 
 MOST_STAND_INS = 3
 AMPLE_EVENTS = 10  # for each term
@@ -21,8 +25,10 @@ class UsualModels:
 
     def __init__(self, cohort: Cohort) -> None:
         self._cohort = cohort
-        self.cases = [case for case in cohort.cases if case in cohort.outcomes]
-        self._counts: dict[str, Counter[str | float]] = {}
+        self._of_this_page: dict[Hashable, Any] = {}
+        self.cases = self._kept(
+            "cases", lambda: [case for case in cohort.cases if case in cohort.outcomes]
+        )
 
     @cached_property
     def base(self) -> list[Column]:
@@ -59,9 +65,10 @@ class UsualModels:
         present = {in_models[str(cell)] for cell in self._usable(column)}
         if len(present) < 2:
             return "It is the same in every case."
-        eventful = {
-            in_models.get(str(cell)) for cell in set(self._cells_of(column, self._with_event))
-        }
+        cells = self._kept(
+            ("eventful", column.key), lambda: set(self._cells_of(column, self._with_event))
+        )
+        eventful = {in_models.get(str(cell)) for cell in cells}
         quiet = [level for level in column.model_levels if level in present - eventful]
         return (
             f"No case with {quiet[0]} had an event. Merge it with another level." if quiet else ""
@@ -81,6 +88,9 @@ class UsualModels:
 
     @cached_property
     def _with_event(self) -> list[int]:
+        return self._kept("with event", self._find_events)
+
+    def _find_events(self) -> list[int]:
         """Of the endpoint that has the most."""
         events = [
             [case for case, time in self._cohort.recorded_times(endpoint).items() if time.event]
@@ -110,9 +120,15 @@ class UsualModels:
         return max(1, len({level.model_label for level in column.levels if cells[level.label]}) - 1)
 
     def _cells(self, column: Column) -> Counter[str | float]:
-        if column.key not in self._counts:
-            self._counts[column.key] = Counter(self._cells_of(column, self.cases))
-        return self._counts[column.key]
+        return self._kept(
+            ("cells", column.key), lambda: Counter(self._cells_of(column, self.cases))
+        )
+
+    def _kept(self, name: Hashable, work: Callable[[], T]) -> T:
+        """Dated fields also depend on the landmark and on dates, which a cohort does not watch."""
+        if not self._cohort.schema.dated_fields:
+            return self._cohort.kept(("usual models", name), work)
+        return once(self._of_this_page, name, work)
 
     def _cells_of(self, column: Column, cases: list[int]) -> Iterable[str | float]:
         """A model takes a dated field as it stood at the landmark."""

@@ -23,7 +23,7 @@ from reviewapp.datasets.values import edits_in_force, read_dataset
 from reviewapp.errors import Refused
 from reviewapp.references.models import Reference
 from reviewapp.reviews.visibility import require_off_panel
-from reviewapp.runs.changed import changed_among
+from reviewapp.runs.changed import changed_among, changed_cases
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.operations import read_changed_cases
 from reviewapp.studies.models import SchemaVersion, Study
@@ -156,7 +156,7 @@ def cases_to_read_again(dataset: Dataset) -> dict[Run, set[int]]:
     owed: dict[Run, set[int]] = {}
     for place, share in enumerate(dataset.runs):
         run = share.source
-        changed = changed_among(run, run.settled_cases)
+        changed = changed_cases(run)
         still_given = dict.fromkeys(changed, share.keys_in(dataset.schema))
         for later in dataset.runs[place + 1 :] if changed else ():
             replaced = later.keys_in(dataset.schema)

@@ -5,7 +5,7 @@ So adopting a run of any size stores one row, and undoing that is as quick.
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic, Self, TypeVar
 
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
@@ -15,6 +15,7 @@ from extraction.schema import Schema
 from extraction.schema.lineage import counterparts
 from reviewapp.datasets.models import Edit
 from reviewapp.references.models import Answer, Reference, ReferenceAdoption
+from reviewapp.runs.keeping import kept, kept_of_run
 from reviewapp.runs.models import Adoption, Run, RunAdoption, RunCase
 from reviewapp.runs.values import pin_values
 from reviewapp.studies.models import Case, Report, SchemaVersion, Study
@@ -113,8 +114,8 @@ class Dataset:
     def edits(self) -> QuerySet[Edit]:
         """Those that have not been undone, oldest first. The last of each value is in force."""
         made = self.study.edits.filter(pk__lte=self.last_edit)
-        kept = made.filter(undoes=None).exclude(pk__in=self.edits_left_out)
-        return kept.exclude(Exists(made.filter(undoes=OuterRef("pk"))))
+        standing = made.filter(undoes=None).exclude(pk__in=self.edits_left_out)
+        return standing.exclude(Exists(made.filter(undoes=OuterRef("pk"))))
 
     @cached_property
     def fields(self) -> list[Field]:
@@ -138,6 +139,10 @@ class Dataset:
     @property
     def has_case(self) -> Q:
         """A filter on cases. One that only an unadopted run or reference names is left out."""
+        return self._has_source | Q(Exists(Edit.objects.filter(case=OuterRef("pk"))))
+
+    @property
+    def _has_source(self) -> Q:
         case = OuterRef("pk")
         runs = [share.source for share in self.runs]
         answers = Q(pk=None)
@@ -147,12 +152,20 @@ class Dataset:
             Exists(Report.objects.filter(case=case))
             | Exists(RunCase.objects.filter(case=case, run__in=runs))
             | Exists(Answer.objects.filter(answers, case=case))
-            | Exists(Edit.objects.filter(case=case))
         )
 
     @property
     def cases(self) -> QuerySet[Case]:
         return self.study.cases.filter(self.has_case)
+
+    def count_cases(self, *, or_with: Q | None = None, name: object = None) -> int:
+        """With any others that meet a filter, which `name` stands for. Edits are counted apart,
+        so that making one does not have all the cases counted again."""
+        given = self._has_source | (or_with or Q())
+        sources = [(share.source._meta.label, share.source.pk) for share in self.shares]
+        name = "size", sources, [share.field_keys for share in self.references], name
+        edited = Case.objects.filter(pk__in=self.study.edits.values("case")).exclude(given)
+        return kept(self.study.pk, name, self.study.cases.filter(given).count) + edited.count()
 
     @property
     def pinned(self) -> dict[str, Any]:
@@ -178,12 +191,13 @@ class Dataset:
     def state(self) -> Hashable:
         """Like `pinned`, for a cache. It goes by times, since a restore gives out keys again."""
         edits = self.study.edits.filter(pk__lte=self.last_edit)
+        cases = partial(self.study.cases.aggregate, Count("pk"), Max("pk"))
         state: list[Hashable] = [
             self.study.created_at,
             self.schema_version.source,
             self.edits_left_out,
             self.reports_left_out,
-            *self.study.cases.aggregate(Count("pk"), Max("pk")).values(),
+            *kept(self.study.pk, "all cases", cases).values(),
             *edits.aggregate(Count("pk"), Max("made_at")).values(),
         ]
         for share in self.references:
@@ -192,9 +206,9 @@ class Dataset:
             state.append(share.rules_follow)
         for adopted in self.runs:
             run = adopted.source
-            read = run.current_cases.aggregate(Count("finished_at"), Max("finished_at"))
+            read = partial(run.current_cases.aggregate, Count("finished_at"), Max("finished_at"))
             state += [run.pk, run.rules and run.rules.created_at, adopted.field_keys]
-            state += read.values()
+            state += kept_of_run(run, "read", read).values()
         return tuple(state)
 
 
@@ -213,11 +227,11 @@ def _superseded(
     schema = new.source.schema_version.schema
     remaining: list[Share[S]] = []
     for share in shares:
-        kept = share.field_keys
+        keys = share.field_keys
         if is_replaced(share.source):
-            lost = kept if is_whole else own_keys(share.source, schema, new.field_keys)
-            kept = tuple(key for key in kept if key not in lost)
-        remaining.append(replace(share, field_keys=kept))
+            lost = keys if is_whole else own_keys(share.source, schema, new.field_keys)
+            keys = tuple(key for key in keys if key not in lost)
+        remaining.append(replace(share, field_keys=keys))
     remaining.append(new)
     return tuple(share for share in remaining if share.field_keys)
 

@@ -8,6 +8,7 @@ from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.following import rule_keys
 from reviewapp.datasets.held import Held
 from reviewapp.datasets.values import read_dataset
+from reviewapp.steps import in_steps
 
 
 class Difference(NamedTuple):
@@ -29,10 +30,17 @@ def differences(before: Dataset, after: Dataset) -> Iterator[Difference]:
     ]
     # Shares that only changed places can differ in any of their fields.
     keys = {key for share in unlike or before.shares for key in share.keys_in(after.schema)}
-    keys |= rule_keys(before) | rule_keys(after)
-    was, now = read_dataset(before, fields=keys), read_dataset(after, fields=keys)
-    for field in after.schema.fields:
-        old, new = was[field.key], now[field.key]
+    ruled = rule_keys(before) | rule_keys(after)
+    # A field at a time, to hold little in memory, except those that the rules read together.
+    ruled_was, ruled_now = (read_dataset(side, fields=ruled) for side in (before, after))
+    compared = [field for field in after.schema.fields if field.key in keys | ruled]
+    for field in in_steps("Comparing the values", compared):
+        if field.key in ruled:
+            old, new = ruled_was[field.key], ruled_now[field.key]
+        else:
+            old, new = (
+                read_dataset(side, fields=[field.key])[field.key] for side in (before, after)
+            )
         for case in sorted(old.keys() | new.keys()):
             first, second = old.get(case), new.get(case)
             if (first and first.content) != (second and second.content):

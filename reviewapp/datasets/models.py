@@ -3,6 +3,7 @@ from django.db import models
 
 from extraction.fields import Field
 from extraction.values import Content, load_answer
+from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Case, Report, SchemaVersion, Study
 
 
@@ -74,6 +75,10 @@ class Version(models.Model):
 
     def __str__(self) -> str:
         return f"Version {self.number}"
+
+    @property
+    def case_count(self) -> int:
+        return kept(self.study_id, ("version", self.pk), self.cases.count)
 
     @property
     def fields(self) -> list[Field]:

@@ -20,6 +20,7 @@ from reviewapp.datasets.models import Edit, Version
 from reviewapp.datasets.values import read_dataset
 from reviewapp.datasets.wording import provenance
 from reviewapp.runs.progress import progress_of
+from reviewapp.steps import in_steps
 from reviewapp.studies.models import Case
 
 CASES_AT_ONCE = 2000
@@ -67,7 +68,7 @@ class Snapshot(ABC):
         """Of its own cases or of these, in the order of their ids, whatever the database."""
         ids = self.ids if ids is None else ids
         ordered = sorted(ids, key=ids.__getitem__)
-        for start in range(0, len(ordered), CASES_AT_ONCE):
+        for start in in_steps("Reading the cases", range(0, len(ordered), CASES_AT_ONCE)):
             cases = ordered[start : start + CASES_AT_ONCE]
             entries = self.read(cases)
             yield from (Record(case, ids[case], entries.get(case, {})) for case in cases)

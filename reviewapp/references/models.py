@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.conf import settings
 from django.db import models
 
@@ -5,6 +7,7 @@ from extraction.fields import Field
 from reviewapp.names import NAME_LENGTH
 from reviewapp.reviews.judgements import counted_items, is_decided, judgements_of
 from reviewapp.reviews.models import Item, Round
+from reviewapp.runs.keeping import DECISIONS, kept
 from reviewapp.runs.models import Adoption, Run
 from reviewapp.studies.models import Case, SchemaVersion, Study, WithoutShadows
 
@@ -83,7 +86,11 @@ class Reference(models.Model):
         """Whether a dispute of its round has since been decided otherwise than it has it."""
         if self.round is None:
             return False
-        decided = counted_items(self.round).filter(is_decided())
+        differs = partial(self._differs_from, self.round)
+        return kept(self.study_id, ("newer decisions", self.pk), differs, also=DECISIONS)
+
+    def _differs_from(self, round_: Round) -> bool:
+        decided = counted_items(round_).filter(is_decided())
         in_force = {(one.case_id, one.field.key): one.answer for one in judgements_of(decided)}
         frozen = self.answers.filter(case__in=decided.values("case__run_case__case"))
         return any(

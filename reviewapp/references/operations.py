@@ -17,6 +17,7 @@ from reviewapp.references.standings import count_standings, is_disputed, items_o
 from reviewapp.references.versions import add_version, name_set
 from reviewapp.reviews.judgements import judgements_of
 from reviewapp.reviews.models import Item, Round
+from reviewapp.runs.keeping import DECISIONS, kept
 from reviewapp.studies.long_writes import (
     begin_writing,
     long_write,
@@ -50,8 +51,14 @@ class Draft:
 
     @cached_property
     def is_frozen(self) -> bool:
+        if not self.versions:
+            return False
+        latest = self.versions[0]
+        return kept(latest.study_id, ("is frozen", latest.pk), self._is_latest, also=DECISIONS)
+
+    def _is_latest(self) -> bool:
         """Tallies and accepted values never change, so only the other answers can differ."""
-        if not self.versions or self.versions[0].answers.count() != self.total:
+        if self.versions[0].answers.count() != self.total:
             return False
         frozen = self.versions[0].answers.exclude(status=Answer.Status.ACCEPTED)
         return set(frozen.values_list("case", "field", "status", "value")) == {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.db.models import Case as Switch
-from django.db.models import Count, Q, QuerySet, When
+from django.db.models import Q, QuerySet, When
 
 from reviewapp.access.actors import Actor
 from reviewapp.references.models import Adjudication, Answer
@@ -19,6 +19,7 @@ from reviewapp.reviews.judgements import (
 )
 from reviewapp.reviews.models import Item, Outcome, Round, Verdict
 from reviewapp.reviews.visibility import require_figures
+from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Case
 
 
@@ -56,7 +57,12 @@ class Standings:
     """A whole round, in counts."""
 
     counts: dict[str, int]  # by status
-    unsettled: QuerySet[Item]
+    # By primary key: the items that `can_be_settled` lets through. All others are accepted.
+    doubted: dict[int, Status]
+
+    @property
+    def unsettled(self) -> list[int]:
+        return [item for item, status in self.doubted.items() if status is Status.UNSETTLED]
 
 
 def items_of(*, actor: Actor, round_: Round, by_field: bool = False) -> QuerySet[Item]:
@@ -80,17 +86,20 @@ def can_be_settled() -> Q:
 
 def count_standings(*, actor: Actor, round_: Round) -> Standings:
     items = items_of(actor=actor, round_=round_).order_by()
-    is_plain = Q(outcome__in=[Outcome.ACCEPTED, Outcome.UNRESOLVED]) & ~is_decided()
-    plain = dict(items.filter(is_plain).values_list("outcome").annotate(Count("pk")))
-    counts, rejected = Counter[str](), []
-    counts[Status.ACCEPTED] = plain.get(Outcome.ACCEPTED, 0)
-    counts[Status.UNSETTLED] = plain.get(Outcome.UNRESOLVED, 0)
-    for judgement in judgements_of(items.exclude(is_plain)):
-        counts[judgement.status] += 1
-        if judgement.is_unsettled:
-            rejected.append(judgement.item_id)
-    unsettled = items.filter((is_plain & Q(outcome=Outcome.UNRESOLVED)) | Q(pk__in=rejected))
-    return Standings({status: counts[status] for status in Answer.Status.values}, unsettled)
+
+    def as_they_stand() -> tuple[int, dict[int, Status]]:
+        judgements = judgements_of(items.filter(can_be_settled()))
+        return items.count(), {one.item_id: one.status for one in judgements}
+
+    # Only a decision changes a closed round, so those are laid over what is kept.
+    total, doubted = kept(round_.study_id, ("standings", round_.pk), as_they_stand)
+    decisions = Adjudication.objects.order_by("revision")
+    for item in ("item", "item__carried_to"):
+        own = decisions.filter(**{f"{item}__case__round": round_}).values_list(item, "answer")
+        doubted |= {pk: Status.of_decision(answer) for pk, answer in own}
+    counts = Counter[str](doubted.values())
+    counts[Status.ACCEPTED] += total - len(doubted)
+    return Standings({status: counts[status] for status in Answer.Status.values}, doubted)
 
 
 def standings_of(items: QuerySet[Item]) -> list[Standing]:

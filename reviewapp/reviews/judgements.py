@@ -33,6 +33,10 @@ class Status(StrEnum):
     EXCLUDED = "excluded"
     UNSETTLED = "unsettled"
 
+    @staticmethod
+    def of_decision(answer: str) -> "Status":
+        return Status.ADJUDICATED if answer else Status.EXCLUDED
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -132,7 +136,7 @@ def _settled(judgements: list[Judgement]) -> Mapping[int, Judgement]:
 
     def settled(one: Judgement) -> Judgement:
         if (answer := in_force.get(one.item_id)) is not None:
-            status = Status.ADJUDICATED if answer else Status.EXCLUDED
+            status = Status.of_decision(answer)
         elif one.outcome is Outcome.ACCEPTED:
             status, answer = Status.ACCEPTED, one.shown.answer
         else:

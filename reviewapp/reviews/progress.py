@@ -1,16 +1,17 @@
 """How far a panel has got. Nothing here says which way a verdict went."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from statistics import median
 
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Case, Count, F, Q, QuerySet, Sum, When
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.reviews.dealing import courses_of
-from reviewapp.reviews.models import Assignment, Round, Seat, Verdict
+from reviewapp.reviews.models import Assignment, Item, Round, Seat, Verdict
 from reviewapp.reviews.visibility import is_blinded, waiting_seats_of
+from reviewapp.runs.keeping import kept
 from reviewapp.studies.permissions import require, reviewers_of
 
 
@@ -78,12 +79,14 @@ def panel_progress(*, actor: Actor, round_: Round) -> PanelProgress:
     blinded = is_blinded(actor, round_.study)
     reviewers = set(reviewers_of(round_.study))
     work = defaultdict(list)
-    for assignment in Assignment.objects.filter(seat__round=round_, is_withdrawn=False):
-        work[assignment.seat_id].append(assignment)
+    assignments = Assignment.objects.filter(seat__round=round_, is_withdrawn=False).order_by()
+    if_submitted = Case(When(submitted_at=None, then=None), default="seconds")
+    for seat_id, seconds in assignments.values_list("seat", if_submitted):
+        work[seat_id].append(seconds)
 
     seats = []
     for seat in round_.seats.select_related("reviewer", "replaces"):
-        seconds = [assignment.seconds for assignment in work[seat.pk] if assignment.submitted_at]
+        seconds = [spent for spent in work[seat.pk] if spent is not None]
         is_timed = any(seconds) and (seat.reviewer == actor or not blinded)
         awaited = seat.reviewer if round_.is_open and len(seconds) < len(work[seat.pk]) else None
         roleless = awaited if awaited not in reviewers else None
@@ -108,7 +111,36 @@ def panel_progress(*, actor: Actor, round_: Round) -> PanelProgress:
 
 
 def _shortfall(round_: Round) -> Shortfall:
-    verdicts = Verdict.objects.filter(item__case__round=round_, assignment__is_withdrawn=False)
+    verdicts = Verdict.objects.filter(assignment__is_withdrawn=False)
+    if not round_.is_open:
+        of_round = verdicts.filter(item__case__round=round_)
+        return kept(round_.study_id, ("shortfall", round_.pk), lambda: _counted(of_round))
+    # A submitted case has all its verdicts, and one that was never opened has none. So only those
+    # of the few cases that someone has begun need be read.
+    items = Item.objects.filter(case__round=round_, carried_from=None).values_list("case")
+    sizes = kept(round_.study_id, ("sizes", round_.pk), lambda: dict(items.annotate(Count("pk"))))
+    by_case = (
+        Assignment.objects.filter(seat__round=round_, is_withdrawn=False)
+        .values_list("case")
+        .annotate(Count("pk"), Count("active_at"), Count("submitted_at"))
+    )
+    begun, rest = [], Counter[tuple[int, int]]()
+    for case, asked, opened, submitted in by_case:
+        if opened > submitted:
+            begun.append(case)
+        else:
+            rest[asked, asked - submitted] += sizes.get(case, 0)
+    read = _counted(verdicts.filter(item__case__in=begun))
+    return Shortfall(
+        read.verdicts + sum(asked * values for (asked, _), values in rest.items()),
+        read.missing + sum(blank * values for (_, blank), values in rest.items()),
+        read.values + rest.total(),
+        read.short_of_majority
+        + sum(values for (asked, blank), values in rest.items() if asked <= 2 * blank),
+    )
+
+
+def _counted(verdicts: QuerySet[Verdict]) -> Shortfall:
     by_item = verdicts.values("item").annotate(
         asked=Count("pk"), blank=Count("pk", filter=Q(agrees=None))
     )

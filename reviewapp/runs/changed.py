@@ -1,11 +1,12 @@
 """Cases whose reports have been added to, corrected or withdrawn since a run read them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviewapp.runs.follow_up import retimed
+from reviewapp.runs.keeping import kept_of_run
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.selection import Selection, selected_reports
 from reviewapp.studies.landmark import origin_of
@@ -14,7 +15,14 @@ from reviewapp.studies.models import Report
 
 def changed_cases(run: Run) -> dict[int, list[int]]:
     """Each with the reports that the run would read now. Not those that it is reading again."""
-    return changed_among(run, run.settled_cases)
+    return kept_of_run(run, "changed", lambda: changed_among(run, run.settled_cases))
+
+
+def outdated_cases(run: Run) -> Collection[int]:
+    """As `changed_cases`, with those that it is reading again, whose old values still stand."""
+    again = run.current_cases.filter(case__in=run.next_tries.values("case"))
+    being_read = changed_among(run, again) if run.next_tries.exists() else {}
+    return changed_cases(run) | being_read
 
 
 def changed_among(run: Run, run_cases: QuerySet[RunCase]) -> dict[int, list[int]]:

@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Q
 from django.utils import timezone
 
 from extraction.values import State
 from reviewapp.jobs.heartbeats import a_worker_is_running
 from reviewapp.runs.batches import batch_size
 from reviewapp.runs.capacity import slots_of
+from reviewapp.runs.keeping import kept_of_run
 from reviewapp.runs.models import Run, RunCase, Value
 
 RECENT_CASES = 30
@@ -69,15 +70,23 @@ class Progress:
 
 
 def progress_of(run: Run) -> Progress:
+    counts = kept_of_run(run, "progress", lambda: _counts(run))
+    if counts["total"] == counts["finished"]:
+        return Progress(run, **counts, under_way_since=None)
+    # Of any run, since only so does the database use its index of the few that are under way.
+    under_way = RunCase.objects.filter(lease_until__gt=timezone.now()).values_list("run", "sent_at")
+    since = min((sent for of_run, sent in under_way if of_run == run.pk and sent), default=None)
+    return Progress(run, **counts, under_way_since=since)
+
+
+def _counts(run: Run) -> dict[str, int]:
     again = Q(case__in=run.next_tries.values("case"))
     settled = Q(is_current=True) & ~again
-    counts = run.cases.aggregate(
+    return run.cases.aggregate(
         total=Count("pk", filter=settled | Q(status__in=RunCase.OWED)),
         finished=Count("pk", filter=settled & Q(status__in=RunCase.FINISHED)),
         failed=Count("pk", filter=settled & Q(status=RunCase.Status.FAILED)),
-        under_way_since=Min("sent_at", filter=Q(lease_until__gt=timezone.now())),
     )
-    return Progress(run, **counts)
 
 
 def failures_by_cause(run: Run) -> list[tuple[str, int]]:

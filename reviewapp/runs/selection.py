@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from pydantic import BaseModel, ConfigDict
 
 from extraction.schema import Schema
+from reviewapp.runs.keeping import kept, kept_of_run
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.studies.landmark import is_late, late_reports, origin_of
 from reviewapp.studies.models import Report, Study
@@ -112,7 +113,8 @@ def cases_to_add(run: Run) -> dict[int, list[int]]:
     is_taken = Q(is_current=True) | Q(status__in=RunCase.OWED)
     taken = RunCase.objects.filter(is_taken, run=run, case=OuterRef("case"))
     reports = Report.objects.filter(case__study=run.study_id).exclude(Exists(taken))
-    return _by_case(reports, Selection.model_validate(run.selection))
+    selection = Selection.model_validate(run.selection)
+    return kept_of_run(run, "to add", lambda: _by_case(reports, selection))
 
 
 def reports_read(run_cases: Collection[int]) -> defaultdict[int, list[Report]]:
@@ -132,7 +134,9 @@ def count_late_reports(run: Run) -> int:
         return 0
     reports = Report.objects.filter(case__study=run.study, is_current=True)
     reports = reports.filter(kind__in=selection.kinds) if selection.kinds else reports
-    return len(late_reports(reports, run.study.landmark_days))
+    days = run.study.landmark_days
+    name = "late reports", selection.kinds, days
+    return kept(run.study_id, name, lambda: len(late_reports(reports, days)))
 
 
 def _by_case(reports: QuerySet[Report], selection: Selection) -> dict[int, list[int]]:

@@ -16,6 +16,7 @@ from extraction.fields import Field
 from extraction.schema import Schema
 from extraction.schema.lineage import counterparts
 from extraction.values import Basis, Content, Span, State, load
+from reviewapp.runs.keeping import kept_of_run
 from reviewapp.runs.models import Flag, Run, RunCase, Value
 
 CASES_AT_ONCE = 200
@@ -134,7 +135,7 @@ def results_of(
 def pin_values(run: Run) -> dict[str, int | None]:
     """Changes whenever the run's values do, so it stands for them in an analysis's settings."""
     finished = run.cases.filter(status__in=RunCase.FINISHED)  # a case's later tries count too
-    counts = finished.aggregate(cases=Count("pk"), last=Max("pk"))
+    counts = kept_of_run(run, "pin", lambda: finished.aggregate(cases=Count("pk"), last=Max("pk")))
     return {"id": run.pk, "rules": run.rules_id} | counts
 
 

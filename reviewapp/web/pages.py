@@ -1,6 +1,7 @@
 """What views share."""
 
 import io
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
@@ -129,8 +130,23 @@ def posted(request: HttpRequest) -> Any:
     return request.POST if request.method == "POST" else None
 
 
-def page_of(request: HttpRequest, rows: QuerySet[Any] | Sequence[Any]) -> "Page[Any]":
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+def page_of(
+    request: HttpRequest, rows: QuerySet[Any] | Sequence[Any], count: int | None = None
+) -> "Page[Any]":
+    """`count` saves counting the rows."""
+    paginator = Paginator(rows, PAGE_SIZE)
+    if count is not None:
+        paginator.count = count
+    return paginator.get_page(request.GET.get("page"))
+
+
+def kept_page_of(
+    request: HttpRequest, rows: QuerySet[Any], keep: Callable[[Callable[[], Any]], Any]
+) -> "Page[Any]":
+    """Of rows that must all be sorted to find any page. `keep` keeps their order."""
+    page = page_of(request, keep(lambda: array("q", rows.values_list("pk", flat=True))))
+    page.object_list = rows.filter(pk__in=list(page.object_list))
+    return page
 
 
 def download(table: Table, *name: object, extension: str = "csv") -> HttpResponseBase:

@@ -7,6 +7,7 @@ from reviewapp.cohorts.pins import RunPin
 from reviewapp.references.adjudication import decisions_on
 from reviewapp.reviews.models import Round
 from reviewapp.runs.changed import changed_cases
+from reviewapp.runs.keeping import DECISIONS, kept
 
 
 class RoundRequest(Request):
@@ -20,7 +21,8 @@ class RoundRequest(Request):
 
     @classmethod
     def of(cls, round_: Round) -> Self:
-        decisions = decisions_on(round_).count()
+        count = decisions_on(round_).count
+        decisions = kept(round_.study_id, ("decisions", round_.pk), count, also=DECISIONS)
         if not round_.certifies:
             return cls(round=round_.pk, decisions=decisions)
         run = round_.study.runs.get(pk=round_.run_id)

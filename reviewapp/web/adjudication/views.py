@@ -16,12 +16,13 @@ from reviewapp.references.standings import (
     Standing,
     can_be_settled,
     count_standings,
-    is_disputed,
     items_of,
     standings_of,
 )
 from reviewapp.reviews.answers import canonical_answer
+from reviewapp.reviews.judgements import Status
 from reviewapp.reviews.models import Item, Round
+from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Study
 from reviewapp.web.evidence import cue_spans
 from reviewapp.web.pages import PAGE_SIZE, Request, posted, refusals_on, shows, study_page
@@ -123,14 +124,13 @@ def _docket(request: Request, study: Study, round_id: int) -> Docket:
     by = "field" if request.GET.get("by") == "field" else "case"
     items = items_of(actor=request.user, round_=round_, by_field=by == "field")
     standings = count_standings(actor=request.user, round_=round_)
-    unsettled = set(standings.unsettled.values_list("pk", flat=True))
-    listed = items.filter(can_be_settled()).annotate(is_disputed=is_disputed())
-    disputed = dict(listed.values_list("pk", "is_disputed"))
+    doubted, listed = standings.doubted, items.filter(can_be_settled()).values_list("pk", flat=True)
+    # A decision in another round can add to them, and nothing takes one away.
+    disputes = kept(study.pk, ("docket", round_.pk, by, len(doubted)), lambda: list(listed))
     return Docket(
-        *(round_, by, items, standings.counts),
-        disputes=list(disputed),
-        unsettled=[pk for pk in disputed if pk in unsettled],
-        lone=[pk for pk in disputed if not disputed[pk]],
+        *(round_, by, items, standings.counts, disputes),
+        unsettled=[pk for pk in disputes if doubted.get(pk) is Status.UNSETTLED],
+        lone=[pk for pk in disputes if doubted.get(pk) is Status.ACCEPTED],
     )
 
 

@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import Any
@@ -6,7 +7,7 @@ from django import forms
 
 from extraction.schema.cohort import GAPS
 from reviewapp.cohorts.cohort import Cohort
-from reviewapp.cohorts.columns import Column
+from reviewapp.cohorts.columns import Cell, Column
 from reviewapp.cohorts.filters import Condition
 from reviewapp.names import NAME_LENGTH
 from reviewapp.web.forms import offer
@@ -66,9 +67,9 @@ class FilterForm(forms.Form):
         }
 
     def _panel(self, column: Column) -> dict[str, Any]:
-        cases, boxes = self.cohort.cases, self[f"{column.key}-levels"]
+        tally, boxes = self.cohort.tally(column), self[f"{column.key}-levels"]
         ticked = boxes.value() or ()
-        counts = column.counts(cases)
+        counts = column.by_level(tally)
         counts |= {level: 0 for level in ticked if level not in counts}
         bars = [
             {"level": level, "count": count, "is_ticked": level in ticked, "is_gap": level in GAPS}
@@ -77,11 +78,13 @@ class FilterForm(forms.Form):
         panel = {"column": column, "name": boxes.html_name, "bars": bars}
         if column.levels:
             return panel
-        numbers = [cell for cell in column.cells_of(cases) if isinstance(cell, float)]
-        spread = "No numbers"
-        if numbers:
-            spread = f"Median {median(numbers):g}, from {min(numbers):g} to {max(numbers):g}"
         return panel | {
-            "spread": spread,
+            "spread": self.cohort.kept(("spread", column.key), lambda: _spread(tally)),
             "limits": [self[f"{column.key}-{end}"] for end in ("low", "high")],
         }
+
+
+def _spread(tally: Counter[Cell]) -> str:
+    if numbers := [cell for cell in tally.elements() if isinstance(cell, float)]:
+        return f"Median {median(numbers):g}, from {min(numbers):g} to {max(numbers):g}"
+    return "No numbers"

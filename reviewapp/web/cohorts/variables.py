@@ -18,6 +18,7 @@ from reviewapp.names import NAME_LENGTH
 from reviewapp.studies.models import Study
 from reviewapp.web.forms import offer
 from reviewapp.web.pages import Request, post_only, refusals_as_messages, refusals_on, study_page
+from reviewapp.web.waiting import may_take_long
 
 
 class RecipeForm(forms.Form):
@@ -100,6 +101,7 @@ class RatioForm(RecipeForm):
 
 
 @study_page(Permission.READ)
+@may_take_long
 def variables(request: Request, study: Study) -> HttpResponse:
     cohort = Cohort(request.user, Sources.current(study))
     changed = None
@@ -165,7 +167,7 @@ def _ways(request: Request, cohort: Cohort, source: Column) -> list[RecipeForm]:
 def _row(cohort: Cohort, key: str) -> dict[str, object]:
     if (column := cohort.columns.get(key)) is None:
         return {"problem": cohort.made.problems[key]}
-    counts = column.counts(cohort.cases)
+    counts = column.by_level(cohort.tally(column))
     if not column.levels:
         counts = {"A number": len(cohort.cases) - sum(counts.values())} | counts
     return {"recipe": cohort.recipe_in_words(column), "counts": counts.items()}

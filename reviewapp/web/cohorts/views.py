@@ -1,8 +1,5 @@
-import hashlib
 from dataclasses import replace
 
-from django.core.cache import cache
-from django.db.models import Max, Sum
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -16,7 +13,7 @@ from reviewapp.cohorts.filters import change_filter, forget_filter, store_filter
 from reviewapp.cohorts.models import Filter
 from reviewapp.cohorts.sources import Sources
 from reviewapp.exports.contents import of_cohort
-from reviewapp.studies.models import Report, Study
+from reviewapp.studies.models import Study
 from reviewapp.web.cohorts.choosing import choices_of, sources_of
 from reviewapp.web.cohorts.forms import FilterForm
 from reviewapp.web.pages import (
@@ -30,12 +27,13 @@ from reviewapp.web.pages import (
     shows,
     study_page,
 )
+from reviewapp.web.waiting import may_take_long
 
 LISTED_COLUMNS = 6
-CAUTION_SECONDS = 3600
 
 
 @study_page(Permission.READ)
+@may_take_long
 def cohort(request: Request, study: Study) -> HttpResponse:
     cohort = asked = Cohort(request.user, sources_of(request, study))
     if asked.filter.problems:  # all the cases are shown, so that the filter can be mended
@@ -54,7 +52,7 @@ def cohort(request: Request, study: Study) -> HttpResponse:
         "form": form,
         "panels": form.panels(),
         "total": len(cohort.ids),
-        "cautions": _cautions(cohort),
+        "cautions": list(mixed_editions(cohort)),
         "page": page,
         "listed": listed,
         "groupings": cohort.columns.values(),
@@ -116,14 +114,3 @@ def _store(request: Request, form: FilterForm, sources: Sources) -> Filter | Non
     if not conditions:
         return None
     return store_filter(actor=request.user, study=sources.study, conditions=conditions, name=name)
-
-
-def _cautions(cohort: Cohort) -> list[str] | None:
-    """Kept, since finding them searches every report."""
-    sources = cohort.sources
-    reports = Report.objects.filter(case__study=sources.study, is_current=True).aggregate(
-        Max("pk"), Sum("pk")
-    )
-    state = (sources.state, sources.filter and sources.filter.conditions, reports)
-    key = f"cautions:{hashlib.sha256(repr(state).encode()).hexdigest()}"
-    return cache.get_or_set(key, lambda: list(mixed_editions(cohort)), CAUTION_SECONDS)

@@ -24,24 +24,29 @@ from reviewapp.studies.models import Study
 from reviewapp.web.datasets.forms import AdoptionForm
 from reviewapp.web.datasets.preview import Preview
 from reviewapp.web.pages import Request, posted, shows, study_page
+from reviewapp.web.waiting import may_take_long
 
 
 @study_page(Permission.MANAGE)
+@may_take_long
 def run(request: Request, study: Study, run_id: int) -> HttpResponse:
     return _adopt(request, get_object_or_404(study.runs, pk=run_id))
 
 
 @study_page(Permission.MANAGE)
+@may_take_long
 def reference(request: Request, study: Study, reference_id: int) -> HttpResponse:
     return _adopt(request, get_object_or_404(study.references, pk=reference_id))
 
 
 @study_page(Permission.MANAGE)
+@may_take_long
 def undo_run(request: Request, study: Study, adoption_id: int) -> HttpResponse:
     return _undo(request, get_object_or_404(RunAdoption, run__study=study, pk=adoption_id))
 
 
 @study_page(Permission.MANAGE)
+@may_take_long
 def undo_reference(request: Request, study: Study, adoption_id: int) -> HttpResponse:
     adoptions = ReferenceAdoption.objects.filter(reference__study=study)
     return _undo(request, get_object_or_404(adoptions, pk=adoption_id))

@@ -19,6 +19,7 @@ from reviewapp.datasets.changes import (
 )
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.references.models import Reference
+from reviewapp.runs.keeping import EDITS, kept
 from reviewapp.runs.models import Run
 from reviewapp.runs.progress import Progress, progress_of
 from reviewapp.runs.selection import cases_to_add
@@ -32,6 +33,7 @@ from reviewapp.web.pages import (
     shows,
     study_page,
 )
+from reviewapp.web.waiting import may_take_long
 
 CASES_NAMED = 30
 
@@ -77,16 +79,19 @@ class Changes:
     @property
     def in_short(self) -> list[str]:
         fields = {field.key for _, redefined in self.redefined for field in redefined}
+        study, runs = self.dataset.study, [share.source for share in self.dataset.runs]
+        marked = kept(study.pk, "marked", lambda: len(self.marked), runs=runs, also=EDITS)
         counts = [
             (len(self.cases), "case", "with changed reports"),
             (max((count for _, count in self.unread), default=0), "case", "not read yet"),
             (len(fields), "field", "with a new definition"),
-            (len(self.marked), "edited or reviewed value", "to check"),
+            (marked, "edited or reviewed value", "to check"),
         ]
         return [f"{counted(count, thing)} {what}" for count, thing, what in counts if count]
 
 
 @study_page(Permission.BROWSE)
+@may_take_long
 def changes(request: Request, study: Study) -> HttpResponse:
     found = Changes(Dataset.current(study))
     if request.htmx:  # the tab's notice, which comes after it so as not to hold it up

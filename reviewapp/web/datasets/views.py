@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from django.contrib import messages
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -85,8 +85,9 @@ def _cases(request: Request, dataset: Dataset) -> dict[str, Any]:
     sought = request.POST.get("find", "").replace("\0", "").strip()
     cases = dataset.cases.filter(identifier__icontains=sought).order_by("identifier")
     if (show := request.GET.get("show")) == "edited":
-        cases = cases.filter(Exists(dataset.edits.filter(case=OuterRef("pk"))))
-    page = page_of(request, cases)
+        edited = Case.objects.filter(pk__in=dataset.edits.values("case"))
+        cases = edited.filter(identifier__icontains=sought).order_by("identifier")
+    page = page_of(request, cases, None if sought or show else dataset.count_cases())
     return {
         "dataset": dataset,
         "page": page,

@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.contrib import messages
 from django.db.models import Count
 from django.http import Http404, HttpResponse
@@ -9,8 +11,17 @@ from reviewapp.references.answers import latest_references
 from reviewapp.references.differences import differences
 from reviewapp.references.models import Answer
 from reviewapp.references.operations import freeze_reference
+from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Study
-from reviewapp.web.pages import Request, page_of, post_only, refusals_as_messages, shows, study_page
+from reviewapp.web.pages import (
+    Request,
+    kept_page_of,
+    page_of,
+    post_only,
+    refusals_as_messages,
+    shows,
+    study_page,
+)
 
 
 @study_page(Permission.READ)
@@ -20,7 +31,8 @@ def references(request: Request, study: Study) -> HttpResponse:
     )
     unfrozen = study.rounds.filter(is_practice=False).exclude(closed_at=None)
     unfrozen = unfrozen.exclude(references__study=study)
-    context = {"sets": sets.order_by("name"), "unfrozen": unfrozen}
+    listed = kept(study.pk, "references", lambda: list(sets.order_by("name")))
+    context = {"sets": listed, "unfrozen": unfrozen}
     return TemplateResponse(request, "references/references.html", context)
 
 
@@ -39,9 +51,12 @@ def freeze(request: Request, study: Study, round_id: int) -> HttpResponse:
 @study_page(Permission.READ)
 def reference(request: Request, study: Study, reference_id: int) -> HttpResponse:
     reference = get_object_or_404(study.references, pk=reference_id)
-    counts = dict(reference.answers.order_by().values_list("status").annotate(Count("pk")))
+    by_status = reference.answers.order_by().values_list("status").annotate(Count("pk"))
+    counts = kept(study.pk, ("statuses", reference.pk), lambda: dict(by_status))
     answers, show = reference.answers.select_related("case"), request.GET.get("show", "")
-    page = page_of(request, answers.filter(status=show) if show in counts else answers)
+    answers = answers.filter(status=show) if show in counts else answers
+    name = "answers", reference.pk, show in counts and show
+    page = kept_page_of(request, answers, partial(kept, study.pk, name))
     fields = reference.schema_version.schema.by_key
     context = {
         "reference": reference,

@@ -4,6 +4,7 @@ from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 
 from reviewapp.access.roles import Permission
+from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Report, Study
 from reviewapp.web.pages import Request, page_of, shows, study_page
 
@@ -18,7 +19,7 @@ def cases(request: Request, study: Study) -> HttpResponse:
         .prefetch_related(Prefetch("reports", Report.objects.filter(is_current=True).defer("text")))
     )
     context = {
-        "page": page_of(request, found),
+        "page": page_of(request, found, None if sought else kept(study.pk, "cases", found.count)),
         "sought": sought,
         "has_runs": study.runs.exists(),
     }

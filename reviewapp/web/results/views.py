@@ -1,5 +1,6 @@
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.db.models import Count, F, Q, Sum
@@ -14,6 +15,7 @@ from reviewapp.references.operations import Draft, draft_reference
 from reviewapp.references.standings import can_be_settled, is_disputed
 from reviewapp.reviews.models import Outcome, Round
 from reviewapp.reviews.practice import feedback_for_study
+from reviewapp.runs.keeping import DECISIONS, kept
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, study_page
 from reviewapp.web.results.report import report_of
@@ -45,13 +47,15 @@ def results(request: Request, study: Study, round_id: int) -> HttpResponse:
     context = report_of(request, study, round_id)
     analysis, draft = context["analysis"], draft_reference(actor=request.user, round_=round_)
     own = Q(carried_from=None)
-    context |= {"draft": draft} | draft.items.aggregate(
+    count = partial(
+        draft.items.aggregate,
         given=Sum(F("agree") + F("disagree"), filter=own, default=0),
         blank=Sum("missing", filter=own, default=0),
         carried=Count("carried_from"),
         settleable=Count("pk", filter=can_be_settled()),
         lone=Count("pk", filter=Q(disagree__gt=0) & ~is_disputed()),
     )
+    context |= {"draft": draft} | kept(study.pk, ("tallies", round_.pk), count, also=DECISIONS)
     if analysis.has_tables:
         context |= (
             _certificates(analysis) if round_.certifies else _figures(analysis, round_, draft)

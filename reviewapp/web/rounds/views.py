@@ -1,5 +1,7 @@
 """Following a round, changing its panel and closing it. None of it shows a verdict."""
 
+from functools import partial
+
 from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpResponse
@@ -13,6 +15,7 @@ from reviewapp.reviews.models import Seat
 from reviewapp.reviews.progress import panel_progress
 from reviewapp.reviews.rounds import close_round, replace_reviewer
 from reviewapp.reviews.visibility import is_blinded
+from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, post_only, posted, refusals_on, study_page
 from reviewapp.web.rounds.forms import ReplacementForm
@@ -35,13 +38,15 @@ def round_page(request: Request, study: Study, round_id: int) -> HttpResponse:
     round_ = get_object_or_404(study.rounds, pk=round_id)
     context = {"round": round_, "progress": panel_progress(actor=request.user, round_=round_)}
     if not request.htmx:
-        items = counted_items(round_).aggregate(
+        count = partial(
+            counted_items(round_).aggregate,
             count=Count("pk"),
             fields=Count("value__field", distinct=True),
             carried=Count("carried_from"),
             first=Count("pk", filter=Q(answer_first=True)),
         )
-        return TemplateResponse(request, "rounds/round.html", context | {"shown": items})
+        context["shown"] = kept(study.pk, ("items", round_.pk), count)
+        return TemplateResponse(request, "rounds/round.html", context)
     if round_.is_open:
         return TemplateResponse(request, "rounds/progress.html", context)
     return HttpResponseClientRefresh()

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -9,6 +10,7 @@ from django.template.response import TemplateResponse
 from extraction.schema.rules import RULE_LABELS
 from reviewapp.access.roles import Permission
 from reviewapp.runs import rule_effects
+from reviewapp.runs.keeping import kept_of_run
 from reviewapp.runs.models import Run
 from reviewapp.runs.rules import reapply_rules
 from reviewapp.runs.values import current_flags
@@ -16,6 +18,7 @@ from reviewapp.studies.models import Study
 from reviewapp.studies.schemas import file_terms
 from reviewapp.web.pages import (
     Request,
+    kept_page_of,
     page_of,
     post_only,
     posted,
@@ -25,6 +28,7 @@ from reviewapp.web.pages import (
 )
 from reviewapp.web.rules.forms import UnknownTermForms
 from reviewapp.web.schemas.dictionary import announce
+from reviewapp.web.waiting import may_take_long
 
 TERMS_SHOWN = 25
 LABELS = RULE_LABELS | {"merge": "Conflicting answers"}
@@ -45,10 +49,14 @@ def flags(request: Request, study: Study, run_id: int) -> HttpResponse:
 
 
 @study_page(Permission.READ)
+@may_take_long
 def terms(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
-    schema = study.schema_version.schema
-    unknown = rule_effects.unknown_terms(run, schema)
+    version = study.schema_version
+    schema = version.schema
+    unknown = kept_of_run(
+        run, ("terms", version.pk), partial(rule_effects.unknown_terms, run, schema)
+    )
     forms = UnknownTermForms(
         posted(request),
         initial=[{"term": term.text, "found": term} for term in unknown[:TERMS_SHOWN]],
@@ -65,6 +73,7 @@ def terms(request: Request, study: Study, run_id: int) -> HttpResponse:
 
 
 @study_page(Permission.READ)
+@may_take_long
 def changes(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
     earlier = rule_effects.earlier_rules(run)
@@ -108,12 +117,13 @@ def _page(request: Request, run: Run, template: str, context: dict[str, Any]) ->
 def _listing(request: Request, run: Run, rows: QuerySet[Any], cause: str) -> dict[str, Any]:
     """Counts by cause and field, and a page of the rows behind the chosen count."""
     fields = run.schema_version.schema.by_key
-    counts = rule_effects.count_by(rows, cause)
+    counts = kept_of_run(run, ("counts", cause), partial(rule_effects.count_by, rows, cause))
     chosen = (request.GET.get("by"), request.GET.get("field"))
     if is_filtered := any((by, key) == chosen for by, key, _ in counts):
         rows = rows.filter(**{cause: chosen[0], "value__field": chosen[1]})
     rows = rows.select_related("value__run_case__case")
-    page = page_of(request, rows.order_by("value__run_case__case__identifier", "pk"))
+    rows = rows.order_by("value__run_case__case__identifier", "pk")
+    page = kept_page_of(request, rows, partial(kept_of_run, run, (cause, is_filtered and chosen)))
     shows(request, run.study, (flag.value.run_case.case_id for flag in page))
     return {
         "counts": [

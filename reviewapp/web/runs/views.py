@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -13,6 +14,7 @@ from reviewapp.errors import Refused
 from reviewapp.runs import operations
 from reviewapp.runs.changed import changed_cases
 from reviewapp.runs.forecast import FEW_CASES, forecast
+from reviewapp.runs.keeping import kept_of_run
 from reviewapp.runs.models import Call, Run
 from reviewapp.runs.planning import prepare_run
 from reviewapp.runs.progress import failures_by_cause, progress_of
@@ -24,6 +26,7 @@ from reviewapp.web.pages import (
     Buttons,
     Request,
     do_as_pressed,
+    kept_page_of,
     page_of,
     post_only,
     posted,
@@ -112,7 +115,8 @@ def forecast_of_other_cases(request: Request, study: Study, run_id: int) -> Http
 def run(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
     show = request.GET.get("show", "")
-    page = page_of(request, finished_cases(run, show).order_by("case__identifier"))
+    cases = finished_cases(run, show).order_by("case__identifier")
+    page = kept_page_of(request, cases, partial(kept_of_run, run, ("cases", show)))
     context = (
         _progress(run)
         | _steering(run)
@@ -120,7 +124,7 @@ def run(request: Request, study: Study, run_id: int) -> HttpResponse:
             "plan": run.plan and Plan.model_validate(run.plan),
             "selection": Selection.model_validate(run.selection),
             "late_reports": count_late_reports(run),
-            "reused": run.reused_values.count(),
+            "reused": kept_of_run(run, "reused", run.reused_values.count),
             "show": show,
             "page": page,
             "cases": with_counts(run, [run_case.pk for run_case in page]),
@@ -159,11 +163,17 @@ def _steering(run: Run) -> dict[str, Any]:
 
 
 def _progress(run: Run) -> dict[str, Any]:
+    progress = progress_of(run)
+    tokens = partial(
+        Call.objects.filter(run_case__run=run).aggregate,
+        calls=Count("pk"),
+        read=Sum("prompt_tokens"),
+        written=Sum("output_tokens"),
+    )
     return {
         "run": run,
-        "progress": progress_of(run),
-        "failures": failures_by_cause(run),
-        "tokens": Call.objects.filter(run_case__run=run).aggregate(
-            calls=Count("pk"), read=Sum("prompt_tokens"), written=Sum("output_tokens")
-        ),
+        "progress": progress,
+        "failures": failures_by_cause(run) if progress.failed else [],
+        # A case's calls are stored before it ends.
+        "tokens": tokens() if progress.is_moving else kept_of_run(run, "tokens", tokens),
     }

@@ -15,12 +15,14 @@ from reviewapp.web.cohorts.choosing import choices_of, sources_of
 from reviewapp.web.pages import Request, post_only, posted, refusals_on, study_page
 from reviewapp.web.survival.forms import FORMS, CoxForm
 from reviewapp.web.survival.landmark import landmark_of
+from reviewapp.web.waiting import may_take_long
 
 KINDS = ("baseline", "cohort", "cox", "curves", "survival", "univariate")
 RECENT = 15
 
 
 @study_page(Permission.READ)
+@may_take_long
 def survival(request: Request, study: Study) -> HttpResponse:
     cohort = Cohort(request.user, sources_of(request, study))
     if cohort.filter.problems:  # that page says what is wrong, and can mend it

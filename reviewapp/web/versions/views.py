@@ -1,7 +1,6 @@
 from collections import Counter
 
 from django.contrib import messages
-from django.db.models import Count
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -24,6 +23,7 @@ from reviewapp.web.pages import (
     shows,
     study_page,
 )
+from reviewapp.web.waiting import may_take_long
 
 CHANGES_LISTED = 50
 
@@ -31,8 +31,8 @@ CHANGES_LISTED = 50
 @study_page(Permission.READ)
 def versions(request: Request, study: Study) -> HttpResponse:
     now = Current(Dataset.current(study))
-    frozen = study.dataset_versions.select_related("frozen_by").annotate(case_count=Count("cases"))
-    context = {"versions": frozen.order_by("-number"), "notes": now.fields and now.notes()}
+    listed = study.dataset_versions.select_related("frozen_by")
+    context = {"versions": listed, "notes": now.fields and now.notes()}
     return TemplateResponse(request, "versions/versions.html", context)
 
 
@@ -68,6 +68,7 @@ def export(request: Request, study: Study, number: int | None = None) -> HttpRes
 
 
 @study_page(Permission.READ)
+@may_take_long
 def changes(request: Request, study: Study, number: int) -> HttpResponseBase:
     """From this version to now, or to the version that `to` names."""
     older = _frozen(study, number)

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 from django.db import transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import reverse
 
 from extraction.schema import built_in_source
 from reviewapp.access.actors import SYSTEM
@@ -25,6 +25,7 @@ from reviewapp.studies.schemas import start_from_version
 from tests import factories
 from tests.reviewapp.web import addresses
 from tests.reviewapp.web.addresses import MEMBERS, PANEL, READERS, ROLES, SIGNED_IN
+from tests.routes import routes
 
 pytestmark = pytest.mark.django_db
 
@@ -80,16 +81,6 @@ ONLY_IDS = {
     "import",
     "split_manifest",
 }
-
-
-def routes(patterns=None, parameters=()):
-    """The name and parameters of each address."""
-    for each in get_resolver().url_patterns if patterns is None else patterns:
-        own = (*parameters, *each.pattern.regex.groupindex)
-        if not isinstance(each, URLResolver):
-            yield each.name, own
-        else:
-            yield from routes(each.url_patterns, own)
 
 
 @pytest.fixture

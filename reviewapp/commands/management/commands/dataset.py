@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.audit.log import record_reading
@@ -81,7 +81,7 @@ class Command(ProductCommand):
                 version.frozen_at.isoformat(timespec="seconds"),
                 version.withdrawn_at.isoformat(timespec="seconds") if version.withdrawn_at else "",
             ]
-            for version in versions.annotate(case_count=Count("cases")).order_by("-number")
+            for version in versions.order_by("-number")
         )
         self.print_table(Table(VERSION_COLUMNS, rows))
 

@@ -1,0 +1,186 @@
+"""Opening every address and sending every form, in the site's process.
+
+Addresses come from Django's resolver, and forms from the pages. What a click changes is undone.
+"""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+from unittest.mock import patch
+from urllib.parse import urljoin, urlsplit
+
+import lxml.html
+from django.core.cache import caches
+from django.db import connection
+from django.test import Client
+from django.urls import resolve, reverse
+
+from benchmarks.scale.timing import Timing, timed
+from benchmarks.scale.visits import QUERIES, STATUSES, VISITORS, Click, clicks_in
+from benchmarks.scale.world import World, make_world
+from reviewapp.access.tokens import create_token
+from reviewapp.checking import sheet
+from reviewapp.cohorts.memory import store_of
+from reviewapp.web import waiting
+from tests.routes import routes
+
+HTMX = {"HX-Request": "true"}
+QUICK_SECONDS, TRIES = 0.05, 2
+
+
+@dataclass
+class Browser:
+    world: World
+    wanted: Callable[[str], object]
+    limit: float
+    results: dict[str, dict[str, Any]] = field(default_factory=dict)
+    forms: dict[str, dict[str, Any]] = field(default_factory=dict)
+    clients: dict[str, Client] = field(default_factory=dict)
+
+    def open(self, name: str, address: str, label: str, *, is_part: bool = False) -> int:
+        client, headers = self._client(name), HTMX if is_part else {}
+        response = self._measure(label, lambda: client.get(address, headers=headers))
+        if response is None:
+            return 200
+        if response.status_code == 200 and "html" in response.get("Content-Type", ""):
+            self._look_through(address, response.getvalue(), follow=not is_part)
+        return response.status_code
+
+    def send(self, name: str, address: str, click: Click) -> int:
+        client = self._client(name)
+        kind = {"content_type": "application/json"} if click.is_json else {}
+
+        def post() -> Any:
+            with _undone(client):
+                return client.post(address, click.data, **kind)
+
+        response = self._measure(f"{name}, sent", post)
+        return 200 if response is None else response.status_code
+
+    def _look_through(self, address: str, html: bytes, *, follow: bool) -> None:
+        """Keeps its forms for later, and fetches the parts that load by themselves."""
+        page = lxml.html.fromstring(html or b"<p/>")
+        forms = {
+            form: _filled_in(form) for form in page.xpath("//form[@method='post' or @hx-post]")
+        }
+        largest = max(forms.values(), key=len, default={})
+        sent = [
+            (target, filled)
+            for form, filled in forms.items()
+            for target in (form.action or "", *form.xpath(".//@formaction"))
+        ]
+        sent += [(target, largest) for target in page.xpath("//*[not(self::form)]/@hx-post")]
+        for target, filled in sent:
+            self.forms.setdefault(_name_of(urljoin(address, target)), filled)
+        for part in page.xpath("//*[@hx-trigger='load']/@hx-get") if follow else ():
+            target = urljoin(address, part)
+            if (label := f"{_name_of(target)}, loaded later") not in self.results:
+                self.open(_name_of(target), target, label, is_part=True)
+
+    def _measure(self, label: str, request: Callable[[], Any]) -> Any:
+        """First with nothing kept in memory, and then again. Of what is quick, the best try."""
+        responses = []
+
+        def fetch() -> None:
+            responses.append(response := request())
+            assert "/sign-in/?" not in response.get("Location", ""), f"{label}: signed out"
+            if response.streaming:
+                response.getvalue()
+
+        def best(before: Callable[[], object]) -> Timing:
+            timings: list[Timing] = []
+            while len(timings) < TRIES and all(one.processor < QUICK_SECONDS for one in timings):
+                before()
+                timings.append(timed(fetch, self.limit))
+            return min(timings)
+
+        first = best(_forget_all)
+        is_download = responses and responses[0].streaming
+        again = first if first.was_stopped or is_download else best(lambda: None)
+        status = responses[0].status_code if responses else None
+        if status != 405:
+            self.results[label] = {"first": first, "again": again, "status": status}
+            print(f"{label}: {first.processor:.3f} {again.processor:.3f}", file=sys.stderr)
+        return responses[0] if responses else None
+
+    def _client(self, name: str) -> Client:
+        person = VISITORS.get(name, "coordinator")
+        if person not in self.clients:
+            client = self.clients[person] = Client(
+                HTTP_HOST="localhost", raise_request_exception=False
+            )
+            if user := self.world.people.get(person):
+                client.force_login(user)
+                secret = create_token(actor=user, name="Timing")
+                client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {secret}"
+        return self.clients[person]
+
+
+def visit_all(model: str, only: str, limit: float) -> dict[str, Any]:
+    """Timings by label, and the addresses that could be neither opened nor sent anything."""
+    # What is timed is the whole of a page's work, also where a person is shown its progress.
+    waiting.MANY_CASES = sys.maxsize
+    world = make_world(model)
+    clicks, browser = clicks_in(world), Browser(world, re.compile(only).search, limit)
+    addresses = {
+        name: reverse(name, kwargs={key: ids[key] for key in parameters})
+        for name, parameters in routes()
+        for ids in [world.ids | world.particular.get(name, {})]
+        if browser.wanted(name)
+    }
+    left_out = {}
+    for name, address in addresses.items():
+        status = browser.open(name, address, name)
+        if status >= 400 and status != STATUSES.get(name):
+            left_out[name] = status
+        for query in QUERIES.get(name, ()):
+            browser.open(name, f"{address}?{query}", f"{name}?{query}")
+    for name, address in addresses.items():
+        if name in clicks or name in browser.forms:
+            # Its own address is that of the largest round or run, which a form's need not be.
+            filled, click = browser.forms.get(name, {}), clicks.get(name, Click())
+            status = browser.send(name, address, click._replace(data=filled | click.data))
+            if status in (401, 403, 404, 405) or status >= 500:
+                left_out[name] = status
+            elif left_out.get(name) == 405:
+                del left_out[name]
+    return {"results": browser.results, "left_out": left_out}
+
+
+def _forget_all() -> None:
+    for cache in caches.all():
+        cache.clear()
+    store_of.cache_clear()
+    sheet._sheet.cache_clear()
+
+
+def _name_of(address: str) -> str:
+    return resolve(urlsplit(address).path).url_name
+
+
+def _filled_in(form: lxml.html.FormElement) -> dict[str, Any]:
+    """As it stands, with its first button pressed."""
+    filled: dict[str, Any] = {}
+    for name, value in form.form_values():
+        filled.setdefault(name, []).append(value)
+    for button in form.xpath("(.//button)[1][@name]"):
+        filled[button.get("name")] = button.get("value", "")
+    return filled
+
+
+@contextmanager
+def _undone(client: Client) -> Iterator[None]:
+    """Not with `atomic`, within which the product keeps nothing in memory."""
+    cookies = deepcopy(client.cookies)
+    connection.set_autocommit(False, force_begin_transaction_with_broken_autocommit=True)
+    try:
+        with patch("django.db.transaction.on_commit"):
+            yield
+    finally:
+        connection.rollback()
+        connection.set_autocommit(True)
+        client.cookies = cookies

@@ -1,0 +1,189 @@
+"""Giving every command, one after another, in the site's process. Python's start is not timed."""
+
+import argparse
+import csv
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError, call_command, get_commands, load_command_class
+
+from benchmarks.scale.growing import the_study
+from benchmarks.scale.reviewing import CLOSED, OPEN
+from benchmarks.scale.timing import timed
+
+NOT_TIMED = {
+    "serve": "It runs until it is stopped. What it serves is timed as pages.",
+    "worker": "It runs until it is stopped. `extract` and `analyze` do the same jobs.",
+    "demo": "It has a study of its own.",
+    "changepassword": "It waits for a person at a terminal.",
+}
+# Each finds the study as those before it have left it. S is the study.
+LINES = """
+    migrate
+    doctor
+    library
+    audit --case SYN-0150
+    restore_administrator coordinator
+    reports S list --case SYN-0150
+    reports S show {report}
+    adopt S --run Second --dry-run
+    dataset S versions
+    dataset S edits
+    dataset S differences 3
+    checking S errors
+    checking S risks --values 100
+    checking S share --among coordinator --values 100
+    checking S progress
+    checking S take_back coordinator
+    filters S save Smokers --where smoking_history=Current
+    filters S list
+    filters S delete Smokers
+    variables S cut Older --of age --at 65
+    variables S regroup Smoked --of smoking_history --group Ever=Current,Former
+    variables S ratio Ratio --of pack_years --over age
+    variables S list
+    variables S delete Ratio
+    landmark S
+    export S values --run Baseline --out values.csv
+    export S cohort --out cohort.csv
+    export S dataset --out dataset.csv
+    export S timeline --out timeline.csv
+    export S reference --reference {closed} --zip reference.zip
+    release_texts S --reference {closed}
+    analyze S results
+    analyze S show {cox}
+    analyze S accuracy --round {closed}
+    analyze S agreement --round {closed}
+    analyze S sway --round {closed}
+    analyze S catches --round {closed}
+    analyze S certificates --round 'Certificates (simulated panel)'
+    analyze S benchmark --reference {closed} --run Baseline Second
+    analyze S stability --experiment 'Simulated models'
+    analyze S consensus --experiment 'Simulated models'
+    analyze S baseline
+    analyze S cohort
+    analyze S univariate --variables sex --endpoint OS
+    analyze S curves --variables sex --endpoint OS
+    analyze S cox --variables age,sex --endpoint OS --complete-cases
+    analyze S survival --base age --added sex --endpoint OS --complete-cases
+    analyze S again {described}
+    analyze S report --out report.html --result {of_round}
+    analyze S remove --result {cox}
+    round S progress --round {open}
+    round S close --round {open}
+    round S disputes --round {open}
+    round S settle --round {closed} {dispute} --exclude --reason Unclear
+    round S open --round Another --run Baseline --panel reviewer --cases {round_size}
+    split S --split Few=2
+    experiment S --experiment Tiny --models {model} --split Few --fields sex
+    try_schema S schema.toml --reference 'Synthetic registry' --limit 5
+    extract S --run Some --model patterns --limit 20
+    import_edits S edits.csv
+    dataset S undo_edit SYN-0150 pack_years
+    dataset S apply_rules
+    dataset S freeze
+    import_reports S reports.csv
+    import_values S given.csv --run Third
+    import_reference S given.csv --reference Given
+    import_verdicts S verdicts.csv --round Imported
+    import_codes S codes.csv
+    import_outcomes S outcomes.csv
+    reports S describe {report} --kind letter
+    reports S withdraw {other}
+    reports S restore {other}
+    reports S move {third} Elsewhere --new-case
+    backup backup.zip
+    erase S SYN-0149 --for-good
+    restore backup.zip
+"""
+
+
+def give_all(model: str, only: str, limit: float) -> dict[str, Any]:
+    """Timings by command, and the commands that have no line or that failed."""
+    known = set(_commands())
+    lines = {_name_of(words, known): words for words in _lines(model)}
+    left_out = dict.fromkeys(known - lines.keys() - NOT_TIMED.keys(), "it has no line")
+    results = {}
+    _write_files()
+    for name, words in lines.items():
+        if re.search(only, name):
+            try:
+                timing = timed(lambda words=words: _give(words), limit)
+            except CommandError as error:
+                left_out[name] = str(error)
+            else:
+                results[name] = {"first": timing, "status": "done"}
+                print(f"{name}: {timing.processor:.3f}", file=sys.stderr)
+    return {"results": results, "left_out": left_out}
+
+
+def _commands() -> Iterator[str]:
+    for name, app in get_commands().items():
+        if app.startswith("reviewapp."):
+            actions = load_command_class(app, name).create_parser("", name)._actions
+            branches = [each for each in actions if isinstance(each, argparse._SubParsersAction)]
+            yield from [f"{name} {own}" for each in branches for own in each.choices] or [name]
+
+
+def _name_of(words: list[str], known: set[str]) -> str:
+    subcommand = " ".join(words[:3:2])
+    return subcommand if subcommand in known else words[0]
+
+
+def _lines(model: str) -> Iterator[list[str]]:
+    study = the_study()
+    closed, analyses = study.rounds.get(name=CLOSED), study.analyses
+    disputes = closed.cases.filter(items__adjudications__isnull=False)
+    reports = [study.cases.get(identifier=f"SYN-015{n}").reports.earliest("pk").pk for n in "012"]
+    text = LINES.format(
+        **dict(zip(("report", "other", "third"), reports, strict=True)),
+        closed=shlex.quote(CLOSED),
+        open=shlex.quote(OPEN),
+        round_size=closed.cases.count(),
+        dispute=shlex.join(
+            disputes.values_list("run_case__case__identifier", "items__value__field")[0]
+        ),
+        cox=analyses.get(kind="cox").pk,
+        described=analyses.get(kind="cohort").pk,
+        of_round=analyses.filter(kind="rounds").latest("pk").pk,
+        model=model,
+    )
+    for line in text.strip().splitlines():
+        yield [study.name if word == "S" else word for word in shlex.split(line)]
+
+
+def _write_files() -> None:
+    """Of a hundred cases at any size, so that what grows is the study's doing."""
+    cases = [f"SYN-{number:04}" for number in range(101, 201)]
+    tables = {
+        "reports": [("case_id", "text"), *((f"New {case}", "A man.") for case in cases)],
+        "given": [("case_id", "sex"), *((case, "F") for case in cases)],
+        "edits": [
+            ("case_id", "field", "value", "reason"),
+            *((case, "pack_years", "77", "Synthetic") for case in cases),
+        ],
+        "verdicts": [
+            ("case_id", "field", "value", "reviewer", "verdict"),
+            *((case, "sex", "female", who, "agree") for case in cases for who in "ABC"),
+        ],
+        "codes": [("case_id", "code"), *((case, "J44.9") for case in cases)],
+        "outcomes": [
+            ("case_id", "PFS_months", "PFS"),
+            *((case, 1 + at, at % 2) for at, case in enumerate(cases)),
+        ],
+    }
+    for name, rows in tables.items():
+        with Path(f"{name}.csv").open("w", newline="") as file:
+            csv.writer(file).writerows(rows)
+    Path("schema.toml").write_text(the_study().schema_version.source + "\n# Tried.\n", "utf-8")
+
+
+def _give(words: list[str]) -> None:
+    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
+        call_command(*words)

@@ -1,0 +1,68 @@
+"""Keeping in memory what takes a pass over a whole study, until the study changes.
+
+Every operation is on the audit record, in the transaction that makes its change. The one other
+change is that a run reads its cases. So those two say whether a result still holds, in whichever
+process the change was made, and no writer has to remember what to forget.
+"""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterable
+from typing import TypeVar
+
+from django.core.cache import caches
+from django.db import connection
+from django.db.models import Count, Max, Q
+
+from reviewapp.audit.models import Event
+from reviewapp.audit.wording import ACTIONS
+from reviewapp.runs.models import Run, RunCase
+
+T = TypeVar("T")
+
+EDITS, DECISIONS = ("value.edit", "value.undo_edit", "edits.import"), ("value.adjudicate",)
+# The beginnings and ends of actions that are frequent, and change no case, report, run or source.
+# Any other action, such as one that is added later, outdates all that is kept of its study.
+_ROUTINE_BEGINNINGS = ("account.", "analysis.", "check", "filter.", "value.", "verdict.")
+_ROUTINE_ENDS = (".compare", ".export", ".fetch", ".put_aside", ".read", ".reveal", ".submit")
+_TELLING = [
+    action
+    for action in ACTIONS
+    if not (action.startswith(_ROUTINE_BEGINNINGS) or action.endswith(_ROUTINE_ENDS))
+]
+
+
+def kept(
+    study_id: int,
+    name: object,
+    work: Callable[[], T],
+    *,
+    runs: Iterable[Run] | None = None,
+    also: Collection[str] = (),
+) -> T:
+    """What `work` gives. The `repr` of `name` must tell it from all else of the study.
+
+    Name the `runs` whose values it reads, and any routine actions that `also` change it.
+    """
+    if connection.in_atomic_block:  # an operation sees its own writes, which may yet be undone
+        return work()
+    key = hashlib.sha256(repr((study_id, name)).encode()).hexdigest()
+    # It goes by times too, since a restore takes the record back.
+    events = Event.objects.filter(
+        Q(study_id=study_id, action__in=[*_TELLING, *also])
+        | Q(study_id=None, action="backup.restore")
+    )
+    owed = RunCase.objects.filter(run__in=() if runs is None else runs, status__in=RunCase.OWED)
+    state = events.aggregate(Count("pk"), Max("at")), runs is None or owed.count()
+    result: T
+    then, result = caches["kept"].get(key, (None, None))
+    if then != state:
+        result = work()
+        caches["kept"].set(key, (state, result))
+    return result
+
+
+def kept_of_run(run: Run, name: object, work: Callable[[], T]) -> T:
+    if run.has_fixed_cases:  # such runs are small, and an experiment has hundreds
+        return work()
+    # With what may have been changed since `run` was fetched.
+    return kept(run.study_id, (run.pk, run.rules_id, run.selection, name), work, runs=[run])
