@@ -84,6 +84,8 @@ def test_every_main_page_opens_and_is_accessible(transactional_db, page_of, shoo
     for name, url in coordinators_pages(study).items():
         assert page.goto(url).ok, name
         expect(page.get_by_text("Waiting its turn")).to_have_count(0)
+        if name == "study":
+            expect(page.get_by_role("region", name="The study in numbers")).to_be_visible()
         look(page, f"example-{name}")
     page.goto(reverse("results", args=[study.pk, study.rounds.latest("pk").pk]))
     expect(page.get_by_role("heading", name="Certificates", exact=True)).to_be_visible()

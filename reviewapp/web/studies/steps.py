@@ -175,7 +175,10 @@ class Course:
     def _freeze(self) -> Step:
         summary = "A version keeps its values and has a hash, whatever changes later."
         step = Step(Stage.DATASET, "Freeze the dataset", summary)
-        if version := self._version:
+        version = self._version
+        if version and self._has_moved_on_from(version):
+            step = replace(step, summary=f"{version} lacks later edits, adoptions or definitions.")
+        elif version:
             summary = (
                 f"{version} was frozen on {date_format(localtime(version.frozen_at), 'j F Y')}."
             )
@@ -185,7 +188,7 @@ class Course:
 
     def _export(self) -> Step:
         summary = "For a spreadsheet, R, REDCap or FHIR, with the source of each value."
-        step = Step(Stage.DATASET, "Export it", summary)
+        step = Step(Stage.DATASET, "Export the dataset", summary)
         if (version := self._version) is None:
             return step
         url = self._url("version", version.number)
@@ -217,6 +220,13 @@ class Course:
             return step.offering("Follow the round", url, f"“{round_}” is open.")
         action = "Close the round" if self.manages else "Follow the round"
         return step.offering(action, url, f"Every review of “{round_}” has been submitted.")
+
+    def _has_moved_on_from(self, version: Version) -> bool:
+        """Cases that were read again may have kept their values, so they do not count."""
+        then, now = Dataset.from_pinned(self.study, version.pinned), self._dataset
+        if (then.shares, then.schema_version) != (now.shares, now.schema_version):
+            return True
+        return now.edits.filter(pk__gt=then.last_edit).exists()
 
     def _drawing(self) -> str:
         can_draw = reviewers_of(self.study).exists() and reviewable_runs(self.study).exists()

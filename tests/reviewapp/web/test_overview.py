@@ -99,6 +99,7 @@ def test_the_overview_leads_from_an_empty_study_to_an_exported_dataset(client):
     client.get(url("export_version", study, 1))
     assert next_action(client, study) == "Analyse survival"
     edit(study, "sex", "female")
+    assert action() == "Freeze a version"
     freeze_dataset(actor=coordinator, study=study)
     assert action() == "Export version 2"
 
