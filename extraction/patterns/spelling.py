@@ -87,7 +87,9 @@ class Speller:
             start, end = word.span()
             last = _LAST_WORD.search(original, max(0, start - _LONGEST_WORD), start)
             sides = {last[0].lower(), original[start:end].lower()} if last else set()
-            if (last and last["figure"]) or not sides.isdisjoint(self._words):
+            # In "P0SITIVE" the figure is a misread letter.
+            follows_figure = last and last["figure"] and original[start + 1].islower()
+            if follows_figure or not sides.isdisjoint(self._words):
                 yield start
 
     def _misread(self, words: list[str]) -> dict[str, str]:
