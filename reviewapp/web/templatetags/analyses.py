@@ -17,8 +17,9 @@ register.filter(p_value)
 
 @register.inclusion_tag("analyses/table_downloads.html")
 def table_downloads(analysis: Analysis, name: str, label: str = "Table") -> dict[str, Any]:
-    has_layout = analysis.tables.filter(name=name).exclude(layout=[]).exists()
-    return {"analysis": analysis, "name": name, "label": label, "has_layout": has_layout}
+    """Nothing, if the analysis has no such table."""
+    stored = analysis.tables.filter(name=name).values("name", "layout").first()
+    return {"analysis": analysis, "table": stored, "label": label}
 
 
 @register.simple_tag

@@ -1,7 +1,9 @@
 import pytest
 from django.core.management import CommandError
+from django.urls import reverse
 
 from reviewapp.access.actors import SYSTEM
+from reviewapp.access.roles import Role
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.analyses.rounds.wording import methods_of, what_it_allows
 from reviewapp.analyses.work import finish
@@ -162,7 +164,7 @@ def test_the_sentence_never_claims_more_than_the_interval(low, high, ac1, words)
     ("method", "as_published"),
     [(Method.STRATIFIED, False), (Method.STRATIFIED, True), (Method.CERTIFYING, False)],
 )
-def test_a_round_whose_cases_were_all_erased_has_results_of_nothing(method, as_published):
+def test_a_round_whose_cases_were_all_erased_has_results_of_nothing(client, method, as_published):
     run = factories.run(factories.study(cases=1), fields=["sex"])
     round_ = factories.open_round(run, sampling=Sampling(method=method, size=1, seed=1))
     for reviewer in factories.panel(round_):
@@ -170,3 +172,8 @@ def test_a_round_whose_cases_were_all_erased_has_results_of_nothing(method, as_p
     factories.close(round_)
     erase_case(actor=SYSTEM, case=run.study.cases.get())
     assert not analyze(round_, "doubted", as_published=as_published)
+
+    client.force_login(factories.member(run.study, Role.COORDINATOR))
+    page = client.get(reverse("results_agreement", args=[run.study_id, round_.pk])).text
+    assert "tables/agreement.csv" in page
+    assert "tables/reviewers" not in page
