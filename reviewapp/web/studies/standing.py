@@ -48,6 +48,7 @@ class Standing(NamedTuple):
 def standing_of(study: Study) -> Standing:
     """Only for someone who may read results and is not blinded."""
     key, stamp = f"standing-{study.pk}", _stamp(study)
+    kept: Standing
     kept_at, kept = cache.get(key, (None, None))
     if kept_at != stamp:
         dataset = Dataset.current(study)

@@ -127,9 +127,9 @@ class Course:
         for round_ in self._open_rounds:
             if not (round_.certifies and self._closed_rounds):
                 return self._following(step, round_)
-        if round_ := self._reviewed:
-            url = self._url("results", round_.pk)
-            return step.finished("See the results", url, f"“{round_}” is closed.")
+        if closed := self._reviewed:
+            url = self._url("results", closed.pk)
+            return step.finished("See the results", url, f"“{closed}” is closed.")
         if self.study.rounds.exists():
             step = replace(step, summary="The rounds so far were for practice, or had no verdicts.")
         return step.offering("Draw a sample", self._drawing())
