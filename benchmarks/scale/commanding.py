@@ -16,6 +16,7 @@ from django.core.management import CommandError, call_command, get_commands, loa
 from benchmarks.scale.growing import the_study
 from benchmarks.scale.reviewing import CLOSED, OPEN
 from benchmarks.scale.timing import timed
+from extraction.editing.drafts import describe
 
 NOT_TIMED = {
     "serve": "It runs until it is stopped. What it serves is timed as pages.",
@@ -53,7 +54,7 @@ LINES = """
     export S values --run Baseline --out values.csv
     export S cohort --out cohort.csv
     export S dataset --out dataset.csv
-    export S timeline --out timeline.csv
+    export 'Follow-up example' timeline --out timeline.csv
     export S reference --reference {closed} --zip reference.zip
     release_texts S --reference {closed}
     analyze S results
@@ -81,8 +82,8 @@ LINES = """
     round S settle --round {closed} {dispute} --exclude --reason Unclear
     round S open --round Another --run Baseline --panel reviewer --cases {round_size}
     split S --split Few=2
-    experiment S --experiment Tiny --models {model} --split Few --fields sex
-    try_schema S schema.toml --reference 'Synthetic registry' --limit 5
+    experiment S --experiment Tiny --models {model} --split Few --fields sex --repeats 2
+    try_schema S schema.toml --reference 'Synthetic registry' --limit 1 --model {model}
     extract S --run Some --model patterns --limit 20
     import_edits S edits.csv
     dataset S undo_edit SYN-0150 pack_years
@@ -181,9 +182,14 @@ def _write_files() -> None:
     for name, rows in tables.items():
         with Path(f"{name}.csv").open("w", newline="") as file:
             csv.writer(file).writerows(rows)
-    Path("schema.toml").write_text(the_study().schema_version.source + "\n# Tried.\n", "utf-8")
+    draft = describe(the_study().schema_version.source, title="Tried", guidance="As before.")
+    Path("schema.toml").write_text(draft.source, "utf-8")
 
 
 def _give(words: list[str]) -> None:
     with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
-        call_command(*words)
+        try:
+            call_command(*words)
+        except CommandError:
+            if words != ["doctor"]:  # which rightly finds no worker
+                raise
