@@ -1,5 +1,6 @@
 """The `chartquorum` command: Django's manage.py under the product's name."""
 
+import gc
 import os
 import sys
 
@@ -13,6 +14,7 @@ from reviewapp.commands.starting import needs_an_installation, no_installation
 def main() -> None:
     # The database, its journal and every export hold patient data.
     os.umask(0o077)
+    gc.set_threshold(20_000)  # at the usual 700, it goes over each batch of rows many times
     os.environ["DJANGO_SETTINGS_MODULE"] = "reviewapp.settings"
     if sys.argv[1:2] == ["demo"]:
         data_directory.switch_to_example()

@@ -5,6 +5,7 @@ do: it cannot stop one task, and its workers outlive a parent that is killed.
 """
 
 import atexit
+import gc
 import os
 import pickle
 import queue
@@ -109,4 +110,5 @@ def _answer_the_parent() -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(20_000)  # at the usual 700, it goes over a batch's values many times
     _answer_the_parent()

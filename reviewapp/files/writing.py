@@ -17,7 +17,7 @@ Cell = str | int | float | None
 SHEET_NAME_LENGTH, SHEET_ROWS, SHEET_COLUMNS = 31, 1_048_576, 16_384
 LINES_AT_ONCE = 500
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_FORMULA = re.compile(r"[=+@\t\r]|-(?![0-9]+(?:\.[0-9]+)?\Z)")  # a negative number is none
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Echo:
 
 def csv_lines(table: Table) -> Iterator[str]:
     writer = csv.writer(_Echo, lineterminator="\n")
-    return (writer.writerow(map(_inert, row)) for row in chain([table.columns], table.rows))
+    return (writer.writerow(_inert(row)) for row in chain([table.columns], table.rows))
 
 
 def csv_pieces(table: Table) -> Iterator[str]:
@@ -78,9 +78,14 @@ def _fill(sheet: Any, table: Table, as_text: object) -> None:
                 sheet.write(number, at, cell)
 
 
-def _inert(cell: Cell) -> Cell:
+def _inert(row: Sequence[Cell]) -> list[Cell]:
     """A spreadsheet would run text that looks like a formula; an apostrophe keeps it text."""
-    if isinstance(cell, str) and _FORMULA.match(cell):
-        return f"'{cell}"
-    # Significant digits, since a p-value can be far below any fixed number of decimals.
-    return float(f"{cell:.10g}") if isinstance(cell, float) else cell
+    cells = list(row)
+    for at, cell in enumerate(cells):
+        if isinstance(cell, str):
+            if cell and cell[0] in "=+-@\t\r" and not _NEGATIVE_NUMBER.fullmatch(cell):
+                cells[at] = f"'{cell}"
+        elif isinstance(cell, float):
+            # Significant digits, since a p-value can be far below any fixed number of decimals.
+            cells[at] = float(f"{cell:.10g}")
+    return cells

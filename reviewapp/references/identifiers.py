@@ -10,6 +10,7 @@ from reviewapp.studies.models import Report, Study
 
 # A shorter id, such as 12, is also a dose or a size.
 SHORTEST_ID = 3
+CASES_AT_ONCE = 200
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])\.?"
@@ -72,8 +73,11 @@ def _quoting(texts: Sequence[FreeText]) -> set[str]:
             for case in text.case_ids:
                 by_case[case].append((text.key, its_passages))
     keys: set[str] = set()
-    for case, own in by_case.items():
-        reports = Report.objects.filter(case=case).values_list("text", flat=True)
-        written = {passage for report in reports for passage in passages(report)}
-        keys.update(key for key, its_passages in own if not written.isdisjoint(its_passages))
+    cases = list(by_case)
+    for start in range(0, len(cases), CASES_AT_ONCE):
+        reports = Report.objects.filter(case__in=cases[start : start + CASES_AT_ONCE])
+        for case, report in reports.order_by().values_list("case", "text"):
+            if undecided := [(key, own) for key, own in by_case[case] if key not in keys]:
+                written = set(passages(report))
+                keys.update(key for key, own in undecided if not written.isdisjoint(own))
     return keys
