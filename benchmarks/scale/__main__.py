@@ -17,6 +17,8 @@ PARTS = [
     "build",
     "pages",
     "commands",
+    "exporting",
+    "million",
 ]
 
 
