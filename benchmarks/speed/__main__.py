@@ -5,25 +5,35 @@
 
 The first counts output tokens for the same values. It needs tiktoken, and Llama 3's
 tokenizer.model, which is in the llama-models package. The second reads TCGA reports on a real
-server. It keeps each reading in DIR, so it can be stopped and resumed.
+Ollama, and times each from the first request to its stored values. It keeps each reading in DIR,
+so it can be stopped and resumed.
 """
 
 import argparse
 import base64
+import os
+import re
 from collections.abc import Callable
 from pathlib import Path
+
+import django
+from django.core.management import call_command
 
 from benchmarks.model_accuracy import NOT_COVERED
 from benchmarks.registry import load_registry, load_reports, matches
 from benchmarks.samples import consultations, draw, options
-from benchmarks.speed.arms import PAPER, Bench, Reading
+from benchmarks.speed.paper import PAPER, Paper
+from benchmarks.speed.timing import Arm, Bench, Reading
 from benchmarks.speed.tokens import tokens_by_form
+from extraction.llm.plan import make_plan
 from extraction.llm.server import Server
 from extraction.parsing import parse_value
 from extraction.schema import Schema, built_in_schema
 from extraction.schema.variants import ReplyStyle
+from reviewapp import data_directory
 
 ARMS = [*map(str, ReplyStyle), PAPER]
+TIMEOUT = 3600
 # How Llama 3 splits a text before it looks for tokens.
 _PIECES = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
@@ -55,24 +65,40 @@ def count_tokens(schema: Schema, count: Callable[[str], int]) -> None:
 
 
 def read_reports(schema: Schema, arguments: argparse.Namespace) -> None:
-    arguments.keep.mkdir(parents=True, exist_ok=True)
-    server = Server(arguments.host, timeout=3600)
-    bench = Bench(
-        schema, server, arguments.model, arguments.threads, arguments.keep, arguments.server_pid
-    )
-    reports = draw(arguments)
-    cases = list(reports)[: arguments.first]
+    folder = arguments.keep / re.sub(r"[/:]", "-", arguments.model)
+    bench = Bench(_arms(schema, folder, arguments), folder, arguments.server_pid)
+    reports = dict(list(draw(arguments).items())[: arguments.first])
     # Arms take turns by blocks, since each change of arm empties the server's cache.
-    for start in range(0, len(cases), arguments.block):
-        block = cases[start : start + arguments.block]
+    for start in range(0, len(reports), arguments.block):
         for arm in arguments.arms:
-            if unread := [case for case in block if not bench.kept(arm, case)]:
-                bench.warm(arm)
-            for case in unread:
-                bench.read(arm, case, reports[case])
+            bench.take_turn(arm, dict(list(reports.items())[start : start + arguments.block]))
     for arm in arguments.arms:
-        readings = {case: reading for case in cases if (reading := bench.kept(arm, case))}
+        readings = {case: reading for case in reports if (reading := bench.kept(arm, case))}
         print(f"{arm}, {len(readings)} reports\n  {_cost(readings)}\n  {_score(schema, readings)}")
+
+
+def _arms(schema: Schema, folder: Path, arguments: argparse.Namespace) -> dict[str, Arm]:
+    os.environ.pop("DATABASE_URL", None)
+    os.environ.update(
+        DJANGO_SETTINGS_MODULE="reviewapp.settings",
+        CHARTQUORUM_DATA=str(folder / "data"),
+        CHARTQUORUM_CALL_TIMEOUT=str(TIMEOUT),
+        CHARTQUORUM_MODEL_SERVER="",
+        OLLAMA_HOST=arguments.host,
+    )
+    data_directory.create()
+    django.setup()
+    call_command("migrate", verbosity=0)
+    # These need Django to be set up.
+    from benchmarks.speed.ours import Ours
+    from reviewapp.runs.planning import ModelOptions
+
+    server, model, threads = Server(arguments.host, timeout=TIMEOUT), arguments.model, arguments.threads
+    return {
+        "short": Ours(server, model, ModelOptions(threads=threads)),
+        "full": Ours(server, model, ModelOptions(threads=threads, variant="every_field")),
+        PAPER: Paper(server, schema, make_plan(schema, server.describe(model), threads=threads)),
+    }
 
 
 def _cost(readings: dict[str, Reading]) -> str:

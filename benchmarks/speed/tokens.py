@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from benchmarks.speed.arms import PAPER, variant_for
+from benchmarks.speed.paper import PAPER
 from extraction.fields import Field, FieldType
 from extraction.llm.passages import Passage
 from extraction.llm.plan import make_plan
-from extraction.llm.replies import MOST_CITED, reply_key
+from extraction.llm.replies import MOST_CITED, cites_one, reply_key
 from extraction.llm.sentences import split_sentences
 from extraction.patterns.reader import read_case
 from extraction.schema import Schema
 from extraction.schema.merging import MergeRule
-from extraction.schema.variants import ReplyStyle
+from extraction.schema.variants import ReplyStyle, Variant
 from extraction.servers.interface import ModelInfo
 from extraction.values import LIST_SEPARATOR, Basis, Report, Value
 
@@ -23,7 +23,7 @@ def tokens_by_form(
     schema: Schema, cases: Sequence[Sequence[Report]], count: Callable[[str], int]
 ) -> Counter[str]:
     model = ModelInfo("any", "", 131_072)
-    plans = [make_plan(schema, model, variant=variant_for(style)) for style in ReplyStyle]
+    plans = [make_plan(schema, model, variant=Variant(label=style, reply=style)) for style in ReplyStyle]
     tokens: Counter[str] = Counter()
     for reports in cases:
         values, passage = read_case(schema, reports), split_sentences(reports)
@@ -54,9 +54,10 @@ def _reply(
         items: list[Any] = [schema.silence]
         if value.found:
             cited = _cited(value, passage)
-            is_short = style is ReplyStyle.SHORT
-            items = [_answer(field, value), cited[0] if is_short and len(cited) == 1 else cited]
             basis = "stated" if value.basis is Basis.STATED else "inferred"
+            is_short = style is ReplyStyle.SHORT
+            is_one = len(cited) == 1 or (cites_one(schema, field) and basis == "stated")
+            items = [_answer(field, value), cited[0] if is_short and is_one else cited]
             if schema.merging.rule(field) is MergeRule.SUM:
                 items += [basis, []]
             elif field.prompt == "P2" and not (is_short and basis == "stated"):

@@ -36,8 +36,9 @@ Reply in JSON. Each field's key holds a list:
 - [answer, sentence] or [answer, sentence, detail];
 - for a P2 field that no report gives and you worked out, [answer, sentence, "inferred", detail];
 - for a field that the reports do not answer, ["{{silence}}"].
-Each sentence of the reports has a number. "sentence" is the number of the one that shows the \
-answer, or if need be a list of up to {MOST_CITED}. {_DETAIL}"""
+Each sentence of the reports has a number. "sentence" is the number of the one that best shows the \
+answer. An answer that you put together from several may have a list of up to {MOST_CITED}. \
+{_DETAIL}"""
 
 _FULL_REPLY = f"""\
 # Reply

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Annotated, Any, Literal, NamedTuple, Union
 
 import pydantic
+from pydantic.json_schema import SkipJsonSchema
 
 from extraction.fields import Field, FieldType
 from extraction.schema import Schema
@@ -53,6 +54,7 @@ class _Slot(NamedTuple):
     field: Field
     name: str
     is_summed: bool
+    cites_one: bool
 
 
 class ReplyForm:
@@ -68,7 +70,10 @@ class ReplyForm:
         fields = [schema.by_key[key] for key in keys]
         self._slots = tuple(
             _Slot(
-                field, reply_key(schema, field, style), schema.merging.rule(field) is MergeRule.SUM
+                field,
+                reply_key(schema, field, style),
+                schema.merging.rule(field) is MergeRule.SUM,
+                cites_one(schema, field),
             )
             for field in fields
         )
@@ -150,6 +155,11 @@ def reply_key(schema: Schema, field: Field, style: ReplyStyle) -> str:
     return field.short if bearers == 1 else field.key
 
 
+def cites_one(schema: Schema, field: Field) -> bool:
+    """A stated choice is in one sentence, unless it can take several side by side to settle it."""
+    return field.type is FieldType.CHOICE and not schema.merging.of(field).reread
+
+
 @lru_cache(maxsize=64)
 def _model(
     slots: tuple[_Slot, ...], style: ReplyStyle, silence: str
@@ -175,12 +185,15 @@ def _model(
 def _shapes(slot: _Slot, style: ReplyStyle, silence: str) -> Any:
     answer = _answer_type(slot.field)
     items = [answer, SentenceNumber | _Cited if style is ReplyStyle.SHORT else _Cited]
+    stated = items
+    if style is ReplyStyle.SHORT and slot.cites_one:
+        stated = [answer, SentenceNumber | SkipJsonSchema[_Cited]]  # a list is still read
     if slot.is_summed:
         shapes = [[*items, Literal[_BASES], _list_of(_tuple_of(str, answer))]]
     elif slot.field.prompt == "P1":
-        shapes = [items, [*items, str]]
+        shapes = [stated, [*stated, str]]
     elif style is ReplyStyle.SHORT:
-        shapes = [items, [*items, str], [*items, Literal[_BASES], str]]
+        shapes = [stated, [*stated, str], [*items, Literal[_BASES], str]]
     else:
         shapes = [[*items, Literal[_BASES]], [*items, Literal[_BASES], str]]
     # Abstaining is a list too, so that the model chooses at the answer, not at a bracket.
