@@ -8,9 +8,10 @@ import json
 from collections import Counter
 from dataclasses import replace
 
+from benchmarks.speed.arms import variant_for
+
 from benchmarks.registry import load_registry
 from benchmarks.samples import draw, options
-from benchmarks.speed.arms import variant_for
 from extraction.llm.evidence import holds_cue
 from extraction.llm.passages import Passage
 from extraction.llm.plan import Plan, make_plan

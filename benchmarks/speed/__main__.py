@@ -93,7 +93,11 @@ def _arms(schema: Schema, folder: Path, arguments: argparse.Namespace) -> dict[s
     from benchmarks.speed.ours import Ours
     from reviewapp.runs.planning import ModelOptions
 
-    server, model, threads = Server(arguments.host, timeout=TIMEOUT), arguments.model, arguments.threads
+    server, model, threads = (
+        Server(arguments.host, timeout=TIMEOUT),
+        arguments.model,
+        arguments.threads,
+    )
     return {
         "short": Ours(server, model, ModelOptions(threads=threads)),
         "full": Ours(server, model, ModelOptions(threads=threads, variant="every_field")),

@@ -23,7 +23,9 @@ def tokens_by_form(
     schema: Schema, cases: Sequence[Sequence[Report]], count: Callable[[str], int]
 ) -> Counter[str]:
     model = ModelInfo("any", "", 131_072)
-    plans = [make_plan(schema, model, variant=Variant(label=style, reply=style)) for style in ReplyStyle]
+    plans = [
+        make_plan(schema, model, variant=Variant(label=style, reply=style)) for style in ReplyStyle
+    ]
     tokens: Counter[str] = Counter()
     for reports in cases:
         values, passage = read_case(schema, reports), split_sentences(reports)

@@ -25,6 +25,7 @@ from reviewapp.example.edits import add_edits
 from reviewapp.example.histories import Wording
 from reviewapp.example.outcomes import Course
 from reviewapp.example.results import request_results
+from reviewapp.example.reuse import add_reusing_runs
 from reviewapp.example.reviewers import SimulatedReviewer, review_in_turn, settle_all
 from reviewapp.example.stability import add_experiment
 from reviewapp.example.synthetic import SyntheticCase, make_cases
@@ -91,6 +92,7 @@ def build(size: int) -> Study:
     }
     truth = {case.case_id: case.truth for case in cases}
     experiment = add_experiment(study, truth, SEED)
+    add_reusing_runs(study)
     registry = add_benchmark(run, truth, seed=SEED)
     for tried in add_trial(registry):
         _finish(tried)

@@ -58,6 +58,12 @@ def slots_of(run: Run) -> list[str]:
     return slots_within(limits([run.model])[run.model])
 
 
+def is_being_sought(model: str) -> bool:
+    """Whether a server may yet prove to take more of its cases at once."""
+    unfixed = [host for host in hosts() if not _fixed(host)]
+    return Capacity.objects.filter(model=model, host__in=unfixed, rest_until=None).exists()
+
+
 def most_slots() -> int:
     return len(BUILT_IN_SLOTS) + sum(_fixed(host) or MOST_AT_ONCE for host in hosts())
 

@@ -10,7 +10,7 @@ from django.db.models.functions import Length
 
 from extraction.llm.pipeline import count_answers
 from extraction.llm.plan import Plan
-from reviewapp.runs.capacity import slots_of
+from reviewapp.runs.capacity import is_being_sought, slots_of
 from reviewapp.runs.follow_up import as_read, timing_of
 from reviewapp.runs.models import Call, Memo, Run, RunCase
 from reviewapp.runs.reuse import memories
@@ -35,7 +35,7 @@ class Forecast:
     reused: int
     timed_cases: int
     at_once: int
-    lacks_digest: bool
+    may_speed_up: bool
     time: timedelta | None  # None until the model has been timed
 
     @property
@@ -81,7 +81,7 @@ def forecast(run: Run, cases: Mapping[int, list[int]]) -> Forecast | None:
         reused=round((answers - asked) * scale),
         timed_cases=pace.cases if pace else 0,
         at_once=at_once,
-        lacks_digest=not plan.has_digest,
+        may_speed_up=at_once < len(cases) and is_being_sought(run.model),
         time=time,
     )
 

@@ -1,7 +1,7 @@
 """Extracting a case, or a batch. It is safe to deliver twice, and to kill at any moment."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -9,11 +9,12 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from extraction import values as extracted
+from extraction.cancelling import Cancellation
 from extraction.llm.memory import Memory
 from extraction.llm.pipeline import ask_model, count_answers, trial
 from extraction.llm.plan import Plan
 from extraction.llm.second_opinion import with_second_opinion
-from extraction.llm.server import History
+from extraction.llm.server import History, Server
 from extraction.resolve.signs import with_signs
 from extraction.servers.calls import Call, Cause
 from extraction.servers.errors import Busy, Dropped, ModelMissing, ModelUnusable, Unreachable
@@ -36,6 +37,7 @@ from reviewapp.runs.selection import reports_read
 from reviewapp.runs.servers import server_at
 
 Values = dict[str, extracted.Value]
+Connect = Callable[[str, Cancellation], Server]
 
 # Cases that are checked side by side only starve the threads that keep the servers busy.
 _checking = threading.Lock()
@@ -44,6 +46,7 @@ _checking = threading.Lock()
 @dataclass
 class CaseJobs(JobKind[RunCase]):
     only: Run | None = None
+    connect: Connect = server_at  # the example study has a simulated one
 
     name = "case"
     rows = RunCase.objects.select_related("run__schema_version", "run__rules__schema_version")
@@ -62,7 +65,7 @@ class CaseJobs(JobKind[RunCase]):
             if job.run.source == Run.Source.PATTERNS:
                 _read_with_patterns(claim, job)
             else:
-                _read_with_model(claim, job)
+                _read_with_model(claim, job, self.connect)
         except Unreachable as error:
             claim.postpone()
             _if_active(job).update(problem=str(error))
@@ -97,12 +100,12 @@ def _read_with_patterns(claim: Claim, first: RunCase) -> None:
     _finish(claim, first, dict(zip(cases, read, strict=False)), follow_ups)
 
 
-def _read_with_model(claim: Claim, run_case: RunCase) -> None:
+def _read_with_model(claim: Claim, run_case: RunCase, connect: Connect) -> None:
     run, pk, case = run_case.run, run_case.pk, run_case.case_id
     schema, stored, rules = run.schema_version.schema, reports_read([pk]), rules_of(run)
     follow_ups = follow_ups_of(run, {pk: case}, stored)
     reports, memory = as_read(stored[pk], follow_ups.get(pk)), memories(run, [case])[case]
-    answers = _ask_model(claim, run_case, reports, memory)
+    answers = _ask_model(claim, run_case, reports, memory, connect)
     if answers is None:
         claim.release()
         return
@@ -150,12 +153,16 @@ def _if_active(run_case: RunCase) -> QuerySet[Run]:
 
 
 def _ask_model(
-    claim: Claim, run_case: RunCase, reports: list[extracted.Report], memory: Memory
+    claim: Claim,
+    run_case: RunCase,
+    reports: list[extracted.Report],
+    memory: Memory,
+    connect: Connect,
 ) -> Values | None:
     """None if the case should wait for another turn."""
     run, host = run_case.run, capacity.host_of(run_case.slot)
     plan, schema = Plan.model_validate(run.plan), run.schema_version.schema
-    server = server_at(host, claim.lost)
+    server = connect(host, claim.lost)
     earlier, store = list(calls_of(run, run_case.case_id)), recorder(run_case)
     made: list[Call] = []
 

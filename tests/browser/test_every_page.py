@@ -87,6 +87,10 @@ def test_every_main_page_opens_and_is_accessible(transactional_db, page_of, shoo
         if name == "study":
             expect(page.get_by_role("region", name="The study in numbers")).to_be_visible()
         look(page, f"example-{name}")
+    reusing = study.runs.get(name="Simulated model, two more")
+    page.goto(reverse("run_case", args=[study.pk, reusing.pk, reusing.cases.first().pk]))
+    expect(page.get_by_text("Answer reused from Simulated model, four fields")).to_have_count(4)
+    look(page, "example-reuse")
     page.goto(reverse("results", args=[study.pk, study.rounds.latest("pk").pk]))
     expect(page.get_by_role("heading", name="Certificates", exact=True)).to_be_visible()
     look(page, "example-certificates")

@@ -3,6 +3,7 @@
 import pytest
 
 from tests import factories
+from tests.compatible_stand_in import CompatibleStandIn
 from tests.jobs import sweep, work_on
 from tests.stand_in import empty
 
@@ -58,3 +59,34 @@ def test_a_model_is_timed_and_a_second_run_says_what_it_will_reuse(page_of, stan
     shoot(page, "run-forecast")
     page.get_by_label("Ask afresh").check()
     expect(reused).to_have_count(0)
+
+
+def test_on_llama_server_the_page_says_how_to_reuse_and_leads_to_the_call(page_of, settings, shoot):
+    study = factories.study(cases=2)
+    page = page_of(factories.member(study, "coordinator"))
+    could = page.get_by_text("could be reused")
+    with CompatibleStandIn(slots=4) as llama:
+        settings.OLLAMA_HOSTS, settings.MODEL_SERVERS = [], [llama.host]
+        factories.run(study, model=llama.model, name="First", fields=["sex", "p16_status"])
+        page.goto(f"/studies/{study.pk}/runs/new/")
+        expect(could).to_contain_text("4 of 60 answers")
+        page.locator("summary", has_text="Reusing earlier answers").click()
+        shoot(page, "run-could-reuse")
+        page.get_by_label("Ask afresh").check()
+        expect(could).to_have_count(0)
+        page.get_by_label("Ask afresh").uncheck()
+        page.get_by_label("has not been replaced").check()
+        expect(page.get_by_text("4 of 60 answers will be reused")).to_be_visible()
+        expect(could).to_have_count(0)
+        page.get_by_role("button", name="Start run").click()
+        expect(page.get_by_text("0 of 2 cases read")).to_be_visible()
+        factories.work()
+
+    expect(page.get_by_text("4 values, from earlier runs")).to_be_visible()
+    shoot(page, "run-reused")
+    page.get_by_role("link", name="C1").click()
+    page.get_by_role("link", name="Requests and replies").click()
+    shoot(page, "run-reused-calls")
+    page.get_by_role("link", name="First").click()
+    expect(page.get_by_text('"p16"').first).to_be_attached()
+    assert f"/runs/{study.runs.get(name='First').pk}/" in page.url

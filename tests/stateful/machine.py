@@ -8,13 +8,13 @@ import shutil
 import sys
 import tempfile
 import traceback
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
 from django.core.management import call_command
-from django.test import Client
+from django.test import Client, override_settings
 from django.urls import reverse
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -47,7 +47,9 @@ from reviewapp.references.operations import freeze_reference
 from reviewapp.references.samples import declared_samples, sample_of
 from reviewapp.references.standings import items_of, standings_of
 from reviewapp.reviews.sampling import Sampling
+from reviewapp.runs.forecast import forecast_of_owed
 from reviewapp.runs.models import RunAdoption
+from reviewapp.runs.reuse import Reusing
 from reviewapp.studies.landmark import set_landmark
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import publish_schema
@@ -63,6 +65,7 @@ from tests.stateful.model import (
     Model,
     Source,
 )
+from tests.stateful.reader import Reader
 
 CASES = ("A", "B", "C", "D")
 FOREIGN = "Z"  # a patient of whom the study has no report
@@ -95,6 +98,9 @@ class StudyMachine(RuleBasedStateMachine):
         self.model, self.backup = Model(), None
         self.numbers, self.chance = itertools.count(1), random.Random(0)
         self.folder = Path(tempfile.mkdtemp())
+        self.cleanup = ExitStack()
+        self.reader = self.cleanup.enter_context(Reader())
+        self.cleanup.enter_context(override_settings(OLLAMA_HOSTS=[self.reader.host]))
         study = factories.study(cases=0, name="Stateful", schema_source=SCHEMA)
         self.coordinator = factories.member(study, "coordinator").pk
         self.panel = [factories.member(study, "reviewer").pk for _ in range(3)]
@@ -102,6 +108,7 @@ class StudyMachine(RuleBasedStateMachine):
     def teardown(self):
         if sys.exception():  # before Hypothesis tries the sequence again, which may end otherwise
             traceback.print_exc(file=sys.stdout)
+        self.cleanup.close()
         shutil.rmtree(self.folder)
         call_command("flush", interactive=False, verbosity=0)
         ledger_file().unlink(missing_ok=True)
@@ -128,9 +135,11 @@ class StudyMachine(RuleBasedStateMachine):
         among = self.study.runs if source.kind in RUNS else self.study.references
         return among.get(pk=source.pk)
 
-    def finish_runs(self):
+    def finish_runs(self, *, asking):
+        self.reader.asked.clear()
         for run in self.study.runs.all():
             factories.work(run)
+        assert self.reader.asked == asking
 
     # Importing, correcting and renaming.
 
@@ -182,6 +191,23 @@ class StudyMachine(RuleBasedStateMachine):
     def run_patterns(self, fields):
         run = factories.run(self.study, fields=[self.fields[key].key for key in fields])
         source = Source(run.pk, "patterns", {}, fields)
+        self.model.read(source, self.model.reports)
+        self.add_run(run, source)
+
+    @precondition(lambda self: self.model.reports)
+    @rule(fields=st.sampled_from([READ_BY_PATTERNS, ("size",), ("side",)]), afresh=pick)
+    def run_a_language_model(self, fields, afresh):
+        """It is asked only what it has not answered, and the forecast says how much that is."""
+        chosen, reusing = {key: self.fields[key] for key in fields}, Reusing(afresh=afresh > 9)
+        present = [field.key for field in chosen.values()]
+        run = factories.run(
+            self.study, model=self.reader.model, fields=present, reusing=reusing, finish=False
+        )
+        told = {key: (one.label, one.definition, one.option_values) for key, one in chosen.items()}
+        source = Source(run.pk, "patterns", {}, fields, told=told, is_afresh=reusing.afresh)
+        new, expected = self.model.new_questions(source, self.model.reports), forecast_of_owed(run)
+        self.finish_runs(asking=new)
+        assert (expected.asked, expected.reused) == (len(new), run.reused_values.count())
         self.model.read(source, self.model.reports)
         self.add_run(run, source)
 
@@ -260,8 +286,10 @@ class StudyMachine(RuleBasedStateMachine):
     def read_changed_cases_again(self):
         changed = self.model.changed_cases()
         assert read_again(actor=SYSTEM, study=self.study) == len(set().union(*changed.values()))
-        self.finish_runs()
-        for run in self.model.of_kind("patterns"):
+        runs = self.model.of_kind("patterns")
+        new = [self.model.new_questions(run, changed.get(run.pk, ())) for run in runs]
+        self.finish_runs(asking=set().union(*new))
+        for run in runs:
             self.model.read(run, changed.get(run.pk, ()))
 
     @rule()

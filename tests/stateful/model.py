@@ -67,6 +67,9 @@ class Source:
     name: str = ""
     # Of a run of patterns: which text of each case it read.
     read: dict = field(default_factory=dict)
+    # A language model reads as patterns does. Of its run: by field, what it is told of that.
+    told: dict = field(default_factory=dict)
+    is_afresh: bool = False
 
 
 @dataclass
@@ -87,6 +90,7 @@ class Model:
     definitions: dict = field(default_factory=dict)  # by field: the number of its last change
     confirmed: dict = field(default_factory=dict)  # by (case, field): as `as_seen` gave it
     judged: dict = field(default_factory=dict)  # by question put to a panel: its right answer
+    asked: set = field(default_factory=set)  # of a language model: (edition, field, as told)
     outcomes: dict = field(default_factory=dict)
     # What each stored result and frozen version was made from, by primary key or number.
     results: dict = field(default_factory=dict)
@@ -158,10 +162,21 @@ class Model:
                 changed.setdefault(source.pk, set()).add(case)
         return changed
 
+    def new_questions(self, run, cases):
+        """What a language model must be asked, as (edition, field), for the run to read these."""
+        editions = [self.reports[case]["edition"] for case in cases]
+        return {
+            (edition, key)
+            for edition in editions
+            for key, told in run.told.items()
+            if run.is_afresh or (edition, key, told) not in self.asked
+        }
+
     def read(self, run, cases):
         for case in cases:
             run.read[case] = self.reports[case]["edition"]
             run.answers |= {(case, key): self.reports[case][key] for key in run.fields}
+            self.asked |= {(run.read[case], *item) for item in run.told.items()}
 
     def erase(self, case):
         self.erased.add(case)

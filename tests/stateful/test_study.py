@@ -13,6 +13,7 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from tests.stateful.histories import HistoryMachine
 from tests.stateful.machine import StudyMachine
+from tests.stateful.model import READ_BY_PATTERNS, SILENT
 
 MINUTES = float(os.environ.get("STATEFUL_MINUTES", 0))
 
@@ -28,6 +29,30 @@ def try_sequences(kind, number, *, sequences, steps):
     )
     run_state_machine_as_test(machine, settings=options)
     return machine.steps
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_model_is_asked_only_what_is_new_after_each_kind_of_change():
+    """The short sequences below seldom run a model twice."""
+    study, says = StudyMachine(), {"size": ">40", "side": "right"}
+    try:
+        study.begin(says, {"size": "12", "side": SILENT})
+        for change in (
+            study.back_up,
+            lambda: study.change_the_schema("side", "options"),
+            lambda: study.import_or_correct_a_report("B", says),
+            study.restore,
+            lambda: study.erase(0),
+        ):
+            study.run_a_language_model(READ_BY_PATTERNS, afresh=0)
+            change()
+        study.run_a_language_model(READ_BY_PATTERNS, afresh=0)
+        study.adopt(0, None)
+        study.import_or_correct_a_report("B", says)
+        study.read_changed_cases_again()
+        study.exports_agree_with_the_model()
+    finally:
+        study.teardown()
 
 
 @pytest.mark.django_db(transaction=True)

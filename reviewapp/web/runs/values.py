@@ -60,7 +60,15 @@ def calls(request: Request, study: Study, run_id: int, run_case_id: int) -> Http
                 "settings": json.dumps(body, indent=2, ensure_ascii=False),
             }
         )
-    context = {"run": run_case.run, "run_case": run_case, "calls": shown}
+    origins = RunCase.objects.filter(
+        run__in=run_case.values.values("reused_from"), case=run_case.case_id, is_current=True
+    )
+    context = {
+        "run": run_case.run,
+        "run_case": run_case,
+        "calls": shown,
+        "origins": origins.select_related("run").order_by("run"),
+    }
     shows(request, study, [run_case.case_id])
     return TemplateResponse(request, "runs/calls.html", context)
 

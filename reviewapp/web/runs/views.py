@@ -1,3 +1,5 @@
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -13,12 +15,13 @@ from reviewapp.access.roles import Permission
 from reviewapp.errors import Refused
 from reviewapp.runs import operations
 from reviewapp.runs.changed import changed_cases
-from reviewapp.runs.forecast import FEW_CASES, forecast
+from reviewapp.runs.forecast import FEW_CASES, Forecast, forecast
 from reviewapp.runs.keeping import kept_of_run
 from reviewapp.runs.models import Call, Run
 from reviewapp.runs.planning import prepare_run
 from reviewapp.runs.progress import failures_by_cause, progress_of
 from reviewapp.runs.results import finished_cases, with_counts
+from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.selection import Selection, cases_to_add, count_late_reports
 from reviewapp.runs.servers import offered_models
 from reviewapp.studies.models import Study
@@ -97,7 +100,9 @@ def forecast_of_new_run(request: Request, study: Study) -> HttpResponse:
             selection = asked["selection"].for_fields(run.schema, run.field_keys)
             run.selection = selection.model_dump(mode="json")
             cases = operations.reports_to_read(study, selection, None)
-            context["forecast"] = forecast(run, dict(islice(cases.items(), asked["limit"])))
+            cases = dict(islice(cases.items(), asked["limit"]))
+            context["forecast"] = forecast(run, cases)
+            context["if_same_model"] = _if_same_model(run, cases, asked["reusing"])
         except Refused as refusal:
             context["refusal"] = refusal
     return TemplateResponse(request, "runs/forecast.html", context)
@@ -153,6 +158,15 @@ def steer(request: Request, study: Study, run_id: int) -> HttpResponse:
     is_paused = run.state == Run.State.PAUSED
     do_as_pressed(request, STEERING_WHILE_PAUSED if is_paused else STEERING, run=run)
     return redirect("run", study.pk, run.pk)
+
+
+def _if_same_model(run: Run, cases: dict[int, list[int]], reusing: Reusing) -> Forecast | None:
+    """What saying that the model has not been replaced would change, if anything."""
+    if not run.plan:
+        return None
+    vouched = copy(run)
+    vouched.reuse = replace(reusing, same_model=True).of(Plan.model_validate(run.plan))
+    return forecast(vouched, cases) if vouched.reuse != run.reuse else None
 
 
 def _steering(run: Run) -> dict[str, Any]:

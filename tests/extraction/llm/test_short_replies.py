@@ -61,6 +61,13 @@ def test_each_shape_of_a_short_answer_is_read(schema, given, expected):
     assert form.read(json.dumps({"smoking": given})) == {"smoking_history": expected}
 
 
+def test_a_stated_choice_cites_one_sentence_unless_it_can_take_several_to_settle(schema):
+    keys = ["sex", "resection_margins", "pathological_tnm"]
+    shapes = ReplyForm(schema, keys, ReplyStyle.SHORT).json_schema(9)["properties"]
+    citations = {name: shape["anyOf"][0]["prefixItems"][1] for name, shape in shapes.items()}
+    assert [name for name, cited in citations.items() if "anyOf" not in cited] == ["sex"]
+
+
 def test_a_short_name_that_could_mean_another_field_is_not_used(extract, ollama):
     schema = parse_schema(built_in_source().replace('short = "site"', 'short = "sex"'))
     extract(REPORT, fields=FIELDS, schema=schema)

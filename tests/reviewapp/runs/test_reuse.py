@@ -136,3 +136,11 @@ def test_a_request_that_an_upgrade_packed_with_no_dictionary_is_read(first):
     request = {"messages": [{"role": "user", "content": "Pré-op"}]}
     Call.objects.update(request=zlib.compress(json.dumps(request).encode()), follows=None)
     assert [call.request for call in calls_of(first, first.cases.first().case_id)] == [request] * 2
+
+
+def test_the_forecast_says_when_the_server_may_yet_take_more(stand_in, settings):
+    settings.OLLAMA_NUM_PARALLEL = 0
+    run = factories.run(factories.study(cases=4), model=stand_in.model, fields=["sex"], limit=1)
+    assert forecast(run, cases_to_add(run)).may_speed_up
+    settings.OLLAMA_NUM_PARALLEL = 2
+    assert not forecast(run, cases_to_add(run)).may_speed_up
