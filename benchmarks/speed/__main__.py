@@ -6,7 +6,7 @@
 The first counts output tokens for the same values. It needs tiktoken, and Llama 3's
 tokenizer.model, which is in the llama-models package. The second reads TCGA reports on a real
 Ollama, and times each from the first request to its stored values. It keeps each reading in DIR,
-so it can be stopped and resumed.
+so it can be stopped and resumed; a report that is interrupted is timed only for what was left.
 """
 
 import argparse

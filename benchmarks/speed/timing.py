@@ -24,7 +24,7 @@ class Arm(Protocol):
 
 @dataclass(frozen=True)
 class Reading:
-    found: dict[str, str]
+    found: dict[str, str]  # with any that are unreadable, as written
     calls: list[Call]
     seconds: float
     server_seconds: float
@@ -50,7 +50,7 @@ class Bench:
             self.arms[arm].prepare(case, reports[case])
             start, used = time.monotonic(), self._server_seconds()
             values, calls = self.arms[arm].read(case, reports[case])
-            found = {key: value.text for key, value in values.items() if value.found}
+            found = {key: value.text for key, value in values.items() if value.text}
             reading = Reading(found, calls, time.monotonic() - start, self._server_seconds() - used)
             self._path(arm, case).write_text(json.dumps(asdict(reading)), "utf-8")
 
