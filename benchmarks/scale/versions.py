@@ -1,13 +1,8 @@
 """The same commands with this version and with another, each on a database of its own.
 
-    with side_by_side(Path("0.1.0/.venv/bin/chartquorum")) as both:
-        both.run("import_reports", "s", reports)
-        both.compare("extract", "s", "--run", "r", "--model", "patterns")
-
 Processor time includes the command's start and its child processes, but not PostgreSQL's server.
 """
 
-import argparse
 import os
 import socket
 import subprocess
@@ -27,9 +22,6 @@ class Cost(NamedTuple):
     processor: float
     clock: float
     megabytes: float  # at the peak of its largest process
-
-    def __str__(self) -> str:
-        return f"{self.processor:.1f} s of processor, {self.clock:.1f} s, {self.megabytes:.0f} MB"
 
 
 class Version(Installation):
@@ -56,20 +48,6 @@ class Both:
     this: Version
     other: Version
 
-    def run(self, *arguments: object) -> tuple[Cost, Cost]:
-        """This version's cost, and the other's. Relative paths are in each one's own folder."""
-        return self.this.measure(*arguments), self.other.measure(*arguments)
-
-    def compare(self, *arguments: object, name: str = "") -> tuple[Cost, Cost]:
-        this, other = self.run(*arguments)
-        report(name or " ".join(map(str, arguments)), this, other)
-        return this, other
-
-
-def report(name: str, this: Cost, other: Cost) -> None:
-    ratio = other.processor / this.processor
-    print(f"{name}: {ratio:.1f}× as fast\n  this:  {this}\n  other: {other}", flush=True)
-
 
 @contextmanager
 def installed(program: Path = CHECKOUT, postgres: str = "") -> Iterator[Version]:
@@ -91,10 +69,3 @@ def installed(program: Path = CHECKOUT, postgres: str = "") -> Iterator[Version]
 def side_by_side(other: Path, postgres: str = "") -> Iterator[Both]:
     with installed(postgres=postgres) as this, installed(other, postgres) as that:
         yield Both(this, that)
-
-
-def options(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("other", type=Path, help="the `chartquorum` program of the other version")
-    parser.add_argument("--postgres", default="", metavar="URL", help="default: SQLite")
-    return parser
