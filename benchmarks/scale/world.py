@@ -9,7 +9,7 @@ from extraction.editing.drafts import describe
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.models import User
 from reviewapp.benchmarking.trials import start_trial
-from reviewapp.checking.models import Check
+from reviewapp.checking.checks import open_checks, waiting_for
 from reviewapp.cohorts.filters import store_filter
 from reviewapp.experiments.repair.operations import start_repair
 from reviewapp.experiments.splits import make_splits
@@ -49,9 +49,11 @@ def make_world(model: str) -> World:
 def _values(world: World) -> None:
     study, coordinator = world.study, world.people["coordinator"]
     run, case = study.runs.get(name=BASELINE), study.cases.filter(splits=None).earliest("pk")
-    reviewed = study.rounds.get(name=CLOSED).cases.values("run_case__case")
-    checks = Check.objects.filter(allotment__checker=coordinator)
-    check = checks.exclude(allotment__case__in=reviewed).earliest("pk")
+    # Opening a case drops the checks that a round has answered since.
+    opened = (
+        open_checks(actor=coordinator, allotment=one) for one in waiting_for(coordinator, study)
+    )
+    check, _ = next(filter(None, opened))[0]
     table = File.of("a.csv", f"case_id,sex\n{case},F".encode())
     begun = begin_import(
         actor=coordinator, study=study, kind="values", file=table, options=Options(name="A tool")
