@@ -127,6 +127,9 @@ def test_a_coordinator_and_three_reviewers_do_the_whole_job(tmp_path, reports, n
         press(page, "Overview")
         press(page, "Draw a sample")
         page.get_by_label("Number of cases").fill(str(SAMPLE))
+        page.get_by_text("Which cases").click()
+        # Some seeds ask for sex first, and the panel's own answers then settle its dispute.
+        page.locator("[name=seed]").fill("2")
         page.get_by_text("Planted values, and earlier verdicts").click()
         page.get_by_label("Planted wrong values").fill("0")  # these reviewers read nothing
         shoot(page, "new-round")
