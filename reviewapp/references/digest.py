@@ -13,6 +13,7 @@ from reviewapp.references.models import Answer
 
 TEXT_COLUMNS = ("value", "reviewed_value")
 _PREFACE = "ChartQuorum reference 1"
+_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def digest_of(kind: str, schema_source: str, answers: Iterable[Answer]) -> str:
@@ -46,4 +47,4 @@ def _covered(answer: Answer, column: str) -> object:
 
 
 def _line(parts: list[object]) -> bytes:
-    return f"{json.dumps(parts, ensure_ascii=False, separators=(',', ':'))}\n".encode()
+    return f"{_as_json(parts)}\n".encode()

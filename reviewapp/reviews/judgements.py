@@ -80,6 +80,14 @@ def is_decided() -> Q:
     return Q(pk__in=decided) | Q(carried_from__in=decided)
 
 
+def is_plainly_right() -> Q:
+    """A filter on items: those that their own panel accepted, and that nobody has decided since.
+
+    Most are, so a reader of a whole round need make judgements only of the others.
+    """
+    return Q(outcome=Outcome.ACCEPTED, carried_from=None) & ~is_decided()
+
+
 def in_words_of(answer: str, *, field: Field, source: Schema, target: Schema) -> str:
     """An answer to a field of `source`, with its options as `target` names them."""
     counterpart = counterparts(source, target)[field.key]
@@ -90,15 +98,23 @@ def judgements_of(items: QuerySet[Item]) -> Iterator[Judgement]:
     """In the order of `items`, in a few queries for each batch."""
     schema_of = cache(lambda version: SchemaVersion.objects.get(pk=version).schema)
 
+    @cache
+    def shown(version: int, key: str, text: str, state: str) -> tuple[Schema, Field, Content]:
+        field = (schema := schema_of(version)).by_key[key]
+        return schema, field, load(field, text, state)
+
     def unsettled(rows: list[Any]) -> Iterator[Judgement]:
+        """But for an accepted value, whose answer stands unless it has been decided since."""
         for item, origin, case, version, key, text, state, outcome, *votes in rows:
-            schema = schema_of(version)
-            field = schema.by_key[key]
+            schema, field, content = shown(version, key, text, state)
             agree, disagree, missing, inattentive = votes
+            is_accepted = outcome == Outcome.ACCEPTED and origin is None
             yield Judgement(
-                *(item, case, schema, field, load(field, text, state), Outcome(outcome)),
+                *(item, case, schema, field, content, Outcome(outcome)),
                 *(agree, disagree, missing, inattentive),
                 is_carried=origin is not None,
+                status=Status.ACCEPTED if is_accepted else Status.UNSETTLED,
+                answer=content.answer if is_accepted else "",
             )
 
     for rows in batches(_rows(items).iterator(2000)):
@@ -138,7 +154,7 @@ def _settled(judgements: list[Judgement]) -> Mapping[int, Judgement]:
         if (answer := in_force.get(one.item_id)) is not None:
             status = Status.of_decision(answer)
         elif one.outcome is Outcome.ACCEPTED:
-            status, answer = Status.ACCEPTED, one.shown.answer
+            return one
         else:
             answer = _majoritys_proposal(one, proposals[one.item_id])
             status = Status.PROPOSED if answer else Status.UNSETTLED

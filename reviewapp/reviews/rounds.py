@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from importlib import import_module
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -135,10 +136,16 @@ def replace_reviewer(*, actor: Actor, seat: Seat, reviewer: User) -> Seat:
     return successor
 
 
-@transaction.atomic
 def close_round(*, actor: Actor, round_: Round) -> None:
     """Verdicts that were saved count, submitted or not. The rest stay missing."""
     require(actor, Permission.MANAGE, round_.study)
+    if round_.planted_share:
+        import_module("analytics.attention")  # SciPy would be slow to load with the lock held
+    _close(actor, round_)
+
+
+@transaction.atomic
+def _close(actor: Actor, round_: Round) -> None:
     if not Round.objects.filter(pk=round_.pk, closed_at=None).update(closed_at=timezone.now()):
         raise Refused(f"“{round_}” is already closed.")
     round_.refresh_from_db()

@@ -1,25 +1,25 @@
 """A closed round's verdicts, in the forms that `analytics` takes."""
 
+from functools import cache
+
 import pandas as pd
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
-from extraction.fields import Field
-from extraction.values import State, load_answer
+from extraction.values import State, load, load_answer
 from reviewapp.access.actors import Actor
-from reviewapp.reviews.judgements import Judgement, counted_items, judgements_of
+from reviewapp.reviews.judgements import Judgement, counted_items, is_plainly_right, judgements_of
 from reviewapp.reviews.models import Outcome, Plant, Round, Verdict
 from reviewapp.reviews.visibility import require_figures
 
-_SOURCES = {
-    "case_id": "item__case__run_case__case__identifier",
-    "field": "item__value__field",
-    "reviewer": "assignment__seat",
-    "agrees": "agrees",
-    "state": "shown_state",
-    "stratum": "item__case__stratum",
-    "probability": "item__case__probability",
+_OF_ITEM = {
+    "case_id": "case__run_case__case__identifier",
+    "field": "value__field",
+    "state": Coalesce("correction__state", "value__state"),
+    "stratum": "case__stratum",
+    "probability": "case__probability",
 }
+_COLUMNS = ["case_id", "field", "reviewer", "agrees", "stratum", "abstained", "weight"]
 
 
 def counted_verdicts(*, actor: Actor, round_: Round) -> QuerySet[Verdict]:
@@ -34,49 +34,52 @@ def verdict_table(*, actor: Actor, round_: Round) -> pd.DataFrame:
     return table_of(counted_verdicts(actor=actor, round_=round_), round_)
 
 
-def scored_table(*, actor: Actor, round_: Round) -> pd.DataFrame:
-    """For accuracy: a verdict table with `settled`, and with one row for each carried value."""
-    own = verdict_table(actor=actor, round_=round_)
+def scored_table(verdicts: pd.DataFrame, round_: Round) -> pd.DataFrame:
+    """For accuracy: its verdict table with `settled`, and with one row for each carried value."""
     sampled = round_.cases.values_list(
         "run_case__case", "run_case__case__identifier", "stratum", "probability"
     )
     cases = {case: (name, stratum, chance) for case, name, stratum, chance in sampled}
     settled, carried = {}, []
-    for one in judgements_of(counted_items(round_)):
+    for one in judgements_of(counted_items(round_).exclude(is_plainly_right())):
         case_id, stratum, probability = cases[one.case_id]
         settled[case_id, one.field.key] = _settled(one)
         if one.is_carried:
             abstained = one.shown.state is State.NOT_INFERRED
             row = case_id, one.field.key, "carried", one.is_right, stratum, abstained
             carried.append((*row, 1 / probability))
-    more = pd.DataFrame(carried, columns=own.columns).astype({"agrees": "boolean"})
-    table = pd.concat([part for part in (own, more) if len(part)] or [own], ignore_index=True)
-    items = zip(table["case_id"], table["field"], strict=True)
-    return table.assign(settled=pd.array([settled[item] for item in items], "boolean"))
+    more = pd.DataFrame(carried, columns=_COLUMNS).astype({"agrees": "boolean"})
+    parts = [part for part in (verdicts, more) if len(part)] or [verdicts]
+    table = pd.concat(parts, ignore_index=True)
+    items = zip(table["case_id"].tolist(), table["field"].tolist(), strict=True)
+    return table.assign(settled=pd.array([settled.get(item, True) for item in items], "boolean"))
 
 
 def table_of(verdicts: QuerySet[Verdict], round_: Round) -> pd.DataFrame:
-    rows = verdicts.annotate(
-        shown_state=Coalesce("item__correction__state", "item__value__state")
-    ).values_list(*_SOURCES.values())
-    table = pd.DataFrame(list(rows), columns=list(_SOURCES))
-    seats = {seat.pk: f"seat {number}" for number, seat in enumerate(round_.seats.all(), start=1)}
-    return (
-        table.assign(
-            reviewer=table["reviewer"].map(seats),
-            agrees=table["agrees"].astype("boolean"),
-            abstained=table["state"] == State.NOT_INFERRED,
-            weight=1 / table["probability"],
-        )
-        .drop(columns=["state", "probability"])
-        .sort_values(["case_id", "field", "reviewer"], ignore_index=True)
+    """Items are read apart from their verdicts, and labels are categories, for speed."""
+    rows = counted_items(round_).filter(carried_from=None).values_list("pk", *_OF_ITEM.values())
+    items = pd.DataFrame(list(rows), columns=["item", *_OF_ITEM]).astype(
+        {"case_id": "category", "field": "category", "stratum": "category"}
     )
+    items = items.assign(
+        abstained=items["state"] == State.NOT_INFERRED.value, weight=1 / items["probability"]
+    )
+    given = verdicts.values_list("item", "assignment__seat", "agrees")
+    table = pd.DataFrame(list(given), columns=["item", "reviewer", "agrees"]).merge(items)
+    seats = {seat.pk: f"seat {number}" for number, seat in enumerate(round_.seats.all(), start=1)}
+    table = table.assign(
+        reviewer=table["reviewer"].map(seats).astype("category"),
+        agrees=table["agrees"].astype("boolean"),
+    )
+    return table[_COLUMNS].sort_values(["case_id", "field", "reviewer"], ignore_index=True)
 
 
 def cause_table(*, actor: Actor, round_: Round) -> pd.DataFrame:
     """Each Disagree that gave a cause."""
     given = counted_verdicts(actor=actor, round_=round_).filter(agrees=False).exclude(cause="")
-    rows = given.values_list(_SOURCES["case_id"], _SOURCES["field"], "cause")
+    rows = given.values_list(
+        "item__case__run_case__case__identifier", "item__value__field", "cause"
+    )
     return pd.DataFrame(list(rows), columns=["case_id", "field", "cause"])
 
 
@@ -85,20 +88,24 @@ def answer_first_table(*, actor: Actor, round_: Round) -> pd.DataFrame:
     fields = round_.run.schema_version.schema.by_key
     # Whoever has been told that a value is the real one is no longer a fair comparison.
     planted = Plant.objects.filter(assignment=OuterRef("assignment"), item=OuterRef("item"))
-    verdicts = (
-        counted_verdicts(actor=actor, round_=round_)
-        .filter(~Exists(planted), item__answer_first_eligible=True)
-        .select_related("item__value", "item__correction")
+    verdicts = counted_verdicts(actor=actor, round_=round_).filter(
+        ~Exists(planted), item__answer_first_eligible=True
     )
-    rows = [
-        (
-            verdict.item.case_id,
-            verdict.item.answer_first,
-            _matched(fields[verdict.item.value.field], verdict) if verdict.own_answer else None,
-            verdict.agrees,
-        )
-        for verdict in verdicts.order_by("pk")
-    ]
+
+    @cache
+    def matched(own_answer: str, key: str, text: str, state: str) -> bool:
+        return load_answer(fields[key], own_answer).matches(load(fields[key], text, state))
+
+    answered = verdicts.exclude(own_answer="").values_list(
+        *("pk", "own_answer", "item__value__field"),
+        Coalesce("item__correction__text", "item__value__text"),
+        Coalesce("item__correction__state", "item__value__state"),
+    )
+    matches = {pk: matched(*answer) for pk, *answer in answered}
+    columns = verdicts.order_by("pk").values_list(
+        "pk", "item__case", "item__answer_first", "agrees"
+    )
+    rows = [(case, is_first, matches.get(pk), agrees) for pk, case, is_first, agrees in columns]
     return pd.DataFrame(rows, columns=["case_id", "answer_first", "matched", "agrees"]).astype(
         {"answer_first": bool, "matched": "boolean", "agrees": "boolean"}
     )
@@ -109,7 +116,3 @@ def _settled(judgement: Judgement) -> bool | None:
     if judgement.outcome is Outcome.UNRESOLVED and not judgement.answer:
         return False if judgement.agree > judgement.disagree + judgement.missing else None
     return judgement.is_right
-
-
-def _matched(field: Field, verdict: Verdict) -> bool:
-    return load_answer(field, verdict.own_answer).matches(verdict.item.shown.content(field))

@@ -121,10 +121,11 @@ def in_batches(things: Iterable[T], store: Callable[[list[T]], object]) -> None:
         with transaction.atomic(savepoint=False):
             if write:
                 write.advance()
-            began = time.perf_counter()
+            # By the clock, a busy machine would shrink batches until they were all overhead.
+            began = time.thread_time()
             store(batch)
-            took = time.perf_counter() - began
-        size = min(int(size * BATCH_SECONDS / took) + 1, 4 * size, LARGEST_BATCH)
+            took = max(time.thread_time() - began, BATCH_SECONDS / 4)
+        size = min(max(int(size * BATCH_SECONDS / took), FIRST_BATCH), LARGEST_BATCH)
 
 
 def create_in_batches(model: type[Model], rows: Iterable[Model]) -> list[int]:

@@ -43,7 +43,7 @@ def pair_agreement(round_: Round, certificates: Sequence[Certificate]) -> pd.Dat
             splits=int((own["disagree"] == 1).sum()),
             doubted=int((own["disagree"] > 0).sum()),
         )
-        for key, own in items.groupby("field")
+        for key, own in items.groupby("field", observed=True)
     }
     ends = [bounds.get(key, (math.nan, math.nan)) for key in table["field"]]
     return table.assign(

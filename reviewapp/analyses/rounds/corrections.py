@@ -1,9 +1,10 @@
 """What a round can tell of each value before and after the clinical rules."""
 
 import pandas as pd
+from django.db.models import Q
 
 from extraction.values import Content, load, load_answer
-from reviewapp.reviews.judgements import Judgement, counted_items, judgements_of
+from reviewapp.reviews.judgements import Judgement, counted_items, is_plainly_right, judgements_of
 from reviewapp.reviews.models import Round
 
 _TYPES = {"before": "boolean", "after": "boolean", "changed": "bool"}
@@ -14,14 +15,16 @@ def correction_table(round_: Round, *, weighted: bool) -> pd.DataFrame:
     chances = dict(round_.cases.values_list("run_case__case", "probability"))
     corrected = items.exclude(correction=None).values_list("pk", "value__text", "value__state")
     originals = {item: stored for item, *stored in corrected}
-    rows = []
-    for judgement in judgements_of(items):
+    is_plain = is_plainly_right() & Q(correction=None)
+    plain = items.filter(is_plain).values_list("case__run_case__case", "value__field")
+    rows: list[tuple[object, ...]] = [(case, key, True, True, False) for case, key in plain]
+    for judgement in judgements_of(items.exclude(is_plain)):
         stored = originals.get(judgement.item_id)
         original = load(judgement.field, *stored) if stored else judgement.shown
-        weight = 1 / chances[judgement.case_id] if weighted else 1.0
-        row = {"case_id": judgement.case_id, "field": judgement.field.key, "weight": weight}
-        rows.append(row | _told(judgement, original))
-    return pd.DataFrame(rows, columns=["case_id", "field", "weight", *_TYPES]).astype(_TYPES)
+        told = _told(judgement, original)
+        rows.append((judgement.case_id, judgement.field.key, *map(told.get, _TYPES)))
+    table = pd.DataFrame(rows, columns=["case_id", "field", *_TYPES]).astype(_TYPES)
+    return table.assign(weight=1 / table["case_id"].map(chances) if weighted else 1.0)
 
 
 def _told(judgement: Judgement, original: Content) -> dict[str, bool | None]:

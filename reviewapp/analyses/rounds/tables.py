@@ -113,7 +113,7 @@ def _accuracy(
 ) -> Iterator[NamedTable]:
     fields, keys = round_.run.fields, round_.run.field_keys
     as_published, seed = analysis.as_published, analysis.seed
-    scored = scored_table(actor=SYSTEM, round_=round_)
+    scored = scored_table(verdicts, round_)
     table = labelled(accuracy_table(scored, keys, as_published=as_published, seed=seed), fields)
     ac1s = table["field"].map(agreement.set_index("field")["ac1"])  # a carried field has none
     figures = zip(table["accuracy_low"], table["accuracy_high"], ac1s, strict=True)
