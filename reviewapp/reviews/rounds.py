@@ -190,6 +190,7 @@ def _seat(
 
 
 def _ask_for_verdicts(assignments: list[int]) -> None:
-    asked = Item.objects.filter(case__assignments__in=assignments, carried_from=None)
+    # Only a carried item has an outcome yet. Given `carried_from=None`, SQLite reads every item.
+    asked = Item.objects.filter(case__assignments__in=assignments, outcome="")
     in_order = asked.order_by("case__assignments__pk", "pk")
     insert_for_each(in_order, Verdict, assignment=F("case__assignments"), item=F("pk"))
