@@ -12,7 +12,7 @@ from reviewapp.reviews.judgements import Judgement, counted_items, is_plainly_ri
 from reviewapp.reviews.models import Outcome, Plant, Round, Verdict
 from reviewapp.reviews.visibility import require_figures
 
-_OF_ITEM = {
+_OF_ITEM: dict[str, str | Coalesce] = {
     "case_id": "case__run_case__case__identifier",
     "field": "value__field",
     "state": Coalesce("correction__state", "value__state"),
