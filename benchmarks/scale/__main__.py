@@ -19,6 +19,8 @@ PARTS = [
     "commands",
     "exporting",
     "million",
+    "writers",
+    "rounds",
 ]
 
 

@@ -1,0 +1,150 @@
+"""The long writes that writers.py times. It runs in the site's process."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
+from typing import Any
+from unittest.mock import patch
+
+from django.db import connection, transaction
+from django.test import Client
+
+from benchmarks.scale.growing import BASELINE, SECOND, the_study
+from benchmarks.scale.reviewing import CLOSED, OPEN, judge, settle_all
+from reviewapp.access.actors import SYSTEM
+from reviewapp.access.roles import Role
+from reviewapp.datasets.freezing import freeze_dataset
+from reviewapp.files.rows import Row
+from reviewapp.files.spool import Spool
+from reviewapp.imports.driver import take_in
+from reviewapp.imports.kinds import KINDS, Options
+from reviewapp.privacy.erasure import erase_case
+from reviewapp.references.operations import freeze_reference
+from reviewapp.reviews.models import Verdict
+from reviewapp.reviews.rounds import close_round, open_round
+from reviewapp.reviews.sampling import Sampling
+from reviewapp.runs.operations import cancel_run, start_run
+from reviewapp.runs.rules import reapply_rules
+from reviewapp.studies.operations import add_member
+from tests.factories import PATHOLOGY, outcomes
+
+ROUND = "Timed"
+
+
+def reviewer() -> dict[str, Any]:
+    seat = the_study().rounds.get(name=OPEN).seats.get(reviewer__username="reviewer")
+    (client := Client()).force_login(seat.reviewer)
+    blank = Verdict.objects.filter(assignment__seat=seat, revision=0, item__answer_first=False)
+    verdicts = list(blank.values_list("pk", flat=True))
+    return {"session": client.cookies["sessionid"].value, "verdicts": verdicts}
+
+
+def do(name: str, round_size: int) -> dict[str, float]:
+    import_module("analytics.sampling")
+    write = _import(name) or _operation(name, round_size)
+    with _transactions() as spans:
+        began, processor = time.time(), time.process_time()
+        write()
+        took = {"began": began, "ended": time.time(), "processor": time.process_time() - processor}
+    for run in the_study().runs.filter(name=ROUND):  # or the worker would read it
+        cancel_run(actor=SYSTEM, run=run)
+    held, held_processor = map(max, zip((0, 0), *spans, strict=True))
+    return took | {"held": held, "held_processor": held_processor}
+
+
+def _import(name: str) -> Callable[[], object] | None:
+    study = the_study()
+    baseline = study.runs.get(name=BASELINE)
+    ids = list(baseline.current_cases.values_list("case__identifier", flat=True))
+    answers = {"sex": "male", "ecog_status": "1", "perineural_invasion": "absent"}
+    values = ({"case_id": i, "field": key, "value": answers[key]} for i in ids for key in answers)
+
+    def imported(kind: str, rows: Iterable[dict[str, str]]) -> Callable[[], object]:
+        spool = Spool.of(Row("a row", cells) for cells in rows)
+        return partial(take_in, KINDS[kind](SYSTEM, study, Options(name=name)), spool)
+
+    def reports(prefix: str) -> Iterator[dict[str, str]]:
+        for case_id in ids:
+            text = f"{PATHOLOGY}\nSpecimen {prefix}{case_id}."
+            yield {"case_id": prefix + case_id, "kind": "addendum", "text": text}
+
+    if name == "outcomes":
+        rows = (f"{case_id},{1 + at % 60},{at % 2}" for at, case_id in enumerate(ids))
+        return partial(outcomes, study, "\n".join(["id,os_months,os_event", *rows]))
+    edit = {"field": "ecog_status", "value": "2", "reason": "From the chart."}
+    files = {
+        "reports of new cases": ("reports", reports("new-")),
+        "reports of known cases": ("reports", reports("")),
+        "values": ("values", values),
+        "registry": ("reference", values),
+        "edits": ("edits", ({"case_id": case_id, **edit} for case_id in ids)),
+    }
+    return imported(*files[name]) if name in files else None
+
+
+def _operation(name: str, round_size: int) -> Callable[[], object]:
+    study = the_study()
+    baseline = study.runs.get(name=BASELINE)
+    match name:
+        case "start a run":
+            return partial(start_run, actor=SYSTEM, study=study, name=ROUND, model="patterns")
+        case "open a round":
+            invite = partial(add_member, actor=SYSTEM, study=study, roles=[Role.REVIEWER])
+            panel = [invite(username=one, name=one) for one in ("first", "second", "third")]
+            sampling = Sampling(size=round_size, seed=3)
+            return partial(
+                open_round, actor=SYSTEM, run=baseline, name=ROUND, panel=panel, sampling=sampling
+            )
+        case "close a round":
+            judge(round_ := study.rounds.get(name=ROUND), round_size)
+            return partial(close_round, actor=SYSTEM, round_=round_)
+        case "freeze a reference":
+            settle_all(round_ := study.rounds.get(name=ROUND))
+            return partial(freeze_reference, actor=SYSTEM, round_=round_)
+        case "freeze the dataset":
+            return partial(freeze_dataset, actor=SYSTEM, study=study)
+        case "apply rules":
+            return partial(reapply_rules, actor=SYSTEM, run=study.runs.get(name=SECOND))
+        case "erase":  # a case of a large reference, which is then copied without it
+            reviewed = study.rounds.get(name=CLOSED).cases.latest("pk").run_case.case
+            return partial(erase_case, actor=SYSTEM, case=reviewed)
+    return partial(time.sleep, 10)
+
+
+@contextmanager
+def _transactions() -> Iterator[list[tuple[float, float]]]:
+    """The clock's and the processor's seconds of each, and of each write outside one."""
+    spans, starts = [], []
+    enter, leave = transaction.Atomic.__enter__, transaction.Atomic.__exit__
+
+    def start() -> None:
+        starts.append((time.perf_counter(), time.process_time()))
+
+    def stop() -> None:
+        clock, processor = starts.pop()
+        spans.append((time.perf_counter() - clock, time.process_time() - processor))
+
+    def entered(block: transaction.Atomic) -> None:
+        enter(block)
+        start()
+
+    def left(block: transaction.Atomic, *error: Any) -> None:
+        leave(block, *error)
+        stop()
+
+    def statement(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+        if sql.startswith(("SELECT", "BEGIN")):
+            return execute(sql, *rest)
+        start()
+        try:
+            return execute(sql, *rest)
+        finally:
+            stop()
+
+    with (
+        patch.multiple(transaction.Atomic, __enter__=entered, __exit__=left),
+        connection.execute_wrapper(statement),
+    ):
+        yield spans
