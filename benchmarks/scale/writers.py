@@ -23,7 +23,7 @@ SECONDS_APART = 0.2
 WRITES = [
     *("nothing", "reports of new cases", "reports of known cases", "values", "outcomes"),
     *("registry", "edits", "start a run", "open a round", "close a round", "freeze a reference"),
-    *("freeze the dataset", "apply rules", "erase"),
+    *("freeze the dataset", "adopt a run", "apply rules", "erase"),
 ]
 
 

@@ -15,6 +15,7 @@ from benchmarks.scale.growing import BASELINE, SECOND, the_study
 from benchmarks.scale.reviewing import CLOSED, OPEN, judge, settle_all
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.roles import Role
+from reviewapp.datasets.adopting import adopt
 from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.files.rows import Row
 from reviewapp.files.spool import Spool
@@ -105,6 +106,8 @@ def _operation(name: str, round_size: int) -> Callable[[], object]:
             return partial(freeze_reference, actor=SYSTEM, round_=round_)
         case "freeze the dataset":
             return partial(freeze_dataset, actor=SYSTEM, study=study)
+        case "adopt a run":
+            return partial(adopt, actor=SYSTEM, source=study.runs.get(name=SECOND))
         case "apply rules":
             return partial(reapply_rules, actor=SYSTEM, run=study.runs.get(name=SECOND))
         case "erase":  # a case of a large reference, which is then copied without it
