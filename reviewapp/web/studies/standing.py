@@ -1,36 +1,28 @@
 """A study in numbers, and what is out of date in it.
 
-This takes seconds in a large study. So the overview fetches it once it has opened, and it is kept
-until the audit record shows that something was done.
+This takes seconds in a large study. So the overview fetches it once it has opened, and it is kept.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from django.core.cache import cache
-from django.db.models import Exists, OuterRef
 from django.urls import reverse
 
 from reviewapp.analyses.outdated import latest_results
-from reviewapp.audit.models import Event
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.runs.models import Run, RunCase
+from reviewapp.runs.keeping import DECISIONS, EDITS, kept
 from reviewapp.studies.models import Report, Study
 from reviewapp.web.datasets.changes import Changes
 from reviewapp.web.datasets.sources import behind_the_rules
 from reviewapp.web.formatting import counted
 
-KEPT_SECONDS = 600
-# These are frequent, and change nothing that is said here.
-ROUTINE = (
-    "case.put_aside",
-    "case.read",
-    "case.reveal",
-    "case.submit",
-    "check.save",
-    "verdict.answer",
-    "verdict.draft",
-    "verdict.save",
+# Those that can outdate a result, or replace one that is.
+_OF_RESULTS = (
+    "analysis.request",
+    "analysis.remove",
+    "filter.save",
+    "filter.change",
+    "filter.forget",
 )
 
 
@@ -47,22 +39,13 @@ class Standing(NamedTuple):
 
 def standing_of(study: Study) -> Standing:
     """Only for someone who may read results and is not blinded."""
-    key, stamp = f"standing-{study.pk}", _stamp(study)
-    kept: Standing
-    kept_at, kept = cache.get(key, (None, None))
-    if kept_at != stamp:
+
+    def work() -> Standing:
         dataset = Dataset.current(study)
-        kept = Standing(_counts(dataset), list(_concerns(dataset)))
-        cache.set(key, (stamp, kept), KEPT_SECONDS)
-    return kept
+        return Standing(_counts(dataset), list(_concerns(dataset)))
 
-
-def _stamp(study: Study) -> object:
-    """A run's end is on no record, so the runs that are at work are part of it."""
-    events = Event.objects.filter(study_id=study.pk).exclude(action__in=ROUTINE)
-    owed = RunCase.objects.filter(run=OuterRef("pk"), status__in=RunCase.OWED)
-    at_work = study.runs.filter(Exists(owed), state=Run.State.ACTIVE)
-    return events.values_list("pk", "at").last(), list(at_work.values_list("pk"))
+    also = (*EDITS, *DECISIONS, *_OF_RESULTS)
+    return kept(study.pk, "standing", work, runs=study.runs.all(), also=also)
 
 
 def _counts(dataset: Dataset) -> dict[str, int]:

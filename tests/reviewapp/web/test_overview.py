@@ -128,6 +128,7 @@ def test_an_analyst_is_offered_only_what_they_can_open(client):
     assert "A coordinator does this." in client.get(url("study", study)).text
 
 
+@pytest.mark.django_db(transaction=True)
 def test_what_is_out_of_date_comes_and_goes_with_its_cause(client):
     study = factories.study(cases=2)
     factories.run(study, fields=["sex"])
@@ -150,6 +151,7 @@ def test_what_is_out_of_date_comes_and_goes_with_its_cause(client):
     assert "was withdrawn" in concerns(client, study)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_invariant_13_the_overview_counts_the_results_that_are_out_of_date(client, few_imputations):
     study = studies.study()
     model = studies.model(study)
@@ -161,6 +163,7 @@ def test_invariant_13_the_overview_counts_the_results_that_are_out_of_date(clien
     assert "result" not in concerns(client, study)
 
 
+@pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("roles", [["reviewer"], ["reviewer", "coordinator"]])
 def test_invariant_4_the_panel_is_not_given_what_was_kept_for_others(client, roles):
     study = factories.study(cases=1)
