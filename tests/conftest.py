@@ -11,7 +11,7 @@ from reviewapp.audit import guards
 from reviewapp.privacy.ledger import ledger_file
 from tests.stand_in import StandIn
 
-pytest.register_assert_rewrite("tests.stateful.machine", "tests.stateful.crawling")
+pytest.register_assert_rewrite("tests.stateful")
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 

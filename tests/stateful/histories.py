@@ -64,7 +64,9 @@ class Model:
         if case in self.edited_sites:
             return self.edited_sites[case]
         latest_first = sorted(self.read[case].items(), reverse=True)
-        return {site: day for day, (_, site) in latest_first if site}
+        first_told = {site: day for day, (_, site) in latest_first if site}
+        end_of_work_up = self.read_index_days[case] + 30  # what it finds is no recurrence
+        return {site: day for site, day in first_told.items() if day > end_of_work_up}
 
     def erase(self, case):
         for by_case in (self.notes, self.read):

@@ -14,7 +14,8 @@ def recorded_actions():
             for node in ast.walk(ast.parse(re.sub(r'source="[\w.]+"', "source=None", source))):
                 text = node.value if isinstance(node, ast.Constant) else None
                 if re.fullmatch(
-                    r"(?!reviewapp)[a-z_]+\.(?!(?:html|json|csv|zip|txt)$)[a-z_]+", str(text)
+                    r"(?!reviewapp|analytics)[a-z_]+\.(?!(?:html|json|csv|zip|txt)$)[a-z_]+",
+                    str(text),
                 ):
                     yield text
 

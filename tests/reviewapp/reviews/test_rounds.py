@@ -64,9 +64,9 @@ def test_invariant_3_replacing_loses_no_verdict_and_gives_no_extra_vote():
     factories.review(round_, successor.reviewer)
     table = verdict_table(actor=SYSTEM, round_=factories.close(round_))
 
-    assert set(table.groupby(["case_id", "field"]).size()) == {3}
+    assert set(table.groupby(["case_id", "field"], observed=True).size()) == {3}
     assert table["agrees"].all()
-    assert table.groupby("case_id")["reviewer"].agg(set).to_dict() == {
+    assert table.groupby("case_id", observed=True)["reviewer"].agg(set).to_dict() == {
         "C1": {"seat 1", "seat 2", "seat 3"},
         "C2": {"seat 2", "seat 3", "seat 4"},
     }
