@@ -49,8 +49,8 @@ def do(name: str, round_size: int) -> dict[str, float]:
         began, processor = time.time(), time.process_time()
         write()
         took = {"began": began, "ended": time.time(), "processor": time.process_time() - processor}
-    for run in the_study().runs.filter(name=ROUND):  # or the worker would read it
-        cancel_run(actor=SYSTEM, run=run)
+    if name == "start a run":  # or the worker would read it
+        cancel_run(actor=SYSTEM, run=the_study().runs.get(name=ROUND))
     held, held_processor = map(max, zip((0, 0), *spans, strict=True))
     return took | {"held": held, "held_processor": held_processor}
 

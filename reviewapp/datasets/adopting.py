@@ -37,16 +37,17 @@ def if_undone(adoption: Adoption) -> Dataset:
     return Dataset.current(adoption.source.study, without=adoption)
 
 
-@transaction.atomic
 def adopt(*, actor: Actor, source: Source, fields: Sequence[str] = ()) -> Adoption:
     """All its fields, unless some are named by their keys in the study's present schema."""
     study = source.study
     require_off_panel(actor, Permission.MANAGE, study)
-    lock(study)
-    adoption: Adoption = source.adoptions.create(
-        field_keys=_keys_to_adopt(source, fields), made_by=_person(actor)
-    )
-    record(actor, "dataset.adopt", study.pk, **_about(adoption))
+    _keys_to_adopt(source, fields)  # a process's first reading of a schema is slow, so not locked
+    with transaction.atomic():
+        lock(study)
+        adoption: Adoption = source.adoptions.create(
+            field_keys=_keys_to_adopt(source, fields), made_by=_person(actor)
+        )
+        record(actor, "dataset.adopt", study.pk, **_about(adoption))
     return adoption
 
 
