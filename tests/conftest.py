@@ -15,13 +15,13 @@ pytest.register_assert_rewrite("tests.stateful")
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
-# Most tests in these drive a browser, a process or a whole study. Elsewhere a slow one says so.
+# Most tests in these drive another program or a whole study. Elsewhere a slow one says so.
 SLOW_FOLDERS = [
     Path(__file__).parent / folder
     for folder in (
         *("browser", "processes", "stateful"),
         *("reviewapp/analyses", "reviewapp/api", "reviewapp/commands"),
-        *("reviewapp/example", "reviewapp/experiments", "reviewapp/web"),
+        *("reviewapp/example", "reviewapp/experiments", "reviewapp/files", "reviewapp/web"),
     )
 ]
 

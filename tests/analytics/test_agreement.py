@@ -89,6 +89,7 @@ def test_a_small_round_is_warned_about_its_interval():
     assert "only 3 cases" in table(x="AAA AAD ADD")["note"]["all"]
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(any_verdict_table(), st.booleans())
 def test_any_table_gives_figures_or_reasons(verdicts, as_published):

@@ -81,6 +81,7 @@ def test_cases_are_drawn_as_often_as_their_probability_says(draw):
     assert frequency == pytest.approx(samples[0]["probability"], abs=0.13)
 
 
+@pytest.mark.slow
 def test_weighting_removes_the_bias_of_drawing_evenly_from_uneven_bins():
     rng = np.random.default_rng(0)
     frame = frame_of(("a", count) for count in rng.choice([2, 12, 22], 400, p=[0.8, 0.15, 0.05]))

@@ -343,6 +343,7 @@ def test_no_value_is_planted_where_the_timeline_would_give_it_away():
     assert set(Plant.objects.values_list("item__value__field", flat=True)) == {"weight"}
 
 
+@pytest.mark.slow
 def test_a_long_case_sends_a_few_notes_and_the_rest_as_they_are_asked_for(client):
     study = follow(C1=forty_notes().notes, C2=visits(d0="Not this patient's."))
     reviewer = factories.member(study, "reviewer")

@@ -88,6 +88,7 @@ def test_reading_a_few_cases_of_a_dataset_costs_the_same_in_a_larger_one(is_froz
     assert cost(10) * 1.5 > cost(300)
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_the_overview_costs_the_same_in_a_larger_study(client):
     def costs(cases):

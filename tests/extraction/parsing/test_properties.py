@@ -36,6 +36,7 @@ answers = st.text(max_size=30) | st.lists(st.sampled_from(_PIECES.split("|")), m
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ONE_OF_EACH_KIND)
 @settings(max_examples=150)
 @given(answers)

@@ -45,6 +45,7 @@ def test_agreement_with_the_registry_that_the_patterns_were_tuned_on_does_not_fa
     assert sum(results) >= 1339
 
 
+@pytest.mark.slow
 def test_no_scanned_english_report_is_taken_for_another_language(tcga):
     flags = [flag for values in tcga.values() for flag in values["sex"].flags]
     assert not [flag for flag in flags if "was not read" in flag.message]

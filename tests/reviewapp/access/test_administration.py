@@ -186,6 +186,7 @@ def test_a_link_of_the_earlier_form_says_that_it_no_longer_works():
     assert "no longer works" in Client().get("/invitation/MQ/d0x1ab-0123456789abcdef/").text
 
 
+@pytest.mark.slow
 def test_invariant_4_health_names_no_model_to_an_administrator_on_an_open_panel(stand_in):
     study = factories.study(1)
     insider = factories.member(study, "reviewer")

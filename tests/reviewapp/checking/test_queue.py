@@ -88,6 +88,7 @@ def test_it_is_shared_only_with_those_who_may_edit_now(study, checker):
         check_all(study, checker)
 
 
+@pytest.mark.slow
 def test_submitting_confirms_or_edits_and_no_round_counts_it(study, checker):
     round_ = factories.open_round(study.runs.get())
     for reviewer in factories.panel(round_):
@@ -120,6 +121,7 @@ def test_a_confirmation_lapses_and_the_value_can_be_shared_again(study, checker,
     assert set(risks(study).values()) == {0}
 
 
+@pytest.mark.slow
 def test_a_confirmation_outlasts_a_rename_and_a_new_run_that_gives_the_same(study, checker):
     share(study, checker, fields=[SIZE])
     check_all(study, checker)

@@ -175,6 +175,7 @@ def test_a_changed_report_changes_the_pages_cautions(client):
     assert "7th in 1" in client.get(address).text
 
 
+@pytest.mark.slow
 def test_the_page_reads_the_values_once_until_they_change(client):
     study = factories.study(cases=2)
     run = factories.run(study, limit=1)

@@ -154,6 +154,7 @@ def test_a_mapping_file_names_another_endpoint_and_a_dry_run_stores_nothing(tmp_
         command(*arguments, "--id", "absent")
 
 
+@pytest.mark.slow
 def test_radcure_imports_as_it_is():
     rows, said = command("import_outcomes", "radcure", needs.shared("data/radcure/clinical.xlsx"))
     assert [

@@ -61,6 +61,7 @@ def test_rules_and_exports_follow_a_renamed_option(tmp_path):
     assert "oropharyngeal" in exported(study, tmp_path, "redcap", "cohort")["dictionary.csv"]
 
 
+@pytest.mark.slow
 def test_a_run_is_ranked_against_a_reference_from_before_a_rename():
     study = factories.study(cases=1)
     references.reference(study, {("C1", "anatomic_site"): "oral_cavity"})

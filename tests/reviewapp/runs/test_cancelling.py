@@ -58,6 +58,7 @@ def test_cancel_ends_a_model_call_that_is_under_way(stand_in, start_work):
     assert (progress_of(run).status, Value.objects.count()) == ("cancelled", 0)
 
 
+@pytest.mark.slow
 def test_cancel_ends_a_runaway_pattern_before_its_deadline(start_work):
     run = factories.run(runaway_study(f"{RUNAWAY_TEXT}\n" * 5000), finish=False)
     task = start_work()

@@ -188,6 +188,7 @@ def test_time_left_follows_recent_cases_and_the_slots(stand_in, settings):
     assert progress_of(run).time_left == timedelta(minutes=3)
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_calls_are_spread_over_servers_each_kept_at_its_limit(settings):
     together = Barrier(4, timeout=120)
