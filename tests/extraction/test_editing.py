@@ -196,6 +196,7 @@ AWKWARD = st.lists(
 ).map(lambda parts: f"<{''.join(parts)}>")
 
 
+@pytest.mark.slow
 @given(AWKWARD)
 @settings(max_examples=40)
 def test_text_stays_text(text):

@@ -90,6 +90,7 @@ def publish(study, key, /, **changes):
     publish_schema(actor=SYSTEM, study=study, source=save_field(version.source, key, edit).source)
 
 
+@pytest.mark.slow
 def test_notes_that_arrive_in_any_order_give_one_timeline_and_only_new_ones_are_read(stand_in):
     patient = forty_notes()
     patient.teach(stand_in)

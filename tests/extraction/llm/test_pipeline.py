@@ -277,6 +277,7 @@ def test_only_a_reasoning_model_is_told_to_think(extract, ollama, family, capabi
     assert ollama.requests[0].get("think") == think
 
 
+@pytest.mark.slow
 def test_cases_can_share_a_server_from_several_threads(ollama, server, schema):
     plan = make_plan(schema, server.describe(ollama.model), mode=1)
     together = Barrier(4, timeout=30)

@@ -53,6 +53,7 @@ def test_a_stopped_server_is_unreachable_until_it_starts_again(ollama, server):
     assert server.models() == [ollama.model]
 
 
+@pytest.mark.slow
 def test_listing_models_gives_up_on_a_server_that_never_answers():
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(Unreachable):
         Server(f"127.0.0.1:{silent.getsockname()[1]}").models()

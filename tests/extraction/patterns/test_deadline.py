@@ -29,6 +29,7 @@ def in_a_thread(*arguments):
         return pool.submit(read_case, *arguments).result()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("read", [read_case, in_a_thread])
 def test_a_runaway_pattern_fails_only_its_own_field(read):
     values = read(parse_schema(RUNAWAY_SCHEMA), REPORTS)

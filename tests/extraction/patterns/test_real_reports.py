@@ -51,6 +51,7 @@ def test_no_scanned_english_report_is_taken_for_another_language(tcga):
     assert not [flag for flag in flags if "was not read" in flag.message]
 
 
+@pytest.mark.slow
 def test_no_history_is_invented_from_a_pathology_report(tcga):
     keys = ("alcohol_consumption", "charlson_score", "ecog_status", "karnofsky_status")
     keys += ("pack_years", "prior_conditions", "treatment_recommendations", "follow_up_plans")

@@ -135,6 +135,7 @@ _written = st.lists(st.sampled_from(_PIECES.split()), max_size=12).map(" ".join)
 _READ = sorted({key for _, rule in SCHEMA.rules if rule for key, *_ in rule.needs()})
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     st.dictionaries(st.sampled_from(_READ), _written | st.just(FAILED), min_size=6), st.booleans()

@@ -75,6 +75,7 @@ def test_look_alikes_and_headings_can_be_moved_and_moved_back():
     assert filed({"hypertension": "non_scoring"}) == built_in_source()
 
 
+@pytest.mark.slow
 def test_a_term_scores_though_it_holds_a_word_that_its_category_excepts():
     term = "transient renal failure"
     assert score(built_in_source(), term) == 0

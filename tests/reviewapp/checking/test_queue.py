@@ -109,6 +109,7 @@ def test_submitting_confirms_or_edits_and_no_round_counts_it(study, checker):
     assert risks(study)["C1", "sex"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_confirmation_lapses_and_the_value_can_be_shared_again(study, checker, change):
     share(study, checker)

@@ -69,6 +69,7 @@ def test_another_engine_counts_unless_it_differs_more_often_than_not(study):
     assert after["C2", "site"] == before["C2", "site"]
 
 
+@pytest.mark.slow
 def test_checks_refit_their_own_field_most_and_the_count_of_errors_follows(study):
     before, checker = risks(study), factories.member(study, "reviewer")
     remaining = assess(Dataset.current(study)).remaining()

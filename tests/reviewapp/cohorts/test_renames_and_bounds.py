@@ -41,6 +41,7 @@ def exported(study, tmp_path, form, *what):
         return {name: archive.read(name).decode() for name in archive.namelist()}
 
 
+@pytest.mark.slow
 def test_rules_still_read_a_renamed_field():
     study = factories.study(cases=1)
     run = factories.run(study)
@@ -50,6 +51,7 @@ def test_rules_still_read_a_renamed_field():
     assert (row["comorbidities"], row["charlson_score"]) == ("COPD; hypertension", "1")
 
 
+@pytest.mark.slow
 def test_rules_and_exports_follow_a_renamed_option(tmp_path):
     study = factories.study(cases=1)
     written = {"anatomic_site": "tonsil", "p16_status": "positive", "hpv_status": "Not inferred"}

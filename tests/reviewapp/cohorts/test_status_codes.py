@@ -124,6 +124,7 @@ def test_the_command_asks_takes_the_answer_and_says_what_it_read():
     assert "“yes” means alive" in said
 
 
+@pytest.mark.slow
 def test_the_page_asks_and_an_answer_stays_with_its_column(client):
     study = factories.study(cases=0)
     client.force_login(actor := factories.member(study, "coordinator"))

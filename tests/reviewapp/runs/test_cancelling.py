@@ -70,6 +70,7 @@ def test_cancel_ends_a_runaway_pattern_before_its_deadline(start_work):
     assert (progress_of(run).status, Value.objects.count()) == ("cancelled", 0)
 
 
+@pytest.mark.slow
 def test_a_runaway_pattern_fails_one_field_of_a_try_out_with_the_cause(start_work):
     case = runaway_study(RUNAWAY_TEXT).cases.get()
     run = operations.try_out(actor=SYSTEM, case=case, source=RUNAWAY_SCHEMA, model="patterns")

@@ -82,6 +82,7 @@ def test_a_damaged_database_is_not_backed_up(ruin, study, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["data"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_a_restore_over_a_damaged_database_lets_no_leaver_back(ruin, study, data, damage):
     leaver, moved = factories.member(study, "analyst"), factories.member(study, "analyst")
