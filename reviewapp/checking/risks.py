@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from analytics.risk import Forecast
 from extraction.values import State
 from extraction.values.signs import Sign
+from reviewapp.bulk import batches
 from reviewapp.checking.contents import signs_of_content
 from reviewapp.checking.findings import Finding, Place, findings_of
 from reviewapp.checking.learning import Lesson, Look, Model
@@ -143,8 +143,7 @@ def _touched(
     cases = {case for case, _ in findings}
     for given in (answers, dataset.edits):
         cases.update(given.order_by().values_list("case", flat=True).distinct())
-    pending = iter(sorted(cases))
-    while some := list(islice(pending, CASES_AT_ONCE)):
+    for some in batches(sorted(cases), CASES_AT_ONCE):
         marks_of = Marker(dataset, some)
         for key, by_case in read_dataset(dataset, cases=some).items():
             for case, held in by_case.items():

@@ -7,12 +7,12 @@ that run's. For any other case the rules are applied again here, each time that 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 
 from extraction.rules.apply import apply_rules
 from extraction.schema import Schema
 from extraction.schema.lineage import Counterpart, counterparts
 from extraction.values import NO_ANSWER, Basis, State, Value
+from reviewapp.bulk import batches
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.held import Held, Origin, Ruling, Values
 from reviewapp.runs.models import Run
@@ -36,8 +36,7 @@ def follow_rules(
     rules = _Rules(dataset)
     for given in runs:
         mixed = {case for case in mixed if not _agrees(given, values, rules.forward, case)}
-    pending = iter(sorted(mixed))
-    while cases := list(islice(pending, CASES_AT_ONCE)):
+    for cases in batches(sorted(mixed), CASES_AT_ONCE):
         raw = _raw_values(dataset, values, rules.forward, cases)
         for case in cases:
             held = {key: values[key][case] for key in rules.forward if case in values[key]}

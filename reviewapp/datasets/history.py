@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import cache
-from itertools import islice
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 
 from extraction.schema.lineage import counterparts
 from extraction.values import Content
+from reviewapp.bulk import batches
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.models import Edit
 from reviewapp.datasets.snapshots import CASES_AT_ONCE
@@ -41,8 +41,7 @@ def edits_of(study: Study) -> QuerySet[Edit]:
 
 def with_fates(dataset: Dataset, edits: Iterable[Edit]) -> Iterator[Listed]:
     renamed = cache(lambda version: counterparts(version.schema, dataset.schema))
-    pending = iter(edits)
-    while chunk := list(islice(pending, CASES_AT_ONCE)):
+    for chunk in batches(edits, CASES_AT_ONCE):
         standing = edits_in_force(dataset, {edit.case_id for edit in chunk})
         last = {(edit.case_id, key): edit for key, edit, _ in standing}
         for edit in chunk:

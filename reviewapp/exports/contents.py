@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 
 from django.db.models import QuerySet
 
@@ -11,6 +10,7 @@ from extraction.fields import Field
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record_reading
+from reviewapp.bulk import batches
 from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.held import Origin
@@ -166,7 +166,7 @@ def _records(run: Run, cases: QuerySet[RunCase]) -> Iterator[Record]:
         return Entry(value.content, origin, given_by=run.name)
 
     pending = cases.values_list("case", "case__identifier").iterator()
-    while ids := dict(islice(pending, CASES_AT_ONCE)):
+    for ids in map(dict, batches(pending, CASES_AT_ONCE)):
         values = read_values(run, run.schema_version.schema, cases=ids)
         fields = [(key, values[key]) for key in run.field_keys]
         for case, case_id in ids.items():

@@ -1,10 +1,10 @@
 """A run's values as a table."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 
 from django.db.models import QuerySet
 
+from reviewapp.bulk import batches
 from reviewapp.files.writing import Cell, Table
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.selection import reports_read
@@ -22,8 +22,7 @@ def long_table(run: Run, cases: QuerySet[RunCase]) -> Table:
 
 def _rows(run: Run, cases: QuerySet[RunCase]) -> Iterator[list[Cell]]:
     is_imported = run.source == Run.Source.IMPORT
-    pending = results_of(run, cases)
-    while chunk := list(islice(pending, CASES_AT_ONCE)):
+    for chunk in batches(results_of(run, cases), CASES_AT_ONCE):
         reports = reports_read([run_case.pk for run_case, _ in chunk])
         for run_case, results in chunk:
             case_id = run_case.case.identifier

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 from typing import Any, NamedTuple
 
 from django.db import models
@@ -16,6 +15,7 @@ from extraction.fields import Field
 from extraction.schema import Schema
 from extraction.schema.lineage import counterparts
 from extraction.values import Basis, Content, Span, State, load
+from reviewapp.bulk import batches
 from reviewapp.runs.keeping import kept_of_run
 from reviewapp.runs.models import Flag, Run, RunCase, Value
 
@@ -125,7 +125,7 @@ def results_of(
     """Each case with its results in the schema's order, in a fixed number of queries per chunk."""
     wanted = {field.key: field for field in run.fields if fields is None or field.key in fields}
     pending = run_cases.select_related("case").iterator(chunk_size=CASES_AT_ONCE)
-    while chunk := list(islice(pending, CASES_AT_ONCE)):
+    for chunk in batches(pending, CASES_AT_ONCE):
         results = _results(run, wanted, [run_case.pk for run_case in chunk])
         for run_case in chunk:
             by_key = results[run_case.pk]
