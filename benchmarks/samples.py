@@ -23,6 +23,7 @@ def options(description: str | None, reports: int, model: str = "") -> argparse.
     parser.add_argument("--reports", type=int, default=reports)
     parser.add_argument("--longest", type=int, help="draw from reports of up to these characters")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--skip", type=int, default=0, help="pass over the first that are drawn")
     return parser
 
 
@@ -35,7 +36,8 @@ def draw(arguments: argparse.Namespace, labelled: Collection[str] = ()) -> dict[
         for case, report in reports.items()
         if len(report.text) <= longest and registry[case].keys() >= set(labelled)
     )
-    drawn = random.Random(arguments.seed).sample(eligible, arguments.reports)
+    count = arguments.skip + arguments.reports
+    drawn = random.Random(arguments.seed).sample(eligible, count)[arguments.skip :]
     print(f"{len(drawn)} reports drawn from {len(eligible)}", flush=True)
     return {case: reports[case] for case in drawn}
 
