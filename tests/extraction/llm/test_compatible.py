@@ -45,8 +45,9 @@ def host(request):
             yield server.host
 
 
-def plan_at(host, schema):
-    return make_plan(schema, Server(host, access=Access()).describe(MODEL), fields=FIELDS)
+def plan_at(host, schema, **settings):
+    model = Server(host, access=Access()).describe(MODEL)
+    return make_plan(schema, model, fields=FIELDS, **settings)
 
 
 def chat(host, schema, **changes):
@@ -75,9 +76,11 @@ def test_the_model_is_listed_and_described_and_no_other(host):
         server.describe("absent")
 
 
-def test_a_case_is_read_in_form_with_its_costs(host, schema):
+@pytest.mark.parametrize("variant", [None, "short"])
+def test_a_case_is_read_in_form_with_its_costs(host, schema, variant):
     calls, server = [], Server(host, access=Access())
-    values = extract_case(plan_at(host, schema), schema, [REPORT], server, record=calls.append)
+    plan = plan_at(host, schema, variant=schema.variants.get(variant))
+    values = extract_case(plan, schema, [REPORT], server, record=calls.append)
     assert {value.state for value in values.values()} <= {State.FOUND, State.NOT_INFERRED}
     (call,) = calls
     assert min(call.prompt_tokens, call.output_tokens) > 0
