@@ -105,11 +105,17 @@ def _database(folder: Path) -> str:
     return f"chartquorum_scale_{folder.name.removeprefix('postgresql_')}"
 
 
-def run(site: Installation, *arguments: object) -> str:
+def run(site: Installation, *arguments: object, given: str | None = None) -> str:
     """What a command prints, however long it takes."""
     command = [site.program, *map(str, arguments)]
     done = subprocess.run(
-        command, env=site.env, cwd=site.folder, stdout=subprocess.PIPE, text=True, check=True
+        command,
+        input=given,
+        env=site.env,
+        cwd=site.folder,
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
     )
     return done.stdout
 
@@ -119,6 +125,7 @@ def call(site: Installation, function: str, *arguments: Any) -> Any:
     code = (
         f"import json, pkgutil, sys; sys.path.append({str(ROOT)!r});"
         f"function = pkgutil.resolve_name('{__package__}.{function}');"
-        f"print(json.dumps(function(*json.loads({json.dumps(arguments)!r}))))"
+        "print(json.dumps(function(*json.load(sys.stdin))))"
     )
-    return json.loads(run(site, "shell", "-v", "0", "--no-imports", "-c", code).splitlines()[-1])
+    printed = run(site, "shell", "-v", "0", "--no-imports", "-c", code, given=json.dumps(arguments))
+    return json.loads(printed.splitlines()[-1])

@@ -25,11 +25,12 @@ from benchmarks.scale.world import World, make_world
 from reviewapp.access.tokens import create_token
 from reviewapp.checking import sheet
 from reviewapp.cohorts.memory import store_of
-from reviewapp.web import waiting
+from reviewapp.web import errands, waiting
 from tests.routes import routes
 
 HTMX = {"HX-Request": "true"}
 QUICK_SECONDS, TRIES = 0.05, 2
+PAGE_SECONDS = 3  # given to a page that shows its progress
 
 
 @dataclass
@@ -37,8 +38,10 @@ class Browser:
     world: World
     wanted: Callable[[str], object]
     limit: float
+    page_limit: float
     results: dict[str, dict[str, Any]] = field(default_factory=dict)
     forms: dict[str, dict[str, Any]] = field(default_factory=dict)
+    parts: set[str] = field(default_factory=set)  # the addresses that only htmx posts to
     clients: dict[str, Client] = field(default_factory=dict)
 
     def open(self, name: str, address: str, label: str, *, is_part: bool = False) -> int:
@@ -53,10 +56,11 @@ class Browser:
     def send(self, name: str, address: str, click: Click) -> int:
         client = self._client(name)
         kind = {"content_type": "application/json"} if click.is_json else {}
+        headers = HTMX if name in self.parts else {}
 
         def post() -> Any:
             with _undone(client):
-                return client.post(address, click.data, **kind)
+                return client.post(address, click.data, headers=headers, **kind)
 
         response = self._measure(f"{name}, sent", post)
         return 200 if response is None else response.status_code
@@ -73,7 +77,9 @@ class Browser:
             for form, filled in forms.items()
             for target in (form.action or "", *form.xpath(".//@formaction"))
         ]
-        sent += [(target, largest) for target in page.xpath("//*[not(self::form)]/@hx-post")]
+        parts = page.xpath("//*[not(self::form)]/@hx-post")
+        self.parts.update(_name_of(urljoin(address, target)) for target in parts)
+        sent += [(target, largest) for target in parts]
         for target, filled in sent:
             self.forms.setdefault(_name_of(urljoin(address, target)), filled)
         for part in page.xpath("//*[@hx-trigger='load']/@hx-get") if follow else ():
@@ -91,21 +97,45 @@ class Browser:
             if response.streaming:
                 response.getvalue()
 
-        def best(before: Callable[[], object]) -> Timing:
+        def best(before: Callable[[], object], limit: float) -> Timing:
             timings: list[Timing] = []
             while len(timings) < TRIES and all(one.processor < QUICK_SECONDS for one in timings):
                 before()
-                timings.append(timed(fetch, self.limit))
+                timings.append(timed(fetch, limit))
+            if timings[-1].was_stopped:  # at any point, such as within a transaction
+                connection.close()
+                connection.connect()
             return min(timings)
 
-        first = best(_forget_all)
-        is_download = responses and responses[0].streaming
-        again = first if first.was_stopped or is_download else best(lambda: None)
+        _forget_all()
+        with _errands(are_done=False) as begun:
+            first = timed(fetch, self.limit)
+        limit, shown = self.limit, None
+        if begun:
+            shown = self._until_progress(request)
+            responses.clear()
+            # A page is let go on, since what it keeps in memory makes the next visit quick.
+            limit = waiting.PATIENT_SECONDS if begun[0].kind.has_own_address else self.page_limit
+        with _errands(are_done=True):
+            if begun or first.processor < QUICK_SECONDS:
+                first = best(_forget_all, limit)
+            is_download = responses and responses[0].streaming
+            again = first if first.was_stopped or is_download else best(lambda: None, limit)
         status = responses[0].status_code if responses else None
         if status != 405:
+            first, again = (_waited(work, shown) for work in (first, again))
             self.results[label] = {"first": first, "again": again, "status": status}
             print(f"{label}: {first.processor:.3f} {again.processor:.3f}", file=sys.stderr)
         return responses[0] if responses else None
+
+    def _until_progress(self, request: Callable[[], Any]) -> Timing:
+        def fetch() -> None:
+            if (response := request()).status_code == 302:
+                response = response.client.get(response.url)
+            assert "<progress" in response.text
+
+        with _errands(are_done=False):
+            return timed(fetch, self.limit)
 
     def _client(self, name: str) -> Client:
         person = VISITORS.get(name, "coordinator")
@@ -120,12 +150,19 @@ class Browser:
         return self.clients[person]
 
 
-def visit_all(model: str, only: str, limit: float) -> dict[str, Any]:
-    """Timings by label, and the addresses that could be neither opened nor sent anything."""
-    # What is timed is the whole of a page's work, also where a person is shown its progress.
-    waiting.MANY_CASES = sys.maxsize
+def visit_all(model: str, only: str, limit: float, earlier: dict[str, Any]) -> dict[str, Any]:
+    """Timings by label, and the addresses that could be neither opened nor sent anything.
+
+    `earlier` is what this gave at a smaller size, whose forms do for a page that is not finished.
+    """
     world = make_world(model)
-    clicks, browser = clicks_in(world), Browser(world, re.compile(only).search, limit)
+    return visit(world, clicks_in(world), only, limit, earlier)
+
+
+def visit(
+    world: World, clicks: dict[str, Click], only: str, limit: float, earlier: dict[str, Any]
+) -> dict[str, Any]:
+    browser = Browser(world, re.compile(only).search, limit, min(limit, PAGE_SECONDS))
     addresses = {
         name: reverse(name, kwargs={key: ids[key] for key in parameters})
         for name, parameters in routes()
@@ -139,6 +176,7 @@ def visit_all(model: str, only: str, limit: float) -> dict[str, Any]:
             left_out[name] = status
         for query in QUERIES.get(name, ()):
             browser.open(name, f"{address}?{query}", f"{name}?{query}")
+    browser.forms = earlier.get("forms", {}) | browser.forms
     for name, address in addresses.items():
         if name in clicks or name in browser.forms:
             # Its own address is that of the largest round or run, which a form's need not be.
@@ -148,7 +186,36 @@ def visit_all(model: str, only: str, limit: float) -> dict[str, Any]:
                 left_out[name] = status
             elif left_out.get(name) == 405:
                 del left_out[name]
-    return {"results": browser.results, "left_out": left_out}
+    return {"results": browser.results, "left_out": left_out, "forms": browser.forms}
+
+
+@contextmanager
+def _errands(*, are_done: bool) -> Iterator[list[errands.Errand]]:
+    """Either never begun, or done in this thread, where they can be timed, stopped and undone."""
+    begun = []
+
+    def begin(errand: errands.Errand, work: Callable[[], Any]) -> errands.Errand:
+        begun.append(errand)
+        errands._errands[errand.token] = errand
+        if are_done:
+            errand.answer.set_result(errands.whole(errand, work))
+        return errand
+
+    with (
+        patch.multiple(waiting, begin=begin, PATIENT_SECONDS=0),
+        patch.dict(errands._errands),
+    ):
+        yield begun
+
+
+def _waited(work: Timing, progress: Timing | None) -> Timing:
+    """For the outcome, or for as long as the page is patient and then for its progress."""
+    patience = waiting.PATIENT_SECONDS
+    if progress is None or work.processor <= patience:
+        return work
+    return Timing(
+        patience + progress.processor, patience + progress.clock, progress.queries, False, True
+    )
 
 
 def _forget_all() -> None:

@@ -105,7 +105,7 @@ LINES = """
 """
 
 
-def give_all(model: str, only: str, limit: float) -> dict[str, Any]:
+def give_all(model: str, only: str, limit: float, _: object) -> dict[str, Any]:
     """Timings by command, and the commands that have no line or that failed."""
     known = set(_commands())
     lines = {_name_of(words, known): words for words in _lines(model)}

@@ -16,14 +16,15 @@ class Timing(NamedTuple):
     clock: float
     queries: int
     was_stopped: bool = False
+    shows_progress: bool = False
 
 
-class _TooLong(BaseException):
-    """Not an Exception, which the product would take for its own failure."""
+class _TooLong(KeyboardInterrupt):
+    """The product does not take that for its own failure, and psycopg cancels its query."""
 
 
 def timed(work: Callable[[], object], limit: float) -> Timing:
-    """It is stopped after `limit` seconds of this process's time."""
+    """It is stopped after `limit` seconds of processor time."""
     queries, was_stopped = 0, False
 
     def counted(execute: Callable[..., Any], *arguments: Any) -> Any:
@@ -43,15 +44,15 @@ def timed(work: Callable[[], object], limit: float) -> Timing:
 
 @contextmanager
 def _at_most(seconds: float) -> Iterator[None]:
-    """A timer on processor time would coarsen that clock, so it looks once a second."""
-    until = time.process_time() + seconds
+    """A timer on processor time would coarsen that clock, so it looks now and then."""
+    until = _processor_seconds() + seconds
 
     def look(*_: object) -> None:
-        if time.process_time() > until:
+        if _processor_seconds() > until:
             raise _TooLong
 
     signal.signal(signal.SIGALRM, look)
-    signal.setitimer(signal.ITIMER_REAL, 1, 1)
+    signal.setitimer(signal.ITIMER_REAL, min(seconds, 1), 0.2)
     try:
         yield
     finally:

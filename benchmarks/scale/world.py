@@ -38,7 +38,7 @@ def make_world(model: str) -> World:
     people = {name: User.objects.get(username=name) for name in ("coordinator", "reviewer")}
     people["administrator"] = User.objects.create_superuser("administrator", name="IT")
     people["learner"] = factories.member(study, "reviewer")
-    world = World(study, people, {"study_id": study.pk, "secret": "spent"}, {})
+    world = World(study, people, {"study_id": study.pk, "secret": "spent", "token": "spent"}, {})
     for add in (_values, _rounds, _analyses):
         add(world)
     _drafts(world, model)

@@ -32,6 +32,7 @@ from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.progress import progress_of
 from reviewapp.runs.results import finished_cases
 from reviewapp.runs.values import Extracted, read_values
+from reviewapp.steps import in_steps
 from reviewapp.studies.models import SchemaVersion, Study
 
 DATASET_COLUMNS = [
@@ -166,7 +167,9 @@ def _records(run: Run, cases: QuerySet[RunCase]) -> Iterator[Record]:
         return Entry(value.content, origin, given_by=run.name)
 
     pending = cases.values_list("case", "case__identifier").iterator()
-    for ids in map(dict, batches(pending, CASES_AT_ONCE)):
+    for ids in map(
+        dict, batches(in_steps("Reading the cases", pending, cases.count()), CASES_AT_ONCE)
+    ):
         values = read_values(run, run.schema_version.schema, cases=ids)
         fields = [(key, values[key]) for key in run.field_keys]
         for case, case_id in ids.items():

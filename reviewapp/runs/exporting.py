@@ -9,6 +9,7 @@ from reviewapp.files.writing import Cell, Table
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.selection import reports_read
 from reviewapp.runs.values import CASES_AT_ONCE, Result, results_of
+from reviewapp.steps import in_steps
 
 COLUMNS = [
     *["case_id", "field", "value", "state", "original", "evidence"],
@@ -22,7 +23,8 @@ def long_table(run: Run, cases: QuerySet[RunCase]) -> Table:
 
 def _rows(run: Run, cases: QuerySet[RunCase]) -> Iterator[list[Cell]]:
     is_imported = run.source == Run.Source.IMPORT
-    for chunk in batches(results_of(run, cases), CASES_AT_ONCE):
+    pending = in_steps("Reading the cases", results_of(run, cases), cases.count())
+    for chunk in batches(pending, CASES_AT_ONCE):
         reports = reports_read([run_case.pk for run_case, _ in chunk])
         for run_case, results in chunk:
             case_id = run_case.case.identifier

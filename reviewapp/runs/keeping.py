@@ -7,11 +7,12 @@ process the change was made, and no writer has to remember what to forget.
 
 import hashlib
 from collections.abc import Callable, Collection, Iterable
+from datetime import datetime
 from typing import TypeVar
 
 from django.core.cache import caches
 from django.db import connection
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Max, Q, QuerySet
 
 from reviewapp.audit.models import Event
 from reviewapp.audit.wording import ACTIONS
@@ -24,6 +25,7 @@ EDITS, DECISIONS = ("value.edit", "value.undo_edit", "edits.import"), ("value.ad
 # Any other action, such as one that is added later, outdates all that is kept of its study.
 _ROUTINE_BEGINNINGS = ("account.", "analysis.", "check", "filter.", "value.", "verdict.")
 _ROUTINE_ENDS = (".compare", ".export", ".fetch", ".put_aside", ".read", ".reveal", ".submit")
+_LOOKING = [action for action in ACTIONS if action.endswith(_ROUTINE_ENDS)]
 _TELLING = [
     action
     for action in ACTIONS
@@ -47,10 +49,7 @@ def kept(
         return work()
     key = hashlib.sha256(repr((study_id, name)).encode()).hexdigest()
     # It goes by times too, since a restore takes the record back.
-    events = Event.objects.filter(
-        Q(study_id=study_id, action__in=[*_TELLING, *also])
-        | Q(study_id=None, action="backup.restore")
-    )
+    events = _events(study_id, [*_TELLING, *also])
     owed = RunCase.objects.filter(run__in=() if runs is None else runs, status__in=RunCase.OWED)
     state = events.aggregate(Count("pk"), Max("at")), runs is None or owed.count()
     result: T
@@ -66,3 +65,20 @@ def kept_of_run(run: Run, name: object, work: Callable[[], T]) -> T:
         return work()
     # With what may have been changed since `run` was fetched.
     return kept(run.study_id, (run.pk, run.rules_id, run.selection, name), work, runs=[run])
+
+
+def last_change(study_id: int) -> int | None:
+    """The study's latest event that is more than someone looking."""
+    events = Event.objects.filter(study_id=study_id).exclude(action__in=_LOOKING)
+    return events.order_by("-pk").values_list("pk", flat=True).first()
+
+
+def was_erased_from(study_id: int, *, since: datetime) -> bool:
+    """A restore takes things away too."""
+    return _events(study_id, ["case.erase"]).filter(at__gte=since).exists()
+
+
+def _events(study_id: int, actions: Collection[str]) -> QuerySet[Event]:
+    return Event.objects.filter(
+        Q(study_id=study_id, action__in=actions) | Q(study_id=None, action="backup.restore")
+    )

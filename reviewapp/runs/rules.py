@@ -13,6 +13,7 @@ from reviewapp.errors import Refused
 from reviewapp.jobs.claims import UNDER_WAY
 from reviewapp.runs.models import Correction, Flag, RuleVersion, Run, RunCase, Value
 from reviewapp.runs.rows import Ruled, Rules
+from reviewapp.steps import in_steps
 from reviewapp.studies.long_writes import (
     begin_writing,
     in_batches,
@@ -54,7 +55,8 @@ def reapply_rules(*, actor: Actor, run: Run, as_published: bool = False) -> Rule
 
 
 def _values_by_case(run: Run) -> Iterator[list[Value]]:
-    for keys in batches(run.current_cases.order_by("pk").values_list("pk", flat=True), CHUNK):
+    cases = run.current_cases.order_by("pk").values_list("pk", flat=True)
+    for keys in batches(in_steps("Applying the rules", cases), CHUNK):
         for run_case in RunCase.objects.filter(pk__in=keys).prefetch_related("values"):
             yield list(run_case.values.all())
 

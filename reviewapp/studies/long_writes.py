@@ -33,6 +33,7 @@ from django.utils import timezone
 
 from reviewapp.bulk import insert, prepared
 from reviewapp.errors import Refused
+from reviewapp.steps import in_steps
 from reviewapp.studies.models import Shadow, Study
 from reviewapp.studies.operations import lock
 from reviewapp.write_lock import give_way
@@ -115,7 +116,7 @@ def shadow_of(study: Study) -> Study:
 
 def in_batches(things: Iterable[T], store: Callable[[list[T]], object]) -> None:
     """Give `store` as many at a time as it can take in a moment. They are made without the lock."""
-    write, pending, size = _unpublished(), iter(things), FIRST_BATCH
+    write, pending, size = _unpublished(), in_steps("Storing rows", things), FIRST_BATCH
     while batch := list(islice(pending, size)):
         give_way()
         with transaction.atomic(savepoint=False):

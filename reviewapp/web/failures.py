@@ -27,4 +27,5 @@ def _busy(request: HttpRequest) -> HttpResponse:
     if not request.accepts("text/html"):  # a screen's script, which keeps the work and tries again
         problem = "The database is busy with someone else's large change."
         return JsonResponse({"outcome": "failed", "problem": problem}, status=503, headers=headers)
-    return HttpResponse(render_to_string("503.html", {"why": BUSY}), status=503, headers=headers)
+    page = render_to_string("503.html", {"why": BUSY, "was_sent": request.method == "POST"})
+    return HttpResponse(page, status=503, headers=headers)

@@ -56,17 +56,22 @@ def study_page(permission: Permission, *, open_to_panel: bool = False) -> Callab
             require(request.user, permission, study)
             if not open_to_panel:
                 require_unblinded(request.user, study)
-            try:
-                response = view(request, study, **ids)
-            except Refused as refusal:
-                response = TemplateResponse(request, "refused.html", {"why": refusal}, status=409)
-            if isinstance(response, TemplateResponse):
-                response.context_data = frame(request.user, study) | (response.context_data or {})
-            return response
+            return framed(view, request, study, **ids)
 
         return guarded
 
     return decorate
+
+
+def framed(view: View, request: Request, study: Study, **ids: Any) -> HttpResponseBase:
+    """The view's page, or its refusal, within the study's navigation."""
+    try:
+        response = view(request, study, **ids)
+    except Refused as refusal:
+        response = TemplateResponse(request, "refused.html", {"why": refusal}, status=409)
+    if isinstance(response, TemplateResponse) and not response.is_rendered:
+        response.context_data = frame(request.user, study) | (response.context_data or {})
+    return response
 
 
 def post_only(view: View) -> View:

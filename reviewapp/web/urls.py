@@ -4,6 +4,7 @@ from reviewapp.web import health
 from reviewapp.web.analyses.report import study_report
 from reviewapp.web.privacy import views as privacy
 from reviewapp.web.rounds import practice
+from reviewapp.web.waiting import waiting
 
 handler403 = "reviewapp.web.refusals.not_allowed"
 handler404 = "reviewapp.web.refusals.not_found"
@@ -28,6 +29,7 @@ within_a_study: list[URLPattern | URLResolver] = [
     path("survival/", include("reviewapp.web.survival.urls")),
     path("analyses/", include("reviewapp.web.analyses.urls")),
     path("study-report/", study_report, name="study_report"),
+    path("waiting/<slug:token>/", waiting, name="waiting"),
 ]
 
 urlpatterns = [

@@ -1,94 +1,160 @@
-"""A page that reads all of a large study is made in the background, while another shows progress.
+"""In a large study, what takes long is done as an errand, and the browser shows its progress.
 
-Nothing is stored, so this is no job: a thread of the web process runs the view, and the browser
-that is waiting collects what it gives.
+A page, or a part of one, shows that in its own place. A click or a download is sent on to an
+address of its own, which can be reloaded and left. Each then ends as it would have at once.
 """
 
+import hashlib
 import time
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from concurrent.futures import wait
+from copy import copy
 from functools import partial, wraps
 from typing import Any
 
-from django.db import connection
-from django.http import HttpResponseBase
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
-from reviewapp.runs.keeping import kept
-from reviewapp.steps import Steps, watched
+from reviewapp.access.roles import Permission
+from reviewapp.runs.keeping import last_change, was_erased_from
 from reviewapp.studies.models import Study
-from reviewapp.web.pages import Request, View
+from reviewapp.web.errands import PROCESS, Errand, Kind, Messages, begin, errands_of, forget
+from reviewapp.web.pages import Request, View, frame, framed, study_page
 
-MANY_CASES = 2000
-PATIENT_SECONDS = 0.5
-# A page is dropped unless it is asked after, which a hidden tab does once a minute, and collected.
-ASKED_SECONDS, COLLECTED_SECONDS = 90, 5
-POLL = "waiting"  # the id of the element that asks after it
-
-_threads = ThreadPoolExecutor(2, "page")
+MANY_CASES = 1000
+PATIENT_SECONDS = 0.3  # what is done by then needs no progress
+COLLECTED_SECONDS = 5
 
 
-@dataclass
-class _Making:
-    response: Future[HttpResponseBase]
-    steps: Steps
-    asked_at: float = field(default_factory=time.monotonic)
-    is_announced: bool = False
+def may_take_long(
+    click: str = "", *, file: bool = False, part: bool = False
+) -> Callable[[View], View]:
+    """It goes under `study_page`, and by itself covers opening the page.
+
+    `click` says what sending its form does. With `file`, opening it gives a download. With `part`
+    it covers what htmx asks too, whose target must be swapped for the whole of the reply.
+    """
+
+    def kind_of(request: Request) -> Kind | None:
+        if request.htmx:
+            return Kind.PART if part else None
+        if request.method == "POST":
+            return Kind.CLICK if click else None
+        return Kind.FILE if file else Kind.PAGE
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def patiently(request: Request, study: Study, **ids: Any) -> HttpResponseBase:
+            kind = kind_of(request)
+            if not (kind and study.cases.order_by()[MANY_CASES:].exists()):
+                return view(request, study, **ids)
+            if kind is Kind.PAGE and (ready := _announced_page(request, study)):
+                return _outcome(request, ready)
+            title = {Kind.CLICK: click, Kind.FILE: "Making the file"}.get(kind, "One moment")
+            errand = _begin(request, study, kind, title, partial(framed, view, study=study, **ids))
+            if wait([errand.answer], PATIENT_SECONDS).done and not errand.is_awaited:
+                return _outcome(request, errand)
+            errand.is_awaited = True
+            if kind.has_own_address:
+                return redirect("waiting", study.pk, errand.token)
+            return _progress(request, errand)
+
+        return patiently
+
+    return decorate
 
 
-_makings: dict[tuple[str | None, str], _Making] = {}  # by session and address
+@study_page(Permission.ENTER, open_to_panel=True)
+def waiting(request: Request, study: Study, token: str) -> HttpResponseBase:
+    own = errands_of(request.user.pk, study.pk)
+    if not (errand := next((one for one in own if one.token == token), None)):
+        return _gone(request, "part" in request.GET, was_restarted=not token.startswith(PROCESS))
+    errand.touch()
+    if not errand.answer.done():
+        return _progress(request, errand)
+    if request.htmx and not errand.is_part:
+        errand.is_announced = errand.kind is Kind.PAGE
+        return HttpResponseClientRefresh()
+    if not _may_collect(request, study, errand):
+        forget(errand)
+        return _gone(request, errand.is_part, was_withheld=True)
+    if errand.content:
+        errand.is_announced = True
+        if "file" in request.GET:
+            return errand.file()
+        return TemplateResponse(request, "waiting/file.html", {"errand": errand})
+    if not request.htmx and _status_of(errand) == 200:  # a form, which is sent to where it stands
+        errand.is_announced = True
+        return redirect(errand.address)
+    return _outcome(request, errand)
 
 
-def may_take_long(view: View) -> View:
-    """It goes under `study_page`, so that whoever collects the page is checked again."""
-
-    @wraps(view)
-    def patiently(request: Request, study: Study, **ids: Any) -> HttpResponseBase:
-        is_poll = request.htmx.trigger == POLL
-        is_page = request.method == "GET" and not request.htmx and "download" not in request.GET
-        if not (is_poll or (is_page and kept(study.pk, "cases", study.cases.count) > MANY_CASES)):
-            return view(request, study, **ids)
-        _forget_the_abandoned()
-        key = request.session.session_key, request.get_full_path()
-        making = _makings.pop(key, None)
-        # Whoever opens it anew may have changed something since that one was begun.
-        if making is None or not (is_poll or making.is_announced):
-            if making:
-                making.response.cancel()
-            steps, work = Steps(), partial(view, request, study, **ids)
-            making = _Making(_threads.submit(_make, work, steps), steps)
-        is_done = bool(wait([making.response], PATIENT_SECONDS).done)
-        if is_done and not is_poll:
-            return _for(request, making.response.result())
-        making.asked_at, making.is_announced, _makings[key] = time.monotonic(), is_done, making
-        if is_done:
-            return HttpResponseClientRefresh()
-        template = "parts/waiting.html" if is_poll else "waiting.html"
-        return TemplateResponse(request, template, {"steps": making.steps, "poll": POLL})
-
-    return patiently
+def _begin(request: Request, study: Study, kind: Kind, title: str, view: View) -> Errand:
+    form = [pair for pair in request.POST.lists() if pair[0] != "csrfmiddlewaretoken"]
+    # What is being read will not do for someone who has changed the study since it was begun.
+    asked = form, None if kind is Kind.CLICK else last_change(study.pk)
+    referrer = request.headers.get("Referer", "")
+    is_ours = url_has_allowed_host_and_scheme(referrer, request.get_host())
+    errand = Errand(
+        *(kind, title, request.user.pk, study.pk, request.get_full_path()),
+        asked=hashlib.sha256(repr(asked).encode()).digest(),
+        rights=frame(request.user, study),
+        came_from=referrer if is_ours else reverse("study", args=[study.pk]),
+        messages=Messages(messages.get_messages(request) if kind is Kind.PAGE else ()),
+    )
+    own: Any = copy(request)
+    own._messages = errand.messages
+    return begin(errand, partial(view, own))
 
 
-def _make(work: "partial[HttpResponseBase]", steps: Steps) -> HttpResponseBase:
-    watched.set(steps)
-    try:
-        return work()
-    finally:
-        connection.close()
+def _announced_page(request: Request, study: Study) -> Errand | None:
+    """The one that the browser has just been told to come for."""
+    for errand in errands_of(request.user.pk, study.pk):
+        is_due = errand.is_announced and time.monotonic() - errand.touched_at < COLLECTED_SECONDS
+        is_here = errand.address == request.get_full_path() and not errand.content
+        if is_due and is_here and _may_collect(request, study, errand):
+            return errand
+    return None
 
 
-def _for(request: Request, response: HttpResponseBase) -> HttpResponseBase:
-    """With this request's messages and CSRF token."""
-    if not isinstance(response, TemplateResponse):
-        return response
-    template, context = response.template_name, response.context_data
-    return TemplateResponse(request, template, context, status=response.status_code)
+def _may_collect(request: Request, study: Study, errand: Errand) -> bool:
+    """What holds values is not for someone whose rights have changed, nor after an erasure."""
+    return _status_of(errand) != 200 or (
+        errand.rights == frame(request.user, study)
+        and not was_erased_from(study.pk, since=errand.began_at)
+    )
 
 
-def _forget_the_abandoned() -> None:
-    for key, making in list(_makings.items()):
-        seconds = COLLECTED_SECONDS if making.is_announced else ASKED_SECONDS
-        if time.monotonic() - making.asked_at > seconds:
-            making.response.cancel()
-            _makings.pop(key, None)
+def _status_of(errand: Errand) -> int:
+    return 500 if errand.error else errand.answer.result().status_code
+
+
+def _outcome(request: Request, errand: Errand) -> HttpResponseBase:
+    if not forget(errand):  # another tab has just had it
+        return _gone(request, errand.is_part)
+    response = errand.answer.result()
+    if not isinstance(response, TemplateResponse):  # which has shown them
+        for message in errand.messages:
+            messages.add_message(request, message.level, message.message, message.extra_tags)
+    return errand.file() if errand.content else response
+
+
+def _progress(request: Request, errand: Errand) -> HttpResponse:
+    return _shown(request, "progress" if request.htmx else "page", {"errand": errand})
+
+
+def _gone(request: Request, is_part: bool, **why: bool) -> HttpResponse:
+    if request.htmx and not is_part:
+        return HttpResponseClientRefresh()
+    return _shown(request, "lost" if request.htmx else "gone", why)
+
+
+def _shown(request: Request, name: str, context: dict[str, Any]) -> HttpResponse:
+    # In place of any `hx-select` that is meant for the outcome.
+    headers = {"HX-Reselect": ".waiting"}
+    return TemplateResponse(request, f"waiting/{name}.html", context, headers=headers)

@@ -10,9 +10,11 @@ from reviewapp.analyses.report import results_to_report, write_report
 from reviewapp.errors import Refused
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, download_file, refusals_as_messages, study_page
+from reviewapp.web.waiting import may_take_long
 
 
 @study_page(Permission.READ)
+@may_take_long("Preparing the report")
 def study_report(request: Request, study: Study) -> HttpResponseBase:
     results = results_to_report(actor=request.user, study=study)
     outdated = [result.analysis for result in results if result.outdated]

@@ -14,6 +14,7 @@ from reviewapp.analyses.outdated import as_results, why_outdated
 from reviewapp.analyses.requests import BenchmarkRequest, CohortRequest, RoundRequest
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, page_of, post_only, refusals_as_messages, study_page
+from reviewapp.web.waiting import may_take_long
 
 
 @study_page(Permission.READ)
@@ -34,6 +35,7 @@ def result(request: Request, study: Study, analysis_id: int) -> HttpResponse:
 
 @post_only
 @study_page(Permission.READ)
+@may_take_long("Choosing the values to analyse")
 def again(request: Request, study: Study, analysis_id: int) -> HttpResponse:
     analysis = get_object_or_404(study.analyses, pk=analysis_id)
     with refusals_as_messages(request):

@@ -15,6 +15,7 @@ from reviewapp.analyses.models import StoredFigure, StoredTable
 from reviewapp.analyses.outdated import why_outdated
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, download, download_file, post_only, study_page
+from reviewapp.web.waiting import may_take_long
 
 
 @study_page(Permission.READ)
@@ -34,6 +35,7 @@ def retry(request: Request, study: Study, analysis_id: int) -> HttpResponse:
 
 
 @study_page(Permission.READ)
+@may_take_long(file=True)
 def table(
     request: Request, study: Study, analysis_id: int, name: str, extension: str
 ) -> HttpResponseBase:
@@ -46,6 +48,7 @@ def table(
 
 
 @study_page(Permission.READ)
+@may_take_long(file=True)
 def model(request: Request, study: Study, analysis_id: int) -> HttpResponseBase:
     rows = get_object_or_404(
         StoredTable.objects.defer("rows"), analysis__study=study, analysis=analysis_id, name="rows"

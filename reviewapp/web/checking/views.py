@@ -13,11 +13,13 @@ from reviewapp.datasets.dataset import Dataset
 from reviewapp.studies.models import Study
 from reviewapp.web.checking.forms import ShareForm
 from reviewapp.web.pages import Request, post_only, posted, refusals_on, study_page
+from reviewapp.web.waiting import may_take_long
 
 SIZES = (25, 100, 250, 1000, sharing.MOST_AT_ONCE)
 
 
 @study_page(Permission.READ)
+@may_take_long("Sharing the checks")
 def checking(request: Request, study: Study) -> HttpResponse:
     form = ShareForm(posted(request), Dataset.current(study))
     if form.is_valid():
@@ -41,6 +43,7 @@ def checking(request: Request, study: Study) -> HttpResponse:
 
 
 @study_page(Permission.READ)
+@may_take_long(part=True)
 def risks(request: Request, study: Study) -> HttpResponse:
     """The page fetches this once it has opened, since a large study's takes seconds."""
     from reviewapp.checking.risks import assess  # numpy loads slowly

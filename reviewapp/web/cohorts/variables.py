@@ -101,7 +101,7 @@ class RatioForm(RecipeForm):
 
 
 @study_page(Permission.READ)
-@may_take_long
+@may_take_long("Making the variable")
 def variables(request: Request, study: Study) -> HttpResponse:
     cohort = Cohort(request.user, Sources.current(study))
     changed = None

@@ -33,7 +33,7 @@ LISTED_COLUMNS = 6
 
 
 @study_page(Permission.READ)
-@may_take_long
+@may_take_long("Filtering the cohort")
 def cohort(request: Request, study: Study) -> HttpResponse:
     cohort = asked = Cohort(request.user, sources_of(request, study))
     if asked.filter.problems:  # all the cases are shown, so that the filter can be mended
@@ -75,6 +75,7 @@ def forget(request: Request, study: Study, filter_id: int) -> HttpResponse:
 
 @post_only
 @study_page(Permission.READ)
+@may_take_long("Choosing the cohort's values")
 def figure(request: Request, study: Study) -> HttpResponse:
     cohort = Cohort(request.user, sources_of(request, study))
     analysis = describe_cohort(actor=request.user, cohort=cohort, variables=cohort.main_columns)
@@ -83,6 +84,7 @@ def figure(request: Request, study: Study) -> HttpResponse:
 
 @post_only
 @study_page(Permission.READ)
+@may_take_long("Choosing the cohort's values")
 def baseline(request: Request, study: Study) -> HttpResponse:
     with refusals_as_messages(request):
         cohort, by = Cohort(request.user, sources_of(request, study)), request.POST.get("by", "")
@@ -99,6 +101,7 @@ def baseline(request: Request, study: Study) -> HttpResponse:
 
 
 @study_page(Permission.READ)
+@may_take_long(file=True)
 def export(request: Request, study: Study) -> HttpResponseBase:
     contents = of_cohort(actor=request.user, sources=sources_of(request, study))
     return download_contents(request, contents, study, "cohort")

@@ -28,25 +28,25 @@ from reviewapp.web.waiting import may_take_long
 
 
 @study_page(Permission.MANAGE)
-@may_take_long
+@may_take_long("Adopting the run", part=True)
 def run(request: Request, study: Study, run_id: int) -> HttpResponse:
     return _adopt(request, get_object_or_404(study.runs, pk=run_id))
 
 
 @study_page(Permission.MANAGE)
-@may_take_long
+@may_take_long("Adopting the reference", part=True)
 def reference(request: Request, study: Study, reference_id: int) -> HttpResponse:
     return _adopt(request, get_object_or_404(study.references, pk=reference_id))
 
 
 @study_page(Permission.MANAGE)
-@may_take_long
+@may_take_long("Undoing the adoption")
 def undo_run(request: Request, study: Study, adoption_id: int) -> HttpResponse:
     return _undo(request, get_object_or_404(RunAdoption, run__study=study, pk=adoption_id))
 
 
 @study_page(Permission.MANAGE)
-@may_take_long
+@may_take_long("Undoing the adoption")
 def undo_reference(request: Request, study: Study, adoption_id: int) -> HttpResponse:
     adoptions = ReferenceAdoption.objects.filter(reference__study=study)
     return _undo(request, get_object_or_404(adoptions, pk=adoption_id))

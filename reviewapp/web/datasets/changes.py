@@ -91,7 +91,7 @@ class Changes:
 
 
 @study_page(Permission.BROWSE)
-@may_take_long
+@may_take_long(part=True)
 def changes(request: Request, study: Study) -> HttpResponse:
     found = Changes(Dataset.current(study))
     if request.htmx:  # the tab's notice, which comes after it so as not to hold it up
@@ -110,6 +110,7 @@ def changes(request: Request, study: Study) -> HttpResponse:
 
 @post_only
 @study_page(Permission.MANAGE)
+@may_take_long("Finding the changed cases")
 def read_changed_cases(request: Request, study: Study) -> HttpResponse:
     with refusals_as_messages(request):
         count = read_again(actor=request.user, study=study)

@@ -33,6 +33,7 @@ from reviewapp.web.pages import (
     shows,
     study_page,
 )
+from reviewapp.web.waiting import may_take_long
 
 RECENT_EDITS = 5
 
@@ -73,6 +74,7 @@ def edits(request: Request, study: Study) -> HttpResponse:
 
 @post_only
 @study_page(Permission.MANAGE)
+@may_take_long("Applying the rules")
 def apply_rules(request: Request, study: Study) -> HttpResponse:
     with refusals_as_messages(request):
         apply_current_rules(actor=request.user, study=study)

@@ -12,6 +12,7 @@ from reviewapp.privacy.erasure import erase_case, what_was_done
 from reviewapp.privacy.trail import Trail, export_events
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import PAGE_SIZE, Request, posted, refusals_as_messages, study_page
+from reviewapp.web.waiting import may_take_long
 
 
 class SearchForm(forms.Form):
@@ -42,6 +43,7 @@ def audit(request: Request) -> HttpResponseBase:
 
 
 @study_page(Permission.MANAGE, open_to_panel=True)
+@may_take_long("Erasing the case")
 def erase(request: Request, study: Study, case_id: int) -> HttpResponse:
     case = get_object_or_404(study.cases, pk=case_id)
     typed = (posted(request) or {}).get("confirmation")

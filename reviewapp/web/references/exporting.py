@@ -14,9 +14,11 @@ from reviewapp.references.models import Reference
 from reviewapp.references.releases import FreeText, decide_texts, free_texts
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, download, download_file, page_of, shows, study_page
+from reviewapp.web.waiting import may_take_long
 
 
 @study_page(Permission.READ)
+@may_take_long("Making the file")
 def export(request: Request, study: Study, reference_id: int) -> HttpResponseBase:
     reference = get_object_or_404(study.references, pk=reference_id)
     if request.method == "POST":
@@ -28,6 +30,7 @@ def export(request: Request, study: Study, reference_id: int) -> HttpResponseBas
 
 
 @study_page(Permission.MANAGE)
+@may_take_long("Saving which texts may leave")
 def texts(request: Request, study: Study, reference_id: int) -> HttpResponse:
     reference = get_object_or_404(study.references, pk=reference_id)
     found = free_texts(actor=request.user, reference=reference)
@@ -42,6 +45,7 @@ def texts(request: Request, study: Study, reference_id: int) -> HttpResponse:
 
 
 @study_page(Permission.MANAGE)
+@may_take_long(file=True)
 def key(request: Request, study: Study, reference_id: int) -> HttpResponseBase:
     reference = get_object_or_404(study.references, pk=reference_id)
     return download(export_key(actor=request.user, reference=reference), reference, "key")

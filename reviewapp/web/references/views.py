@@ -22,6 +22,7 @@ from reviewapp.web.pages import (
     shows,
     study_page,
 )
+from reviewapp.web.waiting import may_take_long
 
 
 @study_page(Permission.READ)
@@ -38,6 +39,7 @@ def references(request: Request, study: Study) -> HttpResponse:
 
 @post_only
 @study_page(Permission.MANAGE)
+@may_take_long("Freezing the reference")
 def freeze(request: Request, study: Study, round_id: int) -> HttpResponse:
     round_ = get_object_or_404(study.rounds, pk=round_id)
     with refusals_as_messages(request):

@@ -17,11 +17,13 @@ from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, post_only, posted, refusals_on, study_page
 from reviewapp.web.rounds.forms import RoundForm, SamplingForm
 from reviewapp.web.rounds.plot import plot_of
+from reviewapp.web.waiting import may_take_long
 
 LISTED_CASES = 200
 
 
 @study_page(Permission.MANAGE)
+@may_take_long("Opening the round")
 def new_round(request: Request, study: Study) -> HttpResponse:
     form = RoundForm(
         posted(request),
@@ -39,6 +41,7 @@ def new_round(request: Request, study: Study) -> HttpResponse:
 
 @post_only  # the form can hold case ids, which stay out of addresses
 @study_page(Permission.MANAGE)
+@may_take_long(part=True)
 def preview(request: Request, study: Study) -> HttpResponse:
     form = SamplingForm(request.POST, study=study)
     context: dict[str, Any] = {"form": form}

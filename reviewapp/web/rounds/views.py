@@ -19,6 +19,7 @@ from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, post_only, posted, refusals_on, study_page
 from reviewapp.web.rounds.forms import ReplacementForm
+from reviewapp.web.waiting import may_take_long
 
 
 @study_page(Permission.READ, open_to_panel=True)
@@ -53,6 +54,7 @@ def round_page(request: Request, study: Study, round_id: int) -> HttpResponse:
 
 
 @study_page(Permission.MANAGE, open_to_panel=True)
+@may_take_long("Replacing the reviewer")
 def replace(request: Request, study: Study, round_id: int, seat_id: int) -> HttpResponse:
     seat = get_object_or_404(Seat, pk=seat_id, round=round_id, round__study=study)
     form = ReplacementForm(posted(request), round_=seat.round)
@@ -72,6 +74,7 @@ def replace(request: Request, study: Study, round_id: int, seat_id: int) -> Http
 
 @post_only
 @study_page(Permission.MANAGE, open_to_panel=True)
+@may_take_long("Closing the round")
 def close(request: Request, study: Study, round_id: int) -> HttpResponse:
     close_round(actor=request.user, round_=get_object_or_404(study.rounds, pk=round_id))
     on_another_panel = is_blinded(request.user, study)

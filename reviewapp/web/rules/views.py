@@ -49,7 +49,7 @@ def flags(request: Request, study: Study, run_id: int) -> HttpResponse:
 
 
 @study_page(Permission.READ)
-@may_take_long
+@may_take_long("Filing the terms")
 def terms(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
     version = study.schema_version
@@ -73,7 +73,7 @@ def terms(request: Request, study: Study, run_id: int) -> HttpResponse:
 
 
 @study_page(Permission.READ)
-@may_take_long
+@may_take_long()
 def changes(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
     earlier = rule_effects.earlier_rules(run)
@@ -95,6 +95,7 @@ def changes(request: Request, study: Study, run_id: int) -> HttpResponse:
 
 @post_only
 @study_page(Permission.MANAGE)
+@may_take_long("Applying the rules")
 def apply(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs.without_tryouts(), pk=run_id)
     with refusals_as_messages(request):

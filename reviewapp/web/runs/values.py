@@ -15,6 +15,7 @@ from reviewapp.runs.values import results_of
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, download_contents, shows, study_page
 from reviewapp.web.reading import PARAMETER, pane_of_reading
+from reviewapp.web.waiting import may_take_long
 
 
 @study_page(Permission.READ)
@@ -74,6 +75,7 @@ def calls(request: Request, study: Study, run_id: int, run_case_id: int) -> Http
 
 
 @study_page(Permission.READ)
+@may_take_long(file=True)
 def download_values(request: Request, study: Study, run_id: int) -> HttpResponseBase:
     run = get_object_or_404(study.runs, pk=run_id)
     contents = of_run(actor=request.user, run=run, show=request.GET.get("show", ""))

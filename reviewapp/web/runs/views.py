@@ -37,6 +37,7 @@ from reviewapp.web.pages import (
     study_page,
 )
 from reviewapp.web.runs.forms import RunForm
+from reviewapp.web.waiting import may_take_long
 
 STEERING: Buttons = {
     "pause": (operations.pause_run, "Paused. Cases under way will still finish."),
@@ -66,6 +67,7 @@ def runs(request: Request, study: Study) -> HttpResponse:
 
 
 @study_page(Permission.MANAGE)
+@may_take_long("Starting the run")
 def new_run(request: Request, study: Study) -> HttpResponse:
     models, problem = offered_models()
     form = RunForm(posted(request), study=study, models=models, fields=request.GET.getlist("field"))
@@ -82,6 +84,7 @@ def new_run(request: Request, study: Study) -> HttpResponse:
 
 @post_only
 @study_page(Permission.MANAGE)
+@may_take_long(part=True)
 def forecast_of_new_run(request: Request, study: Study) -> HttpResponse:
     """It stores nothing. The model is looked up in any case, so the servers are not listed."""
     form = RunForm(request.POST, study=study, models=request.POST.getlist("model"))
@@ -110,6 +113,7 @@ def forecast_of_new_run(request: Request, study: Study) -> HttpResponse:
 
 @post_only
 @study_page(Permission.MANAGE)
+@may_take_long(part=True)
 def forecast_of_other_cases(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
     context = {"forecast": forecast(run, cases_to_add(run))}
@@ -153,6 +157,7 @@ def progress(request: Request, study: Study, run_id: int) -> HttpResponse:
 
 @post_only
 @study_page(Permission.MANAGE)
+@may_take_long("Changing the run")
 def steer(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
     is_paused = run.state == Run.State.PAUSED

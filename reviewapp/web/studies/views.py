@@ -1,9 +1,10 @@
 from django.core.exceptions import PermissionDenied
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.template.response import TemplateResponse
 
 from extraction.schema import built_in_source
+from reviewapp.web.waiting import may_take_long
 from reviewapp.access.roles import Permission
 from reviewapp.checking.checks import checks_owed_by
 from reviewapp.reviews.visibility import is_blinded
@@ -43,12 +44,11 @@ def new_study(request: Request) -> HttpResponse:
 
 
 @study_page(Permission.ENTER, open_to_panel=True)
-def overview(request: Request, study: Study) -> HttpResponse:
+def overview(request: Request, study: Study) -> HttpResponseBase:
     granted = permissions_of(request.user, study)
     sees_progress = Permission.READ in granted and not is_blinded(request.user, study)
     if request.htmx:
-        context = {"standing": standing_of(study) if sees_progress else None}
-        return TemplateResponse(request, "studies/standing.html", context)
+        return _standing(request, study) if sees_progress else HttpResponse()
     steps = Course(study, manages=Permission.MANAGE in granted).steps if sees_progress else []
     return TemplateResponse(
         request,
@@ -60,3 +60,8 @@ def overview(request: Request, study: Study) -> HttpResponse:
             "checks": checks_owed_by(request.user, study),
         },
     )
+
+
+@may_take_long(part=True)
+def _standing(request: Request, study: Study) -> HttpResponse:
+    return TemplateResponse(request, "studies/standing.html", {"standing": standing_of(study)})

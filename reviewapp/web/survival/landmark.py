@@ -15,6 +15,7 @@ from reviewapp.studies.landmark import LONGEST_DAYS, set_landmark
 from reviewapp.studies.models import Study
 from reviewapp.web.cohorts.choosing import sources_of
 from reviewapp.web.pages import Request, post_only, refusals_as_messages, study_page
+from reviewapp.web.waiting import may_take_long
 
 
 class LandmarkForm(forms.Form):
@@ -51,6 +52,7 @@ def change(request: Request, study: Study) -> HttpResponse:
 
 @post_only
 @study_page(Permission.MANAGE)
+@may_take_long("Finding the cases to read again")
 def read(request: Request, study: Study) -> HttpResponse:
     with refusals_as_messages(request):
         run = sources_of(request, study).dataset.chosen_run

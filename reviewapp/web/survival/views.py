@@ -22,7 +22,7 @@ RECENT = 15
 
 
 @study_page(Permission.READ)
-@may_take_long
+@may_take_long("Choosing the values to analyse")
 def survival(request: Request, study: Study) -> HttpResponse:
     cohort = Cohort(request.user, sources_of(request, study))
     if cohort.filter.problems:  # that page says what is wrong, and can mend it
@@ -66,6 +66,7 @@ def result(request: Request, study: Study, analysis_id: int) -> HttpResponse:
 
 @post_only
 @study_page(Permission.READ)
+@may_take_long("Choosing the values to analyse")
 def curves(request: Request, study: Study, analysis_id: int) -> HttpResponse:
     """Of one of an analysis's variables, on the same cohort."""
     asked = get_object_or_404(study.analyses, pk=analysis_id, kind__in=KINDS).request

@@ -15,4 +15,6 @@ def study_navigation(context: template.Context) -> dict[str, Any]:
     study, tab = context["study"], context.get("tab")
     granted = [Permission(name) for name, has in context["can"].items() if has]
     path = reverse(tab, args=[study.pk]) if tab else context["request"].path
+    if errand := context.get("errand"):
+        path = errand.address
     return navigation(study, granted, blinded=context["blinded"], path=path)._asdict()

@@ -11,6 +11,7 @@ from reviewapp.audit.log import record_reading
 from reviewapp.datasets.comparing import Change, changes_between, changes_in_shape, table_of
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.freezing import freeze_dataset
+from reviewapp.datasets.models import Version
 from reviewapp.datasets.snapshots import Current, Frozen, Snapshot
 from reviewapp.exports.contents import of_dataset
 from reviewapp.studies.models import Study
@@ -38,6 +39,7 @@ def versions(request: Request, study: Study) -> HttpResponse:
 
 @post_only
 @study_page(Permission.MANAGE)
+@may_take_long("Freezing the dataset")
 def freeze(request: Request, study: Study) -> HttpResponse:
     with refusals_as_messages(request):
         frozen, is_new = freeze_dataset(actor=request.user, study=study)
@@ -57,6 +59,7 @@ def version(request: Request, study: Study, number: int) -> HttpResponse:
 
 
 @study_page(Permission.READ)
+@may_take_long(file=True)
 def export(request: Request, study: Study, number: int | None = None) -> HttpResponseBase:
     if number is None:
         contents = of_dataset(actor=request.user, snapshot=Current(Dataset.current(study)))
@@ -68,7 +71,6 @@ def export(request: Request, study: Study, number: int | None = None) -> HttpRes
 
 
 @study_page(Permission.READ)
-@may_take_long
 def changes(request: Request, study: Study, number: int) -> HttpResponseBase:
     """From this version to now, or to the version that `to` names."""
     older = _frozen(study, number)
@@ -78,9 +80,22 @@ def changes(request: Request, study: Study, number: int) -> HttpResponseBase:
         raise Http404
     newer: Snapshot = Frozen(others[to]) if to else Current(Dataset.current(study))
     if "download" in request.GET:
-        record_reading(request.user, "dataset.compare", study.pk, older.ids | newer.ids)
-        return download(table_of(changes_between(older, newer)), study, older, "to", newer)
+        return _all_changes(request, study, older=older, newer=newer)
+    return _some_changes(request, study, older=older, newer=newer, others=others)
 
+
+@may_take_long(file=True)
+def _all_changes(
+    request: Request, study: Study, older: Frozen, newer: Snapshot
+) -> HttpResponseBase:
+    record_reading(request.user, "dataset.compare", study.pk, older.ids | newer.ids)
+    return download(table_of(changes_between(older, newer)), study, older, "to", newer)
+
+
+@may_take_long()
+def _some_changes(
+    request: Request, study: Study, older: Frozen, newer: Snapshot, others: dict[str, Version]
+) -> HttpResponse:
     chosen = request.GET.get("field", "")
     listed: list[Change] = []
     counts: Counter[str] = Counter()
@@ -93,7 +108,7 @@ def changes(request: Request, study: Study, number: int) -> HttpResponseBase:
     shows(request, study, (change.case for change in listed))
     context = {
         "older": older.version,
-        "newer": others.get(to),
+        "newer": others.get(request.GET.get("to", "")),
         "others": others.values(),
         "shape": list(changes_in_shape(older, newer)),
         "total": counts.total(),

@@ -40,7 +40,7 @@ AUDIENCES = [
     ({"administrator", "insider"}, "accounts account"),
     (
         MEMBERS | {"administrator"},
-        "study schema schema_version schema_prompts export_schema dictionary",
+        "study schema schema_version schema_prompts export_schema dictionary waiting",
     ),
     ({"administrator", "coordinator", "insider"}, "people person"),
     ({"analyst", "coordinator", "insider"}, "cases case rounds round"),
@@ -128,7 +128,7 @@ def world(stand_in):
         "assignment_id": assignment.pk,
         "verdict_id": assignment.verdicts.first().pk,
         **{"number": 1, "key": "sex"},
-        "secret": "spent",
+        **{"secret": "spent", "token": "spent"},
     }
     particular = {
         "tryout": {"run_id": tryout.pk},
