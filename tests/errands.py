@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 from reviewapp.steps import in_steps
 from reviewapp.web import errands, waiting
@@ -19,7 +20,7 @@ def held_back(monkeypatch):
         return framed(*arguments, **named)
 
     monkeypatch.setattr(waiting, "MANY_CASES", 0)
-    monkeypatch.setattr(waiting, "PATIENT_SECONDS", 0)
+    monkeypatch.setattr(waiting, "wait", lambda *_: SimpleNamespace(done=()))
     monkeypatch.setattr(waiting, "framed", held)
     monkeypatch.setattr(errands, "_errands", {})
     try:

@@ -143,7 +143,7 @@ def forget(errand: Errand) -> bool:
 
 
 def _run(errand: Errand, work: Callable[[], HttpResponseBase]) -> None:
-    with _turns.get(errand.kind, nullcontext()):
+    with nullcontext() if errand.kind is Kind.CLICK else _turns[errand.kind]:
         if not errand.answer.set_running_or_notify_cancel():
             return
         errand.steps.doing = Steps.doing

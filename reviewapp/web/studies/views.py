@@ -4,7 +4,6 @@ from django.shortcuts import redirect, render
 from django.template.response import TemplateResponse
 
 from extraction.schema import built_in_source
-from reviewapp.web.waiting import may_take_long
 from reviewapp.access.roles import Permission
 from reviewapp.checking.checks import checks_owed_by
 from reviewapp.reviews.visibility import is_blinded
@@ -16,6 +15,7 @@ from reviewapp.web.pages import Request, posted, refusals_on, study_page
 from reviewapp.web.studies.forms import StudyForm
 from reviewapp.web.studies.standing import standing_of
 from reviewapp.web.studies.steps import Course, next_of
+from reviewapp.web.waiting import may_take_long
 
 
 def home(request: Request) -> HttpResponse:

@@ -99,9 +99,9 @@ def test_a_click_that_is_sent_twice_is_done_once_and_ends_with_its_message(clien
     assert "Nothing has changed" in outcome(client, client.post(at("freeze_dataset", study))).text
 
 
-def test_what_is_done_in_a_moment_shows_no_progress(client, study, go_on, monkeypatch):
+def test_what_is_done_in_a_moment_shows_no_progress(client, study, monkeypatch):
+    monkeypatch.setattr(waiting, "MANY_CASES", 0)
     monkeypatch.setattr(waiting, "PATIENT_SECONDS", 60)
-    go_on.set()
     assert "Frozen. Later edits" in client.post(at("freeze_dataset", study), follow=True).text
     assert b"C2,sex" in client.get(at("export_dataset", study)).getvalue()
 
