@@ -15,7 +15,7 @@ _NEGATIVE = ("no", "absent", "negative")
 class Frozen(BaseModel):
     """A part of a schema. A misspelt key is an error, never ignored."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     def __getstate__(self) -> dict[Any, Any]:
         """Pickled without its cached properties, which another thread may be adding to."""

@@ -1,12 +1,13 @@
 """Inserting many rows. `bulk_create` spends most of its time in Python, with the lock held."""
 
+import json
 import pickle
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
@@ -38,6 +39,21 @@ def prepared(model: type[Model], rows: Iterable[Model]) -> Iterator[Columns]:
         for place, field in adapted:
             columns[place] = field.get_db_prep_save(field.pre_save(row, True), database)
         yield columns
+
+
+def insert_plain(model: type[Model], rows: Iterable[Mapping[str, Any]]) -> list[int]:
+    """Given each row's columns by name, all of them, as texts, numbers or what JSON holds."""
+    fields = _fields(model)
+    read = itemgetter(*(field.attname for field in fields))
+    as_json = [place for place, field in enumerate(fields) if isinstance(field, models.JSONField)]
+
+    def columns_of(row: Mapping[str, Any]) -> Columns:
+        columns = list(read(row))
+        for place in as_json:
+            columns[place] = json.dumps(columns[place])
+        return columns
+
+    return insert(model, map(columns_of, rows))
 
 
 def insert(model: type[Model], rows: Iterable[Columns], on_conflict: str = "") -> list[int]:

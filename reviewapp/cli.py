@@ -26,6 +26,7 @@ def main() -> None:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
+    gc.freeze()  # or Python takes every module apart as it exits
 
 
 def _refuse_a_mistyped_directory(arguments: list[str]) -> None:

@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 
 from extraction.cancelling import Cancellation
 from extraction.servers.calls import Call, Cause
-from extraction.servers.compatible import Access, Compatible
 from extraction.servers.errors import Dropped, ModelUnusable
-from extraction.servers.interface import ModelInfo, ModelServer, Question, Request
-from extraction.servers.ollama import Ollama
+from extraction.servers.interface import Access, ModelInfo, ModelServer, Question, Request
 
 DEFAULT_TIMEOUT = 900.0
 # A restart drops a call once. One that is dropped this often would hold up the run for ever.
@@ -51,6 +49,9 @@ class Server:
         cancellation: Cancellation | None = None,
         access: Access | None = None,
     ) -> None:
+        from extraction.servers.compatible import Compatible  # httpx loads slowly
+        from extraction.servers.ollama import Ollama
+
         cancellation = cancellation or Cancellation()
         self._server: ModelServer = (
             Compatible(host, timeout, cancellation, access)

@@ -3,10 +3,8 @@
 from collections.abc import Collection, Mapping
 
 from extraction.rules.case import Case, Outcome
-from extraction.rules.charlson.scoring import score_charlson
 from extraction.rules.dominant import include_dominant
 from extraction.rules.hpv import settle_hpv
-from extraction.rules.pack_years import compute_pack_years
 from extraction.rules.performance import convert_performance
 from extraction.rules.staging import check_nodes, check_stage, flag_second_primary
 from extraction.schema import Schema
@@ -33,8 +31,12 @@ def apply_rules(
     case = Case(schema.by_key, values, imported, as_published, settled)
     rules = schema.rules
     if rules.charlson:
+        from extraction.rules.charlson.scoring import score_charlson  # it loads slowly
+
         score_charlson(rules.charlson, case)
     if rules.pack_years:
+        from extraction.rules.pack_years import compute_pack_years  # so does this
+
         compute_pack_years(rules.pack_years, case)
     if rules.hpv:
         settle_hpv(rules.hpv, case)

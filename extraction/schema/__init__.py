@@ -6,7 +6,7 @@ from functools import cache, cached_property, lru_cache
 from importlib import resources
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, PositiveInt, ValidationError, model_validator
+from pydantic import AfterValidator, PositiveInt, ValidationError, ValidationInfo, model_validator
 
 from extraction.fields import Field, Frozen, Key, Words
 from extraction.schema.cohort import CohortSpec
@@ -20,6 +20,7 @@ from extraction.schema.variants import Variant, check_variants
 
 DEFAULT_SCHEMA = "head_and_neck"
 _BUILT_IN = resources.files("extraction") / "schemas"
+_CHECKED_BEFORE = object()
 
 
 def _not_empty(fields: tuple[Field, ...]) -> tuple[Field, ...]:
@@ -89,12 +90,13 @@ class Schema(Frozen):
         return Schema.model_construct(**parts)
 
     @model_validator(mode="after")
-    def _parts_fit_together(self) -> Self:
+    def _parts_fit_together(self, info: ValidationInfo) -> Self:
         for key, count in Counter(field.key for field in self.fields).items():
             if count > 1:
                 raise ValueError(f"two fields have the key '{key}'")
         self.merging.check_against(self.by_key)
-        self.patterns.check_against(self.by_key)
+        if info.context is not _CHECKED_BEFORE:
+            self.patterns.check_against(self.by_key)
         self.rules.check_against(self.by_key)
         self.cohort.check_against(self.by_key)
         check_variants(self.variants, self.by_key)
@@ -104,12 +106,23 @@ class Schema(Frozen):
 @lru_cache(maxsize=32)
 def parse_schema(source: str) -> Schema:
     """Read a schema from its TOML text."""
+    _validate(source)
+    return sound_schema(source)  # the same object, which other caches then know at a glance
+
+
+@lru_cache(maxsize=32)
+def sound_schema(source: str) -> Schema:
+    """Of a text that `parse_schema` once took. Checking its patterns again would be slow."""
+    return _validate(source, _CHECKED_BEFORE)
+
+
+def _validate(source: str, context: object = None) -> Schema:
     try:
         data = read_toml(source)
     except ValueError as error:
         raise SchemaError(f"The schema is not valid TOML: {error}.") from None
     try:
-        return Schema.model_validate(data)
+        return Schema.model_validate(data, context=context)
     except ValidationError as error:
         raise explain(error, data) from None
 
@@ -139,4 +152,4 @@ def _recipe(name: str) -> str:
 
 
 def built_in_schema(name: str = DEFAULT_SCHEMA) -> Schema:
-    return parse_schema(built_in_source(name))
+    return sound_schema(built_in_source(name))

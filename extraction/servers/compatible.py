@@ -5,10 +5,9 @@ So do other programs, which may shorten a text or pass it on. They are refused.
 
 import hashlib
 import json
-import secrets
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from http import HTTPStatus
 from pathlib import PureWindowsPath
@@ -23,18 +22,7 @@ from extraction.servers.calls import Call, Cause
 from extraction.servers.compatible_chat import chat_request, read_reply
 from extraction.servers.connection import LISTING_SECONDS, LOOKUP_SECONDS, Connection
 from extraction.servers.errors import ModelMissing
-from extraction.servers.interface import ModelInfo, Question, Request
-
-_SALT = secrets.token_urlsafe()
-
-
-@dataclass(frozen=True)
-class Access:
-    key: str = field(default="", repr=False)
-    # With it, vLLM keeps these prompts' cache from its other users, who could time what is in it.
-    cache_salt: str = field(default=_SALT, repr=False)
-    # Hosts with public addresses that are the hospital's own all the same.
-    own_servers: tuple[str, ...] = ()
+from extraction.servers.interface import Access, ModelInfo, Question, Request
 
 
 class _Listed(pydantic.BaseModel):

@@ -1,7 +1,8 @@
 """All that the rest of the product knows of a model server."""
 
+import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from extraction.servers.calls import Call
@@ -9,6 +10,19 @@ from extraction.servers.calls import Call
 # A request as it is sent, in the server's own terms. Others store, compare and show it, and
 # may count on its `messages`, each with a `role` and its `content`.
 Request = dict[str, Any]
+
+_SALT = secrets.token_urlsafe()
+
+
+@dataclass(frozen=True)
+class Access:
+    """To a llama-server or a vLLM."""
+
+    key: str = field(default="", repr=False)
+    # With it, vLLM keeps these prompts' cache from its other users, who could time what is in it.
+    cache_salt: str = field(default=_SALT, repr=False)
+    # Hosts with public addresses that are the hospital's own all the same.
+    own_servers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

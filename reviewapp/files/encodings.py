@@ -4,8 +4,6 @@ import codecs
 import re
 from typing import NamedTuple
 
-from bs4.dammit import UnicodeDammit
-
 from reviewapp.errors import Refused
 
 WESTERN = "cp1252"
@@ -51,6 +49,8 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, named: str = "") -> Decoded:
     """A byte-order mark is believed, and UTF-8 comes first since it seldom fits by chance."""
+    from bs4.dammit import UnicodeDammit  # it loads slowly
+
     tried = [named] if named.startswith("utf") else ["utf-8", named or WESTERN]
     found = UnicodeDammit(data, user_encodings=tried)
     encoding = found.detector.sniffed_encoding or found.original_encoding or ""

@@ -13,7 +13,6 @@ from reviewapp.files.delimited import SEPARATORS, split
 from reviewapp.files.limits import MAX_ROWS
 from reviewapp.files.objects import JSON, JSON_LINES, objects_of
 from reviewapp.files.sources import File
-from reviewapp.files.webpages import Page
 
 # Taken for text, these would be refused for their encoding or their columns.
 _NO_TABLES = (
@@ -79,6 +78,8 @@ def _ods(file: File) -> dict[str, Lines]:
 
 
 def _web_page(file: File) -> dict[str, Lines]:
+    from reviewapp.files.webpages import Page  # bs4 loads slowly
+
     page = Page(file.text())
     if not (tables := page.tables()):
         raise Refused(

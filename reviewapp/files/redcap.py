@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from bs4 import BeautifulSoup
-
 from reviewapp.files.rows import Row
 from reviewapp.files.sources import TABLES, File
 from reviewapp.files.tables import Column, open_table
@@ -92,6 +90,8 @@ def is_dictionary(file: File) -> bool:
 
 
 def paragraphs(label: str) -> list[str]:
+    from bs4 import BeautifulSoup  # it loads slowly
+
     page = BeautifulSoup(f"<p>{_BARE_SIGN.sub('&lt;', label)}</p>", "html.parser")
     for block in page.find_all(_BLOCKS.split("|")):
         block.insert_before("\n")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 
 UNKNOWN_KIND = "report"
 _KINDS = {
@@ -43,12 +44,12 @@ _DESCRIBING = re.compile(f"(?:{_ANY}){{1,4}}s?", re.IGNORECASE)  # "OpNote" is t
 _PLAIN = re.compile(f"(?:{'|'.join([*_KINDS.values(), _NOUNS])}){{1,3}}s?", re.IGNORECASE)
 
 
+@cache  # compiling them all is slow
 def _holding(words: str) -> re.Pattern[str]:
     return re.compile(f"(?:{_ANY}){{0,2}}?({words})(?:{_ANY}){{0,2}}s?", re.IGNORECASE)
 
 
-_SAYING = [(kind, _holding(words)) for kind, words in [*_KINDS.items(), *_IMPLYING.items()]]
-_SAYING_OWN, _SAYING_NOUN = _holding(_OWN_KINDS), _holding(_NOUNS)
+_SAYING = [*_KINDS.items(), *_IMPLYING.items()]
 
 
 def canonical_kind(written: str) -> str:
@@ -73,8 +74,8 @@ def kind_said_by(words: Sequence[str]) -> str:
     """UNKNOWN_KIND if they only say that it is a document, and "" if not even that."""
     words = [word for word in words if is_describing(word)]
     for kind, saying in _SAYING:
-        if any(map(saying.fullmatch, words)):
+        if any(map(_holding(saying).fullmatch, words)):
             return kind
-    for own in filter(None, map(_SAYING_OWN.fullmatch, words)):
+    for own in filter(None, map(_holding(_OWN_KINDS).fullmatch, words)):
         return own[1].lower()
-    return UNKNOWN_KIND * any(map(_SAYING_NOUN.fullmatch, words))
+    return UNKNOWN_KIND * any(map(_holding(_NOUNS).fullmatch, words))

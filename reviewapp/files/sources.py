@@ -10,8 +10,6 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Self, cast
 
-from bs4.dammit import EncodingDetector
-
 from reviewapp.errors import Refused
 from reviewapp.files import encodings
 from reviewapp.files.content import (
@@ -76,6 +74,8 @@ class File:
         if self.named_encoding:
             return self.named_encoding
         if self.is_web_page:
+            from bs4.dammit import EncodingDetector  # it loads slowly
+
             name = EncodingDetector.find_declared_encoding(self.beginning, is_html=True)
             return encodings.declared(name or "")
         header = _HL7_CHARACTER_SET.search(self.beginning)

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from extraction.llm.plan import make_plan
-from extraction.patterns.reader import readable_fields
 from extraction.schema import Schema
 from extraction.schema.variants import STANDARD, Variant
 from extraction.servers.errors import ServerError
@@ -50,6 +48,8 @@ def prepare_run(
     if model == PATTERNS:
         run.source, run.model = Run.Source.PATTERNS, PATTERNS
         return run
+    from extraction.llm.plan import make_plan  # it loads slowly
+
     check_options(options)
     wording = wording or _variant(version.schema, options.variant)
     run.variant, run.wording = options.variant, wording and wording.model_dump(mode="json")
@@ -84,6 +84,8 @@ def _variant(schema: Schema, name: str) -> Variant | None:
 
 
 def _field_keys(schema: Schema, model: str, chosen: Sequence[str]) -> list[str]:
+    from extraction.patterns.reader import readable_fields  # it loads slowly
+
     if unknown := [key for key in chosen if key not in schema.by_key]:
         raise Refused(
             f"The schema has no field {unknown[0]}. Its fields are {', '.join(schema.by_key)}."

@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from extraction.values import State
 from reviewapp.jobs.heartbeats import a_worker_is_running
-from reviewapp.runs.batches import batch_size
 from reviewapp.runs.capacity import slots_of
 from reviewapp.runs.keeping import kept_of_run
 from reviewapp.runs.models import Run, RunCase, Value
@@ -57,6 +56,8 @@ class Progress:
     @property
     def time_left(self) -> timedelta | None:
         """From the time that recent cases took, so that a pause does not count."""
+        from reviewapp.runs.batches import batch_size  # the reader loads slowly
+
         run = self.run
         at_once = batch_size(len(run.field_keys)) if run.source == Run.Source.PATTERNS else 1
         finished = run.cases.filter(status__in=RunCase.FINISHED).order_by("-pk")

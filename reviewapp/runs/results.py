@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 from django.db.models import Exists, Func, OuterRef, QuerySet, Subquery
 
 from extraction import values as extracted
-from reviewapp.runs.models import Flag, Run, RunCase, Value
+from reviewapp.bulk import insert_plain
+from reviewapp.runs.models import Run, RunCase, Value
 from reviewapp.runs.rows import CaseRows, rows_of
-from reviewapp.runs.rules import rules_of, store_ruled
+from reviewapp.runs.rules import rules_of, store_flags, store_ruled
 from reviewapp.runs.values import current_flags, ending_as, flags_under, values_under
 
 
@@ -21,24 +22,16 @@ def store_rows(
     run: Run, cases: Mapping[int, CaseRows], reused_from: Mapping[str, int] = {}
 ) -> None:
     """By the primary keys of run cases. `reused_from` names a run for some of their fields."""
-    stored = {
-        pk: {
-            key: Value(run_case_id=pk, field=key, reused_from_id=reused_from.get(key), **columns)
-            for key, columns in case.values.items()
-        }
+    rows = (
+        columns | {"run_case_id": pk, "field": key, "reused_from_id": reused_from.get(key)}
         for pk, case in cases.items()
-    }
-    Value.objects.bulk_create(
-        (row for rows in stored.values() for row in rows.values()), batch_size=2000
+        for key, columns in case.values.items()
     )
-    Flag.objects.bulk_create(
-        Flag(value=stored[pk][key], source=flag.source, message=flag.message)
-        for pk, case in cases.items()
-        for key, raised in case.flags.items()
-        for flag in raised
-    )
+    keys = iter(insert_plain(Value, rows))
+    stored = [({key: next(keys) for key in case.values}, case) for case in cases.values()]
+    store_flags(None, ((values, case.flags) for values, case in stored))
     if run.rules_id:
-        store_ruled(run.rules_id, ((stored[pk], case.ruled) for pk, case in cases.items()))
+        store_ruled(run.rules_id, [(values, case.ruled) for values, case in stored])
 
 
 def finished_cases(run: Run, show: str = "") -> QuerySet[RunCase]:

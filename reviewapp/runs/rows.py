@@ -112,10 +112,10 @@ def _pinned(value: Value, reports: Sequence[int]) -> tuple[Span, ...]:
 
 def _columns(value: Value) -> Row:
     return {
-        "state": value.state,
+        "state": value.state.value,
         "text": value.content.stored,
         "detail": value.detail,
-        "basis": value.basis or "",
+        "basis": value.basis.value if value.basis else "",
         "evidence": [[span.report, span.start, span.end] for span in value.evidence],
     }
 

@@ -1,6 +1,6 @@
 """Applying the clinical rules to stored values. The original stays beside its correction."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from extraction import values as extracted
@@ -8,7 +8,7 @@ from extraction.rules.apply import RULES_VERSION
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
-from reviewapp.bulk import batches
+from reviewapp.bulk import batches, insert_plain
 from reviewapp.errors import Refused
 from reviewapp.jobs.claims import UNDER_WAY
 from reviewapp.runs.models import Correction, Flag, RuleVersion, Run, RunCase, Value
@@ -24,6 +24,8 @@ from reviewapp.studies.models import SchemaVersion
 from reviewapp.studies.permissions import require
 
 CHUNK = 500
+
+ValueKeys = Mapping[str, int]  # the primary keys of a case's stored values, by field
 
 
 @long_write
@@ -73,7 +75,11 @@ def correct(rules: RuleVersion, cases: Iterable[Iterable[Value]]) -> None:
     """Store what the rules make of each case's stored values."""
     apply = _applicable(rules.run, rules).apply
     by_key = ({row.field: row for row in rows} for rows in cases)
-    store_ruled(rules.pk, ((rows, apply(as_extracted(rules.run, rows))) for rows in by_key))
+    ruled = [
+        ({key: row.pk for key, row in rows.items()}, apply(as_extracted(rules.run, rows)))
+        for rows in by_key
+    ]
+    store_ruled(rules.pk, ruled)
 
 
 def rules_of(run: Run) -> Rules | None:
@@ -85,21 +91,33 @@ def as_extracted(run: Run, rows: Mapping[str, Value]) -> dict[str, extracted.Val
     return {key: row.as_extracted(fields[key]) for key, row in rows.items()}
 
 
-def store_ruled(rules_id: int, cases: Iterable[tuple[Mapping[str, Value], Ruled]]) -> None:
+def store_ruled(rules_id: int, cases: Sequence[tuple[ValueKeys, Ruled]]) -> None:
     """Given each case's stored values, and what the rules make of them."""
-    corrections, flags = [], []
-    for rows, ruled in cases:
-        corrections += [
-            Correction(value=rows[key], rules_id=rules_id, **columns)
-            for key, columns in ruled.corrections.items()
-        ]
-        flags += [
-            Flag(value=rows[key], rules_id=rules_id, source=flag.source, message=flag.message)
-            for key, raised in ruled.flags.items()
-            for flag in raised
-        ]
-    Correction.objects.bulk_create(corrections, batch_size=2000)
-    Flag.objects.bulk_create(flags, batch_size=2000)
+    corrections = (
+        columns | {"value_id": values[key], "rules_id": rules_id}
+        for values, ruled in cases
+        for key, columns in ruled.corrections.items()
+    )
+    insert_plain(Correction, corrections)
+    store_flags(rules_id, ((values, ruled.flags) for values, ruled in cases))
+
+
+def store_flags(
+    rules_id: int | None, cases: Iterable[tuple[ValueKeys, Mapping[str, Sequence[extracted.Flag]]]]
+) -> None:
+    """With no rules, they are those that extraction raised."""
+    flags = (
+        {
+            "value_id": values[key],
+            "rules_id": rules_id,
+            "source": one.source,
+            "message": one.message,
+        }
+        for values, by_field in cases
+        for key, raised in by_field.items()
+        for one in raised
+    )
+    insert_plain(Flag, flags)
 
 
 def _applicable(run: Run, version: RuleVersion) -> Rules:

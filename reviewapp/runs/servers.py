@@ -8,9 +8,8 @@ from django.utils.crypto import salted_hmac
 
 from extraction.cancelling import Cancellation
 from extraction.llm.server import Server
-from extraction.servers.compatible import Access
 from extraction.servers.errors import ModelMissing, ServerError, Unreachable
-from extraction.servers.interface import ModelInfo
+from extraction.servers.interface import Access, ModelInfo
 from reviewapp.errors import Refused
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.db import models
 
-from extraction.schema import Schema, parse_schema
+from extraction.schema import Schema, sound_schema
 from reviewapp.access.roles import Role
 from reviewapp.files.sources import File
 from reviewapp.names import NAME_LENGTH
@@ -95,7 +95,7 @@ class SchemaVersion(models.Model):
 
     @property
     def schema(self) -> Schema:
-        return parse_schema(self.source)
+        return sound_schema(self.source)
 
 
 class SchemaDraft(models.Model):

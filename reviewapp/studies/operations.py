@@ -5,7 +5,6 @@ from collections.abc import Collection
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
-from extraction.editing.publishing import check_fields
 from extraction.schema import Schema, built_in_source, parse_schema
 from extraction.schema.mistakes import SchemaError
 from reviewapp.access.actors import Actor
@@ -76,6 +75,8 @@ def publish_schema(*, actor: Actor, study: Study, source: str) -> SchemaVersion:
         return current
     # Filing a term, say, is not held up by fields that an earlier release let through.
     if not current or current.schema.fields != schema.fields:
+        from extraction.editing.publishing import check_fields  # it loads slowly
+
         try:
             check_fields(schema.fields)
         except SchemaError as error:

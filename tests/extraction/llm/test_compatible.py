@@ -12,8 +12,9 @@ from extraction.llm.sentences import split_sentences
 from extraction.llm.server import Server
 from extraction.servers.addresses import check_on_site
 from extraction.servers.calls import Cause
-from extraction.servers.compatible import Access, Compatible
+from extraction.servers.compatible import Compatible
 from extraction.servers.errors import ModelMissing, ModelUnusable
+from extraction.servers.interface import Access
 from extraction.values import Report, State
 from tests import needs, stand_in
 from tests.compatible_stand_in import CompatibleStandIn
