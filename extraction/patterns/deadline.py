@@ -7,12 +7,13 @@ time-outs of its own, but takes 1.7 times as long over the built-in patterns.
 
 import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from extraction.values import Report
+
+T = TypeVar("T")
 
 # Sound patterns need a few milliseconds for a field, and under 3 seconds for a hostile megabyte.
 LEAST_SECONDS = 2.0
@@ -27,17 +28,15 @@ def seconds_for(reports: Sequence[Report]) -> float:
     return LEAST_SECONDS + sum(len(report.text) for report in reports) // _CHARACTERS_PER_SECOND
 
 
-@contextmanager
-def deadline(seconds: float, *, blaming: str) -> Iterator[None]:
+def within(seconds: float, read: Callable[[], T], *, blaming: str) -> T:
     """Counts processor time, so that a busy machine fails nothing."""
     if sys.platform == "win32":  # which has no such timer
-        yield
-        return
+        return read()
     _listen()
     try:
         try:
             signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-            yield
+            return read()
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     except TooSlow:

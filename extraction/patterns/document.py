@@ -16,7 +16,7 @@ from extraction.text.context import NO_FINDING, Context
 from extraction.text.cues import mentions
 from extraction.text.forms import blank_edits, box_edits, code_edits, unit_edits
 from extraction.text.language import Knowledge, read_languages
-from extraction.text.rewriting import Edit, Rewritten, plain
+from extraction.text.rewriting import Edit, Rewritten, edited, plain
 from extraction.text.staging import descriptor_edits, nerve_code_edits
 from extraction.text.triggers import word_list
 from extraction.values import Report, Source, Span
@@ -75,8 +75,8 @@ class Document:
         if self._is_amended:
             self.context = Context(self.text)
         self.non_findings = list(filter(self.context.has, NO_FINDING))
-        self._openings = spec.regexes.openings
-        self._places = self._openings.places(self.text)
+        self._index = spec.regexes.index
+        self._places = self._index.places(self.text)
         place, self.kind = self._kind(spec)
         self.source = Source(number, report.kind, report.date, self.kind, place)
         sections = () if self.unknown_language else self._sections(spec)
@@ -100,7 +100,7 @@ class Document:
     def _rewrite(self, edits: Iterable[Edit]) -> bool:
         """Whether there was anything to change."""
         if changes := list(edits):
-            self._steps.append(Rewritten(self.text, changes))
+            self._steps.append(edited(self.text, changes))
             self.text = self._steps[-1].text
         return bool(changes)
 
@@ -137,6 +137,10 @@ class Document:
     def _holds(self, section: Section, strings: Sequence[str]) -> bool:
         return any(map(self.text[section.start : section.end].__contains__, strings))
 
+    def lacks(self, pattern: re.Pattern[str]) -> bool:
+        """Whether it is known at a glance that the pattern has no match."""
+        return self._places.get(pattern.pattern) == []
+
     def search(
         self, pattern: re.Pattern[str], sections: Sequence[Section], needs: Sequence[str] = ()
     ) -> Iterator[tuple[Section, re.Match[str]]]:
@@ -145,7 +149,7 @@ class Document:
         if places is None:
             sections = [one for one in sections if not needs or self._holds(one, needs)]
             if sections:
-                self._openings.note_search(pattern.pattern)
+                self._index.note_search(pattern.pattern)
             for section in sections:
                 for found in pattern.finditer(text, section.start - 1, section.end):
                     yield section, found

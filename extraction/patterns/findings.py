@@ -43,7 +43,13 @@ class Finding(NamedTuple):
 
     @property
     def evidence(self) -> list[Span]:
-        return [self.document.span(*where) for where in self._groups("evidence") or [self.extent]]
+        marked = [
+            where
+            for match in self.matches
+            if match.lastindex
+            for where in captured(match, "evidence")
+        ]
+        return [self.document.span(*where) for where in marked or [self.extent]]
 
     @property
     def value_range(self) -> Range:
@@ -67,9 +73,6 @@ class Finding(NamedTuple):
             if match.lastindex and (found := captured(match, name)):
                 return found[0]
         return None
-
-    def _groups(self, name: str) -> list[Range]:
-        return [where for match in self.matches for where in captured(match, name)]
 
     def text(self, where: Range) -> str:
         return self.document.text[where[0] : where[1]]
@@ -119,10 +122,10 @@ def _places(
     """Up to one more than the limit."""
     if mention.sections:
         sections = [section for section in sections if section.name in mention.sections]
-    if not sections:
+    if not sections or document.lacks(pattern := spec.regexes.word(mention.find)):
         return []
     places = []
-    for section, match in document.search(spec.regexes.word(mention.find), sections, mention.needs):
+    for section, match in document.search(pattern, sections, mention.needs):
         if mention.split or mention.widen:
             items = islice(_items(spec, mention, match, section), MOST_MENTIONS + 1)
             places += [(section, match, words) for words in items]
@@ -181,15 +184,15 @@ def _read(
             continue
         if reading.after and not (after := plain(reading.after).match(text, end, latest)):
             continue
+        if reading.when and not (scope := _modifying(document, mention, words, reading)):
+            continue
         if reading.before:
-            since = max(earliest, start - reading.reach)
+            since = earliest if start - reading.reach < earliest else start - reading.reach
             if not (before := leading(reading.before).search(text, since, start)):
                 continue
             # In "Years: 20, Pack years: 30", the number before a label is not its own.
             if has_own_answer(text, end) and captured(before, "value"):
                 continue
-        if reading.when and not (scope := _modifying(document, mention, words, reading)):
-            continue
         if reading.skip:
             break
         first, last = before.start(BODY) if before else start, after.end() if after else end

@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from extraction.cancelling import Cancellation
 from extraction.fields import Field
 from extraction.patterns.answers import Answer, answers
 from extraction.patterns.candidates import candidates_of
-from extraction.patterns.deadline import TooSlow, deadline, seconds_for
+from extraction.patterns.deadline import TooSlow, seconds_for, within
 from extraction.patterns.document import Document
 from extraction.patterns.findings import MOST_MENTIONS, Finding, find
 from extraction.patterns.history import read_history
@@ -54,13 +55,12 @@ def read_case(
     unread_of_all, unread_in_time = why_unread(documents), why_unread(in_time)
     seconds = seconds_for(reports)
     for key, plan in plans.items():
-        unread = unread_of_all if plan.is_dated else unread_in_time
+        if plan.is_dated:
+            read, unread = partial(_read_dated_field, schema, plan, documents, notes), unread_of_all
+        else:
+            read, unread = partial(_read_field, schema.patterns, plan, in_time), unread_in_time
         try:
-            with deadline(seconds, blaming=f"A pattern of “{plan.field.label}”"):
-                if plan.is_dated:
-                    value = _read_dated_field(schema, plan, documents, notes)
-                else:
-                    value = _read_field(schema.patterns, plan, in_time)
+            value = within(seconds, read, blaming=f"A pattern of “{plan.field.label}”")
             values[key] = explained(value, unread) if unread else value
         except TooSlow as cause:
             values[key] = Value(FAILED, detail=str(cause))
@@ -83,12 +83,12 @@ def recognise(
 
 
 def _documents(schema: Schema, reports: Sequence[Report]) -> list[Document]:
-    known = known_languages(schema.patterns, schema.fields)
-    with deadline(seconds_for(reports), blaming="A pattern under 'ignore', 'kinds' or 'sections'"):
-        return [
-            Document(schema.patterns, number, report, known)
-            for number, report in enumerate(reports)
-        ]
+    spec, known = schema.patterns, known_languages(schema)
+    return within(
+        seconds_for(reports),
+        lambda: [Document(spec, number, report, known) for number, report in enumerate(reports)],
+        blaming="A pattern under 'ignore', 'kinds' or 'sections'",
+    )
 
 
 def _read_field(spec: PatternSpec, plan: Plan, documents: Sequence[Document]) -> Value:

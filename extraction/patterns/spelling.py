@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import compress, count, filterfalse, pairwise
-from operator import or_
 from string import ascii_lowercase, ascii_uppercase, digits
 
 from extraction.text.rewriting import Edit
@@ -58,11 +57,14 @@ class Speller:
         spaced = _spaced(text)
         words = spaced.split()
         misread = self._misread(words)
-        may_join = map(self._first_pieces.__contains__, pairwise([*words, ""]))
-        doubtful = map(or_, may_join, map(misread.__contains__, words))
+        may_join = self._first_pieces.intersection(pairwise(words))
+        if not (doubtful := {*misread, *(first for first, _ in may_join)}):
+            return
         done = start = passed = 0
-        for number in compress(count(), doubtful):
+        for number in compress(count(), map(doubtful.__contains__, words)):
             word = words[number]
+            if word not in misread and tuple(words[number : number + 2]) not in may_join:
+                continue
             # Past the earlier occurrences of the same word, which were not in doubt.
             for _ in range(words[passed : number + 1].count(word)):
                 start = spaced.index(f" {word} ", start) + 1

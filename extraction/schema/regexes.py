@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from itertools import count
 from typing import Self
 
-from extraction.text.openings import Openings
+from extraction.text.places import Index
 from extraction.text.rewriting import fold_character
 
 Compiler = Callable[[str], re.Pattern[str]]
@@ -41,7 +41,7 @@ class Regexes:
         self._expanded = cache(self._expand)
         # Matches from the start of a word.
         self.word = self._compiler(f"{_BEFORE_WORD}(?P<{BODY}>%s)")
-        self.openings = Openings()
+        self.index = Index()
         # Matches from the start of a line, or of a word that follows punctuation.
         self.after_break = self._compiler(f"{_BREAK} ?+(?!{_BREAK})(?P<{BODY}>%s)")
         # Matches from the start of a word to the end of the searched range.
@@ -95,7 +95,7 @@ def _compile(frame: str, source: str) -> re.Pattern[str]:
     def rewrite(match: re.Match[str]) -> str:
         piece = match[0]
         if piece == " ":
-            return r"[ \n]"
+            return r"\s"  # of which the plain text has only a space and a line break
         if piece.startswith("(?P<"):  # Python allows each name once, and patterns repeat them.
             return f"{piece[:-1]}_{next(numbers)}>"
         if piece == "(?P":

@@ -27,6 +27,7 @@ from extraction.text.triggers import (
     Modifier,
     Reach,
     Trigger,
+    numbered_trigger,
     trigger_phrases,
     word_list,
     word_regex,
@@ -110,8 +111,8 @@ class Context:
     def __init__(self, text: str) -> None:
         self.text = text
         self._scopes: dict[Modifier, list[Scope]] = defaultdict(list)
-        for triggers, start, end in trigger_phrases().find(text):
-            for trigger in triggers:
+        for numbers, start, end in trigger_phrases().find(text):
+            for trigger in map(numbered_trigger, numbers):
                 if scope := self._scope(trigger, start, end):
                     for modifier in trigger.modifiers:
                         self._scopes[modifier].append(scope)

@@ -1,6 +1,6 @@
 """Forms, put as prose would put them: only what is ticked, and each unit after its number.
 
-Each function takes folded text and gives edits to it, in order, for `Rewritten` or `rewrite`.
+Each function takes folded text and gives edits to it, in order, for `edited` or `rewrite`.
 """
 
 import re

@@ -1,143 +1,131 @@
-"""Where in a text a pattern may match, so that it need not be tried at every word.
+"""How a regex's match can begin, in a plain text.
 
-One pass over a text gives each pattern the words whose first three characters it could take. That
-rules out no match, so it changes no result.
+Whatever is not understood here makes an opening shorter, or leaves them all unknown, so no match
+is ever ruled out.
 """
 
 import re
 import string
-from collections import Counter, defaultdict
-from collections.abc import Iterable
 from functools import lru_cache
-from itertools import accumulate
-from re import _parser  # type: ignore[attr-defined]  # There is no public way to see into a regex.
-from typing import Any
+from typing import NamedTuple
 
-_LENGTH = 3
-# With more, a pattern fits too many words for this to save anything.
-_MOST_OPENINGS = 2000
-# Working out a pattern's openings costs about as much as this many searches.
-WORTH_LEARNING = 30
-
-# A letter stands for itself, 0 for any digit, ? for anything beyond ASCII and a space for the rest.
-_SORTS = {
-    **dict.fromkeys(map(chr, range(128)), " "),
+LONGEST = 4
+# Openings are spelt in these sorts of character. All others are of one sort, the foreign.
+SORTS = {
+    **{character: character for character in string.ascii_lowercase + string.punctuation},
     **dict.fromkeys(string.digits, "0"),
-    **{letter: letter for letter in string.ascii_lowercase + "?"},
+    **dict.fromkeys(" \n", " "),
 }
-_TO_SORTS = bytes.maketrans("".join(_SORTS).encode(), "".join(_SORTS.values()).encode())
-_ANY = frozenset(_SORTS.values())
-# Fills up an opening of which no more is known.
-_ENDED = "."
-_CATEGORIES = {"CATEGORY_DIGIT": "0?", "CATEGORY_SPACE": " ?"}
+FOREIGN = "?"
 
-_Steps = Iterable[tuple[Any, Any]]
-
-
-class Openings:
-    """Of the regexes that are used often. Each must begin with the sign before a word."""
-
-    def __init__(self) -> None:
-        self._uses: Counter[str] = Counter()
-        self._known: list[str] = []
-        self._by_opening: dict[str, list[int]] = defaultdict(list)
-        self._fitting = _Fitting(self._by_opening)
-
-    def note_search(self, regex: str) -> None:
-        self._uses[regex] += 1
-        if self._uses[regex] == WORTH_LEARNING and (openings := _openings(regex)):
-            for opening in openings:
-                self._by_opening[opening].append(len(self._known))
-            self._known.append(regex)
-            self._fitting.clear()
-
-    def places(self, text: str) -> dict[str, list[int]]:
-        """For each regex that is known, every place in the text where a match might begin."""
-        if not self._known:
-            return {}
-        sorts = text.encode("ascii", "replace").translate(_TO_SORTS).decode()
-        lengths = [len(word) + 1 for word in sorts.replace("?", " ").split(" ")[:-1]]
-        sorts, fitting = sorts + " " * _LENGTH, self._fitting
-        places: list[list[int]] = [[] for _ in self._known]
-        for start in accumulate(lengths):
-            if numbers := fitting[sorts[start : start + _LENGTH]]:
-                for number in numbers:
-                    places[number].append(start - 1)
-        return dict(zip(self._known, places, strict=True))
+# An opening stops before a character that could be of more sorts.
+_MOST_SORTS = 8
+_MAY_BE_FOREIGN = re.compile(r"^\.|^\[\^|\\[a-mo-rt-zA-Z]|\\n-[^]]|[^ -@\[-~]")
+_TOKEN = re.compile(
+    r"""
+      (?P<group> \( (?: \?[:>] | \?P<\w+> | (?!\?) ) )
+    | (?P<ahead> \(\?= )
+    | (?P<lookaround> \(\?<?[=!] )
+    | (?P<close> \) )
+    | (?P<bar> \| )
+    | (?P<repeat> [?*+] | \{ (?: \d+ | \d*,\d* ) \} ) [?+]?
+    | (?P<anchor> [$^] | \\[bBAZ] )
+    | (?P<character> \[ \^?+ \]?+ (?: \\. | [^]\\] )*+ \] | \\ (?: x.. | [dDsSwWnt\W] ) | [^\\(\[] )
+    | .
+    """,
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_BOUNDS = {"?": "0,1", "*": "0,", "+": "1,"}
 
 
-class _Fitting(dict[str, tuple[int, ...]]):
-    """By a word's first characters, the regexes that can open with them."""
+class _Step(NamedTuple):
+    """The regex of one character, or a group's alternatives, so many times over."""
 
-    def __init__(self, by_opening: dict[str, list[int]]) -> None:
-        self._by_opening = by_opening
+    what: "str | list[list[_Step]]"
+    least: int = 1
+    most: int = 1
+    is_ahead: bool = False  # only looked at
 
-    def __missing__(self, first: str) -> tuple[int, ...]:
-        listed = (self._by_opening.get(first[:length], ()) for length in range(_LENGTH + 1))
-        self[first] = tuple(set().union(*listed))
-        return self[first]
+
+_NOTHING = _Step([[]])
 
 
 @lru_cache(maxsize=1024)
-def _openings(regex: str) -> frozenset[str]:
-    """Every match goes on from its sign with one of these. Empty if that cannot be told."""
-    after_sign = _parser.parse(regex)[1:]
-    if after_sign.state.flags != re.UNICODE:
-        return frozenset()
+def openings_of(regex: str) -> frozenset[str]:
+    """Of a valid regex that begins with the sign before a word. Empty if they cannot be told."""
+    ended: set[str] = set()
     try:
-        return frozenset(start.rstrip(_ENDED) for start in _walk(after_sign, {""}))
-    except _Unknown:
+        [[_sign, *steps]] = _parse(regex)
+        ended |= _walk(steps, {""}, ended)
+    except (ValueError, RecursionError):
         return frozenset()
+    return frozenset() if "" in ended else frozenset(ended)
 
 
-class _Unknown(Exception):
-    """The pattern may open in too many ways, or in a way that is not followed here."""
+def _parse(regex: str) -> list[list[_Step]]:
+    within: list[list[list[_Step]]] = [[[]]]
+    for token in _TOKEN.finditer(regex):
+        steps = within[-1][-1]
+        match token.lastgroup:
+            case "character":
+                steps.append(_Step(token[0]))
+            case "group" | "ahead":
+                within.append([[]])
+                steps.append(_Step(within[-1], is_ahead=token.lastgroup == "ahead"))
+            case "lookaround":  # which can only rule out more
+                within.append([[]])
+                steps.append(_NOTHING)
+            case "anchor":
+                steps.append(_NOTHING)
+            case "close":
+                within.pop()
+            case "bar":
+                within[-1].append([])
+            case "repeat":
+                last = _NOTHING if steps[-1].is_ahead else steps[-1]
+                steps[-1] = _Step(last.what, *_bounds(token["repeat"]))
+            case _:
+                raise ValueError("flags, comments and references are not followed")
+    return within[0]
 
 
-def _walk(steps: _Steps, starts: set[str]) -> set[str]:
-    """Each of `starts` with whatever the steps can add to it."""
-    whole: set[str] = set()
-    for operation, argument in steps:
-        whole.update(start for start in starts if len(start) == _LENGTH)
-        if not (starts := starts - whole):
+def _bounds(repeat: str) -> tuple[int, int]:
+    least, comma, most = _BOUNDS.get(repeat, repeat.strip("{}")).partition(",")
+    return min(int(least or 0), LONGEST), min(int((most if comma else least) or LONGEST), LONGEST)
+
+
+def _walk(steps: list[_Step], starts: set[str], ended: set[str]) -> set[str]:
+    """`starts` with what the steps can add to them. Those that can grow no more go to `ended`."""
+    for what, least, most, is_ahead in steps:
+        if is_ahead and "" in starts:  # What follows it mostly tells more.
+            continue
+        if is_ahead:
+            ended |= _step(what, starts, ended)
+            return set()
+        reached = set() if least else set(starts)
+        for times in range(1, most + 1):
+            if starts := _step(what, starts, ended) - reached:
+                reached |= starts if times >= least else set()
+            else:
+                break
+        if not (starts := reached):
             break
-        starts = _step(operation.name, argument, starts)
-        if len(starts) > _MOST_OPENINGS:
-            raise _Unknown
-    return whole | starts
+    return starts
 
 
-def _step(operation: str, argument: Any, starts: set[str]) -> set[str]:
-    match operation, argument:
-        case "ASSERT", (1, ahead) if "" not in starts:
-            return {start.ljust(_LENGTH, _ENDED) for start in _walk(ahead, starts)}
-        case "AT" | "ASSERT" | "ASSERT_NOT" | "FAILURE", _:  # which can only rule out more
-            return starts
-        case "LITERAL" | "NOT_LITERAL" | "ANY" | "IN", _:
-            return {start + sort for sort in _sorts(operation, argument) for start in starts}
-        case ("SUBPATTERN", (_, 0, 0, steps)) | ("ATOMIC_GROUP", steps):  # with no flags
-            return _walk(steps, starts)
-        case "BRANCH", (_, branches):
-            return set().union(*(_walk(steps, starts) for steps in branches))
-        case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT", (least, most, steps):
-            found = set() if least else set(starts)
-            for times in range(1, min(most, _LENGTH) + 1):
-                starts = _walk(steps, starts)
-                if times >= min(least, _LENGTH):
-                    found |= starts
-            return found
-    raise _Unknown
+def _step(what: str | list[list[_Step]], starts: set[str], ended: set[str]) -> set[str]:
+    if not isinstance(what, str):
+        return set().union(*(_walk(steps, starts, ended) for steps in what))
+    if len(sorts := _sorts(what)) > _MOST_SORTS:
+        ended |= starts
+        return set()
+    longer = {start + sort for start in starts for sort in sorts}
+    whole = {start for start in longer if len(start) == LONGEST or start[-1] == FOREIGN}
+    ended |= whole
+    return longer - whole
 
 
-def _sorts(operation: str, argument: Any) -> frozenset[str]:
-    match operation, argument:
-        case "LITERAL", code:
-            return frozenset(_SORTS.get(chr(code), "?"))
-        case "RANGE", (low, high):
-            codes = range(min(low, 128), min(high, 128) + 1)
-            return frozenset(_SORTS.get(chr(code), "?") for code in codes)
-        case "CATEGORY", category:
-            return frozenset(_CATEGORIES.get(category.name, _ANY))
-        case "IN", members:
-            return frozenset().union(*(_sorts(kind.name, member) for kind, member in members))
-    return _ANY
+@lru_cache(maxsize=1024)
+def _sorts(character: str) -> frozenset[str]:
+    sorts = frozenset(map(SORTS.__getitem__, re.findall(character, "".join(SORTS))))
+    return sorts | {FOREIGN} if _MAY_BE_FOREIGN.search(character) else sorts

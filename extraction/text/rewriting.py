@@ -3,15 +3,18 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate
 
 Edit = tuple[int, int, str]
 
 # Punctuation after a space, a run of white space, or a character that is not printable ASCII.
+# The second group is the character that follows.
 _UNPLAIN = re.compile(
-    r"[^!-~](?:(?<= ) *+(?P<mark>[,;:]|\.(?![\d.]))\s*|(?<=\s)\s+|(?<![ \n]))",
+    r"([^!-~](?![A-Za-z0-9](?<= .))"  # which rules out most spaces at once
+    r"(?:(?<= ) *+(?:[,;:]|\.(?![\d.]))\s*|(?<=\s)\s+|(?<![ \n])))(?=(.?))"
 )
-_LINE_ENDS = frozenset([" \n", "\r\n", " \r\n", "\n\n", "\n "])
 _PUNCTUATION = str.maketrans(
     dict.fromkeys("\u00ad\u00b7\u2010\u2011\u2012\u2013\u2014\u2212", "-")
     | dict.fromkeys("\u2018\u2019", "'")
@@ -32,56 +35,59 @@ def fold_character(character: str) -> str:
 class Rewritten:
     """A text with some stretches replaced, which can say where any stretch came from."""
 
-    def __init__(self, source: str, edits: Iterable[Edit]) -> None:
-        self._starts: list[int] = []
-        self._edits: list[tuple[int, int, int]] = []
-        pieces = []
-        done = shift = 0
-        for start, end, replacement in edits:
-            pieces += [source[done:start], replacement]
-            self._starts.append(start + shift)
-            shift += len(replacement) - (end - start)
-            self._edits.append((start, end, end + shift))
-            done = end
-        self.text = "".join([*pieces, source[done:]])
+    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
+        """Both texts in pieces, of which every second one was replaced."""
+        self.text = "".join(new)
+        self._old_ends, self._new_ends = (list(accumulate(map(len, one))) for one in (old, new))
+        self._starts = self._new_ends[:-1:2]
 
     def source_range(self, start: int, end: int) -> tuple[int, int]:
         """A range that touches a replacement takes in all that it replaced."""
-        if index := bisect_right(self._starts, start):
-            old_start, old_end, new_end = self._edits[index - 1]
-            start = old_start if start < new_end else old_end + start - new_end
-        if index := bisect_left(self._starts, end):
-            _, old_end, new_end = self._edits[index - 1]
-            end = old_end + max(0, end - new_end)
+        old, new = self._old_ends, self._new_ends
+        if (piece := 2 * bisect_right(self._starts, start) - 1) > 0:
+            start = old[piece - 1] if start < new[piece] else old[piece] + start - new[piece]
+        if (piece := 2 * bisect_left(self._starts, end) - 1) > 0:
+            end = old[piece] + end - new[piece] if end > new[piece] else old[piece]
         return start, end
+
+
+def edited(source: str, edits: Iterable[Edit]) -> Rewritten:
+    old: list[str] = []
+    new: list[str] = []
+    done = 0
+    for start, end, replacement in edits:
+        kept = source[done:start]
+        old += kept, source[start:end]
+        new += kept, replacement
+        done = end
+    return Rewritten([*old, source[done:]], [*new, source[done:]])
 
 
 def plain(original: str) -> Rewritten:
     """Folded, opening with a line break, and with one space or line break between words."""
-    rewritten = Rewritten(original, _plain_edits(original))
+    stripped = original.lstrip()
+    old = _UNPLAIN.split(stripped)
+    following = old[2::3]
+    del old[2::3]
+    new = old.copy()
+    new[1::2] = map(_plain_form, old[1::2], following)
+    indent = original[: len(original) - len(stripped)]
+    rewritten = Rewritten(["", indent, *old], ["", "\n", *new])
     rewritten.text = rewritten.text.lower()  # Only ASCII is left to lower, so no offset moves.
     return rewritten
 
 
-def _plain_edits(original: str) -> Iterator[Edit]:
-    start = len(original) - len(original.lstrip())
-    yield 0, start, "\n"
-    for match in _UNPLAIN.finditer(original, start):
-        found = match[0]
-        if found in _LINE_ENDS:
-            yield *match.span(), "\n"
-        elif found[0].isspace():
-            space = " " if found.splitlines() == [found] else "\n"
-            yield *match.span(), (match["mark"] or "") + space
-        else:
-            folded = fold_character(found)
-            is_symbol = folded > "\xff" and not folded.isalnum()
-            touches_word = is_symbol and original[match.end() : match.end() + 1].isalnum()
-            yield *match.span(), f"{folded} " if touches_word else folded
+@lru_cache(maxsize=4096)
+def _plain_form(found: str, following: str) -> str:
+    if found[0].isspace():
+        return found.strip() + (" " if found.splitlines() == [found] else "\n")
+    folded = fold_character(found)
+    is_symbol = folded > "\xff" and not folded.isalnum()
+    return f"{folded} " if is_symbol and following.isalnum() else folded
 
 
 def rewrite(text: str, edits: Iterable[Edit]) -> str:
-    return Rewritten(text, edits).text
+    return edited(text, edits).text
 
 
 def fold_in_place(text: str) -> str:

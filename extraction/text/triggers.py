@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 from importlib import resources
-from typing import Any
 
 from extraction.text.cues import EDGE, Phrases, cue_regex
 
@@ -122,19 +121,21 @@ def grammar_words() -> set[str]:
 
 
 @cache
-def trigger_phrases() -> Phrases[tuple[Trigger, ...]]:
-    """Each phrase, with the triggers that list it in the order of the file."""
+def trigger_phrases() -> Phrases[tuple[int, ...]]:
+    """Each phrase, with the numbers of the triggers that list it, in the order of the file."""
     triggers = defaultdict(list)
-    for table in _DATA["triggers"]:
-        trigger = _trigger(table)
+    for number, table in enumerate(_DATA["triggers"]):
         for phrase in _listed(table["phrases"]):
-            triggers[phrase].append(trigger)
+            triggers[phrase].append(number)
     return Phrases(
         ((phrase, tuple(listed)) for phrase, listed in triggers.items()), keep_plurals=True
     )
 
 
-def _trigger(table: dict[str, Any]) -> Trigger:
+@cache
+def numbered_trigger(number: int) -> Trigger:
+    table = _DATA["triggers"][number]
+
     def pattern(key: str, frame: str) -> re.Pattern[str] | None:
         if key not in table:
             return None
@@ -164,9 +165,17 @@ def _trigger(table: dict[str, Any]) -> Trigger:
         unless_later=pattern("unless_later", f"{EDGE}%s"),
         only_said=pattern("only_said", rf"{EDGE}%s(?:(?!\band\b|\bbut\b)[^,;.\n])*\Z"),
         only_with=pattern("only_with", f"{EDGE}%s"),
-        ends=re.compile(EDGE + _any_of(ends - set(_listed(table.get("goes_on_with", ""))))),
+        ends=re.compile(_at_edge(ends - set(_listed(table.get("goes_on_with", ""))))),
         goes_on_with=pattern("goes_on_with", r"\.\s%s"),
     )
+
+
+def _at_edge(phrases: set[str]) -> str:
+    """Most places are ruled out by their first character, which is quicker to test."""
+    firsts = {"," if phrase.startswith("<comma>") else phrase[0] for phrase in phrases}
+    if not firsts or "<" in firsts:
+        return EDGE + _any_of(phrases)
+    return f"(?=[{re.escape(''.join(sorted(firsts)))}]){EDGE}{_any_of(phrases)}"
 
 
 def _any_of(phrases: set[str]) -> str:
