@@ -29,6 +29,18 @@ def batches(things: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
         yield batch
 
 
+@contextmanager
+def waiting_on_disk(things: Iterable[T]) -> Iterator[Iterator[T]]:
+    """All are made before the first is given back, and only one is in memory at a time."""
+    with tempfile.TemporaryFile() as file:
+        count = 0
+        for thing in things:
+            pickle.dump(thing, file)
+            count += 1
+        file.seek(0)
+        yield (pickle.load(file) for _ in range(count))
+
+
 def prepared(model: type[Model], rows: Iterable[Model]) -> Iterator[Columns]:
     """For `insert`. This is the slow part, and needs no lock."""
     fields, database = _fields(model), connections[DEFAULT_DB_ALIAS]
@@ -79,14 +91,8 @@ def ready_to_insert(
     model: type[Model], rows: Iterable[Model], on_conflict: str = ""
 ) -> Iterator[Callable[[], object]]:
     """For rows that must all go into one transaction. They wait on disk, prepared, until called."""
-    with tempfile.TemporaryFile() as file:
-        parts = 0
-        for part in batches(prepared(model, rows), ROWS_IN_A_STATEMENT):
-            pickle.dump(part, file)
-            parts += 1
-        file.seek(0)
-        waiting = chain.from_iterable(pickle.load(file) for _ in range(parts))
-        yield partial(insert, model, waiting, on_conflict)
+    with waiting_on_disk(batches(prepared(model, rows), ROWS_IN_A_STATEMENT)) as parts:
+        yield partial(insert, model, chain.from_iterable(parts), on_conflict)
 
 
 def insert_for_each(source: QuerySet[Any], model: type[Model], **expressions: Any) -> None:

@@ -12,6 +12,7 @@ from django.db import close_old_connections
 from kombu.exceptions import OperationalError
 
 from reviewapp.analyses.work import AnalysisJobs
+from reviewapp.cohorts.work import ShelfJobs, owe_stocking
 from reviewapp.experiments.repair.work import RepairJobs
 from reviewapp.imports.work import ImportJobs
 from reviewapp.jobs.heartbeats import beat
@@ -27,7 +28,8 @@ from reviewapp.studies.uploads import forget_old_uploads
 SWEEP_SECONDS = 1
 SWEEPS_PER_BEAT = 10
 JOB_KINDS: dict[str, JobKind[Any]] = {
-    kind.name: kind for kind in (CaseJobs(), RepairJobs(), ImportJobs(), AnalysisJobs())
+    kind.name: kind
+    for kind in (CaseJobs(), RepairJobs(), ImportJobs(), AnalysisJobs(), ShelfJobs())
 }
 
 app = Celery("chartquorum")
@@ -56,6 +58,7 @@ def sweep_for_ever() -> None:
             if count % SWEEPS_PER_BEAT == 0:
                 beat()
                 forget_old_uploads()
+                owe_stocking()
             for name, kind in JOB_KINDS.items():
                 sweep(kind, partial(do_job.delay, name))
             if count % SWEEPS_PER_BEAT == 0 and clear_leftovers(seconds=SWEEP_SECONDS):

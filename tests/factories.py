@@ -96,6 +96,11 @@ def member(study, *roles, name=None):
     return user
 
 
+def ids(study):
+    """Its cases' ids, by primary key."""
+    return dict(study.cases.values_list("pk", "identifier"))
+
+
 def work(run=None):
     """Do all the work that can be done now, in this thread."""
     for kind in [CaseJobs(only=run)] if run else JOB_KINDS.values():

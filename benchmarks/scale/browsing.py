@@ -24,7 +24,6 @@ from benchmarks.scale.visits import QUERIES, STATUSES, VISITORS, Click, clicks_i
 from benchmarks.scale.world import World, make_world
 from reviewapp.access.tokens import create_token
 from reviewapp.checking import sheet
-from reviewapp.cohorts.memory import store_of
 from reviewapp.web import errands, waiting
 from tests.routes import routes
 
@@ -221,7 +220,6 @@ def _waited(work: Timing, progress: Timing | None) -> Timing:
 def _forget_all() -> None:
     for cache in caches.all():
         cache.clear()
-    store_of.cache_clear()
     sheet._sheet.cache_clear()
 
 

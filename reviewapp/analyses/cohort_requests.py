@@ -145,7 +145,7 @@ def _ask(
     as_published: bool = False,
     seed: int = 0,
 ) -> Analysis:
-    if not cohort.cases:
+    if not cohort.keys:
         raise Refused("No case is in this cohort. Widen its filter.")
     return request_analysis(
         actor=actor,

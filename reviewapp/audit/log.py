@@ -1,3 +1,4 @@
+from array import array
 from collections.abc import Iterable
 from typing import Protocol
 
@@ -5,8 +6,9 @@ from django.db import transaction
 from django.db.models import Model
 
 from reviewapp.audit.models import Event, Subject
+from reviewapp.bulk import insert
 
-SUBJECTS_AT_ONCE = 400
+SUBJECTS_AT_ONCE = 2000
 
 
 class Named(Protocol):
@@ -32,8 +34,11 @@ def record(actor: Named, action: str, study_id: int | None = None, **detail: str
 def record_reading(
     actor: Named, action: str, study_id: int, cases: Iterable[int], **detail: str | int
 ) -> None:
-    """Call before any of the cases' text or values is sent. They go by primary key."""
-    seen = sorted(set(cases))
+    """Call before any of the cases' text or values is sent. They go by primary key.
+
+    A whole study's come as an array without repeats, which is not copied.
+    """
+    seen = cases if isinstance(cases, array) else sorted(set(cases))
     with transaction.atomic():
         event = record(actor, action, study_id, cases=len(seen), **detail)
         _name_subjects(event, seen[:SUBJECTS_AT_ONCE])
@@ -42,5 +47,6 @@ def record_reading(
         _name_subjects(event, seen[start : start + SUBJECTS_AT_ONCE])
 
 
+@transaction.atomic(savepoint=False)
 def _name_subjects(event: Event, cases: Iterable[int]) -> None:
-    Subject.objects.bulk_create([Subject(event=event, case_id=case) for case in cases])
+    insert(Subject, ((event.pk, int(case)) for case in cases))

@@ -1,7 +1,8 @@
 """The signs that a field's values show in themselves, and beside each other."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Mapping
+from functools import cached_property
 
 from extraction.fields import Field
 from extraction.values import Choice, Content, Quantity, Stage, State
@@ -12,23 +13,31 @@ FEWEST_TO_COMPARE = 20
 RARE, USUAL = 0.1, 0.8
 
 
-def signs_of_contents(
-    field: Field, contents: Sequence[Content], counts: Sequence[int]
-) -> list[Sign]:
-    """`counts` says how many cases have each."""
-    found: Counter[Content] = Counter()
-    for content, count in zip(contents, counts, strict=True):
-        if content.state is State.FOUND:
-            found[content] += count
-    unusual = _unusual(found) if found.total() >= FEWEST_TO_COMPARE else set()
-    is_usually_found = found.total() >= max(FEWEST_TO_COMPARE, USUAL * sum(counts))
-    of_abstention = Sign.ABSTAINED | (Sign.USUALLY_FOUND if is_usually_found else NO_SIGNS)
-    return [
-        of_abstention
-        if content.state is State.NOT_INFERRED
-        else signs_of_content(field, content) | (Sign.UNUSUAL if content in unusual else NO_SIGNS)
-        for content in contents
-    ]
+class Usual:
+    """What one field's values are like over all the cases. Count them all before asking it."""
+
+    def __init__(self, field: Field) -> None:
+        self._field, self._given, self._found = field, 0, 0
+        self._comparable: Counter[Content] = Counter()
+
+    def count(self, cases: Mapping[Content, int]) -> None:
+        for content, count in cases.items():
+            self._given += count
+            self._found += count * (content.state is State.FOUND)
+            if isinstance(content, Choice | Quantity):
+                self._comparable[content] += count
+
+    def signs_of(self, content: Content) -> Sign:
+        signs = signs_of_content(self._field, content)
+        if content.state is State.NOT_INFERRED:
+            is_usually_found = self._found >= max(FEWEST_TO_COMPARE, USUAL * self._given)
+            return signs | Sign.USUALLY_FOUND if is_usually_found else signs
+        return signs | Sign.UNUSUAL if content in self._unusual else signs
+
+    @cached_property
+    def _unusual(self) -> set[Content]:
+        enough = self._found >= FEWEST_TO_COMPARE
+        return _unusual(self._comparable, few=RARE * self._found) if enough else set()
 
 
 def signs_of_content(field: Field, content: Content) -> Sign:
@@ -50,10 +59,9 @@ def second_opinion(own: Content, other: Content) -> Sign:
     return Sign.CONTRADICTED if own.contradicts(other) else Sign.SECONDED
 
 
-def _unusual(found: Counter[Content]) -> set[Hashable]:
+def _unusual(found: Counter[Content], few: float) -> set[Content]:
     """The rare options, and the highest numbers."""
-    few = RARE * found.total()
-    unusual: set[Hashable] = {
+    unusual: set[Content] = {
         content for content, count in found.items() if isinstance(content, Choice) and count < few
     }
     numbers = [content for content in found if isinstance(content, Quantity)]

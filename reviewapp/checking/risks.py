@@ -1,6 +1,11 @@
 """Each value's risk of being wrong. It is worked out when it is asked for, so is never stale."""
 
-from collections.abc import Iterator, Mapping
+import tempfile
+import weakref
+from array import array
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,12 +15,12 @@ from numpy.typing import NDArray
 from analytics.risk import Forecast
 from extraction.values import State
 from extraction.values.signs import Sign
-from reviewapp.bulk import batches
+from reviewapp.bulk import batches, waiting_on_disk
 from reviewapp.checking.contents import signs_of_content
 from reviewapp.checking.findings import Finding, Place, findings_of
 from reviewapp.checking.learning import Lesson, Look, Model
 from reviewapp.checking.models import Check
-from reviewapp.checking.sheet import Sheet, sheet_of
+from reviewapp.checking.sheet import Sheet, sheet_of, sheets_of
 from reviewapp.datasets.changes import Marker, redefined_since
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.held import Held, Origin
@@ -55,12 +60,6 @@ class Risks:
     # Wrong values whose right answer a closed round has, and the dataset has not yet taken.
     answered: set[Place]
 
-    def of_case(self, case: int) -> dict[str, float]:
-        if (row := self.sheet.row_of.get(case)) is None:
-            return {}
-        risks = self.matrix[row].astype(float).round(PLACES).tolist()
-        return {key: risk for key, risk in zip(self.sheet.keys, risks, strict=True) if risk >= 0}
-
     def riskiest(self, keys: list[str] | None = None) -> Iterator[Risky]:
         """Of the values with any risk. Equals are in the order of their cases."""
         wanted = np.isin(self.sheet.keys, keys or self.sheet.keys)
@@ -91,64 +90,117 @@ class Risks:
                 )
 
 
+class RisksOnDisk:
+    """Those that `assess` gives, for an export. Few cases are in memory at once."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._keys, self._cases = [field.key for field in dataset.schema.fields], array("q")
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        people = _People(dataset)
+        with waiting_on_disk(map(people.lay_over, sheets_of(dataset))) as parts:
+            model = people.model()
+            for part in parts:
+                self._file.write(_estimated(part, model).astype(float).round(PLACES).tobytes())
+                self._cases.extend(part.sheet.cases.tolist())
+
+    def of_case(self, case: int) -> dict[str, float]:
+        row, risks = bisect_left(self._cases, case), array("d")
+        if case not in self._cases[row : row + 1]:
+            return {}
+        self._file.seek(row * len(self._keys) * risks.itemsize)
+        risks.fromfile(self._file, len(self._keys))
+        return {key: risk for key, risk in zip(self._keys, risks, strict=True) if risk >= 0}
+
+
 def assess(dataset: Dataset) -> Risks:
-    sheet = sheet_of(dataset)
-    _mark_changes(dataset, sheet)
-    is_estimated = sheet.runs > 0
-    matrix = np.full(sheet.signs.shape, np.nan, np.float32)
-    findings, lessons, answered = findings_of(dataset), [], set()
-    asked_for = set(Check.objects.filter(edit__study=dataset.study).values_list("edit", flat=True))
-    for (case, key), held, has_lapsed in _touched(dataset, findings):
-        if case not in sheet.row_of:
-            continue
-        cell, finding = (sheet.row_of[case], sheet.column_of[key]), findings.get((case, key))
+    people = _People(dataset)
+    known, model = people.lay_over(sheet_of(dataset)), people.model()
+    matrix = _estimated(known, model)
+    return Risks(known.sheet, matrix, known.is_estimated, model, people.lessons, people.answered)
+
+
+class _Known(NamedTuple):
+    """As in `Risks`, before anything is estimated."""
+
+    sheet: Sheet
+    matrix: NDArray[np.float32]
+    is_estimated: NDArray[np.bool_]
+
+
+class _People:
+    """What they have found or changed. It learns from each sheet that it is laid over."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset, self._findings = dataset, findings_of(dataset)
+        checks = Check.objects.filter(edit__study=dataset.study)
+        self._asked_for = set(checks.values_list("edit", flat=True))
+        self._outdated = {share.source: outdated_cases(share.source) for share in dataset.runs}
+        answers = Answer.objects.filter(reference__in=[one.source for one in dataset.references])
+        cases = {case for case, _ in self._findings}
+        for given in (answers, dataset.edits):
+            cases.update(given.order_by().values_list("case", flat=True).distinct())
+        self._cases = np.array(sorted(cases), np.int64)
+        self._unchecked: Counter[Look] = Counter()
+        self.lessons: list[Lesson] = []
+        self.answered: set[Place] = set()
+
+    def lay_over(self, sheet: Sheet) -> _Known:
+        self._mark_changes(sheet)
+        known = _Known(sheet, np.full(sheet.signs.shape, np.nan, np.float32), sheet.runs > 0)
+        for place, held, has_lapsed in self._touched(sheet):
+            self._lay(known, place, held, has_lapsed)
+        self._unchecked.update(_tally(sheet, known.is_estimated))
+        return known
+
+    def model(self) -> Model:
+        return Model(len(self._dataset.schema.fields), self.lessons, self._unchecked)
+
+    def _mark_changes(self, sheet: Sheet) -> None:
+        for run, outdated in self._outdated.items():
+            changed, everyone = sheet.rows_of(outdated), np.arange(len(sheet.cases))
+            redefined = {field.key for field in redefined_since(run.schema_version, self._dataset)}
+            for key in sheet.keys:
+                sheet.mark(run, key, everyone if key in redefined else changed, Sign.CHANGED)
+
+    def _touched(self, sheet: Sheet) -> Iterator[tuple[Place, Held, bool]]:
+        """Each value that is not just its run's, with whether its giver's word has lapsed."""
+        for some in batches(np.intersect1d(self._cases, sheet.cases).tolist(), CASES_AT_ONCE):
+            marks_of = Marker(self._dataset, some)
+            for key, by_case in read_dataset(self._dataset, cases=some).items():
+                for case, held in by_case.items():
+                    if held.giver is not held.run or held.ruling or (case, key) in self._findings:
+                        yield (case, key), held, bool(marks_of(case, key, held))
+
+    def _lay(self, known: _Known, place: Place, held: Held, has_lapsed: bool) -> None:
+        (case, key), sheet, finding = place, known.sheet, self._findings.get(place)
+        cell = sheet.row_of[case], sheet.column_of[key]
         look = Look(cell[1], int(sheet.signs[cell]))
         is_given = held.origin.is_settled and not has_lapsed
-        if lesson := _lesson(look, held, finding, is_given, asked_for):
-            lessons.append(lesson)
+        if lesson := _lesson(look, held, finding, is_given, self._asked_for):
+            self.lessons.append(lesson)
         is_wrong = False if is_given else finding and finding.calls_wrong(held.content)
-        is_estimated[cell] = is_wrong is None
+        known.is_estimated[cell] = is_wrong is None
         if is_wrong and finding and finding.is_right:
-            answered.add((case, key))
+            self.answered.add(place)
         if is_wrong is not None:
-            matrix[cell] = is_wrong
+            known.matrix[cell] = is_wrong
         elif not (held.extracted and held.content == held.extracted.content):
-            own = signs_of_content(dataset.schema.by_key[key], held.content)
+            own = signs_of_content(self._dataset.schema.by_key[key], held.content)
             sheet.signs[cell] = own | (Sign.CHANGED if has_lapsed else Sign.INFERRED)
         elif has_lapsed:
             sheet.signs[cell] |= int(Sign.CHANGED)
-    model = Model(len(sheet.keys), lessons, _tally(sheet, is_estimated))
-    for column in range(len(sheet.keys)):
-        rows = is_estimated[:, column]
-        distinct, places = np.unique(sheet.signs[rows, column], return_inverse=True)
+
+
+def _estimated(known: _Known, model: Model) -> NDArray[np.float32]:
+    """Its matrix, filled in."""
+    for column in range(len(known.sheet.keys)):
+        rows = known.is_estimated[:, column]
+        distinct, places = np.unique(known.sheet.signs[rows, column], return_inverse=True)
         risks = model.risks([Look(column, signs) for signs in distinct.tolist()])
         # Only a person's word makes it 0 or 1.
-        matrix[rows, column] = risks.clip(10**-PLACES, 1 - 10**-PLACES)[places]
-    return Risks(sheet, matrix, is_estimated, model, lessons, answered)
-
-
-def _mark_changes(dataset: Dataset, sheet: Sheet) -> None:
-    for run in {share.source for share in dataset.runs}:
-        changed, everyone = sheet.rows_of(outdated_cases(run)), np.arange(len(sheet.cases))
-        redefined = {field.key for field in redefined_since(run.schema_version, dataset)}
-        for key in sheet.keys:
-            sheet.mark(run, key, everyone if key in redefined else changed, Sign.CHANGED)
-
-
-def _touched(
-    dataset: Dataset, findings: Mapping[Place, Finding]
-) -> Iterator[tuple[Place, Held, bool]]:
-    """The values that are not just their run's, each with whether its giver's word has lapsed."""
-    answers = Answer.objects.filter(reference__in=[share.source for share in dataset.references])
-    cases = {case for case, _ in findings}
-    for given in (answers, dataset.edits):
-        cases.update(given.order_by().values_list("case", flat=True).distinct())
-    for some in batches(sorted(cases), CASES_AT_ONCE):
-        marks_of = Marker(dataset, some)
-        for key, by_case in read_dataset(dataset, cases=some).items():
-            for case, held in by_case.items():
-                if held.giver is not held.run or held.ruling or (case, key) in findings:
-                    yield (case, key), held, bool(marks_of(case, key, held))
+        known.matrix[rows, column] = risks.clip(10**-PLACES, 1 - 10**-PLACES)[places]
+    return known.matrix
 
 
 def _lesson(

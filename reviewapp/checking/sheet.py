@@ -3,10 +3,11 @@
 It takes seconds for millions of values, and no edit, check or verdict changes it. So it is kept.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Generic, TypeVar
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,16 +15,18 @@ from numpy.typing import NDArray
 from extraction.fields import Field
 from extraction.resolve import pooling
 from extraction.schema.lineage import counterparts
-from extraction.values import Basis
+from extraction.values import Basis, Content
 from extraction.values.signs import NO_SIGNS, Sign
-from reviewapp.checking.contents import FEWEST_TO_COMPARE, second_opinion, signs_of_contents
+from reviewapp.bulk import waiting_on_disk
+from reviewapp.checking.contents import FEWEST_TO_COMPARE, Usual, second_opinion
+from reviewapp.datasets.coded import Coded, coded, keys_of, paired
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.held import Held
+from reviewapp.datasets.snapshots import CASES_AT_ONCE
 from reviewapp.datasets.values import read_dataset
 from reviewapp.runs.models import Run
-from reviewapp.runs.values import Extracted, Joined, current_flags, current_values, read_values
+from reviewapp.runs.values import Joined, current_flags, current_values, read_values
+from reviewapp.steps import in_steps
 
-T = TypeVar("T", Held, Extracted)
 Numbers = NDArray[np.int64]
 OTHER_ENGINES = 2
 # By a flag's source. Any other is a rule's.
@@ -56,26 +59,48 @@ class Sheet:
         rows = np.searchsorted(self.cases, wanted)
         return np.where(np.append(self.cases, 0)[rows] == wanted, rows, -1)
 
+    def column(self, numbers: Coded[int]) -> NDArray[np.int32]:
+        """With 0 for a case that has none."""
+        return np.array([*numbers.legend, 0], np.int32).take(numbers.codes_of(self.cases))
+
     def mark(self, run: Run, key: str, rows: Numbers, signs: int) -> None:
         """Those of these values that the run gives."""
         column, rows = self.column_of[key], rows[rows >= 0]
         self.signs[rows[self.runs[rows, column] == run.pk], column] |= signs
 
 
-class _Column(Generic[T]):
-    """One field's values. Cases with the same value share one object, which is looked at once."""
+class _Draft(NamedTuple):
+    """Some cases' sheet, without the signs that only all the cases together can give."""
 
-    def __init__(self, sheet: Sheet, by_case: Mapping[int, T]) -> None:
-        values, rows = list(by_case.values()), sheet.rows_of(by_case)
-        identities = np.fromiter(map(id, values), np.int64)
-        _, firsts, places = np.unique(identities, return_index=True, return_inverse=True)
-        self.distinct: list[T] = [values[first] for first in firsts.tolist()]
-        # For each of the sheet's cases, the place of its value among those, or -1.
-        self.places = np.full(len(sheet.cases), -1, np.int32)
-        self.places[rows[rows >= 0]] = places[rows >= 0]
+    sheet: Sheet
+    contents: list[Coded[Content]]  # by field
+    opinions: NDArray[np.int32]  # by other engine, case and field
 
-    def spread(self, of_distinct: Iterable[int]) -> Numbers:
-        return np.array([*of_distinct, 0], np.int64)[self.places]
+
+class _Norms:
+    """What all the drafts say together."""
+
+    def __init__(self, fields: Collection[Field], engines: int) -> None:
+        self._usual = [Usual(field) for field in fields]
+        self._against, self._with = np.zeros((2, engines, len(fields)), np.int64)
+
+    def count(self, draft: _Draft) -> _Draft:
+        for usual, contents in zip(self._usual, draft.contents, strict=True):
+            usual.count(contents.counts)
+        self._against += np.sum(draft.opinions == Sign.CONTRADICTED, axis=1)
+        self._with += np.sum(draft.opinions == Sign.SECONDED, axis=1)
+        return draft
+
+    def finish(self, draft: _Draft) -> Sheet:
+        sheet = draft.sheet
+        for place, (usual, contents) in enumerate(zip(self._usual, draft.contents, strict=True)):
+            sheet.signs[:, place] |= sheet.column(contents.map(usual.signs_of))
+        _drop_signs_of_silence(sheet)
+        # One that differs more often than not singles out nothing, and would flood the queue.
+        are_heard = (self._against < FEWEST_TO_COMPARE) | (self._against <= self._with)
+        for opinions, in_fields in zip(draft.opinions, are_heard, strict=True):
+            sheet.signs[:, in_fields] |= opinions[:, in_fields]
+        return sheet
 
 
 @dataclass(frozen=True)
@@ -87,12 +112,21 @@ class _Inputs:
 
 def sheet_of(dataset: Dataset) -> Sheet:
     """The caller may change its signs."""
-    extracted, engines = replace(dataset, references=(), last_edit=0), _other_engines(dataset)
+    extracted, engines = _as_extracted(dataset), _other_engines(dataset)
     beside = tuple(
         replace(extracted, runs=()).with_run(run, run.field_keys).state for run in engines
     )
     sheet = _sheet(_Inputs((extracted.state, beside), extracted, engines))
     return replace(sheet, signs=sheet.signs.copy())
+
+
+def sheets_of(dataset: Dataset) -> Iterator[Sheet]:
+    """`sheet_of` in parts, of which only one is in memory at a time."""
+    return _sheets(_as_extracted(dataset), _other_engines(dataset))
+
+
+def _as_extracted(dataset: Dataset) -> Dataset:
+    return replace(dataset, references=(), last_edit=0)
 
 
 def _other_engines(dataset: Dataset) -> list[Run]:
@@ -113,42 +147,62 @@ def _other_engines(dataset: Dataset) -> list[Run]:
 
 @lru_cache(maxsize=2)
 def _sheet(inputs: _Inputs) -> Sheet:
-    dataset, fields = inputs.dataset, inputs.dataset.schema.fields
-    cases = np.sort(np.fromiter(dataset.study.cases.values_list("pk", flat=True), np.int64))
-    blank = np.zeros((len(cases), len(fields)), np.int32)
-    sheet = Sheet(cases, [field.key for field in fields], blank, blank.copy())
-    values = read_dataset(dataset)
-    columns = {field: _Column(sheet, values.pop(field.key, {})) for field in fields}
-    for place, (field_, column) in enumerate(columns.items()):
-        counts = np.bincount(column.places + 1, minlength=len(column.distinct) + 1)[1:]
-        contents = [held.content for held in column.distinct]
-        sheet.signs[:, place] = column.spread(signs_of_contents(field_, contents, counts.tolist()))
+    parts = list(_sheets(inputs.dataset, inputs.engines))
+    return Sheet(
+        np.concatenate([part.cases for part in parts]),
+        parts[0].keys,
+        np.concatenate([part.signs for part in parts]),
+        np.concatenate([part.runs for part in parts]),
+    )
+
+
+def _sheets(dataset: Dataset, engines: list[Run]) -> Iterator[Sheet]:
+    """At least one, by ascending case."""
+    cases = keys_of(dataset.study.cases.order_by("pk"))
+    norms = _Norms(dataset.schema.fields, len(engines))
+    starts = in_steps("Reading the values", range(0, len(cases) or 1, CASES_AT_ONCE))
+    drafts = (_draft(dataset, engines, cases[start : start + CASES_AT_ONCE]) for start in starts)
+    with waiting_on_disk(map(norms.count, drafts)) as counted:
+        yield from map(norms.finish, counted)
+
+
+def _draft(dataset: Dataset, engines: list[Run], cases: Numbers) -> _Draft:
+    schema, listed = dataset.schema, cases.tolist()
+    blank = np.zeros((len(cases), len(schema.fields)), np.int32)
+    sheet = Sheet(cases, [field.key for field in schema.fields], blank, blank.copy())
+    values, contents = read_dataset(dataset, cases=listed), []
+    for place, key in enumerate(sheet.keys):
         # What a rule alone has filled in is put down to the run whose rules they are.
-        sheet.runs[:, place] = column.spread(
-            (held.run or dataset.runs[-1].source).pk for held in column.distinct
-        )
+        given = coded(values[key], lambda held: (held.content, held.run or dataset.runs[-1].source))
+        contents.append(given.map(itemgetter(0)))
+        sheet.runs[:, place] = sheet.column(given.map(lambda pair: pair[1].pk))
     for run in {share.source for share in dataset.runs}:
-        renamed = counterparts(run.schema_version.schema, dataset.schema)
-        for key, signs, sharing in _stored_signs(run):
+        renamed = counterparts(run.schema_version.schema, schema)
+        for key, signs, sharing in _stored_signs(run, listed):
             if key in renamed:
                 rows = sheet.rows_of(map(int, sharing.split(",")))
                 sheet.mark(run, renamed[key].field.key, rows, signs)
-    _drop_signs_of_silence(sheet)
-    for engine in inputs.engines:
-        _compare(sheet, columns, read_values(engine, dataset.schema, fields=_compared(fields)))
-    return sheet
+    opinions = np.zeros((len(engines), *blank.shape), np.int32)
+    for engine, its_opinions in zip(engines, opinions, strict=True):
+        theirs = read_values(engine, schema, fields=_compared(schema.fields), cases=listed)
+        for key, by_case in theirs.items():
+            place, other = sheet.column_of[key], coded(by_case, attrgetter("content"))
+            its_opinions[:, place] = sheet.column(paired(contents[place], other, second_opinion))
+    return _Draft(sheet, contents, opinions)
 
 
-def _stored_signs(run: Run) -> Iterator[tuple[str, Sign, str]]:
+def _stored_signs(run: Run, cases: list[int]) -> Iterator[tuple[str, Sign, str]]:
     """Each with its field, and the cases that show it."""
-    values = current_values(run).values_list("field", "signs", "basis")
-    for key, stored, basis, sharing in values.annotate(sharing=Joined("run_case__case")):
+    values = current_values(run).filter(run_case__case__in=cases)
+    groups = values.values_list("field", "signs", "basis")
+    for key, stored, basis, sharing in groups.annotate(sharing=Joined("run_case__case")):
         is_inferred = basis in (Basis.INFERRED, Basis.COMPUTED)
         if signs := Sign(stored or 0) | (Sign.INFERRED if is_inferred else NO_SIGNS):
             yield key, signs, sharing
     # Of a model's value, a flag from the patterns is their second opinion.
     meanings = _FLAGS | ({"patterns": Sign.CONTRADICTED} if run.plan else {})
-    flags = current_flags(run).order_by().values_list("value__field", "source")
+    raised = current_flags(run).filter(value__run_case__case__in=cases)
+    flags = raised.order_by().values_list("value__field", "source")
     for key, source, sharing in flags.annotate(sharing=Joined("value__run_case__case")):
         yield key, meanings.get(source, Sign.FLAGGED), sharing
 
@@ -163,26 +217,3 @@ def _drop_signs_of_silence(sheet: Sheet) -> None:
 def _compared(fields: Collection[Field]) -> list[str]:
     """Two engines seldom word free text alike, and that is no disagreement."""
     return [field.key for field in fields if not field.is_free_text]
-
-
-def _compare(
-    sheet: Sheet,
-    columns: Mapping[Field, _Column[Held]],
-    theirs: Mapping[str, Mapping[int, Extracted]],
-) -> None:
-    for place, (field_, own) in enumerate(columns.items()):
-        other = _Column(sheet, theirs.get(field_.key, {}))
-        both = (own.places >= 0) & (other.places >= 0)
-        width = len(other.distinct)
-        pairs, places = np.unique(
-            own.places[both].astype(np.int64) * width + other.places[both], return_inverse=True
-        )
-        opinions = [
-            second_opinion(own.distinct[mine].content, other.distinct[its].content)
-            for mine, its in (divmod(pair, width) for pair in pairs.tolist())
-        ]
-        signs = np.array(opinions, np.int32)[places]
-        against, with_ = (np.sum(signs == sign) for sign in (Sign.CONTRADICTED, Sign.SECONDED))
-        # One that differs more often than not singles out nothing, and would flood the queue.
-        if against < FEWEST_TO_COMPARE or against <= with_:
-            sheet.signs[both, place] |= signs

@@ -1,11 +1,13 @@
 """A study as one row for each case."""
 
+from array import array
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
 from extraction.parsing.names import squeeze
@@ -16,22 +18,22 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.cohorts import reading
 from reviewapp.cohorts.columns import Cell, Column
-from reviewapp.cohorts.events import extracted_endpoints, times_to
+from reviewapp.cohorts.events import outcomes_of
 from reviewapp.cohorts.following import Followed, follow_filter
 from reviewapp.cohorts.made import Made, made_columns
-from reviewapp.cohorts.memory import Store, once, store_of, within
 from reviewapp.cohorts.models import Outcome
 from reviewapp.cohorts.outcomes.times import Time, time_of
 from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets.coded import Keys, keys_of
 from reviewapp.datasets.held import Values
 from reviewapp.datasets.values import read_dataset
 from reviewapp.errors import Refused
 from reviewapp.reviews.visibility import require_off_panel
+from reviewapp.runs.shelves import remembered
 
 T = TypeVar("T")
 
 FROM_REPORTS = "extracted:"
-KEPT_EDITS, KEPT_SELECTIONS = 2, 4
 # With more edited cases than this, all are read again after an edit.
 MOST_EDITED = 10_000
 
@@ -43,36 +45,35 @@ class Cohort:
         # Extracted endpoints come from this, whatever is left out of its variables.
         self._whole = sources.dataset
 
-    def kept(self, name: Hashable, work: Callable[[], T]) -> T:
-        """What `work` makes of the columns and of the cases that pass. Never change it."""
-        return once(self._of_selection, name, work)
-
-    @cached_property
-    def _of_unedited(self) -> Store:
-        """What no edit changes. Within it is all else that is kept of these sources."""
-        dataset = replace(self.sources.dataset, last_edit=0, edits_left_out=frozenset())
-        return store_of(replace(self.sources, dataset=dataset).state)
-
-    @cached_property
-    def _of_edited(self) -> Store:
-        return within(self._of_unedited, "edits", KEPT_EDITS, self.sources.dataset.state)
-
-    @cached_property
-    def _of_selection(self) -> Store:
+    def kept(self, name: str, work: Callable[[], T]) -> T:
+        """What `work` makes of the columns and of the cases that pass."""
         filter_, made = self.sources.filter, self.sources.made
         chosen = (
             filter_ and (filter_.schema_version_id, filter_.conditions),
             [(one.number, one.name, one.recipe, one.schema_version_id) for one in made],
         )
-        return within(self._of_edited, "filters", KEPT_SELECTIONS, (repr(chosen), len(self.ids)))
+        state = self._state, self.size, chosen
+        return self._remembered((name, filter_ and filter_.name), state, work)
+
+    def _remembered(self, name: Hashable, state: object, work: Callable[[], T]) -> T:
+        """The study's own cohort, a chosen run's and the one at the landmark each keep theirs."""
+        dataset, run = self.sources.dataset, self.sources.dataset.chosen_run
+        which = run and run.pk, len(dataset.references), bool(dataset.reports_left_out)
+        return remembered(self.sources.study.pk, ("cohort", which, name), state, work)
 
     @cached_property
-    def ids(self) -> dict[int, str]:
-        """Of all its cases, whatever the filter, by primary key."""
-        # Under the same sources, no case leaves.
-        ids = within(self._of_unedited, "cases", 1, self.sources.count_cases())
-        ordered = self.sources.cases.order_by("identifier").values_list("pk", "identifier")
-        return once(ids, "ids", lambda: dict(ordered))
+    def _state(self) -> Hashable:
+        return self.sources.state
+
+    @cached_property
+    def _unedited(self) -> Sources:
+        dataset = replace(self.sources.dataset, last_edit=0, edits_left_out=frozenset())
+        return replace(self.sources, dataset=dataset)
+
+    @cached_property
+    def size(self) -> int:
+        """Whatever the filter."""
+        return self.sources.count_cases()
 
     @cached_property
     def filter(self) -> Followed:
@@ -82,28 +83,39 @@ class Cohort:
         return follow_filter(self.sources.filter, self.sources.dataset, self.columns)
 
     @cached_property
-    def cases(self) -> list[int]:
-        """Those that pass the filter."""
+    def selection(self) -> Keys:
+        """The cases that pass the filter, in the order of their ids."""
         if self.filter.problems:
             raise Refused(
                 f"The filter cannot be applied. {' '.join(self.filter.problems)} "
                 "Change it on the cohort's page."
             )
-        return self.kept("cases", self._passing)
+        return self.kept("cases", self._passing) if self.sources.filter else self._everyone()
 
-    def _passing(self) -> list[int]:
-        cases = list(self.ids)
+    @cached_property
+    def cases(self) -> list[int]:
+        return list(self.keys)
+
+    @cached_property
+    def keys(self) -> "array[int]":
+        """As `cases`, in a fifth of the room."""
+        return array("q", self.selection.tobytes())
+
+    def _everyone(self) -> Keys:
+        # Under the same sources, no case leaves, and an edit can only bring one in.
+        state, ordered = (
+            (self._unedited.state, self.size),
+            self.sources.cases.order_by("identifier"),
+        )
+        return self._remembered("everyone", state, lambda: keys_of(ordered))
+
+    def _passing(self) -> Keys:
+        cases = self._everyone()
         for condition in self.filter.conditions:
             if condition.contains:
-                values = read_dataset(self.sources.dataset, fields=[condition.on])[condition.on]
-                cases = [
-                    case
-                    for case in cases
-                    if case in values and condition.admits(values[case].content.answer)
-                ]
+                cases = reading.mentioning(self.sources.dataset, cases, condition)
             else:
-                column = self.columns[condition.on]
-                cases = [case for case in cases if condition.admits(column.cell(case))]
+                cases = self.columns[condition.on].among(cases, condition.admits)
         return cases
 
     @cached_property
@@ -112,16 +124,7 @@ class Cohort:
 
     @cached_property
     def outcomes(self) -> dict[int, Outcome]:
-        """With the extracted endpoints among the imported ones. They are never saved so."""
-        table = self.sources.outcomes
-        outcomes = {outcome.case_id: outcome for outcome in table.rows.all()} if table else {}
-        imported = {case: dict(outcome.endpoints) for case, outcome in outcomes.items()}
-        for name, field in extracted_endpoints(self._whole).items():
-            for case, time in times_to(self._whole, field, imported).items():
-                if case not in outcomes:
-                    outcomes[case] = Outcome(case_id=case, endpoints={}, covariates={})
-                outcomes[case].endpoints[name] = time
-        return outcomes
+        return outcomes_of(self._whole, self.sources.outcomes)
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -130,16 +133,23 @@ class Cohort:
 
     @cached_property
     def made(self) -> Made:
-        return self.kept(
-            "made", lambda: made_columns(self.sources.made, self.schema, self._given_columns)
-        )
+        return made_columns(self.sources.made, self.schema, self._given_columns)
 
     def recipe_in_words(self, made: Column) -> str:
         return self.made.recipes[made.key].in_words(made.parts)
 
     @cached_property
     def _given_columns(self) -> dict[str, Column]:
-        return once(self._of_edited, "columns", self._new_columns)
+        if self.sources.dataset.edits.exists():
+            extracted = self._remembered("edited columns", self._state, self._edited_columns)
+        else:
+            extracted = self._unedited_columns()
+        imported = self._remembered(
+            "imported columns",
+            self.sources.state_of_covariates,
+            lambda: list(reading.imported_columns(self.sources)),
+        )
+        return reading.labelled_apart(extracted.values(), imported)
 
     @cached_property
     def main_columns(self) -> list[Column]:
@@ -162,13 +172,19 @@ class Cohort:
         ]
         chosen: dict[str, Column] = {}
         for column in filter(None, [*first, *self.main_columns]):
-            if any(cell not in GAPS for cell in self.tally(column)):
+            if any(cell not in GAPS for cell in self.tallies[column.key]):
                 chosen.setdefault(column.variable or column.key, column)
         return list(chosen.values()) or self.main_columns
 
-    def tally(self, column: Column) -> Counter[Cell]:
-        """Its cells in the cases that pass the filter."""
-        return self.kept(("tally", column.key), lambda: Counter(column.cells_of(self.cases)))
+    @cached_property
+    def tallies(self) -> dict[str, Counter[Cell]]:
+        """By key, each column's cells in the cases that pass the filter."""
+
+        def count() -> dict[str, Counter[Cell]]:
+            cases = np.sort(self.selection)  # in which order they are found quickest
+            return {key: column.tally(cases) for key, column in self.columns.items()}
+
+        return self.kept("tallies", count)
 
     def find(self, name: str, *, extracted_first: bool = False) -> Column | None:
         """By key, heading, label or alias. A heading goes before the schema's names."""
@@ -240,17 +256,15 @@ class Cohort:
         times = (time_of(outcome.endpoints, endpoint) for outcome in self.outcomes.values())
         return any(time.is_cut_short for time in times if time)
 
-    def _new_columns(self) -> dict[str, Column]:
+    def _unedited_columns(self) -> dict[str, Column]:
+        read = partial(reading.extracted_columns, self._unedited.dataset)
+        return self._remembered("columns", self._unedited.state_of_values, read)
+
+    def _edited_columns(self) -> dict[str, Column]:
         """An edit changes only its own case, so the others need not be read again."""
-        dataset, kept = self.sources.dataset, self._of_unedited
-        unedited = replace(dataset, last_edit=0, edits_left_out=frozenset())
+        dataset = self.sources.dataset
         edited = set(dataset.edits.values_list("case", flat=True))
         # A field that only edits give can be filled in by a rule, in any case.
-        if len(edited) > MOST_EDITED or unedited.fields != dataset.fields:
-            extracted = reading.extracted_columns(dataset)
-        else:
-            extracted = once(kept, "extracted", lambda: reading.extracted_columns(unedited))
-            if edited:
-                extracted = reading.with_cases_read_again(extracted, dataset, edited)
-        imported = once(kept, "imported", lambda: list(reading.imported_columns(self.sources)))
-        return reading.labelled_apart(extracted.values(), imported)
+        if len(edited) > MOST_EDITED or self._unedited.dataset.fields != dataset.fields:
+            return reading.extracted_columns(dataset)
+        return reading.with_cases_read_again(self._unedited_columns(), dataset, edited)

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from dataclasses import field as with_default
-from functools import cached_property
-from itertools import repeat
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from extraction.fields import Field, FieldType
 from extraction.parsing import parse_value
@@ -18,6 +19,7 @@ from extraction.variables.automatic import variables_of
 from extraction.variables.grouping import level_of
 from reviewapp.cohorts.outcomes.reading import MOSTLY
 from reviewapp.cohorts.renames import variables_headed
+from reviewapp.datasets.coded import NOTHING, Cases, Coded, Keys, coded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,16 +39,16 @@ _GAP_OF = {State.NOT_INFERRED: NOT_INFERRED, State.UNREADABLE: UNREADABLE, State
 class Column:
     key: str
     label: str
-    cells: Mapping[int, Cell]  # by the case's primary key
+    cells: Coded[Cell]
     levels: tuple[Level, ...] = ()  # none for a number
     reference: str | None = None
     field: Field | None = None  # if it is extracted
     variable: str = ""  # the key of the schema's variable that it stands for
     # Of an extracted number: the values themselves, before any grouping.
-    quantities: Mapping[int, Quantity] = with_default(default_factory=dict)
+    quantities: Coded[Quantity] = with_default(default_factory=lambda: NOTHING)
     # Of a variable that someone made: what from, and how.
     parts: "tuple[Column, ...]" = ()
-    cells_from: "Callable[[Sequence[Column]], Mapping[int, Cell]] | None" = None
+    cells_from: "Callable[[Sequence[Column]], Coded[Cell]] | None" = None
 
     @property
     def fields(self) -> set[str]:
@@ -77,11 +79,18 @@ class Column:
     def cell(self, case: int) -> Cell:
         return self.cells.get(case, MISSING)
 
-    def cells_of(self, cases: list[int]) -> Iterator[Cell]:
-        return map(self.cells.get, cases, repeat(MISSING))
+    def cells_of(self, cases: Cases) -> Iterator[Cell]:
+        return self.cells.values_of(cases, MISSING)
 
-    def counts(self, cases: list[int]) -> dict[str, int]:
-        return self.by_level(Counter(self.cells_of(cases)))
+    def among(self, cases: Keys, admits: Callable[[Cell], bool]) -> Keys:
+        are_admitted = np.array([*map(admits, self.cells.legend), admits(MISSING)])
+        return cases.compress(are_admitted[self.cells.codes_of(cases)])
+
+    def tally(self, cases: Cases) -> Counter[Cell]:
+        return self.cells.tally(cases, MISSING)
+
+    def counts(self, cases: Cases) -> dict[str, int]:
+        return self.by_level(self.tally(cases))
 
     def by_level(self, counts: Counter[Cell]) -> dict[str, int]:
         """Every level, Not inferred where it can occur, and any other gap that does."""
@@ -105,16 +114,11 @@ class Column:
         return pd.Series(list(map(in_models.get, cells)), cases, kind)
 
 
-def extracted_column(schema: Schema, key: str, values: Mapping[int, Content]) -> Column:
-    variable = variables_of(schema)[key]
-    field = schema.by_key[variable.field]
-    # Cases that have the same value share one object, and hashing each would take far longer.
-    identities = list(map(id, values.values()))
-    distinct = dict(zip(identities, values.values(), strict=True))
-    cell_of = {identity: _grouped(variable, content) for identity, content in distinct.items()}
-    cells = dict(zip(values, map(cell_of.__getitem__, identities), strict=True))
-    numbered = values.items() if field.type is FieldType.NUMBER else ()
-    quantities = {case: found for case, found in numbered if isinstance(found, Quantity)}
+def extracted_column(
+    schema: Schema, key: str, variable: Variable, contents: Coded[Content]
+) -> Column:
+    field, cells = schema.by_key[variable.field], contents.map(partial(_grouped, variable))
+    quantities = contents.only(Quantity) if field.type is FieldType.NUMBER else NOTHING
     return Column(
         key, variable.label, cells, variable.levels, variable.reference, field, key, quantities
     )
@@ -125,7 +129,8 @@ def with_values(
 ) -> Column:
     """As it would be if its fields, by key, held these."""
     if column.field:
-        again = extracted_column(schema, column.key, values[column.field.key])
+        contents = coded(values[column.field.key], lambda content: content)
+        again = extracted_column(schema, column.key, variables_of(schema)[column.key], contents)
         return replace(again, label=column.label)
     if column.cells_from:
         parts = tuple(with_values(schema, part, values) for part in column.parts)
@@ -133,16 +138,14 @@ def with_values(
     return column
 
 
-def covariate_columns(schema: Schema, heading: str, given: Mapping[int, Cell]) -> Iterator[Column]:
+def covariate_columns(schema: Schema, heading: str, given: Coded[Cell]) -> Iterator[Column]:
     """Text that the schema has a variable for is grouped its way. A number is offered both ways."""
     key = f"column:{heading}"
     known = _as_in_schema(schema, heading, given)
-    if not known and _may_identify(heading, list(given.values())):
+    if not known and _may_identify(heading, given.counts):
         return
-    if any(isinstance(cell, float) for cell in given.values()):
-        numbers = {
-            case: cell if isinstance(cell, float) else UNREADABLE for case, cell in given.items()
-        }
+    if any(isinstance(cell, float) for cell in given.legend):
+        numbers = given.map(lambda cell: cell if isinstance(cell, float) else UNREADABLE)
         yield Column(key, heading, numbers)
         if known:
             yield replace(known, key=f"{key}:grouped", label=f"{heading}, grouped")
@@ -152,15 +155,15 @@ def covariate_columns(schema: Schema, heading: str, given: Mapping[int, Cell]) -
         yield from _as_written(key, heading, given)
 
 
-def _may_identify(heading: str, cells: list[Cell]) -> bool:
+def _may_identify(heading: str, cells: Counter[Cell]) -> bool:
     """Levels and ranges are printed in reports, so ids, names and dates are never variables."""
     if _IDENTIFYING.search(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", heading)):
         return True
     if texts := [cell for cell in cells if isinstance(cell, str)]:
         is_dated = any(_DATE.search(text) for text in texts)
-        return len(texts) == len(cells) and (is_dated or len(set(texts)) == len(texts))
+        return len(texts) == len(cells) and (is_dated or len(texts) == cells.total())
     is_long = all(float(cell) >= LONG_NUMBER and float(cell).is_integer() for cell in cells)
-    return is_long and len(set(cells)) > len(cells) / 2
+    return is_long and len(cells) > cells.total() / 2
 
 
 def _grouped(variable: Variable, content: Content) -> Cell:
@@ -172,13 +175,12 @@ def _grouped(variable: Variable, content: Content) -> Cell:
     return level.label if level else UNGROUPED
 
 
-def _as_in_schema(schema: Schema, heading: str, given: Mapping[int, Cell]) -> Column | None:
+def _as_in_schema(schema: Schema, heading: str, given: Coded[Cell]) -> Column | None:
     for key, variable in variables_headed(schema, heading).items():
         field = schema.by_key[variable.field]
-        read = {cell: _read(variable, field, cell) for cell in set(given.values())}
-        cells = {case: read[cell] for case, cell in given.items()}
-        labels = {level.label for level in variable.levels}
-        if cells and sum(cell in labels for cell in cells.values()) >= MOSTLY * len(cells):
+        cells = given.map(partial(_read, variable, field))
+        counts, labels = cells.counts, {level.label for level in variable.levels}
+        if cells and sum(counts[label] for label in labels) >= MOSTLY * len(cells):
             return Column(
                 f"column:{heading}", heading, cells, variable.levels, variable.reference, None, key
             )
@@ -197,14 +199,14 @@ def _read(variable: Variable, field: Field, cell: Cell) -> Cell:
     return _grouped(variable, value.content)
 
 
-def _as_written(key: str, heading: str, given: Mapping[int, Cell]) -> Iterator[Column]:
+def _as_written(key: str, heading: str, given: Coded[Cell]) -> Iterator[Column]:
     """Nothing for a column of notes. The commonest level is the reference."""
     spellings: dict[str, str] = {}
-    for text, _ in Counter(map(str, given.values())).most_common():
+    for text, _ in given.map(str).counts.most_common():
         spellings.setdefault(text.casefold(), f"{text} (as written)" if text in GAPS else text)
     if 2 <= len(spellings) <= MOST_LEVELS:
-        cells = {case: spellings[str(text).casefold()] for case, text in given.items()}
+        cells = given.map(lambda text: spellings[str(text).casefold()])
         levels = tuple(
             Level(label=spelling) for spelling in sorted(spellings.values(), key=str.casefold)
         )
-        yield Column(key, heading, cells, levels, Counter(cells.values()).most_common(1)[0][0])
+        yield Column(key, heading, cells, levels, cells.counts.most_common(1)[0][0])

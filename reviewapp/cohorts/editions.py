@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 from django.db.models import Q
 
@@ -50,11 +50,12 @@ def mixed_editions(cohort: Cohort) -> Iterator[str]:
 def _signs(sources: Sources) -> list[dict[int, Collection[int]]]:
     """The cases by the edition that is named, and by the years of their reports."""
     by_edition, by_year = defaultdict(set), defaultdict(set)
+    edition_in = lru_cache(1000)(staging_edition)  # many stages have the same detail
     for case, text in _mentions(sources):
-        if edition := staging_edition(text):
+        if edition := edition_in(text):
             by_edition[edition].add(case)
     reports = Report.objects.filter(case__study=sources.study, is_current=True).order_by()
-    for case, date in reports.exclude(date=None).values_list("case", "date"):
+    for case, date in reports.exclude(date=None).values_list("case", "date").iterator():
         if date:
             by_year[date.year].add(case)
     return [{key: array("q", own) for key, own in sign.items()} for sign in (by_edition, by_year)]
@@ -68,7 +69,7 @@ def _mentions(sources: Sources) -> Iterator[tuple[int, str]]:
     for run in {share.source for share in sources.dataset.runs}:
         stages = [field.key for field in run.fields if field.type is FieldType.TNM]
         values = Value.objects.filter(run_case__in=run.current_cases, field__in=stages)
-        yield from values.exclude(detail="").values_list("run_case__case", "detail")
+        yield from values.exclude(detail="").values_list("run_case__case", "detail").iterator()
     if table := sources.outcomes:
         headings = [heading for heading in table.headings if "edition" in heading.casefold()]
         for given in covariates_of(table, headings).values():

@@ -10,12 +10,13 @@ from extraction.fields import Field, FieldType
 from extraction.schema import Schema
 from extraction.schema.merging import MergeRule
 from extraction.values import Content, PartialDate, Records, State
+from reviewapp.cohorts.models import Outcome, OutcomeTable
 from reviewapp.cohorts.outcomes.mapping import DEATH, Unit, means_death
 from reviewapp.cohorts.outcomes.times import EVENT, Time
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.held import Held
 from reviewapp.datasets.models import Edit
-from reviewapp.datasets.values import read_dataset
+from reviewapp.datasets.values import Cases, read_dataset
 from reviewapp.datasets.wording import sources_in_words
 from reviewapp.references.models import Reference
 from reviewapp.runs.models import RunCase
@@ -43,20 +44,40 @@ def extracted_endpoints(dataset: Dataset) -> dict[str, Field]:
     return {name: field for name, field in possible.items() if field in dataset.fields}
 
 
-def times_to(
-    dataset: Dataset, field: Field, imported: Mapping[int, Mapping[str, Any]]
+def outcomes_of(
+    dataset: Dataset, table: OutcomeTable | None, cases: Cases = None
+) -> dict[int, Outcome]:
+    """By case, with the extracted endpoints among the imported ones. They are never saved so."""
+    rows = table.rows.filter(**_among("case", cases)) if table else ()
+    outcomes = {outcome.case_id: outcome for outcome in rows}
+    imported = {case: dict(outcome.endpoints) for case, outcome in outcomes.items()}
+    for name, field in extracted_endpoints(dataset).items():
+        for case, time in _times_to(dataset, field, imported, cases).items():
+            if case not in outcomes:
+                outcomes[case] = Outcome(case_id=case, endpoints={}, covariates={})
+            outcomes[case].endpoints[name] = time
+    return outcomes
+
+
+def _times_to(
+    dataset: Dataset, field: Field, imported: Mapping[int, Mapping[str, Any]], cases: Cases
 ) -> dict[int, Any]:
     """By case, as an Outcome keeps them: a Time as a list, or why there is none.
 
     `imported` has each case's endpoints from the table of outcomes, which tell of its death.
     """
-    values = read_dataset(dataset, fields=[field.key])[field.key]
-    cases = dataset.study.cases.only("study", "index_date", "start_date")
-    origins, last_note = {case.pk: case.origin for case in cases}, _LastNotes(dataset)
+    values = read_dataset(dataset, fields=[field.key], cases=cases)[field.key]
+    dated = dataset.study.cases.filter(**_among("pk", cases))
+    origins = {case.pk: case.origin for case in dated.only("study", "index_date", "start_date")}
+    last_note = _LastNotes(dataset, cases)
     return {
         case: _time(held.content, origins[case], last_note(case, held), imported.get(case, {}))
         for case, held in values.items()
     }
+
+
+def _among(column: str, cases: Cases) -> dict[str, Cases]:
+    return {} if cases is None else {f"{column}__in": cases}
 
 
 def _time(
@@ -104,10 +125,10 @@ def _day(date: PartialDate, origin: datetime.date, last_note: datetime.date) -> 
 class _LastNotes:
     """The date of the last note that a value's giver saw. Nothing is known of any since."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self._dates = dict(
-            Report.objects.filter(case__study=dataset.study).values_list("pk", "date")
-        )
+    def __init__(self, dataset: Dataset, cases: Cases) -> None:
+        self._among = _among("case", cases)
+        reports = Report.objects.filter(case__study=dataset.study, **self._among)
+        self._dates = dict(reports.values_list("pk", "date"))
         self._by_giver: dict[object, dict[int, datetime.date | None]] = {}
 
     def __call__(self, case: int, held: Held) -> datetime.date | None:
@@ -121,8 +142,8 @@ class _LastNotes:
 
     def _last(self, giver: object, read: QuerySet[RunCase]) -> dict[int, datetime.date | None]:
         if giver not in self._by_giver:
-            last = read.order_by().values_list("case").annotate(Max("reports__date"))
-            self._by_giver[giver] = dict(last)
+            by_case = read.filter(**self._among).order_by().values_list("case")
+            self._by_giver[giver] = dict(by_case.annotate(Max("reports__date")))
         return self._by_giver[giver]
 
 

@@ -4,7 +4,8 @@ import datetime
 import shlex
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import pandas as pd
 from django.db.models import QuerySet
@@ -14,16 +15,49 @@ from extraction.schema.lineage import counterparts
 from reviewapp.access.actors import Actor
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.events import event_fields
+from reviewapp.cohorts.origins import landmark_in_force
 from reviewapp.cohorts.outcomes.mapping import Unit
 from reviewapp.cohorts.outcomes.times import Time
 from reviewapp.cohorts.sources import Sources
-from reviewapp.datasets.landmark import Lateness
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.landmark import Lateness, read_short
 from reviewapp.errors import Refused
+from reviewapp.runs.keeping import kept
 from reviewapp.runs.models import Run
 from reviewapp.studies.models import Report
 
 NO_ORIGIN = "No index date or start date"
 NOT_AT_RISK = "Event or last follow-up by the landmark"
+
+
+class Standing(NamedTuple):
+    """How many cases a dataset's runs have read past the landmark, and how many short of it."""
+
+    is_in_force: bool
+    read_past: int
+    read_short: int
+    is_being_read: bool
+
+
+def standing_at_landmark(dataset: Dataset) -> Standing:
+    """Of a dataset as it is now."""
+    study, run = dataset.study, dataset.chosen_run
+    name = "at the landmark", run and run.pk
+    return kept(study.pk, name, partial(_standing, dataset), runs=study.runs.all())
+
+
+def _standing(dataset: Dataset) -> Standing:
+    days = landmark_in_force(dataset.study)
+    past, short = Lateness(dataset, days).runs(), {} if days is None else read_short(dataset)
+    are_being_read = (
+        cases <= set(run.next_tries.values_list("case", flat=True)) for run, cases in past.items()
+    )
+    return Standing(
+        days is not None,
+        len(set[int]().union(*past.values())),
+        len(set[int]().union(*short.values())),
+        bool(past) and all(are_being_read),
+    )
 
 
 class LandmarkCohort(Cohort):

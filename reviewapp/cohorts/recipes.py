@@ -12,6 +12,7 @@ from extraction.schema.cohort import GAPS, UNGROUPED, Level, Variable
 from extraction.text.words import fold
 from extraction.variables.grouping import level_of
 from reviewapp.cohorts.columns import Cell, Column
+from reviewapp.datasets.coded import Coded, overlaid, paired
 from reviewapp.errors import Refused
 
 
@@ -43,9 +44,9 @@ class Regrouping(Frozen):
         first = next(old for old in source.levels if old.model_label == source.model_levels[0])
         return self.groups.get(first.label, first.label)
 
-    def cells(self, parts: Sequence[Column]) -> dict[int, Cell]:
+    def cells(self, parts: Sequence[Column]) -> Coded[Cell]:
         (source,) = parts
-        return {case: self.groups.get(str(cell), cell) for case, cell in source.cells.items()}
+        return source.cells.map(lambda cell: self.groups.get(str(cell), cell))
 
     def in_words(self, parts: Sequence[Column]) -> str:
         members: dict[str, list[str]] = {}
@@ -76,18 +77,19 @@ class Cut(Frozen):
     def compared_with(self, parts: Sequence[Column]) -> str | None:
         return None
 
-    def cells(self, parts: Sequence[Column]) -> dict[int, Cell]:
+    def cells(self, parts: Sequence[Column]) -> Coded[Cell]:
         (source,), levels = parts, self.levels(parts)
-        cells: dict[int, Cell] = {
-            case: levels[bisect_left(self.points, cell)].label if isinstance(cell, float) else cell
-            for case, cell in source.cells.items()
-        }
-        if source.field:  # a bound, such as >40, goes on its own side of a cut
-            variable = Variable(label=source.label, field=source.field.key, levels=levels)
-            found = {given: level_of(variable, given) for given in set(source.quantities.values())}
-            for case, quantity in source.quantities.items():
-                cells[case] = level.label if (level := found[quantity]) else UNGROUPED
-        return cells
+
+        def band_of(cell: Cell) -> Cell:
+            return levels[bisect_left(self.points, cell)].label if isinstance(cell, float) else cell
+
+        if not source.field:
+            return source.cells.map(band_of)
+        # A bound, such as >40, goes on its own side of a cut.
+        variable = Variable(label=source.label, field=source.field.key, levels=levels)
+        found = source.quantities.map(lambda quantity: level_of(variable, quantity))
+        labels = found.map(lambda level: level.label if level else UNGROUPED)
+        return overlaid(source.cells.map(band_of), labels)
 
     def in_words(self, parts: Sequence[Column]) -> str:
         return f"{parts[0].label}, cut at {', '.join(f'{point:.15g}' for point in self.points)}"
@@ -104,9 +106,9 @@ class Ratio(Frozen):
     def compared_with(self, parts: Sequence[Column]) -> str | None:
         return None
 
-    def cells(self, parts: Sequence[Column]) -> dict[int, Cell]:
+    def cells(self, parts: Sequence[Column]) -> Coded[Cell]:
         above, below = map(_numbers, parts)
-        return {case: _divided(above[case], below[case]) for case in above.keys() & below.keys()}
+        return paired(above, below, _divided)
 
     def in_words(self, parts: Sequence[Column]) -> str:
         return f"{parts[0].label} divided by {parts[1].label}"
@@ -167,10 +169,9 @@ def _require_numbers(parts: Sequence[Column]) -> None:
             raise Refused(f"{part.label} is not a number, so it can only be regrouped.")
 
 
-def _numbers(column: Column) -> dict[int, Cell]:
+def _numbers(column: Column) -> Coded[Cell]:
     """Ungrouped, even if the schema gives its variable levels."""
-    quantities = column.quantities.items()
-    return {**column.cells, **{case: float(quantity.number) for case, quantity in quantities}}
+    return overlaid(column.cells, column.quantities.map(lambda quantity: float(quantity.number)))
 
 
 def _divided(above: Cell, below: Cell) -> Cell:

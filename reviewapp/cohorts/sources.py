@@ -50,7 +50,7 @@ class Sources:
             outcomes=self.outcomes.pk if self.outcomes else None,
             filter=self.filter.pk if self.filter else None,
             cases=self.count_cases(),
-            index_dates=kept(self.study.pk, ("dates", landmark), lambda: self._dates(landmark)),
+            index_dates=self._digest_of_dates(landmark),
             landmark=landmark,
             made=tuple(variable.pk for variable in self.made),
         )
@@ -58,7 +58,20 @@ class Sources:
     @property
     def state(self) -> Hashable:
         """Changes whenever a case's values could, whatever the filter."""
-        return self.dataset.state, self.outcomes and self.outcomes.imported_at
+        return self.state_of_values, self.outcomes and self.outcomes.imported_at
+
+    @property
+    def state_of_values(self) -> Hashable:
+        # A dated field is taken back to the landmark from its case's origin.
+        return self.dataset.state, self.dataset.reports_left_out and self._digest_of_dates(None)
+
+    @property
+    def state_of_covariates(self) -> Hashable:
+        """Only an erasure changes a table of outcomes."""
+        if not (table := self.outcomes):
+            return None
+        rows = kept(self.study.pk, ("outcomes", table.pk), table.rows.count)
+        return self.dataset.schema_version.source, table.imported_at, table.cause_of_death, rows
 
     @property
     def cases(self) -> QuerySet[Case]:
@@ -73,8 +86,11 @@ class Sources:
     def _has_outcome(self) -> Q:
         return Q(Exists(Outcome.objects.filter(table=self.outcomes, case=OuterRef("pk"))))
 
+    def _digest_of_dates(self, landmark: int | None) -> str:
+        """Of all that tells which reports are late."""
+        return kept(self.study.pk, ("dates", landmark), lambda: self._dates(landmark))
+
     def _dates(self, landmark: int | None) -> str:
-        """A digest of all that tells which reports are late."""
         dated = self.study.cases.exclude(index_date=None, start_date=None).order_by("pk")
         dates = " ".join(
             f"{pk}:{index}" + (f":{start}" if start else "")

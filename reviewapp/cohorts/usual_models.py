@@ -1,23 +1,31 @@
 """The variables that a model has unless someone chooses others."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import NamedTuple
+
+import numpy as np
 
 from analytics.survival.sparseness import why_too_sparse
 from extraction.schema.cohort import GAPS
 from reviewapp.access.actors import SYSTEM
 from reviewapp.cohorts.cohort import Cohort
-from reviewapp.cohorts.columns import Column
+from reviewapp.cohorts.columns import Cell, Column
 from reviewapp.cohorts.landmark import LandmarkCohort
-from reviewapp.cohorts.memory import once
 from reviewapp.cohorts.origins import landmark_in_force
-
-T = TypeVar("T")
 
 MOST_STAND_INS = 3
 AMPLE_EVENTS = 10  # for each term
+
+
+class _Counts(NamedTuple):
+    """Of the cases that have outcomes. Events are those of the endpoint that has the most."""
+
+    cases: int
+    events: int
+    # By a column's key: the cells of those cases, and of those among them that had an event.
+    cells: dict[str, Counter[Cell]]
+    eventful: dict[str, set[Cell]]
 
 
 class UsualModels:
@@ -25,10 +33,10 @@ class UsualModels:
 
     def __init__(self, cohort: Cohort) -> None:
         self._cohort = cohort
-        self._of_this_page: dict[Hashable, Any] = {}
-        self.cases = self._kept(
-            "cases", lambda: [case for case in cohort.cases if case in cohort.outcomes]
-        )
+        # Dated fields also depend on the landmark and on dates, which a cohort does not watch.
+        is_dated = bool(cohort.schema.dated_fields)
+        self._counts = self._count() if is_dated else cohort.kept("usual models", self._count)
+        self.cases = self._counts.cases
 
     @cached_property
     def base(self) -> list[Column]:
@@ -52,7 +60,7 @@ class UsualModels:
 
     def why_sparse(self, column: Column) -> str:
         outside = sum(self._cells(column)[level] for level in column.outside_models)
-        why = why_too_sparse(self.known(column), len(self.cases) - outside)
+        why = why_too_sparse(self.known(column), self.cases - outside)
         return why and f"Too sparse: {why}."
 
     def why_not(self, column: Column) -> str:
@@ -65,10 +73,7 @@ class UsualModels:
         present = {in_models[str(cell)] for cell in self._usable(column)}
         if len(present) < 2:
             return "It is the same in every case."
-        cells = self._kept(
-            ("eventful", column.key), lambda: set(self._cells_of(column, self._with_event))
-        )
-        eventful = {in_models.get(str(cell)) for cell in cells}
+        eventful = {in_models.get(str(cell)) for cell in self._counts.eventful[column.key]}
         quiet = [level for level in column.model_levels if level in present - eventful]
         return (
             f"No case with {quiet[0]} had an event. Merge it with another level." if quiet else ""
@@ -86,23 +91,11 @@ class UsualModels:
         found = (self._cohort.find(name, extracted_first=True) for name in names)
         return [column for column in found if column]
 
-    @cached_property
-    def _with_event(self) -> list[int]:
-        return self._kept("with event", self._find_events)
-
-    def _find_events(self) -> list[int]:
-        """Of the endpoint that has the most."""
-        events = [
-            [case for case, time in self._cohort.recorded_times(endpoint).items() if time.event]
-            for endpoint in self._cohort.sources.endpoints
-        ]
-        return max(events, key=len, default=[])
-
     def _stand_ins(self) -> list[Column]:
         """For a schema's added variables that these reports do not give: the best filled of its
         others. Whether one predicts anything plays no part, or its test would mislead."""
         taken = {column.variable for column in self.base}
-        spare = len(self._with_event) // AMPLE_EVENTS - sum(map(self._terms, self.base))
+        spare = self._counts.events // AMPLE_EVENTS - sum(map(self._terms, self.base))
         candidates = [
             column
             for column in self._cohort.main_columns
@@ -119,22 +112,30 @@ class UsualModels:
         cells = self._cells(column)
         return max(1, len({level.model_label for level in column.levels if cells[level.label]}) - 1)
 
-    def _cells(self, column: Column) -> Counter[str | float]:
-        return self._kept(
-            ("cells", column.key), lambda: Counter(self._cells_of(column, self.cases))
+    def _cells(self, column: Column) -> Counter[Cell]:
+        return self._counts.cells[column.key]
+
+    def _count(self) -> _Counts:
+        cohort = self._cohort
+        cases = np.sort([case for case in cohort.cases if case in cohort.outcomes])
+        by_endpoint = [
+            [case for case, time in cohort.recorded_times(endpoint).items() if time.event]
+            for endpoint in cohort.sources.endpoints
+        ]
+        events = np.sort(max(by_endpoint, key=len, default=[]))
+        columns = {key: self._as_modelled(column) for key, column in cohort.columns.items()}
+        return _Counts(
+            len(cases),
+            len(events),
+            {key: column.tally(cases) for key, column in columns.items()},
+            {key: set(column.tally(events)) for key, column in columns.items()},
         )
 
-    def _kept(self, name: Hashable, work: Callable[[], T]) -> T:
-        """Dated fields also depend on the landmark and on dates, which a cohort does not watch."""
-        if not self._cohort.schema.dated_fields:
-            return self._cohort.kept(("usual models", name), work)
-        return once(self._of_this_page, name, work)
-
-    def _cells_of(self, column: Column, cases: list[int]) -> Iterable[str | float]:
+    def _as_modelled(self, column: Column) -> Column:
         """A model takes a dated field as it stood at the landmark."""
         if column.field and self._cohort.schema.merging.is_dated(column.field):
-            column = self._at_landmark.columns.get(column.key, column)
-        return column.cells_of(cases)
+            return self._at_landmark.columns.get(column.key, column)
+        return column
 
     @cached_property
     def _at_landmark(self) -> LandmarkCohort:

@@ -2,12 +2,15 @@
 
 import json
 from abc import ABC, abstractmethod
+from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from django.db import connection
 from django.db.models import QuerySet
+from django.db.models.functions import Collate
 
 from extraction.fields import Field
 from extraction.values import Content, Stage, load
@@ -64,14 +67,24 @@ class Snapshot(ABC):
     def ids(self) -> dict[int, str]:
         return dict(self.cases.values_list("pk", "identifier"))
 
+    @cached_property
+    def keys(self) -> "array[int]":
+        return in_order(self.cases)
+
     def records(self, ids: dict[int, str] | None = None) -> Iterator[Record]:
         """Of its own cases or of these, in the order of their ids, whatever the database."""
-        ids = self.ids if ids is None else ids
-        ordered = sorted(ids, key=ids.__getitem__)
-        for start in in_steps("Reading the cases", range(0, len(ordered), CASES_AT_ONCE)):
-            cases = ordered[start : start + CASES_AT_ONCE]
-            entries = self.read(cases)
-            yield from (Record(case, ids[case], entries.get(case, {})) for case in cases)
+        if ids is None:
+            return self.records_of(self.keys)
+        ordered = _in_batches(sorted(ids, key=ids.__getitem__))
+        return self._records({case: ids[case] for case in some} for some in ordered)
+
+    def records_of(self, cases: Sequence[int]) -> Iterator[Record]:
+        return self._records(with_ids(cases))
+
+    def _records(self, batches: Iterable[dict[int, str]]) -> Iterator[Record]:
+        for ids in batches:
+            entries = self.read(ids)
+            yield from (Record(case, ids[case], entries.get(case, {})) for case in ids)
 
 
 class Current(Snapshot):
@@ -170,6 +183,24 @@ class Frozen(Snapshot):
         if names := ", ".join(f"“{run}”" for run in since):
             said.append(f"Runs made since it was frozen, which are not in it: {names}.")
         return said
+
+
+def in_order(cases: QuerySet[Case]) -> "array[int]":
+    """Their primary keys, in eight bytes each, as Python would sort their ids."""
+    by_code = Collate("identifier", "BINARY" if connection.vendor == "sqlite" else "C")
+    return array("q", cases.order_by(by_code).values_list("pk", flat=True).iterator())
+
+
+def with_ids(cases: Sequence[int]) -> Iterator[dict[int, str]]:
+    """A batch at a time, in the order given, without any that have been erased meanwhile."""
+    for some in _in_batches(cases):
+        ids = dict(Case.objects.filter(pk__in=some).values_list("pk", "identifier"))
+        yield {case: ids[case] for case in some if case in ids}
+
+
+def _in_batches(cases: Sequence[int]) -> Iterator[Sequence[int]]:
+    for start in in_steps("Reading the cases", range(0, len(cases), CASES_AT_ONCE)):
+        yield cases[start : start + CASES_AT_ONCE]
 
 
 def in_a_column(content: Content) -> str:

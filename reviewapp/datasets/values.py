@@ -85,7 +85,8 @@ def _lay_runs(
 
 def _take_back(dataset: Dataset, values: Values, cases: Cases) -> Iterator[tuple[str, int]]:
     """Settles each dated value again without the late reports, and gives those that it changed."""
-    origins = {case.pk: case.origin for case in dataset.study.cases.defer("identifier")}
+    wanted = dataset.study.cases.filter(**({} if cases is None else {"pk__in": cases}))
+    origins = {case.pk: case.origin for case in wanted.defer("identifier")}
     for run in {share.source for share in dataset.runs if share.source.dated_keys}:
         own = run.schema_version.schema
         back = counterparts(dataset.schema, own)

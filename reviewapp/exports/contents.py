@@ -1,8 +1,9 @@
 """What every form of export starts from."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from django.db.models import QuerySet
 
@@ -22,8 +23,9 @@ from reviewapp.datasets.snapshots import (
     Record,
     Snapshot,
     in_a_column,
+    in_order,
 )
-from reviewapp.exports.outcomes import OutcomeColumn, event_columns, outcome_columns
+from reviewapp.exports.outcomes import OutcomeColumn, outcome_columns
 from reviewapp.exports.timeline import records_table, timeline_table
 from reviewapp.files.writing import Table
 from reviewapp.reviews.visibility import require_off_panel
@@ -54,9 +56,13 @@ class Contents:
     full_name: str
     # Sentences on where its values come from.
     notes: list[str]
-    outcomes: Sequence[OutcomeColumn] = ()
+    read_outcomes: Callable[[], Sequence[OutcomeColumn]] = tuple
     risks_of: RisksOf | None = None
     timeline: Callable[[], Table] = lambda: records_table((), ())
+
+    @cached_property
+    def outcomes(self) -> Sequence[OutcomeColumn]:
+        return self.read_outcomes()
 
     @property
     def has_timeline(self) -> bool:
@@ -71,7 +77,7 @@ def of_run(*, actor: Actor, run: Run, show: str = "") -> Contents:
     """Of the cases that the run's page lists under `show`."""
     require_off_panel(actor, Permission.READ, run.study)
     cases = finished_cases(run, show).order_by("case")
-    read = cases.values_list("case", flat=True)
+    read = array("q", cases.values_list("case", flat=True).iterator())
     record_reading(actor, "values.export", run.study_id, read, run=run.pk)
     notes = [f"Values come from the run “{run}”."]
     if left := progress_of(run).left:
@@ -83,7 +89,9 @@ def of_run(*, actor: Actor, run: Run, show: str = "") -> Contents:
         lambda: long_table(run, cases),
         "evidence",
         notes,
-        timeline=lambda: timeline_table(Dataset.of_run_alone(run), _ids(cases)),
+        timeline=lambda: timeline_table(
+            Dataset.of_run_alone(run), in_order(run.study.cases.filter(pk__in=cases.values("case")))
+        ),
     )
 
 
@@ -91,7 +99,7 @@ def of_dataset(*, actor: Actor, snapshot: Snapshot) -> Contents:
     study = snapshot.dataset.study
     require_off_panel(actor, Permission.READ, study)
     which = {"version": snapshot.version.number} if isinstance(snapshot, Frozen) else {}
-    record_reading(actor, "dataset.export", study.pk, snapshot.ids, **which)
+    record_reading(actor, "dataset.export", study.pk, snapshot.keys, **which)
     # A risk moves with every check, so it is no part of a frozen version.
     risks_of = None if isinstance(snapshot, Frozen) else risks_in(snapshot.dataset)
     return Contents(
@@ -105,7 +113,7 @@ def of_dataset(*, actor: Actor, snapshot: Snapshot) -> Contents:
         timeline=lambda: (
             records_table(snapshot.fields, snapshot.records())
             if isinstance(snapshot, Frozen)
-            else timeline_table(snapshot.dataset, snapshot.ids)
+            else timeline_table(snapshot.dataset, snapshot.keys)
         ),
     )
 
@@ -115,23 +123,18 @@ def of_cohort(*, actor: Actor, sources: Sources) -> Contents:
     from reviewapp.cohorts.exporting import cohort_table
 
     cohort, snapshot = Cohort(actor, sources), Current(sources.dataset)
-    record_reading(actor, "cohort.export", sources.study.pk, cohort.cases)
-    ids = {case: cohort.ids[case] for case in cohort.cases}
-    imported = outcome_columns(sources.outcomes) if sources.outcomes else ()
+    cases = cohort.keys
+    record_reading(actor, "cohort.export", sources.study.pk, cases)
     return Contents(
         sources.dataset.schema_version,
         snapshot.fields,
-        lambda: snapshot.records(ids),
+        lambda: snapshot.records_of(cases),
         lambda: cohort_table(cohort),
         "cohort",
         snapshot.notes(),
-        [*imported, *event_columns(sources.dataset, sources.outcomes)],
-        timeline=lambda: timeline_table(sources.dataset, ids),
+        lambda: outcome_columns(sources),
+        timeline=lambda: timeline_table(sources.dataset, cases),
     )
-
-
-def _ids(cases: QuerySet[RunCase]) -> dict[int, str]:
-    return dict(cases.values_list("case", "case__identifier"))
 
 
 def risks_in(dataset: Dataset) -> RisksOf:
@@ -139,9 +142,9 @@ def risks_in(dataset: Dataset) -> RisksOf:
 
     @cache
     def assessed() -> RisksOf:
-        from reviewapp.checking.risks import assess  # numpy loads slowly
+        from reviewapp.checking.risks import RisksOnDisk  # numpy loads slowly
 
-        return assess(dataset).of_case
+        return RisksOnDisk(dataset).of_case
 
     return lambda case: assessed()(case)
 

@@ -13,7 +13,7 @@ from reviewapp.exports.fhir import resources
 from reviewapp.exports.r import SCRIPT, r_tables
 from reviewapp.exports.redcap import redcap_tables
 from reviewapp.exports.spreadsheets import dictionary, wide_table
-from reviewapp.files.writing import Table, csv_pieces, workbook
+from reviewapp.files.writing import Table, csv_pieces, write_workbook
 
 
 class Format(NamedTuple):
@@ -31,7 +31,7 @@ def _xlsx(contents: Contents, out: IO[bytes]) -> None:
     if contents.has_timeline:
         sheets["timeline"] = contents.timeline()
     sources = Table(["sources"], [[note] for note in contents.notes])
-    out.write(workbook(sheets | {contents.full_name: contents.full(), "sources": sources}))
+    write_workbook(sheets | {contents.full_name: contents.full(), "sources": sources}, out)
 
 
 def _redcap(contents: Contents, out: IO[bytes]) -> None:

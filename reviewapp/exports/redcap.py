@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
+from django.db.models import Count
+from django.db.models.functions import Lower
+
 from extraction.editing.drafts import suggest_key
 from extraction.fields import Field, FieldType
 from extraction.values import Choice, Choices, Quantity, Records, State
@@ -137,14 +140,16 @@ def _allowed(name: str) -> str:
 
 
 def _records(contents: Contents, variables: list[_Variable]) -> Iterator[list[Cell]]:
-    seen = set()
+    # Only ids that have a twin are remembered, since a study can have a million.
+    lowered = contents.study.cases.values_list(Lower("identifier"), flat=True)
+    twins, seen = set(lowered.alias(cases=Count("pk")).filter(cases__gt=1)), set()
     for case, case_id, entries in contents.records():
         if not re.fullmatch(r"\w[\w .-]*", case_id, re.ASCII) or case_id.lower() in seen:
             raise Refused(
                 f"REDCap cannot take “{case_id}” as a record's name: it allows letters, digits, "
                 "spaces and . - _, and does not tell capitals from small letters."
             )
-        seen.add(case_id.lower())
+        seen |= twins & {case_id.lower()}
         cells = (cell for each in variables for cell in each.cells(entries.get(each.field.key)))
         yield [case_id, *cells, *(_outcome(column, case) for column in contents.outcomes)]
 

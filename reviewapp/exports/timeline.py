@@ -1,10 +1,10 @@
 """Dated values and records as a long table, and the text that was skipped in reading them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 
 from extraction.fields import Field, FieldType
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.snapshots import CASES_AT_ONCE, Record
+from reviewapp.datasets.snapshots import Record, with_ids
 from reviewapp.datasets.timeline import Moment, moments_of, read_timeline
 from reviewapp.files.writing import Cell, Table
 from reviewapp.runs.models import FollowUp, Run
@@ -25,15 +25,13 @@ SKIPPED_COLUMNS = [
 ]
 
 
-def timeline_table(dataset: Dataset, ids: Mapping[int, str]) -> Table:
+def timeline_table(dataset: Dataset, cases: Sequence[int]) -> Table:
     """A row for each note's answer, and for each record."""
 
     def rows() -> Iterator[list[Cell]]:
-        ordered = sorted(ids, key=ids.__getitem__)
-        for start in range(0, len(ordered), CASES_AT_ONCE):
-            cases = ordered[start : start + CASES_AT_ONCE]
-            timeline = read_timeline(dataset, cases)
-            yield from (_row(ids[case], moment) for case in cases for moment in timeline[case])
+        for ids in with_ids(cases):
+            timeline = read_timeline(dataset, list(ids))
+            yield from (_row(ids[case], moment) for case in ids for moment in timeline[case])
 
     return Table(COLUMNS, rows())
 

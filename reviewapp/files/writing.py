@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
+from typing import IO, Any
 
 from reviewapp.errors import Refused
 
@@ -44,13 +44,18 @@ def csv_pieces(table: Table) -> Iterator[str]:
 
 
 def workbook(sheets: Mapping[str, Table]) -> bytes:
+    content = io.BytesIO()
+    write_workbook(sheets, content)
+    return content.getvalue()
+
+
+def write_workbook(sheets: Mapping[str, Table], out: IO[bytes]) -> None:
     """Text is stored as text, so a spreadsheet neither runs it nor takes it for a date."""
     from xlsxwriter import Workbook  # slow to import, and most tables go out as CSV
     from xlsxwriter.exceptions import FileCreateError
 
-    content = io.BytesIO()  # compressed, while its rows wait on disk
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as open_files:
-        book = Workbook(content, {"constant_memory": True, "tmpdir": scratch})
+        book = Workbook(out, {"constant_memory": True, "tmpdir": scratch})
         as_text = book.add_format({"num_format": "@"})
         for name, table in sheets.items():
             sheet = book.add_worksheet(name[:SHEET_NAME_LENGTH])
@@ -60,7 +65,6 @@ def workbook(sheets: Mapping[str, Table]) -> bytes:
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None  # the system's own, which callers put into words
-    return content.getvalue()
 
 
 def _fill(sheet: Any, table: Table, as_text: object) -> None:

@@ -115,6 +115,7 @@ def _erase(actor: Actor, case: Case) -> None:
     traces.from_remarks(study, [case.identifier])
     traces.from_strata(case)
     traces.from_rewrites(case)
+    traces.from_shelf(study)
     erase_from_versions(case)
     references = _from_references(study, answers, successors)
     Erasure.objects.bulk_create(misfiled, ignore_conflicts=True)
@@ -143,6 +144,7 @@ def _erase_reports(reports: QuerySet[Report]) -> None:
         sampled.delete()
         case.allotments.all().delete()  # each check holds the value that it showed
         case.study.embeddings.all().delete()
+        traces.from_shelf(case.study)
     for case in Case.objects.filter(edits__report__in=erased).distinct():
         erase_from_versions(case)
     readings.delete()

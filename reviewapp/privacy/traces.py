@@ -16,7 +16,7 @@ from reviewapp.datasets.models import Edit
 from reviewapp.experiments.models import Rewrite
 from reviewapp.privacy.results import remove_results_of
 from reviewapp.references.models import Answer
-from reviewapp.runs.models import Correction, Value
+from reviewapp.runs.models import Correction, Shelf, Value
 from reviewapp.studies.models import Case, Report, Study
 
 ERASED = "(erased)"
@@ -119,6 +119,11 @@ def from_rewrites(case: Case) -> None:
             rewrites.filter(field=field).update(
                 difference=f"On {field} it answers otherwise than the other wordings."
             )
+
+
+def from_shelf(study: Study) -> None:
+    """It holds every case's cells. A job stocks a new one."""
+    Shelf.objects.filter(study=study).delete()
 
 
 def _without(case: Case, condition: Condition, schema: Schema) -> Condition | None:

@@ -1,22 +1,21 @@
-"""Keeping in memory what takes a pass over a whole study, until the study changes.
+"""Keeping what takes a pass over a whole study, until the study changes.
 
 Every operation is on the audit record, in the transaction that makes its change. The one other
 change is that a run reads its cases. So those two say whether a result still holds, in whichever
 process the change was made, and no writer has to remember what to forget.
 """
 
-import hashlib
 from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 from typing import TypeVar
 
-from django.core.cache import caches
 from django.db import connection
 from django.db.models import Count, Max, Q, QuerySet
 
 from reviewapp.audit.models import Event
 from reviewapp.audit.wording import ACTIONS
 from reviewapp.runs.models import Run, RunCase
+from reviewapp.runs.shelves import remembered
 
 T = TypeVar("T")
 
@@ -47,17 +46,14 @@ def kept(
     """
     if connection.in_atomic_block:  # an operation sees its own writes, which may yet be undone
         return work()
-    key = hashlib.sha256(repr((study_id, name)).encode()).hexdigest()
-    # It goes by times too, since a restore takes the record back.
-    events = _events(study_id, [*_TELLING, *also])
     owed = RunCase.objects.filter(run__in=() if runs is None else runs, status__in=RunCase.OWED)
-    state = events.aggregate(Count("pk"), Max("at")), runs is None or owed.count()
-    result: T
-    then, result = caches["kept"].get(key, (None, None))
-    if then != state:
-        result = work()
-        caches["kept"].set(key, (state, result))
-    return result
+    state = recorded_changes(study_id, also), runs is None or owed.count()
+    return remembered(study_id, name, state, work)
+
+
+def recorded_changes(study_id: int, also: Collection[str] = ()) -> dict[str, object]:
+    """It goes by times too, since a restore takes the record back."""
+    return _events(study_id, [*_TELLING, *also]).aggregate(Count("pk"), Max("at"))
 
 
 def kept_of_run(run: Run, name: object, work: Callable[[], T]) -> T:

@@ -213,7 +213,7 @@ class HistoryMachine(RuleBasedStateMachine):
         model, study = self.model, self.study
         cohort = LandmarkCohort(SYSTEM, Sources.current(study), study.landmark_days)
         for case, held in cohort.values[self.keys[0]].items():
-            name = cohort.ids[case]
+            name = study.cases.get(pk=case).identifier
             if model.index_days[name] == model.read_index_days[name]:
                 until = model.index_days[name] + study.landmark_days
                 assert held.content.text == model.ecog(name, until)

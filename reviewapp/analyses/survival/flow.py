@@ -26,10 +26,10 @@ def flow(inputs: Inputs, endpoint: str, *, imputes: bool = False) -> Iterator[di
 def flow_to_times(inputs: Inputs, endpoint: str) -> Iterator[dict[str, object]]:
     """The steps that come before any variable. With no endpoint, only the filter."""
     cohort = inputs.cohort
-    yield _step(endpoint, "All cases", 0, len(cohort.ids))
+    yield _step(endpoint, "All cases", 0, cohort.size)
     remaining = len(cohort.cases)
     if cohort.sources.filter:
-        yield _step(endpoint, "Outside the filter", len(cohort.ids) - remaining, remaining)
+        yield _step(endpoint, "Outside the filter", cohort.size - remaining, remaining)
     if not endpoint:
         return
     given = [

@@ -1,8 +1,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from statistics import median
 from typing import Any
 
+import numpy as np
 from django import forms
 
 from extraction.schema.cohort import GAPS
@@ -67,7 +67,7 @@ class FilterForm(forms.Form):
         }
 
     def _panel(self, column: Column) -> dict[str, Any]:
-        tally, boxes = self.cohort.tally(column), self[f"{column.key}-levels"]
+        tally, boxes = self.cohort.tallies[column.key], self[f"{column.key}-levels"]
         ticked = boxes.value() or ()
         counts = column.by_level(tally)
         counts |= {level: 0 for level in ticked if level not in counts}
@@ -79,12 +79,13 @@ class FilterForm(forms.Form):
         if column.levels:
             return panel
         return panel | {
-            "spread": self.cohort.kept(("spread", column.key), lambda: _spread(tally)),
+            "spread": _spread(tally),
             "limits": [self[f"{column.key}-{end}"] for end in ("low", "high")],
         }
 
 
 def _spread(tally: Counter[Cell]) -> str:
-    if numbers := [cell for cell in tally.elements() if isinstance(cell, float)]:
-        return f"Median {median(numbers):g}, from {min(numbers):g} to {max(numbers):g}"
+    if numbers := {cell: count for cell, count in tally.items() if isinstance(cell, float)}:
+        median = np.median(np.repeat(list(numbers), list(numbers.values())))
+        return f"Median {median:g}, from {min(numbers):g} to {max(numbers):g}"
     return "No numbers"

@@ -47,7 +47,7 @@ class RegroupForm(RecipeForm):
 
     def __init__(self, data: Any, cohort: Cohort, source: Column) -> None:
         super().__init__(data, cohort, source)
-        counts = source.counts(cohort.cases)
+        counts = source.by_level(cohort.tallies[source.key])
         # By its label, so that a box keeps to its level if the levels change meanwhile.
         self._boxes = {
             f"level-{level.label.encode().hex()}": level.label for level in source.levels
@@ -167,7 +167,7 @@ def _ways(request: Request, cohort: Cohort, source: Column) -> list[RecipeForm]:
 def _row(cohort: Cohort, key: str) -> dict[str, object]:
     if (column := cohort.columns.get(key)) is None:
         return {"problem": cohort.made.problems[key]}
-    counts = column.by_level(cohort.tally(column))
+    counts = column.by_level(cohort.tallies[column.key])
     if not column.levels:
-        counts = {"A number": len(cohort.cases) - sum(counts.values())} | counts
+        counts = {"A number": len(cohort.selection) - sum(counts.values())} | counts
     return {"recipe": cohort.recipe_in_words(column), "counts": counts.items()}

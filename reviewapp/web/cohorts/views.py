@@ -45,13 +45,14 @@ def cohort(request: Request, study: Study) -> HttpResponse:
             if stored := _store(request, form, asked.sources):
                 query["filter"] = str(stored.pk)
             return redirect(reverse("cohort", args=[study.pk], query=query))
-    page, listed = page_of(request, cohort.cases), cohort.main_columns[:LISTED_COLUMNS]
+    page, listed = page_of(request, cohort.keys), cohort.main_columns[:LISTED_COLUMNS]
+    ids = dict(study.cases.filter(pk__in=page).values_list("pk", "identifier"))
     described = cohort.baseline_columns
     context = choices_of(asked) | {
         "problems": asked.filter.problems,
         "form": form,
         "panels": form.panels(),
-        "total": len(cohort.ids),
+        "total": cohort.size,
         "cautions": list(mixed_editions(cohort)),
         "page": page,
         "listed": listed,
@@ -59,7 +60,9 @@ def cohort(request: Request, study: Study) -> HttpResponse:
         "described": described,
         "undescribed": [column for column in cohort.columns.values() if column not in described],
         "rows": [
-            (case, cohort.ids[case], [column.cell(case) for column in listed]) for case in page
+            (case, ids[case], [column.cell(case) for column in listed])
+            for case in page
+            if case in ids  # unless it was erased a moment ago
         ],
     }
     shows(request, study, page)

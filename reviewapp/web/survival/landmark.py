@@ -7,9 +7,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from reviewapp.access.roles import Permission
-from reviewapp.cohorts.origins import landmark_in_force
+from reviewapp.cohorts.landmark import standing_at_landmark
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.landmark import Lateness, read_short, read_to_landmark
+from reviewapp.datasets.landmark import read_to_landmark
 from reviewapp.errors import Refused
 from reviewapp.studies.landmark import LONGEST_DAYS, set_landmark
 from reviewapp.studies.models import Study
@@ -24,19 +24,7 @@ class LandmarkForm(forms.Form):
 
 def landmark_of(dataset: Dataset) -> dict[str, Any]:
     """For survival/landmark.html."""
-    days = landmark_in_force(dataset.study)
-    runs = Lateness(dataset, days).runs()
-    return {
-        "is_in_force": days is not None,
-        "longest": LONGEST_DAYS,
-        "read_past": len(set[int]().union(*runs.values())),
-        "read_short": 0 if days is None else len(set[int]().union(*read_short(dataset).values())),
-        "is_being_read": bool(runs)
-        and all(
-            cases <= set(run.next_tries.values_list("case", flat=True))
-            for run, cases in runs.items()
-        ),
-    }
+    return standing_at_landmark(dataset)._asdict() | {"longest": LONGEST_DAYS}
 
 
 @post_only

@@ -40,7 +40,7 @@ def survival(request: Request, study: Study) -> HttpResponse:
             "landmark": landmark_of(cohort.sources.dataset),
             "rows": form.rows(),
             "analyses": [(kind, other.title) for kind, other in FORMS.items()],
-            "cases": len(form.usual.cases),
+            "cases": form.usual.cases,
             "results": as_results(
                 study, study.analyses.filter(kind__in=KINDS).defer("cases")[:RECENT]
             ),

@@ -68,7 +68,7 @@ def test_the_first_event_and_the_cause_of_death_are_kept_exported_and_erased(mon
     assert columns["DFS_ended_by"] == ("death", "distant", "local", "death", None)
     assert columns["DistFS_ended_by"] == ("death", "distant", None, "death", None)
     assert columns["Cause of death"] == ("Stroke", "Cancer", None, "Cancer", None)
-    wide = {column.name: column for column in outcome_columns(study.outcome_tables.first())}
+    wide = {column.name: column for column in outcome_columns(studies.cohort(study).sources)}
     assert sorted(wide["DistFS_ended_by"].cells.values()) == ["death", "death", "distant"]
     assert list(studies.cohort(study).columns) == ["column:ward"]
 
@@ -99,7 +99,7 @@ def test_the_cause_of_death_can_be_named_later_and_must_exist():
 def test_a_cox_model_says_that_its_ratios_are_cause_specific():
     study = studies.study()
     rows = studies.cohort(study).first_events("OS")
-    ids = studies.cohort(study).ids
+    ids = factories.ids(study)
     lines = [f"{ids[case]},{months},{case % 2}" for case, months in rows["months"].items()]
     factories.outcomes(study, "\n".join(["id,PFI months,PFI", *lines]))
     rows, _ = command("analyze", study, "cox", "--endpoint", "PFI", "--variables", "years")

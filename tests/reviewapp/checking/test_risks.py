@@ -5,6 +5,7 @@ from extraction.values.signs import Sign
 from reviewapp.access.actors import SYSTEM
 from reviewapp.checking.risks import assess
 from reviewapp.checking.weights import MEANINGS
+from reviewapp.datasets.adopting import adopt
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.references.adjudication import settle
 from tests import factories, references
@@ -141,4 +142,20 @@ def test_a_study_without_values_has_no_errors():
     assert command("checking", study.name, "errors") == (
         [],
         "Errors likely to remain: 0 (95% interval 0 to 0).\n",
+    )
+
+
+def test_an_export_gives_the_pages_risks_however_few_cases_it_reads_at_once(study, monkeypatch):
+    # Whether a value is rare, and whether the other tool is heard, depends on all the cases.
+    rare = {case: {"p16": "positive" if case == "C1" else "negative"} for case in CASES}
+    adopt(actor=SYSTEM, source=factories.values(study, rare))
+    factories.values(study, {case: {"p16": "positive", "site": "tonsil"} for case in CASES})
+    edit(study, "p16", "positive", case_id="C9")
+    whole, ids = assess(Dataset.current(study)), factories.ids(study)
+    assert "unusual" in signs(study)["C1", "p16"]
+
+    monkeypatch.setattr("reviewapp.checking.sheet.CASES_AT_ONCE", 7)
+    assert risks(study) == pytest.approx(
+        {(ids[one.case], one.key): one.risk for one in whole.riskiest()} | {("C9", "p16"): 0},
+        abs=1e-4,
     )

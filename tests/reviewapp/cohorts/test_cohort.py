@@ -135,7 +135,7 @@ def test_a_range_keeps_its_ends_and_no_missing_value():
     study = factories.study(cases=0)
     factories.outcomes(study, "id,OS days,OS,Age\nA,1,1,49\nB,1,1,50\nC,1,1,60\nD,1,1,")
     cohort = cohort_of(study, Condition(on="column:Age", label="Age", low=50, high=60))
-    assert [cohort.ids[each] for each in cohort.cases] == ["B", "C"]
+    assert [factories.ids(study)[each] for each in cohort.cases] == ["B", "C"]
 
 
 def test_mixed_editions_are_pointed_out():

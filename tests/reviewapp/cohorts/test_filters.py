@@ -62,8 +62,8 @@ def saved(study, *conditions):
 
 
 def admitted(filter_):
-    narrowed = cohort(filter_.study, filter_)
-    return [narrowed.ids[case] for case in narrowed.cases]
+    ids = factories.ids(filter_.study)
+    return [ids[case] for case in cohort(filter_.study, filter_).cases]
 
 
 def drop_red(study):

@@ -65,10 +65,10 @@ def inputs_of(study):
 
 def analysed(study):
     """By case id: its value, and its days of follow-up."""
-    inputs = inputs_of(study)
+    inputs, ids = inputs_of(study), factories.ids(study)
     (values,) = (column for _, column in inputs.predictors().items())
     return {
-        inputs.cohort.ids[case]: (str(values[case]).lower(), round(months / Unit.DAYS.months))
+        ids[case]: (str(values[case]).lower(), round(months / Unit.DAYS.months))
         for case, months in inputs.cohort.times("OS")["months"].items()
     }
 

@@ -12,6 +12,7 @@ from reviewapp.imports.kinds import Options
 from reviewapp.imports.operations import begin_import
 from reviewapp.jobs.claims import ClaimLost, reserve, take_back
 from reviewapp.jobs.working import work_on, work_out_of_turn
+from reviewapp.runs.models import Shelf
 from reviewapp.runs.progress import failures_by_cause, progress_of
 from reviewapp.tasks import JOB_KINDS
 from tests import factories, jobs
@@ -48,7 +49,17 @@ def a_repair(study):
     )
 
 
-MAKERS = {"case": a_case, "analysis": an_analysis, "import": an_import, "repair": a_repair}
+def a_shelf(study):
+    return Shelf.objects.create(study=factories.study(cases=0))
+
+
+MAKERS = {
+    "shelf": a_shelf,
+    "case": a_case,
+    "analysis": an_analysis,
+    "import": an_import,
+    "repair": a_repair,
+}
 
 
 class Owed:

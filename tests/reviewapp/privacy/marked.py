@@ -28,7 +28,7 @@ from reviewapp.runs.models import Call, RunCase
 from reviewapp.studies.corrections import move_report
 from reviewapp.studies.models import Report
 from reviewapp.studies.uploads import keep_upload
-from tests import checking, factories, references
+from tests import checking, factories, jobs, references
 from tests.reviewapp.reviews.panels import agree_with_all, item, vote
 from tests.stand_in import EMBEDDING_MODEL
 
@@ -96,6 +96,7 @@ def marked_study(stand_in):
     }
     for name, analysis in results.items():
         factories.analyses.finish(analysis, figures=name == "cohort")
+    jobs.stock_shelves()
     return SimpleNamespace(study=study, round=round_, benchmark=benchmark, results=results)
 
 

@@ -35,7 +35,7 @@ from reviewapp.references.exporting import export_reference
 from reviewapp.references.models import Release
 from reviewapp.studies.cases import ensure_cases, fingerprint
 from reviewapp.studies.uploads import keep_upload
-from tests import factories, references
+from tests import factories, jobs, references
 from tests.commands import command
 from tests.reviewapp.privacy.marked import (
     CASE,
@@ -75,7 +75,7 @@ def test_a_marker_in_every_input_is_gone_from_the_database_file_and_the_study_go
     assert tables_holding(*TRACES) >= {
         *("Case", "Report", "Call", "Value", "Verdict", "Adjudication", "Answer", "Diagnosis"),
         *("Outcome", "OutcomeTable", "Remark", "Filter", "Round", "Split", "Upload", "UploadPiece"),
-        *("Analysis", "StoredTable", "StoredFigure", "Check"),
+        *("Analysis", "StoredTable", "StoredFigure", "Check", "Shelved"),
     }
     assert study.embeddings.exists()
     assert Release.objects.exists()
@@ -100,6 +100,7 @@ def test_a_marker_in_every_input_is_gone_from_the_database_file_and_the_study_go
         "ward: east",
         "weight: up to 64",
     ]
+    jobs.stock_shelves()
     assert tables_holding(*TRACES) == set()
 
 

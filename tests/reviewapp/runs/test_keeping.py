@@ -119,14 +119,14 @@ def test_after_an_edit_a_cohort_reads_only_that_case_again(monkeypatch):
         afresh = reading.extracted_columns(cohort.sources.dataset)
         read.reset_mock()
         assert cohort.columns == afresh
-        return {key: cohort.tally(column) for key, column in cohort.columns.items()}
+        return cohort.tallies
 
     monkeypatch.setattr(reading, "read_dataset", read := Mock(wraps=reading.read_dataset))
     before = columns()
     edit(study, "prior_conditions", "COPD; dementia; metastatic breast cancer")
     edit(study, "pack_years", "Not inferred")
     after = columns()
-    assert [call.kwargs["cases"] for call in read.call_args_list] == [{case.pk}]
+    assert [call.kwargs["cases"] for call in read.call_args_list] == [[case.pk]]
     assert after["charlson_score"] != before["charlson_score"]
     for key in ("prior_conditions", "pack_years"):
         undo_edit(actor=SYSTEM, case=case, key=key, stamp=line(study, key).stamp)
