@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from analytics.consensus import ALL_FIELDS, Outcome, by_group, majority, pooled_then_by_field
+from analytics.consensus import ALL_FIELDS, Outcome, Tables, by_group, majority, pooled_then_by_field
 from analytics.estimation.arrays import Floats
 from analytics.estimation.intervals import weighted_share
 from analytics.estimation.rates import CELLS, rate_intervals, rates_of, resample_cases
@@ -22,26 +22,36 @@ def accuracy_table(
     American Statistical Association 47:663). As published they are not, a blank is a Disagree, and
     nothing is settled.
     """
-    items = _items(verdicts, as_published)
-    parts = dict(pooled_then_by_field(items, fields))
-    rows = [
-        {"field": field} | _row(parts[field], resampled, pooled=field == ALL_FIELDS)
-        for field, resampled in _resampled(items, parts, seed)
-    ]
-    return pd.DataFrame(rows)
+    return accuracy_tables(verdicts, fields, {}, as_published=as_published, seed=seed).by_field
 
 
 def accuracy_by_group(
     verdicts: pd.DataFrame, groups: Mapping[str, str], *, as_published: bool = False, seed: int = 0
 ) -> pd.DataFrame:
     """As `accuracy_table`, with a row for each group of fields. `groups` gives each field's."""
+    return accuracy_tables(verdicts, [], groups, as_published=as_published, seed=seed).by_group
+
+
+def accuracy_tables(
+    verdicts: pd.DataFrame,
+    fields: Sequence[str],
+    groups: Mapping[str, str],
+    *,
+    as_published: bool = False,
+    seed: int = 0,
+) -> Tables:
+    """Both of those, in the time of one."""
     items = _items(verdicts, as_published)
-    parts = dict(by_group(items, groups))
-    rows = [
-        {"group": group} | _row(parts[group], resampled, pooled=True)
-        for group, resampled in _resampled(items, parts, seed)
+    by_field, grouped = dict(pooled_then_by_field(items, fields)), dict(by_group(items, groups))
+    resampled = iter(_resampled(items, [*by_field.values(), *grouped.values()], seed))
+    of_fields = [
+        {"field": field} | _row(own, next(resampled), pooled=field == ALL_FIELDS)
+        for field, own in by_field.items()
     ]
-    return pd.DataFrame(rows)
+    of_groups = [
+        {"group": group} | _row(own, next(resampled), pooled=True) for group, own in grouped.items()
+    ]
+    return Tables(pd.DataFrame(of_fields), pd.DataFrame(of_groups))
 
 
 def accuracy_by_reviewer(
@@ -80,26 +90,23 @@ def _following_the_settled(items: pd.DataFrame, verdicts: pd.DataFrame) -> pd.Da
 
 def _cells(items: pd.DataFrame) -> Floats:
     """A row for each item, with its weight in its cell. One without a majority is in none."""
-    outcome, abstained = items["outcome"].to_numpy(), items["abstained"].to_numpy()
+    outcome, abstained = items["outcome"].array, items["abstained"].to_numpy()
     right, wrong = outcome == Outcome.ACCEPTED, outcome == Outcome.REJECTED
     cells = [right & ~abstained, wrong & ~abstained, right & abstained, wrong & abstained]
-    return np.asarray(np.column_stack(cells) * items["weight"].to_numpy()[:, np.newaxis])
+    return np.asarray(np.array(cells) * items["weight"].to_numpy()).T  # by column, for speed
 
 
 def _counts(cells: Floats) -> dict[str, object]:
     return dict(zip(CELLS, map(int, np.count_nonzero(cells, axis=0)), strict=True))
 
 
-def _resampled(
-    items: pd.DataFrame, parts: Mapping[str, pd.DataFrame], seed: int
-) -> Iterator[tuple[str, Floats]]:
+def _resampled(items: pd.DataFrame, parts: Sequence[pd.DataFrame], seed: int) -> Floats:
     """Each part's cells in each resample. All parts share one drawing of cases."""
     strata = items.drop_duplicates("case")["stratum"]
     totals = np.zeros((len(parts), len(strata), len(CELLS)))
-    for by_case, part in zip(totals, parts.values(), strict=True):
+    for by_case, part in zip(totals, parts, strict=True):
         np.add.at(by_case, part["case"].to_numpy(), _cells(part))
-    resampled = resample_cases(totals.swapaxes(0, 1), strata, seed=seed)
-    return zip(parts, resampled.swapaxes(0, 1), strict=True)
+    return resample_cases(totals.swapaxes(0, 1), strata, seed=seed).swapaxes(0, 1)
 
 
 def _row(items: pd.DataFrame, resampled: Floats, *, pooled: bool) -> dict[str, object]:

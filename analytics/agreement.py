@@ -4,17 +4,20 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from analytics.coefficients import (
     NEGLIGIBLE,
+    Counts,
     category_shares,
     fleiss_kappa,
     gwet_ac1,
     observed_agreement,
-    resampled_ac1_interval,
+    resampled_ac1_intervals,
 )
-from analytics.consensus import ALL_FIELDS, by_group, majority, pooled_then_by_field
+from analytics.consensus import Tables, by_group, majority, pooled_then_by_field
+from analytics.estimation.intervals import Interval
 
 GWET_T = "Gwet's t"
 CASE_BOOTSTRAP = "case bootstrap"
@@ -48,29 +51,53 @@ def agreement_table(
     blank is missing and the pooled interval resamples cases. As published, a blank is a Disagree
     and all items are taken to be independent. Where a figure is NaN, `note` says why.
     """
-    items = majority(verdicts, as_published=as_published)
-    return pd.DataFrame(
-        [
-            _row(field, group, pooled=field == ALL_FIELDS, as_published=as_published, seed=seed)
-            for field, group in pooled_then_by_field(items, fields)
-        ]
-    )
+    return agreement_tables(verdicts, fields, {}, as_published=as_published, seed=seed).by_field
 
 
 def agreement_by_group(
     verdicts: pd.DataFrame, groups: Mapping[str, str], *, as_published: bool = False, seed: int = 0
 ) -> pd.DataFrame:
     """As `agreement_table`, with a row for each group of fields. `groups` gives each field's."""
-    rows = [
-        _row(group, items, pooled=True, as_published=as_published, seed=seed)
-        for group, items in by_group(majority(verdicts, as_published=as_published), groups)
+    return agreement_tables(verdicts, [], groups, as_published=as_published, seed=seed).by_group
+
+
+def agreement_tables(
+    verdicts: pd.DataFrame,
+    fields: Sequence[str],
+    groups: Mapping[str, str],
+    *,
+    as_published: bool = False,
+    seed: int = 0,
+) -> Tables:
+    """Both of those, in the time of one."""
+    items = majority(verdicts, as_published=as_published)
+    whole, *by_field = [(name, _rated(own)) for name, own in pooled_then_by_field(items, fields)]
+    pooled = [whole, *((name, _rated(own)) for name, own in by_group(items, groups))]
+    resampled: Sequence[Interval | None] = [None] * len(pooled)
+    if not as_published:
+        parts = [(_counts(rated), rated["case_id"]) for _, rated in pooled]
+        resampled = resampled_ac1_intervals(parts, seed=seed)
+    first, *of_groups = [
+        _row(*part, interval, as_published=as_published)
+        for part, interval in zip(pooled, resampled, strict=True)
     ]
-    return pd.DataFrame(rows).rename(columns={"field": "group"})
+    of_fields = [_row(*part, None, as_published=as_published) for part in by_field]
+    return Tables(
+        pd.DataFrame([first, *of_fields]),
+        pd.DataFrame(of_groups).rename(columns={"field": "group"}),
+    )
 
 
-def _row(field: str, items: pd.DataFrame, *, pooled: bool, as_published: bool, seed: int) -> _Row:
-    rated = items[items["agree"] + items["disagree"] > 0]
-    counts = rated[["agree", "disagree"]].to_numpy()
+def _rated(items: pd.DataFrame) -> pd.DataFrame:
+    return items.loc[_counts(items).any(axis=1), ["case_id", "agree", "disagree"]]
+
+
+def _counts(items: pd.DataFrame) -> Counts:
+    return np.array([items["agree"], items["disagree"]]).T  # by column, which sums faster
+
+
+def _row(field: str, rated: pd.DataFrame, resampled: Interval | None, *, as_published: bool) -> _Row:
+    counts = _counts(rated)
     row = _Row(
         field=field,
         items=len(rated),
@@ -89,10 +116,7 @@ def _row(field: str, items: pd.DataFrame, *, pooled: bool, as_published: bool, s
         return _noted(replace(row, se=0.0), "Unanimous verdicts give no interval.")
 
     row = replace(row, se=ac1.se, p_value=ac1.p_value)
-    method, (low, high) = GWET_T, ac1.interval
-    if pooled and not as_published:
-        method = CASE_BOOTSTRAP
-        low, high = resampled_ac1_interval(counts, rated["case_id"], seed=seed)
+    method, (low, high) = (CASE_BOOTSTRAP, resampled) if resampled else (GWET_T, ac1.interval)
     if high - low < NEGLIGIBLE and not as_published:
         return _noted(row, "Agreement is the same in every case, so there is no interval.")
     if method == CASE_BOOTSTRAP and row.cases < FEW_CASES:
@@ -101,12 +125,12 @@ def _row(field: str, items: pd.DataFrame, *, pooled: bool, as_published: bool, s
 
 
 def _why_no_estimate(rated: pd.DataFrame) -> str:
-    compared = rated[rated["agree"] + rated["disagree"] >= 2]
+    compared = rated["case_id"][_counts(rated).sum(axis=1) >= 2]
     if rated.empty:
         return "There are no verdicts."
     if compared.empty:
         return "Agreement needs verdicts from at least two reviewers on the same value."
-    if compared["case_id"].nunique() < 2:
+    if compared.nunique() < 2:
         return "Agreement needs at least two cases with verdicts to compare."
     return ""
 

@@ -7,9 +7,11 @@ Reliability (4th edition, 2014). What the ratings leave undefined is NaN.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
@@ -104,26 +106,40 @@ def gwet_ac1(counts: Counts) -> Estimate:
     return Estimate(ac1, se, Interval(max(ac1 - margin, -1.0), min(ac1 + margin, 1.0)), p_value)
 
 
-def resampled_ac1_interval(counts: Counts, cases: ArrayLike, *, seed: int) -> Interval:
-    """The percentile interval of AC1 when whole cases are resampled; `cases[i]` owns item `i`.
+def resampled_ac1_intervals(
+    parts: Sequence[tuple[Counts, ArrayLike]], *, seed: int
+) -> list[Interval]:
+    """Percentile intervals of AC1 when whole cases are resampled. A part is some items' counts, and
+    the case that owns each item.
 
     The cluster bootstrap of Field and Welsh (2007), Journal of the Royal Statistical Society B
-    69:369.
+    69:369. A part's interval does not depend on the others. Drawing takes nearly all the time, so
+    parts with equally many cases share it.
     """
-    names, case_of_item = np.unique(np.asarray(cases), return_inverse=True)
-    if len(names) < 2 or not _has_pair(counts).any():
-        return NO_INTERVAL
+    totals = [_by_case(fleiss_terms(counts), cases) for counts, cases in parts]
+    intervals = [NO_INTERVAL] * len(parts)
+    for cases in set(map(len, totals)) - {0, 1}:
+        alike = [place for place, own in enumerate(totals) if len(own) == cases]
+        side_by_side = np.hstack([totals[place] for place in alike])
+        rng, evenly = np.random.default_rng(seed), np.full(cases, 1 / cases)
+        sums = np.vstack(
+            [rng.multinomial(cases, evenly, BATCH) @ side_by_side for _ in range(RESAMPLES // BATCH)]
+        )
+        for place, own in zip(alike, np.hsplit(sums, len(alike)), strict=True):
+            intervals[place] = _percentiles_of_ac1(own)
+    return intervals
 
-    terms = fleiss_terms(counts)
-    totals = np.zeros((len(names), terms.shape[1]))
-    np.add.at(totals, case_of_item, terms)
-    rng = np.random.default_rng(seed)
-    evenly = np.full(len(names), 1 / len(names))
-    sums = np.vstack(
-        [rng.multinomial(len(names), evenly, BATCH) @ totals for _ in range(RESAMPLES // BATCH)]
-    )
 
+def _by_case(terms: Floats, cases: ArrayLike) -> Floats:
+    case_of_item, _ = pd.factorize(np.asarray(cases), sort=True)
+    return np.column_stack([np.bincount(case_of_item, term) for term in terms.T])
+
+
+def _percentiles_of_ac1(sums: Floats) -> Interval:
+    """From each resample's sums of `fleiss_terms`."""
     sums = sums[sums[:, 1] > 0]
+    if not len(sums):
+        return NO_INTERVAL
     agreeing, paired, shares = sums[:, 0], sums[:, 1], sums[:, 2:]
     chance = _gwet_chance(shares / shares.sum(axis=1, keepdims=True))
     low, high = np.quantile((agreeing / paired - chance) / (1 - chance), [TAIL, 1 - TAIL])

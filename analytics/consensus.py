@@ -8,8 +8,11 @@ A *verdict table* has a row for each reviewer who was asked about an item: `case
 
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 ALL_FIELDS = "all"
 
@@ -20,6 +23,11 @@ class Outcome(StrEnum):
     UNRESOLVED = "unresolved"
 
 
+class Tables(NamedTuple):
+    by_field: pd.DataFrame  # after a row for all of them
+    by_group: pd.DataFrame
+
+
 def majority(verdicts: pd.DataFrame, *, as_published: bool = False) -> pd.DataFrame:
     """A row for each item, sorted by case and field, with its votes and their `Outcome`.
 
@@ -28,31 +36,28 @@ def majority(verdicts: pd.DataFrame, *, as_published: bool = False) -> pd.DataFr
     it, and divided evenly. As published, a blank is a Disagree.
     """
     agrees = verdicts["agrees"].astype("boolean")
-    if as_published:
-        agrees = agrees.fillna(False)
-    votes = verdicts.assign(agree=agrees, disagree=~agrees, missing=agrees.isna())
-    was_absent = votes.groupby(["case_id", "reviewer"], observed=True)["missing"].transform("all")
-    votes["skipped"] = votes["missing"] & ~was_absent.astype(bool)
-    items = (
-        votes.groupby(["case_id", "field"], as_index=False, observed=True)
-        .agg(
-            abstained=("abstained", "first"),
-            stratum=("stratum", "first"),
-            weight=("weight", "first"),
-            agree=("agree", "sum"),
-            disagree=("disagree", "sum"),
-            missing=("missing", "sum"),
-            skipped=("skipped", "sum"),
-        )
-        .astype({"abstained": bool, "weight": float, "agree": int, "disagree": int, "missing": int})
+    agree = agrees.to_numpy(bool, na_value=False)
+    missing = agrees.isna().to_numpy() & (not as_published)
+    case = _codes(verdicts["case_id"])
+    item = _codes_of_pairs(case, _codes(verdicts["field"]))
+    review = _codes_of_pairs(case, _codes(verdicts["reviewer"]))
+    was_present = np.bincount(review, ~missing)[review] > 0
+
+    def count(which: NDArray[np.bool_]) -> NDArray[np.int64]:
+        return np.bincount(item, which).astype(np.int64)
+
+    firsts = np.unique(item, return_index=True)[1]
+    items = verdicts[["case_id", "field", "abstained", "stratum", "weight"]].iloc[firsts]
+    items = items.reset_index(drop=True).astype({"abstained": bool, "weight": float})
+    ayes, noes, blanks = count(agree), count(~agree & ~missing), count(missing)
+    outcomes = np.select([ayes > noes + blanks, noes > ayes + blanks], [0, 1], 2)
+    return items.assign(
+        agree=ayes,
+        disagree=noes,
+        missing=blanks,
+        outcome=pd.Categorical.from_codes(outcomes, pd.Index(list(Outcome))),
+        is_tied=(ayes == noes) & (ayes > 0) & (count(missing & was_present) == 0),
     )
-    half = (items["agree"] + items["disagree"] + items["missing"]) / 2
-    items["outcome"] = pd.Series([Outcome.UNRESOLVED] * len(items), dtype=object)
-    items.loc[items["agree"] > half, "outcome"] = Outcome.ACCEPTED
-    items.loc[items["disagree"] > half, "outcome"] = Outcome.REJECTED
-    is_even = (items["agree"] == items["disagree"]) & (items["agree"] > 0)
-    items["is_tied"] = is_even & (items.pop("skipped") == 0)
-    return items
 
 
 def pooled_then_by_field(
@@ -73,3 +78,12 @@ def by_group(items: pd.DataFrame, groups: Mapping[str, str]) -> Iterator[tuple[s
     """The items of each group of fields, by the group's name. `groups` gives each field's."""
     for group, members in items.groupby(items["field"].map(groups), observed=True):
         yield str(group), members
+
+
+def _codes(labels: "pd.Series[str]") -> NDArray[np.intp]:
+    """Numbers in the order of the labels. NumPy counts by them faster than pandas groups."""
+    return pd.factorize(labels, sort=True, use_na_sentinel=False)[0]
+
+
+def _codes_of_pairs(first: NDArray[np.intp], second: NDArray[np.intp]) -> NDArray[np.intp]:
+    return pd.factorize(first * (second.max(initial=0) + 1) + second, sort=True)[0]

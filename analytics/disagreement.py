@@ -3,7 +3,9 @@
 from enum import StrEnum
 from statistics import multimode
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from analytics.consensus import Outcome, majority
 
@@ -29,15 +31,12 @@ def divisions(
     the commonest of them, and is blank where nobody disagreed.
     """
     items = majority(verdicts, as_published=as_published)
-    votes = items[["outcome", "agree", "disagree", "missing"]].itertuples(index=False)
     commonest = {item: _commonest(given) for item, given in causes.groupby(ITEM)["cause"]}
-    return items.assign(
-        pattern=[_pattern(*counts).value for counts in votes],
-        cause=[
-            commonest.get((case_id, field), NO_CAUSE) if disagree else ""
-            for case_id, field, disagree in items[[*ITEM, "disagree"]].itertuples(index=False)
-        ],
-    )
+    is_doubted = items["disagree"] > 0
+    doubted = items.loc[is_doubted, ITEM].itertuples(index=False)
+    items["pattern"], items["cause"] = _patterns(items), ""
+    items.loc[is_doubted, "cause"] = [commonest.get(item, NO_CAUSE) for item in doubted]
+    return items
 
 
 def unanimity_table(items: pd.DataFrame) -> pd.DataFrame:
@@ -54,16 +53,18 @@ def flow_table(items: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
 
 
-def _pattern(outcome: Outcome, agree: int, disagree: int, missing: int) -> Pattern:
-    if not disagree:
-        return Pattern.VERDICTS_MISSING if missing else Pattern.ALL_AGREED
-    if not agree + missing:
-        return Pattern.ALL_DISAGREED
-    return {
-        Outcome.ACCEPTED: Pattern.MINORITY_DISAGREED,
-        Outcome.UNRESOLVED: Pattern.NO_MAJORITY,
-        Outcome.REJECTED: Pattern.MOST_DISAGREED,
-    }[outcome]
+def _patterns(items: pd.DataFrame) -> NDArray[np.object_]:
+    agree, disagree, missing = items["agree"], items["disagree"], items["missing"]
+    first_that_holds = {
+        Pattern.ALL_AGREED: disagree + missing == 0,
+        Pattern.VERDICTS_MISSING: disagree == 0,
+        Pattern.ALL_DISAGREED: agree + missing == 0,
+        Pattern.MINORITY_DISAGREED: items["outcome"] == Outcome.ACCEPTED,
+        Pattern.MOST_DISAGREED: items["outcome"] == Outcome.REJECTED,
+        Pattern.NO_MAJORITY: items["outcome"] == Outcome.UNRESOLVED,
+    }
+    names = np.array([pattern.value for pattern in first_that_holds], dtype=object)
+    return names[np.argmax(list(first_that_holds.values()), axis=0)]
 
 
 def _commonest(causes: "pd.Series[str]") -> str:

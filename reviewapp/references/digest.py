@@ -7,23 +7,25 @@ which is withheld too, a date or a name cannot be found by trying them all.
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
-from reviewapp.references.models import Answer
+from reviewapp.references.models import AnyAnswer
 
 TEXT_COLUMNS = ("value", "reviewed_value")
 _PREFACE = "ChartQuorum reference 1"
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-def digest_of(kind: str, schema_source: str, answers: Iterable[Answer]) -> str:
+def digest_of(kind: str, schema_source: str, answers: Iterable[AnyAnswer]) -> str:
     digest = hashlib.sha256(_line([_PREFACE, kind, sha256(schema_source.encode())]))
-    for line in sorted(map(_line_of, answers)):
+    listed = cache(lambda *parts: _as_json(parts)[1:-1])  # most cases repeat another's answer
+    for line in sorted(_line_of(answer, listed) for answer in answers):
         digest.update(line)
     return digest.hexdigest()
 
 
-def seal_of(answer: Answer, column: str) -> str:
+def seal_of(answer: AnyAnswer, column: str) -> str:
     return sha256(_line([answer.salts[column], getattr(answer, column)]))
 
 
@@ -31,19 +33,18 @@ def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _line_of(answer: Answer) -> bytes:
-    texts = [_covered(answer, column) for column in TEXT_COLUMNS]
-    tally = [answer.agree, answer.disagree, answer.missing]
-    return _line(
-        [answer.pseudonym, answer.field, answer.status, *texts, answer.is_unreadable, *tally]
-    )
+def _line_of(answer: AnyAnswer, listed: Callable[..., str]) -> bytes:
+    value, reviewed = _covered(answer, "value"), _covered(answer, "reviewed_value")
+    tally = answer.agree, answer.disagree, answer.missing
+    said = listed(answer.field, answer.status, value, reviewed, answer.is_unreadable, *tally)
+    return f"[{_as_json(answer.pseudonym)},{said}]\n".encode()
 
 
-def _covered(answer: Answer, column: str) -> object:
+def _covered(answer: AnyAnswer, column: str) -> object:
     """A seal stands in a list, so that no text can pass for one."""
     if column in answer.withheld:
-        return [answer.withheld[column]]
-    return [seal_of(answer, column)] if column in answer.salts else getattr(answer, column)
+        return (answer.withheld[column],)
+    return (seal_of(answer, column),) if column in answer.salts else getattr(answer, column)
 
 
 def _line(parts: list[object]) -> bytes:

@@ -1,3 +1,4 @@
+import dataclasses
 from functools import partial
 
 from django.conf import settings
@@ -190,6 +191,29 @@ class Answer(models.Model):
     def as_reviewed(self) -> str:
         """What the panel was shown, which the paper compares with. Of an extract, its answer."""
         return self.value if self.status == self.Status.GIVEN else self.whole_reviewed_value
+
+
+@dataclasses.dataclass(slots=True)
+class NewAnswer:
+    """The columns of an `Answer` that is yet to be stored. A model is ten times as slow to make."""
+
+    case_id: int
+    field: str
+    value: str
+    status: str
+    reviewed_value: str
+    is_unreadable: bool
+    agree: int
+    disagree: int
+    missing: int
+    reference_id: int = 0
+    pseudonym: str = ""
+    reviewed_bound: str = ""
+    salts: dict[str, str] = dataclasses.field(default_factory=dict)
+    withheld: dict[str, str] = dataclasses.field(default_factory=dict)
+
+
+AnyAnswer = Answer | NewAnswer
 
 
 class Release(models.Model):

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from django.db.models import QuerySet
 
-from extraction.values import State
+from extraction.values import State, load
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.references.manifest import Origin
-from reviewapp.references.models import Answer, Reference
+from reviewapp.references.models import Answer, NewAnswer, Reference
 from reviewapp.references.standings import count_standings, is_disputed, items_of
 from reviewapp.references.versions import add_version, name_set
-from reviewapp.reviews.judgements import judgements_of
+from reviewapp.reviews.judgements import SHOWN, Status, judgements_of
 from reviewapp.reviews.models import Item, Round
 from reviewapp.runs.keeping import DECISIONS, kept
 from reviewapp.studies.long_writes import (
@@ -30,23 +30,33 @@ from reviewapp.studies.permissions import require
 class Draft:
     """The reference as it would be frozen now."""
 
+    round: Round
     items: QuerySet[Item]
     counts: dict[str, int]  # by status
     versions: list[Reference]  # those frozen so far, newest first
 
     @property
-    def answers(self) -> Iterator[Answer]:
-        for judgement in judgements_of(self.items):
-            yield Answer(
-                case_id=judgement.case_id,
-                field=judgement.field.key,
-                value=judgement.answer,
-                status=judgement.status.value,
-                reviewed_value=judgement.shown.answer,
-                is_unreadable=judgement.shown.state is State.UNREADABLE,
-                agree=judgement.agree,
-                disagree=judgement.disagree,
-                missing=judgement.missing,
+    def answers(self) -> Iterator[NewAnswer]:
+        disputed = {
+            one.item_id: (one.answer, one.status.value)
+            for one in judgements_of(self.items.filter(is_disputed()).order_by())
+        }
+        fields = self.round.run.schema_version.schema.by_key
+
+        @cache
+        def shown(key: str, text: str, state: str) -> tuple[str, bool]:
+            content = load(fields[key], text, state)
+            return content.answer, content.state is State.UNREADABLE
+
+        accepted = Status.ACCEPTED.value
+        rows = self.items.values_list(
+            "pk", "case__run_case__case", *SHOWN, "agree", "disagree", "missing"
+        )
+        for item, case, key, text, state, agree, disagree, missing in rows:
+            reviewed, is_unreadable = shown(key, text, state)
+            value, status = disputed.get(item, (reviewed, accepted))
+            yield NewAnswer(
+                case, key, value, status, reviewed, is_unreadable, agree, disagree, missing
             )
 
     @cached_property
@@ -73,6 +83,7 @@ class Draft:
 
 def draft_reference(*, actor: Actor, round_: Round) -> Draft:
     return Draft(
+        round_,
         items_of(actor=actor, round_=round_),
         count_standings(actor=actor, round_=round_).counts,
         list(round_.references.order_by("-version")),

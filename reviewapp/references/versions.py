@@ -12,7 +12,7 @@ from extraction.values import NOT_INFERRED
 from reviewapp.errors import Refused
 from reviewapp.names import new_name
 from reviewapp.references.digest import TEXT_COLUMNS, digest_of
-from reviewapp.references.models import Answer, Reference
+from reviewapp.references.models import Answer, AnyAnswer, Reference
 from reviewapp.studies.long_writes import (
     create_in_batches,
     shadow_of,
@@ -44,7 +44,7 @@ def holds(reference: Reference, answers: Sequence[Answer]) -> bool:
     )
 
 
-def add_version(reference: Reference, answers: Sequence[Answer]) -> Reference:
+def add_version(reference: Reference, answers: Sequence[AnyAnswer]) -> Reference:
     """Number, hash and store it. The answers come by case id, and then in the schema's order."""
     earlier = list(reference.study.references.filter(name=reference.name))
     reference.version = max((version.version for version in earlier), default=0) + 1
@@ -53,7 +53,7 @@ def add_version(reference: Reference, answers: Sequence[Answer]) -> Reference:
     return store(reference, answers)
 
 
-def store(reference: Reference, answers: Sequence[Answer]) -> Reference:
+def store(reference: Reference, answers: Sequence[AnyAnswer]) -> Reference:
     """In a long write it is then hidden, until it is published."""
     keys = {answer.field for answer in answers}
     reference.field_keys = [key for key in reference.schema_version.schema.by_key if key in keys]
@@ -72,7 +72,7 @@ def in_order(schema: Schema, answers: Iterable[Answer], cases: Mapping[str, int]
     return sorted(answers, key=lambda answer: (ids[answer.case_id], place[answer.field]))
 
 
-def _disguise(answers: Iterable[Answer], reference: Reference, earlier: QuerySet[Answer]) -> None:
+def _disguise(answers: Iterable[AnyAnswer], reference: Reference, earlier: QuerySet[Answer]) -> None:
     """Give pseudonyms and salts. What is unchanged keeps its own, so equal versions hash alike."""
     pseudonyms = dict(earlier.order_by().values_list("case", "pseudonym").distinct())
     salts = {
@@ -80,25 +80,23 @@ def _disguise(answers: Iterable[Answer], reference: Reference, earlier: QuerySet
         for answer in earlier.exclude(salts={}).iterator()
         for column, salt in answer.salts.items()
     }
-    fields = reference.schema_version.schema.by_key
+    fields = reference.schema_version.schema.fields
+    free = {field.key for field in fields if _is_free(field)}
     for answer in answers:
         if answer.case_id not in pseudonyms:
             pseudonyms[answer.case_id] = _new_pseudonym()
-        answer.pseudonym = pseudonyms[answer.case_id]
-        answer.salts = {
-            column: salts.get((answer.case_id, answer.field, column, getattr(answer, column)))
-            or secrets.token_hex(16)
-            for column in TEXT_COLUMNS
-            if _is_free(fields[answer.field], answer, getattr(answer, column))
-        }
+        answer.pseudonym, answer.salts = pseudonyms[answer.case_id], {}
+        for column in TEXT_COLUMNS if answer.field in free or answer.is_unreadable else ():
+            text = getattr(answer, column)
+            is_open = answer.field in free or text == answer.reviewed_value
+            if is_open and text not in ("", NOT_INFERRED):
+                salt = salts.get((answer.case_id, answer.field, column, text))
+                answer.salts[column] = salt or secrets.token_hex(16)
 
 
-def _is_free(field: Field, answer: Answer, text: str) -> bool:
-    """Whether the schema leaves it open what the text may say."""
-    if text in ("", NOT_INFERRED):
-        return False
-    as_written = answer.is_unreadable and text == answer.reviewed_value
-    return field.is_free_text or field.type in (FieldType.DATE, FieldType.RECORDS) or as_written
+def _is_free(field: Field) -> bool:
+    """Whether the schema leaves it open what it may say, as it does for any unreadable value."""
+    return field.is_free_text or field.type in (FieldType.DATE, FieldType.RECORDS)
 
 
 def _new_pseudonym() -> str:

@@ -22,6 +22,13 @@ from reviewapp.bulk import batches
 from reviewapp.reviews.models import Item, Outcome, Round, Verdict
 from reviewapp.studies.models import SchemaVersion
 
+# Of an item: the key of its field, and the text and state that the panel saw.
+SHOWN = (
+    "value__field",
+    Coalesce("correction__text", "value__text"),
+    Coalesce("correction__state", "value__state"),
+)
+
 
 class Status(StrEnum):
     """Where a value's right answer comes from. A reference's answers have the same words."""
@@ -130,9 +137,7 @@ def judgements_of(items: QuerySet[Item]) -> Iterator[Judgement]:
 def _rows(items: QuerySet[Item]) -> QuerySet[Item, Any]:
     return items.values_list(
         *("pk", "carried_from", "case__run_case__case", "case__round__run__schema_version"),
-        "value__field",
-        Coalesce("correction__text", "value__text"),
-        Coalesce("correction__state", "value__state"),
+        *SHOWN,
         *("outcome", "agree", "disagree", "missing", "inattentive"),
     )
 

@@ -1,9 +1,12 @@
 """A closed round's verdicts, in the forms that `analytics` takes."""
 
+from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import pandas as pd
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db import connection
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from extraction.values import State, load, load_answer
@@ -12,21 +15,13 @@ from reviewapp.reviews.judgements import Judgement, counted_items, is_plainly_ri
 from reviewapp.reviews.models import Outcome, Plant, Round, Verdict
 from reviewapp.reviews.visibility import require_figures
 
-_OF_ITEM: dict[str, str | Coalesce] = {
-    "case_id": "case__run_case__case__identifier",
-    "field": "value__field",
-    "state": Coalesce("correction__state", "value__state"),
-    "stratum": "case__stratum",
-    "probability": "case__probability",
-}
-_COLUMNS = ["case_id", "field", "reviewer", "agrees", "stratum", "abstained", "weight"]
+_OF_CASE = ["case_id", "stratum", "weight"]
 
 
 def counted_verdicts(*, actor: Actor, round_: Round) -> QuerySet[Verdict]:
     """One for each vote on each item, blanks included. Every figure and answer starts here."""
     require_figures(actor, round_)
-    verdicts = Verdict.objects.filter(item__case__round=round_, assignment__is_withdrawn=False)
-    return verdicts.exclude(item__outcome=Outcome.SPARE)
+    return _counted(round_)
 
 
 def verdict_table(*, actor: Actor, round_: Round) -> pd.DataFrame:
@@ -34,81 +29,114 @@ def verdict_table(*, actor: Actor, round_: Round) -> pd.DataFrame:
     return table_of(counted_verdicts(actor=actor, round_=round_), round_)
 
 
-def scored_table(verdicts: pd.DataFrame, round_: Round) -> pd.DataFrame:
-    """For accuracy: its verdict table with `settled`, and with one row for each carried value."""
-    sampled = round_.cases.values_list(
-        "run_case__case", "run_case__case__identifier", "stratum", "probability"
-    )
-    cases = {case: (name, stratum, chance) for case, name, stratum, chance in sampled}
-    settled, carried = {}, []
-    for one in judgements_of(counted_items(round_).exclude(is_plainly_right())):
-        case_id, stratum, probability = cases[one.case_id]
-        settled[case_id, one.field.key] = _settled(one)
-        if one.is_carried:
-            abstained = one.shown.state is State.NOT_INFERRED
-            row = case_id, one.field.key, "carried", one.is_right, stratum, abstained
-            carried.append((*row, 1 / probability))
-    more = pd.DataFrame(carried, columns=_COLUMNS).astype({"agrees": "boolean"})
-    parts = [part for part in (verdicts, more) if len(part)] or [verdicts]
-    table = pd.concat(parts, ignore_index=True)
-    items = zip(table["case_id"].tolist(), table["field"].tolist(), strict=True)
-    return table.assign(settled=pd.array([settled.get(item, True) for item in items], "boolean"))
-
-
 def table_of(verdicts: QuerySet[Verdict], round_: Round) -> pd.DataFrame:
-    """Items are read apart from their verdicts, and labels are categories, for speed."""
-    rows = counted_items(round_).filter(carried_from=None).values_list("pk", *_OF_ITEM.values())
-    items = pd.DataFrame(list(rows), columns=["item", *_OF_ITEM]).astype(
-        {"case_id": "category", "field": "category", "stratum": "category"}
-    )
-    items = items.assign(
-        abstained=items["state"] == State.NOT_INFERRED.value, weight=1 / items["probability"]
-    )
-    given = verdicts.values_list("item", "assignment__seat", "agrees")
-    table = pd.DataFrame(list(given), columns=["item", "reviewer", "agrees"]).merge(items)
+    """With the keys of each one's `item` and `seat`, and whether it `could_be_first`.
+
+    Cases, items and verdicts are each read once, and labels are categories, for speed.
+    """
+    items = _frame(
+        counted_items(round_).filter(carried_from=None),
+        item="pk",
+        case="case__run_case__case",
+        field="value__field",
+        state=Coalesce("correction__state", "value__state"),
+        answer_first="answer_first",
+        could_be_first="answer_first_eligible",
+    ).astype({"field": "category", "answer_first": bool, "could_be_first": bool})
+    items["abstained"] = items.pop("state") == State.NOT_INFERRED.value
+    given = _frame(verdicts, item="item", seat="assignment__seat", agrees="agrees")
     seats = {seat.pk: f"seat {number}" for number, seat in enumerate(round_.seats.all(), start=1)}
-    table = table.assign(
-        reviewer=table["reviewer"].map(seats).astype("category"),
-        agrees=table["agrees"].astype("boolean"),
+    given = given.assign(
+        reviewer=given["seat"].map(seats).astype("category"),
+        agrees=given["agrees"].astype("boolean"),
     )
-    return table[_COLUMNS].sort_values(["case_id", "field", "reviewer"], ignore_index=True)
+    table = given.merge(items.join(cases_of(round_), on="case"), on="item")
+    return table.sort_values(["case_id", "field", "reviewer"], ignore_index=True)
+
+
+def cases_of(round_: Round) -> pd.DataFrame:
+    """The id, stratum and weight of each, by the primary key of the study's case."""
+    cases = _frame(
+        round_.cases.all(),
+        case="run_case__case",
+        case_id="run_case__case__identifier",
+        stratum="stratum",
+        probability="probability",
+    ).astype({"case_id": "category", "stratum": "category", "probability": float})
+    return cases.assign(weight=1 / cases["probability"]).set_index("case")[_OF_CASE]
+
+
+def exceptions_in(round_: Round) -> list[Judgement]:
+    """Of every value but those that are plainly right, and that no rule had changed."""
+    is_plain = is_plainly_right() & Q(correction=None)
+    return list(judgements_of(counted_items(round_).exclude(is_plain).order_by("pk")))
+
+
+def scored_table(
+    verdicts: pd.DataFrame, exceptions: Sequence[Judgement], round_: Round
+) -> pd.DataFrame:
+    """For accuracy: its verdict table with `settled`, and with one row for each carried value."""
+    rows = [
+        (one.item_id, one.case_id, one.field.key, one.is_right, one.shown.state)
+        for one in exceptions
+        if one.is_carried
+    ]
+    table = verdicts
+    if rows:
+        more = pd.DataFrame(rows, columns=["item", "case", "field", "agrees", "state"])
+        more = more.join(cases_of(round_), on="case").astype({"agrees": "boolean"})
+        more = more.assign(reviewer="carried", abstained=more["state"] == State.NOT_INFERRED)
+        table = pd.concat([part for part in (verdicts, more) if len(part)], ignore_index=True)
+    settled = pd.Series({one.item_id: _settled(one) for one in exceptions}, dtype="boolean")
+    return table.assign(settled=settled.reindex(table["item"], fill_value=True).array)
 
 
 def cause_table(*, actor: Actor, round_: Round) -> pd.DataFrame:
     """Each Disagree that gave a cause."""
-    given = counted_verdicts(actor=actor, round_=round_).filter(agrees=False).exclude(cause="")
-    rows = given.values_list(
-        "item__case__run_case__case__identifier", "item__value__field", "cause"
+    return _frame(
+        counted_verdicts(actor=actor, round_=round_).filter(agrees=False).exclude(cause=""),
+        case_id="item__case__run_case__case__identifier",
+        field="item__value__field",
+        cause="cause",
     )
-    return pd.DataFrame(list(rows), columns=["case_id", "field", "cause"])
 
 
-def answer_first_table(*, actor: Actor, round_: Round) -> pd.DataFrame:
-    """The verdicts on every value that was, or could have been, answered first."""
+def answer_first_table(verdicts: pd.DataFrame, round_: Round) -> pd.DataFrame:
+    """Those of its verdict table on a value that was, or could have been, answered first."""
     fields = round_.run.schema_version.schema.by_key
-    # Whoever has been told that a value is the real one is no longer a fair comparison.
-    planted = Plant.objects.filter(assignment=OuterRef("assignment"), item=OuterRef("item"))
-    verdicts = counted_verdicts(actor=actor, round_=round_).filter(
-        ~Exists(planted), item__answer_first_eligible=True
-    )
 
     @cache
     def matched(own_answer: str, key: str, text: str, state: str) -> bool:
         return load_answer(fields[key], own_answer).matches(load(fields[key], text, state))
 
-    answered = verdicts.exclude(own_answer="").values_list(
-        *("pk", "own_answer", "item__value__field"),
+    answered = _counted(round_).exclude(own_answer="")
+    answers = answered.values_list(
+        *("item", "assignment__seat", "own_answer", "item__value__field"),
         Coalesce("item__correction__text", "item__value__text"),
         Coalesce("item__correction__state", "item__value__state"),
     )
-    matches = {pk: matched(*answer) for pk, *answer in answered}
-    columns = verdicts.order_by("pk").values_list(
-        "pk", "item__case", "item__answer_first", "agrees"
-    )
-    rows = [(case, is_first, matches.get(pk), agrees) for pk, case, is_first, agrees in columns]
-    return pd.DataFrame(rows, columns=["case_id", "answer_first", "matched", "agrees"]).astype(
-        {"answer_first": bool, "matched": "boolean", "agrees": "boolean"}
-    )
+    matches = pd.DataFrame(
+        [(item, seat, matched(*answer)) for item, seat, *answer in answers],
+        columns=["item", "seat", "matched"],
+    ).astype({"item": int, "seat": int, "matched": "boolean"})
+    # Whoever has been told that a value is the real one is no longer a fair comparison.
+    plants = Plant.objects.filter(assignment__seat__round=round_)
+    planted = _frame(plants, item="item", seat="assignment__seat").astype(int).assign(told=True)
+    columns = ["item", "seat", "case_id", "answer_first", "agrees"]
+    table = verdicts.loc[verdicts["could_be_first"], columns].merge(planted, how="left")
+    return table[table["told"].isna()].merge(matches, how="left")
+
+
+def _counted(round_: Round) -> QuerySet[Verdict]:
+    verdicts = Verdict.objects.filter(assignment__seat__round=round_, assignment__is_withdrawn=False)
+    return verdicts.exclude(item__outcome=Outcome.SPARE) if round_.certifies else verdicts
+
+
+def _frame(rows: QuerySet[Any], **columns: str | Coalesce) -> pd.DataFrame:
+    """As the database gives them, so a boolean can be 0 or 1. Django's converting is slow."""
+    with connection.cursor() as cursor:
+        cursor.execute(*rows.values_list(*columns.values()).query.sql_with_params())
+        return pd.DataFrame(cursor.fetchall(), columns=list(columns))
 
 
 def _settled(judgement: Judgement) -> bool | None:

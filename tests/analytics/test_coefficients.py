@@ -10,7 +10,7 @@ from analytics.coefficients import (
     fleiss_kappa,
     gwet_ac1,
     observed_agreement,
-    resampled_ac1_interval,
+    resampled_ac1_intervals,
 )
 from analytics.consensus import majority
 from tests.analytics.tables import published_verdicts
@@ -65,6 +65,18 @@ def test_kappa_matches_statsmodels(rows):
     with np.errstate(invalid="ignore"):
         theirs = inter_rater.fleiss_kappa(count(rows))
     assert fleiss_kappa(count(rows)) == pytest.approx(theirs, nan_ok=True)
+
+
+def resampled_ac1_interval(counts, cases, *, seed):
+    return resampled_ac1_intervals([(counts, cases)], seed=seed)[0]
+
+
+def test_a_part_has_the_same_interval_alone_as_among_others():
+    rng = np.random.default_rng(0)
+    parts = [(rng.multinomial(3, [0.8, 0.2], 60), np.arange(60) % cases) for cases in (20, 30, 20)]
+    alone = [resampled_ac1_interval(*part, seed=1) for part in parts]
+    assert len(set(alone)) == 3
+    assert np.allclose(resampled_ac1_intervals(parts, seed=1), alone, rtol=1e-12)
 
 
 def test_resampling_the_published_cases_widens_the_published_interval():

@@ -1,30 +1,37 @@
 """What a round can tell of each value before and after the clinical rules."""
 
+from collections.abc import Sequence
+
 import pandas as pd
-from django.db.models import Q
 
 from extraction.values import Content, load, load_answer
-from reviewapp.reviews.judgements import Judgement, counted_items, is_plainly_right, judgements_of
+from reviewapp.reviews.judgements import Judgement, counted_items
 from reviewapp.reviews.models import Round
 
 _TYPES = {"before": "boolean", "after": "boolean", "changed": "bool"}
 
 
-def correction_table(round_: Round, *, weighted: bool) -> pd.DataFrame:
-    items = counted_items(round_).order_by("pk")
-    chances = dict(round_.cases.values_list("run_case__case", "probability"))
-    corrected = items.exclude(correction=None).values_list("pk", "value__text", "value__state")
-    originals = {item: stored for item, *stored in corrected}
-    is_plain = is_plainly_right() & Q(correction=None)
-    plain = items.filter(is_plain).values_list("case__run_case__case", "value__field")
-    rows: list[tuple[object, ...]] = [(case, key, True, True, False) for case, key in plain]
-    for judgement in judgements_of(items.exclude(is_plain)):
+def correction_table(
+    scored: pd.DataFrame, exceptions: Sequence[Judgement], round_: Round
+) -> pd.DataFrame:
+    corrected = counted_items(round_).exclude(correction=None)
+    originals = {
+        item: stored for item, *stored in corrected.values_list("pk", "value__text", "value__state")
+    }
+    told = {}
+    for judgement in exceptions:
         stored = originals.get(judgement.item_id)
         original = load(judgement.field, *stored) if stored else judgement.shown
-        told = _told(judgement, original)
-        rows.append((judgement.case_id, judgement.field.key, *map(told.get, _TYPES)))
-    table = pd.DataFrame(rows, columns=["case_id", "field", *_TYPES]).astype(_TYPES)
-    return table.assign(weight=1 / table["case_id"].map(chances) if weighted else 1.0)
+        told[judgement.item_id] = _told(judgement, original)
+    of_exceptions = pd.DataFrame(told.values(), index=list(told), columns=list(_TYPES))
+    items = scored.drop_duplicates("item").set_index("item")[["case_id", "field", "weight"]]
+    plain = {"before": True, "after": True, "changed": False}
+    return items.assign(
+        **{
+            name: column.reindex(items.index, fill_value=plain[str(name)])
+            for name, column in of_exceptions.astype(_TYPES).items()
+        }
+    )
 
 
 def _told(judgement: Judgement, original: Content) -> dict[str, bool | None]:

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analytics.accuracy import accuracy_by_group, accuracy_by_reviewer, accuracy_table
-from analytics.agreement import agreement_by_group, agreement_table
+from analytics.accuracy import accuracy_by_reviewer, accuracy_tables
+from analytics.agreement import agreement_tables
 from analytics.consensus import ALL_FIELDS
 from analytics.corrections import before_and_after
 from analytics.disagreement import divisions, flow_table, unanimity_table
@@ -21,7 +21,7 @@ from reviewapp.analyses.rounds.wording import PATTERNS, methods_of, what_it_allo
 from reviewapp.reviews.certificates import certificates_of
 from reviewapp.reviews.limits import limits_of
 from reviewapp.reviews.models import Round
-from reviewapp.reviews.tables import answer_first_table, cause_table, scored_table, verdict_table
+from reviewapp.reviews.tables import answer_first_table, cause_table, exceptions_in, scored_table, verdict_table
 
 AS_PUBLISHED = (
     "As published: a blank verdict counts as Disagree, cases are not weighted, and values are "
@@ -87,7 +87,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
         tables[:0] = _accuracy(analysis, round_, verdicts, agreement=tables[0].frame)
     progress(0.8)
     tables += _disagreement(analysis, round_, verdicts)
-    sway = sway_table(answer_first_table(actor=SYSTEM, round_=round_))
+    sway = sway_table(answer_first_table(verdicts, round_))
     tables.append(NamedTable("sway", "The model's sway on the panel", sway))
     if round_.planted_share:
         catches = catch_table(round_)
@@ -113,22 +113,26 @@ def _accuracy(
 ) -> Iterator[NamedTable]:
     fields, keys = round_.run.fields, round_.run.field_keys
     as_published, seed = analysis.as_published, analysis.seed
-    scored = scored_table(verdicts, round_)
-    table = labelled(accuracy_table(scored, keys, as_published=as_published, seed=seed), fields)
+    exceptions = exceptions_in(round_)
+    scored = scored_table(verdicts, exceptions, round_)
+    by_field, by_prompt = accuracy_tables(
+        scored, keys, _prompts(round_), as_published=as_published, seed=seed
+    )
+    table = labelled(by_field, fields)
     ac1s = table["field"].map(agreement.set_index("field")["ac1"])  # a carried field has none
     figures = zip(table["accuracy_low"], table["accuracy_high"], ac1s, strict=True)
     table["reading"] = [what_it_allows(low, high, ac1) for low, high, ac1 in figures]
     table.loc[table["field"] == ALL_FIELDS, "reading"] = ""
     yield NamedTable("accuracy", "Accuracy by field", _weakest_first(table), [FIELD, *RATES])
-
-    table = accuracy_by_group(scored, _prompts(round_), as_published=as_published, seed=seed)
-    yield NamedTable("accuracy-by-prompt", "Accuracy by prompt", table, [PROMPT, *RATES])
+    yield NamedTable("accuracy-by-prompt", "Accuracy by prompt", by_prompt, [PROMPT, *RATES])
 
     if len(verdicts):
         table = labelled(accuracy_by_reviewer(verdicts, keys, as_published=as_published), fields)
         yield NamedTable("reviewers", "Each reviewer taken as the truth", table)
 
-    corrections = correction_table(round_, weighted=not as_published)
+    corrections = correction_table(scored, exceptions, round_)
+    if as_published:
+        corrections["weight"] = 1.0
     if corrections["changed"].any():
         table = labelled(before_and_after(corrections, keys), fields)
         yield NamedTable("rules", "Accuracy before and after the clinical rules", table, RULES)
@@ -136,11 +140,12 @@ def _accuracy(
 
 def _agreement(analysis: Analysis, round_: Round, verdicts: pd.DataFrame) -> Iterator[NamedTable]:
     run, as_published, seed = round_.run, analysis.as_published, analysis.seed
-    table = agreement_table(verdicts, run.field_keys, as_published=as_published, seed=seed)
-    table = labelled(table, run.fields)
+    by_field, by_prompt = agreement_tables(
+        verdicts, run.field_keys, _prompts(round_), as_published=as_published, seed=seed
+    )
+    table = labelled(by_field, run.fields)
     yield NamedTable("agreement", "Agreement by field", table, [FIELD, *AGREEMENT])
-    table = agreement_by_group(verdicts, _prompts(round_), as_published=as_published, seed=seed)
-    yield NamedTable("agreement-by-prompt", "Agreement by prompt", table, [PROMPT, *AGREEMENT])
+    yield NamedTable("agreement-by-prompt", "Agreement by prompt", by_prompt, [PROMPT, *AGREEMENT])
 
 
 def _disagreement(
