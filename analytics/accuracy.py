@@ -5,7 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from analytics.consensus import ALL_FIELDS, Outcome, Tables, by_group, majority, pooled_then_by_field
+from analytics.consensus import (
+    ALL_FIELDS,
+    Outcome,
+    Tables,
+    by_group,
+    majority,
+    pooled_then_by_field,
+)
 from analytics.estimation.arrays import Floats
 from analytics.estimation.intervals import weighted_share
 from analytics.estimation.rates import CELLS, rate_intervals, rates_of, resample_cases

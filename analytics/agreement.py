@@ -96,7 +96,9 @@ def _counts(items: pd.DataFrame) -> Counts:
     return np.array([items["agree"], items["disagree"]]).T  # by column, which sums faster
 
 
-def _row(field: str, rated: pd.DataFrame, resampled: Interval | None, *, as_published: bool) -> _Row:
+def _row(
+    field: str, rated: pd.DataFrame, resampled: Interval | None, *, as_published: bool
+) -> _Row:
     counts = _counts(rated)
     row = _Row(
         field=field,

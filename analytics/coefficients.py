@@ -22,7 +22,7 @@ Counts = NDArray[np.int64]
 
 RESAMPLES = 10_000
 # Resamples are drawn in batches so that memory stays small for a large round.
-BATCH = 500
+BATCH = 100
 # A spread below this is rounding error.
 NEGLIGIBLE = 1e-12
 
@@ -123,7 +123,10 @@ def resampled_ac1_intervals(
         side_by_side = np.hstack([totals[place] for place in alike])
         rng, evenly = np.random.default_rng(seed), np.full(cases, 1 / cases)
         sums = np.vstack(
-            [rng.multinomial(cases, evenly, BATCH) @ side_by_side for _ in range(RESAMPLES // BATCH)]
+            [
+                rng.multinomial(cases, evenly, BATCH) @ side_by_side
+                for _ in range(RESAMPLES // BATCH)
+            ]
         )
         for place, own in zip(alike, np.hsplit(sums, len(alike)), strict=True):
             intervals[place] = _percentiles_of_ac1(own)

@@ -2,15 +2,15 @@
 
 import json
 import pickle
+import secrets
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain, islice
 from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections, models
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 from django.db.models import Model, QuerySet, Value
 
 T = TypeVar("T")
@@ -41,15 +41,23 @@ def waiting_on_disk(things: Iterable[T]) -> Iterator[Iterator[T]]:
         yield (pickle.load(file) for _ in range(count))
 
 
-def prepared(model: type[Model], rows: Iterable[Model]) -> Iterator[Columns]:
-    """For `insert`. This is the slow part, and needs no lock."""
+def prepared(model: type[Model], rows: Iterable[Any]) -> Iterator[Columns]:
+    """For `insert`, from objects with the model's attributes. This is slow, and needs no lock."""
     fields, database = _fields(model), connections[DEFAULT_DB_ALIAS]
     read = attrgetter(*(field.attname for field in fields))
-    adapted = [pair for pair in enumerate(fields) if not isinstance(pair[1], _TAKEN_AS_THEY_ARE)]
+    adapted = [
+        (place, field, usual, field.get_db_prep_save(usual, database))
+        for place, field in enumerate(fields)
+        if not isinstance(field, _TAKEN_AS_THEY_ARE)
+        for usual in [field.get_default()]
+    ]
     for row in rows:
         columns = list(read(row))
-        for place, field in adapted:
-            columns[place] = field.get_db_prep_save(field.pre_save(row, True), database)
+        for place, field, usual, prepared_once in adapted:
+            value = field.pre_save(row, True)
+            columns[place] = (
+                prepared_once if value == usual else field.get_db_prep_save(value, database)
+            )
         yield columns
 
 
@@ -68,31 +76,47 @@ def insert_plain(model: type[Model], rows: Iterable[Mapping[str, Any]]) -> list[
     return insert(model, map(columns_of, rows))
 
 
-def insert(model: type[Model], rows: Iterable[Columns], on_conflict: str = "") -> list[int]:
+def insert(model: type[Model], rows: Iterable[Columns]) -> list[int]:
     """It gives their primary keys."""
-    table, *names = map(
-        connection.ops.quote_name,
-        [model._meta.db_table, *(str(field.column) for field in _fields(model))],
-    )
-    places, keys = f"({', '.join(['%s'] * len(names))})", list[int]()
-    with connection.cursor() as cursor:
-        for part in batches(rows, ROWS_IN_A_STATEMENT):
-            cursor.execute(
-                f"INSERT INTO {table} ({', '.join(names)}) "
-                f"VALUES {', '.join([places] * len(part))} {on_conflict} RETURNING id",
-                list(chain.from_iterable(part)),
-            )
+    into = f"{_table(model)} ({_columns(model)})"
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        if connection.vendor == "sqlite":  # where this is quicker, and gives keys in a row
+            cursor.executemany(f"INSERT INTO {into} VALUES {_places(model)}", rows)
+            count = cursor.rowcount
+            (last,) = cursor.execute("SELECT last_insert_rowid()").fetchone()
+            return list(range(last - count + 1, last + 1))
+        keys: list[int] = []
+        for values, parameters in _values(model, rows):
+            cursor.execute(f"INSERT INTO {into} {values} RETURNING id", parameters)
             keys += sorted(key for (key,) in cursor.fetchall())
-    return keys
+        return keys
 
 
-@contextmanager
-def ready_to_insert(
-    model: type[Model], rows: Iterable[Model], on_conflict: str = ""
-) -> Iterator[Callable[[], object]]:
-    """For rows that must all go into one transaction. They wait on disk, prepared, until called."""
-    with waiting_on_disk(batches(prepared(model, rows), ROWS_IN_A_STATEMENT)) as parts:
-        yield partial(insert, model, chain.from_iterable(parts), on_conflict)
+class Waiting:
+    """Rows in a temporary table, which takes no lock. The database can copy them in very fast."""
+
+    def __init__(self, model: type[Model], on_conflict: str = "") -> None:
+        self._model, self._on_conflict = model, on_conflict
+        self._name = f"waiting_{secrets.token_hex(8)}"
+
+    def fill(self, rows: Iterable[Model]) -> None:
+        like = f"SELECT {_columns(self._model)} FROM {_table(self._model)} LIMIT 0"
+        with connection.cursor() as cursor:
+            cursor.execute(f"CREATE TEMPORARY TABLE {self._name} AS {like}")
+            for values, parameters in _values(self._model, prepared(self._model, rows)):
+                cursor.execute(f"INSERT INTO {self._name} {values}", parameters)
+
+    def insert(self) -> None:
+        into = f"{_table(self._model)} ({_columns(self._model)})"
+        with connection.cursor() as cursor:
+            # Without a WHERE, SQLite takes ON CONFLICT for part of a join.
+            cursor.execute(
+                f"INSERT INTO {into} SELECT * FROM {self._name} WHERE true {self._on_conflict}"
+            )
+
+    def drop(self) -> None:
+        with connection.cursor() as cursor:
+            cursor.execute(f"DROP TABLE IF EXISTS {self._name}")
 
 
 def insert_for_each(source: QuerySet[Any], model: type[Model], **expressions: Any) -> None:
@@ -107,6 +131,24 @@ def insert_for_each(source: QuerySet[Any], model: type[Model], **expressions: An
     table, *columns = map(connection.ops.quote_name, [model._meta.db_table, *map(str, selected)])
     with connection.cursor() as cursor:
         cursor.execute(f"INSERT INTO {table} ({', '.join(columns)}) {select}", parameters)
+
+
+def _values(model: type[Model], rows: Iterable[Columns]) -> Iterator[tuple[str, list[Any]]]:
+    places = _places(model)
+    for part in batches(rows, ROWS_IN_A_STATEMENT):
+        yield f"VALUES {', '.join([places] * len(part))}", list(chain.from_iterable(part))
+
+
+def _table(model: type[Model]) -> str:
+    return connection.ops.quote_name(model._meta.db_table)
+
+
+def _columns(model: type[Model]) -> str:
+    return ", ".join(connection.ops.quote_name(str(field.column)) for field in _fields(model))
+
+
+def _places(model: type[Model]) -> str:
+    return f"({', '.join('%s' for _ in _fields(model))})"
 
 
 def _fields(model: type[Model]) -> list["models.Field[Any, Any]"]:

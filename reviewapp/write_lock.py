@@ -5,7 +5,8 @@ file while they wait, and a long write looks at that between its batches.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,6 +20,7 @@ BUSY = (
     "Try it again in a minute."
 )
 LONGEST_SLEEP = 0.1  # SQLite's, between two tries
+ROOMY_KB = 64_000
 _WRITES = ("BEGIN", "INSERT", "UPDATE", "DELETE")
 
 
@@ -36,6 +38,22 @@ def give_way() -> None:
     with _waiting_room() as room:
         while not locks.lock(room, locks.LOCK_EX | locks.LOCK_NB) and time.monotonic() < until:
             time.sleep(0.002)
+
+
+@contextmanager
+def roomy_cache() -> Iterator[None]:
+    """For a large transaction. In SQLite's usual 2 MB, it writes an index's pages over and over."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    connection.ensure_connection()
+    pragma = connection.connection.execute
+    (usual,) = pragma("PRAGMA cache_size").fetchone()
+    pragma(f"PRAGMA cache_size = -{ROOMY_KB}")
+    try:
+        yield
+    finally:
+        pragma(f"PRAGMA cache_size = {usual}")
 
 
 def gave_up_waiting(error: BaseException | None) -> bool:

@@ -12,7 +12,6 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.models import User
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
-from reviewapp.bulk import ready_to_insert
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.editing import current_reports
 from reviewapp.datasets.models import Edit
@@ -27,6 +26,7 @@ from reviewapp.studies.cases import check_identifier
 from reviewapp.studies.long_writes import (
     Overtaken,
     begin_writing,
+    create_on_publishing,
     long_write,
     publish,
 )
@@ -101,18 +101,18 @@ def import_edits(
         for wanted in new
     )
     # Edits count in the order of their keys, so they cannot be given theirs in the shadow.
-    with ready_to_insert(Edit, edits) as insert_edits:
-        publish()
-        _start_again_if_edited(dataset, named)
-        if insert_edits():
-            record(actor, "edits.import", study.pk, edits=len(new))
+    create_on_publishing(Edit, edits)
+    publish()
+    _start_again_if_edited(dataset, named, own=len(new))
+    if new:
+        record(actor, "edits.import", study.pk, edits=len(new))
     return outcome
 
 
-def _start_again_if_edited(dataset: Dataset, cases: set[int]) -> None:
-    """A single edit overtakes no long write, so this one looks for itself."""
-    since = dataset.study.edits.filter(pk__gt=dataset.last_edit)
-    if not cases.isdisjoint(since.values_list("case", flat=True)):
+def _start_again_if_edited(dataset: Dataset, cases: set[int], *, own: int) -> None:
+    """A single edit overtakes no long write, so this one looks for itself, behind its `own`."""
+    since = dataset.study.edits.filter(pk__gt=dataset.last_edit).order_by("-pk")
+    if not cases.isdisjoint(since.values_list("case", flat=True)[own:]):
         raise Overtaken
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
-from reviewapp.bulk import ready_to_insert
 from reviewapp.experiments.models import Diagnosis
 from reviewapp.files.rows import Row, RowProblem, SetAside, nothing_usable, read_each
 from reviewapp.files.tables import CASE_ID, Column
 from reviewapp.studies.long_writes import (
     begin_writing,
+    create_on_publishing,
     long_write,
     publish,
 )
@@ -58,9 +58,8 @@ def import_codes(*, actor: Actor, study: Study, rows: Iterable[Row]) -> CodeImpo
     given = {pair for pairs in usable for pair in pairs}
     new = given - set(Diagnosis.objects.filter(case__study=study).values_list("case", "code"))
     codes = (Diagnosis(case_id=case, code=code) for case, code in sorted(new))
-    with ready_to_insert(Diagnosis, codes) as insert_codes:
-        publish()
-        insert_codes()
+    create_on_publishing(Diagnosis, codes)
+    publish()
     record(actor, "codes.import", study.pk, new=len(new))
     return CodeImport(len(new), len(given) - len(new), set_aside)
 

@@ -18,15 +18,16 @@ _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def digest_of(kind: str, schema_source: str, answers: Iterable[AnyAnswer]) -> str:
-    digest = hashlib.sha256(_line([_PREFACE, kind, sha256(schema_source.encode())]))
-    listed = cache(lambda *parts: _as_json(parts)[1:-1])  # most cases repeat another's answer
+    digest = hashlib.sha256(_line(_listed(_PREFACE, kind, sha256(schema_source.encode()))))
+    listed = cache(_listed)  # most cases repeat another's answer
     for line in sorted(_line_of(answer, listed) for answer in answers):
         digest.update(line)
     return digest.hexdigest()
 
 
 def seal_of(answer: AnyAnswer, column: str) -> str:
-    return sha256(_line([answer.salts[column], getattr(answer, column)]))
+    salt, text = answer.salts[column], getattr(answer, column)
+    return sha256(_line(f"{_as_json(salt)},{_as_json(text)}"))  # a lone text is encoded faster
 
 
 def sha256(content: bytes) -> str:
@@ -37,7 +38,7 @@ def _line_of(answer: AnyAnswer, listed: Callable[..., str]) -> bytes:
     value, reviewed = _covered(answer, "value"), _covered(answer, "reviewed_value")
     tally = answer.agree, answer.disagree, answer.missing
     said = listed(answer.field, answer.status, value, reviewed, answer.is_unreadable, *tally)
-    return f"[{_as_json(answer.pseudonym)},{said}]\n".encode()
+    return _line(f"{_as_json(answer.pseudonym)},{said}")
 
 
 def _covered(answer: AnyAnswer, column: str) -> object:
@@ -47,5 +48,10 @@ def _covered(answer: AnyAnswer, column: str) -> object:
     return (seal_of(answer, column),) if column in answer.salts else getattr(answer, column)
 
 
-def _line(parts: list[object]) -> bytes:
-    return f"{_as_json(parts)}\n".encode()
+def _listed(*parts: object) -> str:
+    """A JSON list without its brackets."""
+    return _as_json(parts)[1:-1]
+
+
+def _line(listed: str) -> bytes:
+    return f"[{listed}]\n".encode()

@@ -15,7 +15,7 @@ from reviewapp.references.manifest import Origin
 from reviewapp.references.models import Answer, NewAnswer, Reference
 from reviewapp.references.standings import count_standings, is_disputed, items_of
 from reviewapp.references.versions import add_version, name_set
-from reviewapp.reviews.judgements import SHOWN, Status, judgements_of
+from reviewapp.reviews.judgements import SHOWN, Judgement, Status, judgements_of
 from reviewapp.reviews.models import Item, Round
 from reviewapp.runs.keeping import DECISIONS, kept
 from reviewapp.studies.long_writes import (
@@ -30,17 +30,23 @@ from reviewapp.studies.permissions import require
 class Draft:
     """The reference as it would be frozen now."""
 
+    actor: Actor
     round: Round
     items: QuerySet[Item]
-    counts: dict[str, int]  # by status
     versions: list[Reference]  # those frozen so far, newest first
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """By status."""
+        return count_standings(actor=self.actor, round_=self.round).counts
+
+    @cached_property
+    def disputes(self) -> list[Judgement]:
+        return list(judgements_of(self.items.filter(is_disputed()).order_by()))
 
     @property
     def answers(self) -> Iterator[NewAnswer]:
-        disputed = {
-            one.item_id: (one.answer, one.status.value)
-            for one in judgements_of(self.items.filter(is_disputed()).order_by())
-        }
+        disputed = {one.item_id: (one.answer, one.status.value) for one in self.disputes}
         fields = self.round.run.schema_version.schema.by_key
 
         @cache
@@ -72,8 +78,7 @@ class Draft:
             return False
         frozen = self.versions[0].answers.exclude(status=Answer.Status.ACCEPTED)
         return set(frozen.values_list("case", "field", "status", "value")) == {
-            (one.case_id, one.field.key, one.status.value, one.answer)
-            for one in judgements_of(self.items.filter(is_disputed()))
+            (one.case_id, one.field.key, one.status.value, one.answer) for one in self.disputes
         }
 
     @property
@@ -83,9 +88,9 @@ class Draft:
 
 def draft_reference(*, actor: Actor, round_: Round) -> Draft:
     return Draft(
+        actor,
         round_,
         items_of(actor=actor, round_=round_),
-        count_standings(actor=actor, round_=round_).counts,
         list(round_.references.order_by("-version")),
     )
 
@@ -99,7 +104,7 @@ def freeze_reference(*, actor: Actor, round_: Round, name: str = "") -> Referenc
     require(actor, Permission.MANAGE, round_.study)
     begin_writing(round_.study)
     draft = draft_reference(actor=actor, round_=round_)
-    if unsettled := draft.counts[Answer.Status.UNSETTLED]:
+    if unsettled := sum(one.is_unsettled for one in draft.disputes):
         raise Refused(
             f"“{round_}” cannot be frozen while values are in dispute: {unsettled:,} left. "
             "Settle or exclude each of them on the round's page of disputes."

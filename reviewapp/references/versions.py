@@ -72,7 +72,9 @@ def in_order(schema: Schema, answers: Iterable[Answer], cases: Mapping[str, int]
     return sorted(answers, key=lambda answer: (ids[answer.case_id], place[answer.field]))
 
 
-def _disguise(answers: Iterable[AnyAnswer], reference: Reference, earlier: QuerySet[Answer]) -> None:
+def _disguise(
+    answers: Iterable[AnyAnswer], reference: Reference, earlier: QuerySet[Answer]
+) -> None:
     """Give pseudonyms and salts. What is unchanged keeps its own, so equal versions hash alike."""
     pseudonyms = dict(earlier.order_by().values_list("case", "pseudonym").distinct())
     salts = {
@@ -101,4 +103,6 @@ def _is_free(field: Field) -> bool:
 
 def _new_pseudonym() -> str:
     """One of 20^15, so that two of 100,000 cases are alike in one set in six billion."""
-    return "-".join("".join(secrets.choice(_LETTERS) for _ in range(5)) for _ in range(3))
+    drawn, base = secrets.randbelow(len(_LETTERS) ** 15), len(_LETTERS)
+    letters = "".join(_LETTERS[drawn // base**place % base] for place in range(15))
+    return f"{letters[:5]}-{letters[5:10]}-{letters[10:]}"

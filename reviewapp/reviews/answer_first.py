@@ -20,16 +20,20 @@ def choose(round_: Round, *, seed: int) -> None:
     # A list of records would take the reviewer a reading of every note.
     fields = (field for field in round_.run.fields if field.type is not FieldType.RECORDS)
     typed = [field.key for field in fields if not field.is_free_text]
+    # Only a carried item has an outcome yet. Given `carried_from=None`, SQLite reads every item.
     eligible = (
-        Item.objects.filter(case__round=round_, carried_from=None, value__field__in=typed)
+        Item.objects.filter(outcome="", value__field__in=typed)
         .alias(state=Coalesce("correction__state", "value__state"))
         .exclude(state=State.UNREADABLE)
     )
-    pks = list(eligible.order_by("pk").values_list("pk", flat=True))
+    in_batches(
+        round_.cases.values_list("pk", flat=True),
+        lambda cases: eligible.filter(case__in=cases).update(answer_first_eligible=True),
+    )
+    marked = Item.objects.filter(case__round=round_, answer_first_eligible=True)
+    pks = list(marked.order_by("pk").values_list("pk", flat=True))
     count = round(round_.answer_first_share * len(pks))
-    _mark(pks, answer_first_eligible=True)
-    _mark(sorted(random.Random(f"{seed}/answer first").sample(pks, count)), answer_first=True)
-
-
-def _mark(items: list[int], **marks: bool) -> None:
-    in_batches(items, lambda batch: Item.objects.filter(pk__in=batch).update(**marks))
+    in_batches(
+        sorted(random.Random(f"{seed}/answer first").sample(pks, count)),
+        lambda items: Item.objects.filter(pk__in=items).update(answer_first=True),
+    )

@@ -5,13 +5,13 @@ question has one right answer, in whichever round it is settled.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 
 from extraction.fields import Field
@@ -58,8 +58,8 @@ class Judgement:
     missing: int
     inattentive: int
     is_carried: bool
-    status: Status = Status.UNSETTLED
-    answer: str = ""  # blank where the right answer is not known
+    status: Status
+    answer: str  # blank where the right answer is not known
 
     @property
     def is_disputed(self) -> bool:
@@ -110,68 +110,63 @@ def judgements_of(items: QuerySet[Item]) -> Iterator[Judgement]:
         field = (schema := schema_of(version)).by_key[key]
         return schema, field, load(field, text, state)
 
-    def unsettled(rows: list[Any]) -> Iterator[Judgement]:
-        """But for an accepted value, whose answer stands unless it has been decided since."""
-        for item, origin, case, version, key, text, state, outcome, *votes in rows:
+    def judged(rows: list[Any]) -> Iterator[Judgement]:
+        """By their own verdicts and decisions, of which a carried item has none."""
+        proposals = _proposals([item for item, *_, has_proposals in rows if has_proposals])
+        for item, origin, case, version, key, text, state, outcome, *votes, decision, _ in rows:
             schema, field, content = shown(version, key, text, state)
             agree, disagree, missing, inattentive = votes
-            is_accepted = outcome == Outcome.ACCEPTED and origin is None
+            if decision is not None:
+                status, answer = Status.of_decision(decision), decision
+            elif outcome == Outcome.ACCEPTED and origin is None:
+                status, answer = Status.ACCEPTED, content.answer
+            else:
+                answer = _majoritys_proposal(field, proposals[item], agree + disagree + missing)
+                status = Status.PROPOSED if answer else Status.UNSETTLED
             yield Judgement(
                 *(item, case, schema, field, content, Outcome(outcome)),
                 *(agree, disagree, missing, inattentive),
                 is_carried=origin is not None,
-                status=Status.ACCEPTED if is_accepted else Status.UNSETTLED,
-                answer=content.answer if is_accepted else "",
+                status=status,
+                answer=answer,
             )
 
     for rows in batches(_rows(items).iterator(2000)):
         origins = {item: origin for item, origin, *_ in rows if origin}
-        earlier = list(_rows(Item.objects.filter(pk__in=origins.values())))
-        here = list(unsettled(rows))
-        judged = _settled([*unsettled(earlier), *(one for one in here if not one.is_carried)])
-        for one in here:
-            origin = judged[origins.get(one.item_id, one.item_id)]
-            yield _following(one, origin) if one.is_carried else origin
+        earlier = list(_rows(Item.objects.filter(pk__in=origins.values()))) if origins else []
+        by_item = {one.item_id: one for one in judged(earlier)}
+        for one in judged(rows):
+            yield _following(one, by_item[origins[one.item_id]]) if one.is_carried else one
 
 
 def _rows(items: QuerySet[Item]) -> QuerySet[Item, Any]:
+    decided = Item.objects.filter(pk=OuterRef("pk"), adjudications__isnull=False)
+    in_force = decided.order_by("-adjudications__revision").values("adjudications__answer")[:1]
+    has_proposals = Exists(_proposing().filter(item=OuterRef("pk")))
     return items.values_list(
         *("pk", "carried_from", "case__run_case__case", "case__round__run__schema_version"),
         *SHOWN,
         *("outcome", "agree", "disagree", "missing", "inattentive"),
+        Subquery(in_force),
+        Case(When(outcome=Outcome.REJECTED, then=has_proposals), default=False),
     )
 
 
-def _settled(judgements: list[Judgement]) -> Mapping[int, Judgement]:
-    decided = Item.objects.filter(
-        pk__in=[one.item_id for one in judgements], adjudications__isnull=False
-    )
-    in_force = dict(
-        decided.order_by("adjudications__revision").values_list("pk", "adjudications__answer")
-    )
-    rejected = [one.item_id for one in judgements if one.outcome is Outcome.REJECTED]
-    proposing = Verdict.objects.filter(item__in=rejected, assignment__is_withdrawn=False)
+def _proposing() -> QuerySet[Verdict]:
+    return Verdict.objects.filter(assignment__is_withdrawn=False).exclude(proposed="")
+
+
+def _proposals(items: list[int]) -> defaultdict[int, list[str]]:
     proposals = defaultdict(list)
-    for item, proposed in proposing.exclude(proposed="").values_list("item", "proposed"):
-        proposals[item].append(proposed)
-
-    def settled(one: Judgement) -> Judgement:
-        if (answer := in_force.get(one.item_id)) is not None:
-            status = Status.of_decision(answer)
-        elif one.outcome is Outcome.ACCEPTED:
-            return one
-        else:
-            answer = _majoritys_proposal(one, proposals[one.item_id])
-            status = Status.PROPOSED if answer else Status.UNSETTLED
-        return replace(one, status=status, answer=answer)
-
-    return {one.item_id: settled(one) for one in judgements}
+    if items:
+        for item, proposed in _proposing().filter(item__in=items).values_list("item", "proposed"):
+            proposals[item].append(proposed)
+    return proposals
 
 
-def _majoritys_proposal(judgement: Judgement, proposals: list[str]) -> str:
-    half = (judgement.agree + judgement.disagree + judgement.missing) / 2
-    contents = [load_answer(judgement.field, proposal) for proposal in sorted(proposals)]
-    return next((one.answer for one in contents if sum(map(one.matches, contents)) > half), "")
+def _majoritys_proposal(field: Field, proposals: list[str], panel: int) -> str:
+    contents = [load_answer(field, proposal) for proposal in sorted(proposals)]
+    return next((one.answer for one in contents if sum(map(one.matches, contents)) > panel / 2), "")
 
 
 def _following(carried: Judgement, origin: Judgement) -> Judgement:

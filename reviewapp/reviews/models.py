@@ -41,6 +41,8 @@ class Round(models.Model):
     # Its panel sees each other's verdicts afterwards, and it counts for nothing.
     is_practice = models.BooleanField(default=False)
     opened_at = models.DateTimeField(auto_now_add=True)
+    # It takes no more verdicts. It is closed once they have been counted.
+    is_closing = models.BooleanField(default=False)
     closed_at = models.DateTimeField(null=True)
 
     objects = WithoutShadows["Round"]()
@@ -55,6 +57,10 @@ class Round(models.Model):
     @property
     def is_open(self) -> bool:
         return self.closed_at is None
+
+    @property
+    def takes_verdicts(self) -> bool:
+        return self.is_open and not self.is_closing
 
     @property
     def method(self) -> Method | None:

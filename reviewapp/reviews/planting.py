@@ -26,6 +26,7 @@ from reviewapp.bulk import batches
 from reviewapp.reviews.models import Plant, Round, Seat, Verdict
 from reviewapp.studies.long_writes import (
     create_in_batches,
+    in_batches,
 )
 
 USUAL_SHARE, MOST = 0.03, 0.2
@@ -97,6 +98,15 @@ def reveal(plants: QuerySet[Plant]) -> int:
     judged_in_place.delete()
     Verdict.objects.bulk_create(Verdict(**columns) for columns in blanks)
     return hidden.update(is_revealed=True)
+
+
+def reveal_all(round_: Round) -> None:
+    def some(plants: list[int]) -> None:
+        Round.objects.select_for_update(no_key=True).get(pk=round_.pk)  # two can close it at once
+        reveal(Plant.objects.filter(pk__in=plants))
+
+    hidden = Plant.objects.filter(assignment__seat__round=round_, is_revealed=False)
+    in_batches(hidden.order_by("pk").values_list("pk", flat=True), some)
 
 
 def catches_of(round_: Round) -> list[Catches]:

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from importlib import import_module
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -22,7 +21,6 @@ from reviewapp.reviews.models import (
     Assignment,
     Item,
     Method,
-    Plant,
     Round,
     SampledCase,
     Seat,
@@ -115,7 +113,7 @@ def replace_reviewer(*, actor: Actor, seat: Seat, reviewer: User) -> Seat:
     round_ = Round.objects.select_for_update(no_key=True).get(pk=seat.round_id)
     seat.refresh_from_db()
     owed = seat.assignments.filter(submitted_at=None)
-    if not round_.is_open:
+    if not round_.takes_verdicts:
         raise Refused(f"“{round_}” is closed, so its panel can no longer change.")
     if seat.replaced_at:
         raise Refused(f"{seat} has already been replaced.")
@@ -137,23 +135,26 @@ def replace_reviewer(*, actor: Actor, seat: Seat, reviewer: User) -> Seat:
 
 
 def close_round(*, actor: Actor, round_: Round) -> None:
-    """Verdicts that were saved count, submitted or not. The rest stay missing."""
+    """Verdicts that were saved count, submitted or not. The rest stay missing.
+
+    It takes no more from the first moment, so that they can be counted a few at a time. If that is
+    cut short, their counts stay sealed, and closing it again finishes.
+    """
     require(actor, Permission.MANAGE, round_.study)
+    _change_while_open(round_, is_closing=True)
     if round_.planted_share:
-        import_module("analytics.attention")  # SciPy would be slow to load with the lock held
-    _close(actor, round_)
-
-
-@transaction.atomic
-def _close(actor: Actor, round_: Round) -> None:
-    if not Round.objects.filter(pk=round_.pk, closed_at=None).update(closed_at=timezone.now()):
-        raise Refused(f"“{round_}” is already closed.")
-    round_.refresh_from_db()
-    if round_.planted_share:
-        planting.reveal(Plant.objects.filter(item__case__round=round_))
+        planting.reveal_all(round_)
         planting.name_the_inattentive(round_)
     tally(round_)
-    record(actor, "round.close", round_.study_id, round=round_.pk)
+    with transaction.atomic():
+        _change_while_open(round_, is_closing=False, closed_at=timezone.now())
+        record(actor, "round.close", round_.study_id, round=round_.pk)
+
+
+def _change_while_open(round_: Round, **changes: object) -> None:
+    if not Round.objects.filter(pk=round_.pk, closed_at=None).update(**changes):
+        raise Refused(f"“{round_}” is already closed.")
+    round_.refresh_from_db()
 
 
 def _store_cases(round_: Round, sample: Sample, seed: int) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from django.db import connection
 from django.db.models import Q, QuerySet
@@ -44,12 +45,9 @@ def table_of(verdicts: QuerySet[Verdict], round_: Round) -> pd.DataFrame:
         could_be_first="answer_first_eligible",
     ).astype({"field": "category", "answer_first": bool, "could_be_first": bool})
     items["abstained"] = items.pop("state") == State.NOT_INFERRED.value
-    given = _frame(verdicts, item="item", seat="assignment__seat", agrees="agrees")
     seats = {seat.pk: f"seat {number}" for number, seat in enumerate(round_.seats.all(), start=1)}
-    given = given.assign(
-        reviewer=given["seat"].map(seats).astype("category"),
-        agrees=given["agrees"].astype("boolean"),
-    )
+    given = pd.concat([_votes_of(seat, verdicts) for seat in seats], ignore_index=True)
+    given["reviewer"] = given["seat"].map(seats).astype("category")
     table = given.merge(items.join(cases_of(round_), on="case"), on="item")
     return table.sort_values(["case_id", "field", "reviewer"], ignore_index=True)
 
@@ -128,8 +126,21 @@ def answer_first_table(verdicts: pd.DataFrame, round_: Round) -> pd.DataFrame:
 
 
 def _counted(round_: Round) -> QuerySet[Verdict]:
-    verdicts = Verdict.objects.filter(assignment__seat__round=round_, assignment__is_withdrawn=False)
+    verdicts = Verdict.objects.filter(
+        assignment__seat__round=round_, assignment__is_withdrawn=False
+    )
     return verdicts.exclude(item__outcome=Outcome.SPARE) if round_.certifies else verdicts
+
+
+def _votes_of(seat: int, verdicts: QuerySet[Verdict]) -> pd.DataFrame:
+    """Nearly all are Agree, and a list of keys alone is read much faster."""
+    own = verdicts.filter(assignment__seat=seat)
+    items = np.fromiter(own.values_list("item", flat=True).iterator(), int)
+    others = pd.Series(
+        dict(own.exclude(agrees=True).values_list("item", "agrees")), dtype="boolean"
+    )
+    agrees = others.reindex(items, fill_value=True).array
+    return pd.DataFrame({"item": items, "seat": seat, "agrees": agrees})
 
 
 def _frame(rows: QuerySet[Any], **columns: str | Coalesce) -> pd.DataFrame:

@@ -34,7 +34,7 @@ def why_read_only(round_: Round, assignment: Assignment) -> str:
     """Empty while the reviewer can still work on the case."""
     if assignment.submitted_at:
         return "You have submitted this case, so its verdicts can no longer change."
-    if not round_.is_open:
+    if not round_.takes_verdicts:
         return "The round has been closed, so its verdicts can no longer change."
     return ""
 
@@ -42,9 +42,9 @@ def why_read_only(round_: Round, assignment: Assignment) -> str:
 @transaction.atomic
 def open_queue(*, actor: User, seat: Seat) -> None:
     """An erasure, or a decision on a carried value, can leave a round that certifies with more."""
-    open_rounds = Round.objects.select_for_update(no_key=True).filter(closed_at=None)
     if seats_of(actor).filter(pk=seat.pk).exists():
-        for round_ in open_rounds.filter(pk=seat.round_id):
+        round_ = Round.objects.select_for_update(no_key=True).get(pk=seat.round_id)
+        if round_.takes_verdicts:
             deal_cases(round_)
 
 

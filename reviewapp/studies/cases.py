@@ -3,16 +3,15 @@
 import datetime
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from reviewapp.bulk import ready_to_insert
 from reviewapp.errors import Refused
 from reviewapp.files.rows import FOOTER, PLACEHOLDER, Row, RowProblem
 from reviewapp.studies.long_writes import (
     create_in_batches,
+    create_on_publishing,
     shadow_of,
 )
 from reviewapp.studies.models import IDENTIFIER_LENGTH, Case, Erasure, Study
@@ -51,13 +50,13 @@ def ensure_cases(
     return cases
 
 
-def ready_to_redate(
+def redate_on_publishing(
     study: Study, column: str, dates: Iterable[tuple[str, datetime.date | None]]
-) -> AbstractContextManager[Callable[[], object]]:
-    """As `ready_to_insert`, for a date of cases that the study has."""
+) -> None:
+    """Part of a long write, for a date of cases that the study has."""
     cases = (Case(study_id=study.pk, identifier=each, **{column: date}) for each, date in dates)
     update = f"ON CONFLICT (study_id, identifier) DO UPDATE SET {column} = excluded.{column}"
-    return ready_to_insert(Case, cases, update)  # many times quicker than bulk_update
+    create_on_publishing(Case, cases, update)  # many times quicker than bulk_update
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import datetime
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from django.utils import timezone
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
-from reviewapp.bulk import batches, ready_to_insert
+from reviewapp.bulk import batches
 from reviewapp.errors import Refused
 from reviewapp.files.dates import DateOrder, DateReader
 from reviewapp.files.limits import MAX_REPORT_CHARACTERS
@@ -24,7 +24,7 @@ from reviewapp.studies.cases import (
     check_identifier,
     ensure_cases,
     erased_marks,
-    ready_to_redate,
+    redate_on_publishing,
     text_fingerprint,
 )
 from reviewapp.studies.decisions import Decision, check_answers, decide
@@ -33,9 +33,10 @@ from reviewapp.studies.long_writes import (
     create_in_batches,
     long_write,
     publish,
+    shadow_of,
 )
 from reviewapp.studies.matching import Choice, Incoming, Matching, Stored, match
-from reviewapp.studies.models import KIND_LENGTH, Report, Study
+from reviewapp.studies.models import KIND_LENGTH, Intake, Report, Study
 from reviewapp.studies.permissions import require
 
 # What databases write for no date: zeros, the start of their calendar, or its end.
@@ -124,31 +125,19 @@ def _store(
     index_dates: Mapping[str, datetime.date],
     result: ReportImport,
 ) -> None:
-    """Only a new case can hide a report. The others, and new versions, go in with the last step."""
-    known = set(study.cases.values_list("pk", flat=True))
     named = (version.row.case_id for version in added.values())
     cases = ensure_cases(study, named, index_date=index_dates)
-    hidden = {
-        position
-        for position, version in added.items()
-        if not (version.replaced or cases[version.row.case_id] in known)
-    }
-
-    def reports(positions: Collection[int]) -> Iterator[Report]:
-        for position, row in enumerate(rows if positions else ()):
-            if position in positions:
-                yield added[position].report(cases, row["text"])
-
-    create_in_batches(Report, reports(hidden))
+    intake = shadow_of(study).intakes.create()
+    reports = (
+        added[position].report(intake, cases, row["text"])
+        for position, row in enumerate(rows if added else ())
+        if position in added
+    )
+    create_in_batches(Report, reports)
     redated = ((change.case_id, change.new) for change in result.index_dates)
-    with (
-        ready_to_insert(Report, reports(added.keys() - hidden)) as insert_the_rest,
-        ready_to_redate(study, "index_date", redated) as redate,
-    ):
-        publish()
-        redate()
-        _retire(result.decisions)
-        insert_the_rest()
+    redate_on_publishing(study, "index_date", redated)
+    publish(intake)
+    _retire(result.decisions)
 
 
 def _read_all(
@@ -251,7 +240,7 @@ class _Version(NamedTuple):
     replaced: Stored | None
     number: int
 
-    def report(self, cases: Mapping[str, int], text: str) -> Report:
+    def report(self, intake: Intake, cases: Mapping[str, int], text: str) -> Report:
         """What the row leaves blank stays as it was."""
         row, old = self.row, self.replaced or self.row
         return Report(
@@ -264,6 +253,7 @@ class _Version(NamedTuple):
             is_ocr=row.is_ocr,
             lineage=self.replaced.lineage if self.replaced else uuid4(),
             version=self.number,
+            intake_id=intake.pk,
         )
 
 

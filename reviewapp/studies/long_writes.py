@@ -31,12 +31,12 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import CASCADE, ManyToOneRel, Model, Q, QuerySet
 from django.utils import timezone
 
-from reviewapp.bulk import insert, prepared
+from reviewapp.bulk import Waiting, insert, prepared
 from reviewapp.errors import Refused
 from reviewapp.steps import in_steps
 from reviewapp.studies.models import Shadow, Study
 from reviewapp.studies.operations import lock
-from reviewapp.write_lock import give_way
+from reviewapp.write_lock import give_way, roomy_cache
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -57,6 +57,7 @@ class _Write:
     def __init__(self) -> None:
         self.shadow: Shadow | None = None
         self.is_published = False
+        self.waiting: list[Waiting] = []
         self.last_step = ExitStack()  # holds the transaction that `publish` begins
 
     def advance(self) -> None:
@@ -129,11 +130,19 @@ def in_batches(things: Iterable[T], store: Callable[[list[T]], object]) -> None:
         size = min(max(int(size * BATCH_SECONDS / took), FIRST_BATCH), LARGEST_BATCH)
 
 
-def create_in_batches(model: type[Model], rows: Iterable[Model]) -> list[int]:
+def create_in_batches(model: type[Model], rows: Iterable[Any]) -> list[int]:
     """As `bulk_create`, in batches. It gives their primary keys."""
     keys: list[int] = []
     in_batches(prepared(model, rows), lambda batch: keys.extend(insert(model, batch)))
     return keys
+
+
+def create_on_publishing(model: type[Model], rows: Iterable[Model], on_conflict: str = "") -> None:
+    """For small rows that have no parent to hide under. They lengthen the last step."""
+    write = _unpublished()
+    assert write
+    write.waiting.append(waiting := Waiting(model, on_conflict))
+    waiting.fill(rows)
 
 
 def publish(*parents: Any) -> None:
@@ -143,6 +152,7 @@ def publish(*parents: Any) -> None:
     assert write.shadow
     study, hidden = write.shadow.study, write.shadow.hidden
     give_way()
+    write.last_step.enter_context(roomy_cache())
     write.last_step.enter_context(transaction.atomic())
     lock(study, overtakes=False)
     write.advance()
@@ -152,6 +162,8 @@ def publish(*parents: Any) -> None:
     for parent in parents:
         parent.study = study
         parent.save()
+    for waiting in write.waiting:
+        waiting.insert()
     write.last_step.push(partial(_drop_empty, hidden))
 
 
@@ -194,6 +206,9 @@ def _attempt() -> Iterator[None]:
         raise
     finally:
         _current.reset(token)
+        for waiting in write.waiting:
+            with suppress(DatabaseError):  # it goes with the connection
+                waiting.drop()
         if write.shadow:
             with suppress(DatabaseError):  # the sweep will
                 _clear(write.shadow.pk)

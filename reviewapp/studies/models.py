@@ -143,6 +143,20 @@ class Case(models.Model):
         return Case.objects.filter(pk__in=self.copies_elsewhere.values("case"))
 
 
+class Intake(models.Model):
+    """The reports that one import stored. They appear together, when it leaves its shadow."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="intakes")
+
+    def __str__(self) -> str:
+        return f"intake {self.pk}"
+
+
+class PublishedReports(models.Manager["Report"]):
+    def get_queryset(self) -> "models.QuerySet[Report]":
+        return super().get_queryset().exclude(intake__in=Intake.objects.filter(study__lt=0))
+
+
 class Report(models.Model):
     """It never changes, but for whether it counts: a correction is a new row of its lineage."""
 
@@ -161,6 +175,10 @@ class Report(models.Model):
     # It was taken out of its case, for good or for another, and not replaced within it.
     withdrawn_at = models.DateTimeField(null=True)
     imported_at = models.DateTimeField(auto_now_add=True)
+    # None for one that a person's correction made, or that an earlier release stored.
+    intake = models.ForeignKey(Intake, models.CASCADE, null=True, related_name="+")
+
+    objects = PublishedReports()
 
     class Meta:
         ordering = [models.F("date").asc(nulls_last=True), "pk"]

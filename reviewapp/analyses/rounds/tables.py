@@ -21,7 +21,13 @@ from reviewapp.analyses.rounds.wording import PATTERNS, methods_of, what_it_allo
 from reviewapp.reviews.certificates import certificates_of
 from reviewapp.reviews.limits import limits_of
 from reviewapp.reviews.models import Round
-from reviewapp.reviews.tables import answer_first_table, cause_table, exceptions_in, scored_table, verdict_table
+from reviewapp.reviews.tables import (
+    answer_first_table,
+    cause_table,
+    exceptions_in,
+    scored_table,
+    verdict_table,
+)
 
 AS_PUBLISHED = (
     "As published: a blank verdict counts as Disagree, cases are not weighted, and values are "

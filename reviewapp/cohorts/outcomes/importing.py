@@ -15,7 +15,7 @@ from reviewapp.cohorts.outcomes.times import Time
 from reviewapp.errors import Refused
 from reviewapp.files.rows import Changes, Row
 from reviewapp.reviews.visibility import require_unblinded
-from reviewapp.studies.cases import WithoutErased, ensure_cases, ready_to_redate
+from reviewapp.studies.cases import WithoutErased, ensure_cases, redate_on_publishing
 from reviewapp.studies.long_writes import (
     begin_writing,
     create_in_batches,
@@ -66,14 +66,13 @@ def import_outcomes(
     if dry_run:
         return done
     starts = new_start_dates(study, outcomes.starts, replace=replace)
-    with ready_to_redate(study, "start_date", starts) as redate:
-        if earlier and after == before and outcomes.cause_of_death in ("", earlier.cause_of_death):
-            publish()
-        else:
-            table = _store(study, None if replace else earlier, mapping, outcomes, after)
-            publish(table)
-            record(actor, "outcomes.import", study.pk, table=table.pk, **changes._asdict())
-        redate()
+    redate_on_publishing(study, "start_date", starts)
+    if earlier and after == before and outcomes.cause_of_death in ("", earlier.cause_of_death):
+        publish()
+    else:
+        table = _store(study, None if replace else earlier, mapping, outcomes, after)
+        publish(table)
+        record(actor, "outcomes.import", study.pk, table=table.pk, **changes._asdict())
     return done
 
 

@@ -26,7 +26,7 @@ from reviewapp.references.operations import freeze_reference
 from reviewapp.reviews.models import Verdict
 from reviewapp.runs.rules import reapply_rules
 from reviewapp.studies import long_writes
-from reviewapp.studies.models import Shadow, Study
+from reviewapp.studies.models import Report, Shadow, Study
 from reviewapp.studies.operations import publish_schema
 from tests import factories
 from tests.commands import command
@@ -223,7 +223,7 @@ def test_a_restore_that_takes_back_some_batches_publishes_none_of_them(before_pu
 
     def put_back():
         shadow = Shadow.objects.get()
-        shadow.hidden.cases.get().reports.first().delete()
+        Report._base_manager.filter(case__study=shadow.hidden).first().delete()
         Shadow.objects.update(batches=shadow.batches - 1)
 
     before_publishing.append(put_back)
