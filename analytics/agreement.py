@@ -89,7 +89,7 @@ def agreement_tables(
 
 
 def _rated(items: pd.DataFrame) -> pd.DataFrame:
-    return items.loc[_counts(items).any(axis=1), ["case_id", "agree", "disagree"]]
+    return items.loc[items["agree"] + items["disagree"] > 0, ["case_id", "agree", "disagree"]]
 
 
 def _counts(items: pd.DataFrame) -> Counts:

@@ -50,12 +50,12 @@ def majority(verdicts: pd.DataFrame, *, as_published: bool = False) -> pd.DataFr
     items = verdicts[["case_id", "field", "abstained", "stratum", "weight"]].iloc[firsts]
     items = items.reset_index(drop=True).astype({"abstained": bool, "weight": float})
     ayes, noes, blanks = count(agree), count(~agree & ~missing), count(missing)
-    outcomes = np.select([ayes > noes + blanks, noes > ayes + blanks], [0, 1], 2)
+    places = np.select([ayes > noes + blanks, noes > ayes + blanks], [0, 1], 2)  # in `Outcome`
     return items.assign(
         agree=ayes,
         disagree=noes,
         missing=blanks,
-        outcome=pd.Categorical.from_codes(outcomes, pd.Index(list(Outcome))),
+        outcome=pd.Categorical(list(Outcome), categories=list(Outcome))[places],
         is_tied=(ayes == noes) & (ayes > 0) & (count(missing & was_present) == 0),
     )
 
@@ -86,4 +86,4 @@ def _codes(labels: "pd.Series[str]") -> NDArray[np.intp]:
 
 
 def _codes_of_pairs(first: NDArray[np.intp], second: NDArray[np.intp]) -> NDArray[np.intp]:
-    return pd.factorize(first * (second.max(initial=0) + 1) + second, sort=True)[0]
+    return np.asarray(pd.factorize(first * (second.max(initial=0) + 1) + second, sort=True)[0])

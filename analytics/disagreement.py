@@ -64,7 +64,7 @@ def _patterns(items: pd.DataFrame) -> NDArray[np.object_]:
         Pattern.NO_MAJORITY: items["outcome"] == Outcome.UNRESOLVED,
     }
     names = np.array([pattern.value for pattern in first_that_holds], dtype=object)
-    return names[np.argmax(list(first_that_holds.values()), axis=0)]
+    return np.asarray(names[np.argmax(list(first_that_holds.values()), axis=0)])
 
 
 def _commonest(causes: "pd.Series[str]") -> str:

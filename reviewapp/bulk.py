@@ -81,7 +81,7 @@ def insert(model: type[Model], rows: Iterable[Columns]) -> list[int]:
     into = f"{_table(model)} ({_columns(model)})"
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         if connection.vendor == "sqlite":  # where this is quicker, and gives keys in a row
-            cursor.executemany(f"INSERT INTO {into} VALUES {_places(model)}", rows)
+            cursor.executemany(f"INSERT INTO {into} VALUES {_places(model)}", list(rows))
             count = cursor.rowcount
             (last,) = cursor.execute("SELECT last_insert_rowid()").fetchone()
             return list(range(last - count + 1, last + 1))

@@ -25,13 +25,10 @@ def correction_table(
         told[judgement.item_id] = _told(judgement, original)
     of_exceptions = pd.DataFrame(told.values(), index=list(told), columns=list(_TYPES))
     items = scored.drop_duplicates("item").set_index("item")[["case_id", "field", "weight"]]
-    plain = {"before": True, "after": True, "changed": False}
-    return items.assign(
-        **{
-            name: column.reindex(items.index, fill_value=plain[str(name)])
-            for name, column in of_exceptions.astype(_TYPES).items()
-        }
-    )
+    for name, usual in {"before": True, "after": True, "changed": False}.items():
+        column = of_exceptions.astype(_TYPES)[name]
+        items[name] = column.reindex(items.index, fill_value=usual)
+    return items
 
 
 def _told(judgement: Judgement, original: Content) -> dict[str, bool | None]:
