@@ -50,35 +50,22 @@ def _reply(
     passage: Passage,
     style: ReplyStyle,
 ) -> dict[str, list[Any]]:
-    items = _short_items if style is ReplyStyle.SHORT else _full_items
-    fields = [schema.by_key[key] for key in keys]
-    return {
-        reply_key(schema, field, style): items(schema, field, values[field.key], passage)
-        for field in fields
-    }
-
-
-def _full_items(schema: Schema, field: Field, value: Value, passage: Passage) -> list[Any]:
-    if not value.found:
-        return [schema.silence]
-    items = [_answer(field, value), _cited(value, passage)]
-    basis = "stated" if value.basis is Basis.STATED else "inferred"
-    if schema.merging.rule(field) is MergeRule.SUM:
-        return [*items, basis, []]
-    return [*items, basis] if field.prompt == "P2" else items
-
-
-def _short_items(schema: Schema, field: Field, value: Value, passage: Passage) -> list[Any]:
-    if not value.found:
-        return []
-    cited, is_stated = _cited(value, passage), value.basis is Basis.STATED
-    is_one = len(cited) == 1 or (cites_one(schema, field) and is_stated)
-    items = [_answer(field, value), cited[0] if is_one else cited]
-    if is_stated:
-        return items
-    if schema.merging.rule(field) is MergeRule.SUM:
-        return [*items, []]
-    return [*items, "inferred"] if field.prompt == "P2" else items
+    reply: dict[str, list[Any]] = {}
+    for key in keys:
+        field, value = schema.by_key[key], values[key]
+        items: list[Any] = [schema.silence]
+        if value.found:
+            cited = _cited(value, passage)
+            basis = "stated" if value.basis is Basis.STATED else "inferred"
+            is_short = style is ReplyStyle.SHORT
+            is_one = len(cited) == 1 or (cites_one(schema, field) and basis == "stated")
+            items = [_answer(field, value), cited[0] if is_short and is_one else cited]
+            if schema.merging.rule(field) is MergeRule.SUM:
+                items += [basis, []]
+            elif field.prompt == "P2" and not (is_short and basis == "stated"):
+                items.append(basis)
+        reply[reply_key(schema, field, style)] = items
+    return reply
 
 
 def _answer(field: Field, value: Value) -> Any:

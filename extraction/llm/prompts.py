@@ -35,7 +35,7 @@ _SHORT_REPLY = f"""\
 Reply in JSON. Each field's key holds a list:
 - [answer, sentence] or [answer, sentence, detail];
 - for a P2 field that no report gives and you worked out, [answer, sentence, "inferred", detail];
-- for a field that the reports do not answer, [], which means "{{silence}}".
+- for a field that the reports do not answer, ["{{silence}}"].
 Each sentence of the reports has a number. "sentence" is the number of the one that best shows the \
 answer. An answer that you put together from several may have a list of up to {MOST_CITED}. \
 {_DETAIL}"""
@@ -53,8 +53,9 @@ answer: usually one, and {MOST_CITED} at most. \
 
 _SUMMED = {
     ReplyStyle.SHORT: (
-        "a number. Only if no report gives the overall total, put a list after the sentence of "
-        'each specimen that adds to it, once, as ["name with side", number]'
+        'a number. After the sentence write "stated" if a report gives the overall total, or else '
+        '"inferred", and then list each specimen that adds to it once, as ["name with side", '
+        "number]"
     ),
     ReplyStyle.FULL: (
         "a number. In place of a detail, list each specimen that adds to it once, as "
@@ -69,7 +70,7 @@ _ASKS = {
 }
 
 # The server lets a model indent its JSON, and charges for it; an example is what stops that.
-_COMPACT = 'Write no spaces or line breaks between items: {{"field":[{}],"other_field":[{}]}}'
+_COMPACT = 'Write no spaces or line breaks between items: {{"field":[{}],"other_field":["{}"]}}'
 
 NOTES = "Notes"
 _NOTES_REPLY = """\
@@ -202,13 +203,12 @@ def preview(
 
 def _instruction(schema: Schema, name: str, variant: Variant | None) -> str:
     example = '"answer",[7]' if name == "P1" else '"answer",[7],"stated"'
-    silence = f'"{schema.silence}"'
     if style_of(variant) is ReplyStyle.SHORT:
-        example, silence = '"answer",7', ""
+        example = '"answer",7'
     ask = _ASKS[name]
     if variant and variant.request:
         ask = f"{variant.request} Give {'all the' if name == 'P1+P2' else f'the {name}'} fields."
-    return f"{ask} {_COMPACT.format(example, silence)}"
+    return f"{ask} {_COMPACT.format(example, schema.silence)}"
 
 
 def _entry(schema: Schema, field: Field, style: ReplyStyle) -> str:

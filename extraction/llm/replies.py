@@ -32,8 +32,6 @@ class SentenceNumber(pydantic.RootModel[int]):
 _Cited = Annotated[
     list[SentenceNumber], pydantic.Field(max_length=MOST_CITED, json_schema_extra={"minItems": 1})
 ]
-# As a constant, since llama.cpp reads an array that has no items as any array.
-_Nothing = Annotated[tuple[()], pydantic.WithJsonSchema({"const": []})]
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,30 +183,22 @@ def _model(
 
 
 def _shapes(slot: _Slot, style: ReplyStyle, silence: str) -> Any:
-    answers = _short_shapes(slot) if style is ReplyStyle.SHORT else _full_shapes(slot)
-    # A model that has opened a quotation to abstain must not be forced on to an answer.
-    return Union[(*answers, _tuple_of(Literal[silence]))]
-
-
-def _full_shapes(slot: _Slot) -> list[Any]:
     answer = _answer_type(slot.field)
+    items = [answer, SentenceNumber | _Cited if style is ReplyStyle.SHORT else _Cited]
+    stated = items
+    if style is ReplyStyle.SHORT and slot.cites_one:
+        stated = [answer, SentenceNumber | SkipJsonSchema[_Cited]]  # a list is still read
     if slot.is_summed:
-        return [_tuple_of(answer, _Cited, Literal[_BASES], _list_of(_tuple_of(str, answer)))]
-    items = [answer, _Cited, Literal[_BASES]] if slot.field.prompt == "P2" else [answer, _Cited]
-    return [_tuple_of(*items), _tuple_of(*items, str)]
-
-
-def _short_shapes(slot: _Slot) -> list[Any]:
-    answer = _answer_type(slot.field)
-    if answer in (int, float):
-        answer |= str  # or a model that quotes its number could only go on to abstain
-    items = [answer, SentenceNumber | _Cited]
-    if slot.is_summed:
-        return [_tuple_of(*items), _tuple_of(*items, _list_of(_tuple_of(str, answer))), _Nothing]
-    # A list is still read where one sentence is asked for.
-    stated = [answer, SentenceNumber | SkipJsonSchema[_Cited]] if slot.cites_one else items
-    inferred = [_tuple_of(*items, Literal[_BASES], str)] if slot.field.prompt == "P2" else []
-    return [_tuple_of(*stated), _tuple_of(*stated, str), *inferred, _Nothing]
+        shapes = [[*items, Literal[_BASES], _list_of(_tuple_of(str, answer))]]
+    elif slot.field.prompt == "P1":
+        shapes = [stated, [*stated, str]]
+    elif style is ReplyStyle.SHORT:
+        shapes = [stated, [*stated, str], [*items, Literal[_BASES], str]]
+    else:
+        shapes = [[*items, Literal[_BASES]], [*items, Literal[_BASES], str]]
+    # Abstaining is a list too, so that the model chooses at the answer, not at a bracket.
+    shapes.append([Literal[silence]])
+    return Union[tuple(_tuple_of(*shape) for shape in shapes)]  # noqa: UP007
 
 
 def _answer_type(field: Field) -> Any:
@@ -234,13 +224,9 @@ def _tuple_of(*items: Any) -> Any:
     return tuple[items]  # type: ignore[valid-type]
 
 
-def _answer(
-    slot: _Slot, answer: Any = NOT_INFERRED, cited: int | Sequence[int] = (), *rest: Any
-) -> Answer:
+def _answer(slot: _Slot, answer: Any, cited: int | Sequence[int] = (), *rest: Any) -> Answer:
     has_basis = (slot.is_summed or slot.field.prompt == "P2") and rest and rest[0] in _BASES
-    # In a short reply, a sum has specimens only where no total is stated.
-    implied = Basis.INFERRED if slot.is_summed and rest else Basis.STATED
-    basis, *others = rest if has_basis else (implied, *rest)
+    basis, *others = rest if has_basis else (Basis.STATED, *rest)
     last: Any = others[0] if others else []
     return Answer(
         written=_words(answer),

@@ -1,7 +1,6 @@
 """The same assertions on the stand-in and on a real Ollama, so that the stand-in stays honest."""
 
 import csv
-import json
 import threading
 from copy import deepcopy
 
@@ -141,14 +140,6 @@ def test_two_real_reports_go_through(server, plan, schema):
         assert value.text in schema.by_key[key].option_values
         assert value.evidence
         assert all(text[span.start : span.end].strip() for span in value.evidence)
-
-
-def test_the_server_can_hold_a_short_reply_to_an_empty_list(protocol, body, schema):
-    form = ReplyForm(schema, ["sex"], ReplyStyle.SHORT)
-    body["format"] = deepcopy(form.json_schema(1))
-    shapes = body["format"]["properties"]["sex"]["anyOf"]
-    shapes[:] = [shape for shape in shapes if "prefixItems" not in shape]
-    assert json.loads(protocol.chat("P1", body).reply) == {"sex": []}
 
 
 def test_a_reply_that_fills_the_window_is_stopped(protocol, body):

@@ -57,7 +57,7 @@ def test_a_long_case_comes_out_the_same_with_no_call_however_it_would_be_split(r
     [
         ("Tobacco smoking at", "Cigarette smoking at", ["smoking_history"]),
         ("Tobacco smoking at", "Tobacco   smoking at", []),
-        ('short = "margin"', 'short = "edges"', []),
+        ('short = "margins"', 'short = "edges"', []),
         ('"narrow", ', '"narrow", "tight", ', []),
         ('label = "Smoking"', 'label = "Vaping"', ["smoking_history"]),
         ('cues = ["SUV", ', 'cues = ["tonsil", "SUV", ', []),

@@ -20,7 +20,7 @@ def extract(extract, schema):
 
 
 def test_a_field_with_a_cue_or_an_options_word_must_be_answered_and_others_may_be(extract, ollama):
-    ollama.answers = {"sex": ["male", 1], "pet_suv": []}
+    ollama.answers = {"sex": ["male", 1], "pet_suv": ["Not inferred"]}
     values = extract(REPORT, fields=FIELDS)
     (request,) = ollama.requests
     assert request["format"]["required"] == ["site", "perineural"]
@@ -55,8 +55,6 @@ def test_a_plan_that_was_stored_without_a_form_is_finished_in_the_full_one(serve
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
-        ([], Answer()),
-        (["Not inferred"], Answer()),
         (["former", 3], Answer("former", (3,))),
         (["former", [3, 4], "stated"], Answer("former", (3, 4))),
         (["former", 3, "inferred"], Answer("former", (3,), Basis.INFERRED)),
@@ -67,21 +65,6 @@ def test_a_plan_that_was_stored_without_a_form_is_finished_in_the_full_one(serve
 def test_each_shape_of_a_short_answer_is_read(schema, given, expected):
     form = ReplyForm(schema, ["smoking_history"], ReplyStyle.SHORT)
     assert form.read(json.dumps({"smoking": given})) == {"smoking_history": expected}
-
-
-@pytest.mark.parametrize(
-    ("given", "text", "basis"),
-    [
-        ([3, 1], "3", Basis.STATED),
-        (["3", 1], "3", Basis.STATED),
-        ([4, [2, 3], [["left", 2], ["right", "1"]]], "3", Basis.COMPUTED),
-    ],
-)
-def test_a_sum_is_a_stated_total_unless_specimens_follow(extract, ollama, given, text, basis):
-    ollama.answers = {"positive_lymph_nodes": given}
-    report = Report("pathology", "3 nodes are positive.\nLeft: 2 nodes.\nRight: 1 node.")
-    value = extract(report, fields=["positive_lymph_nodes"])["positive_lymph_nodes"]
-    assert (value.text, value.basis) == (text, basis)
 
 
 def test_a_stated_choice_cites_one_sentence_unless_it_can_take_several_to_settle(schema):
