@@ -55,7 +55,7 @@ class Browser:
     def send(self, name: str, address: str, click: Click) -> int:
         client = self._client(name)
         kind = {"content_type": "application/json"} if click.is_json else {}
-        headers = HTMX if name in self.parts else {}
+        headers = HTMX if click.is_part or name in self.parts else {}
 
         def post() -> Any:
             with _undone(client):

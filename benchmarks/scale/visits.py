@@ -40,6 +40,7 @@ class Click(NamedTuple):
 
     data: dict[str, Any] = {}
     is_json: bool = False
+    is_part: bool = False  # htmx sends it, from a page that this study does not have
 
 
 def clicks_in(world: World) -> dict[str, Click]:
@@ -91,7 +92,7 @@ def clicks_in(world: World) -> dict[str, Click]:
         "read_changed_cases": Click(),
         "read_to_landmark": Click(),
         "apply_dataset_rules": Click(),
-        "run_forecast": Click(),
+        "run_forecast": Click(is_part=True),
         "api_edits": Click(
             typed | {"case_id": case.identifier, "field": "prior_conditions", "value": "COPD"}, True
         ),

@@ -69,7 +69,8 @@ class RoundVerdicts(RoundView):
         from reviewapp.reviews.tables import counted_verdicts  # pandas loads slowly
 
         round_ = get_object_or_404(self.get_queryset(), pk=round_id)
-        verdicts = counted_verdicts(actor=self.actor, round_=round_).select_related(
+        counted = counted_verdicts(actor=self.actor, round_=round_)
+        verdicts = self.along_keys(counted, ("verdicts", round_.pk)).select_related(
             "assignment", "item__value", "item__correction", "item__case__run_case__case"
         )
         page = self.paginate_queryset(verdicts) or []

@@ -1,7 +1,7 @@
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
-from django.db.models import QuerySet
+from django.db.models import Exists, Max, Min, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics
@@ -21,6 +21,7 @@ from reviewapp.imports.driver import take_in
 from reviewapp.imports.kinds import Kind, Options, Reports, Values
 from reviewapp.references.answers import refuse_if_withdrawn
 from reviewapp.reviews.visibility import require_unblinded
+from reviewapp.runs.keeping import kept
 from reviewapp.runs.operations import start_run
 from reviewapp.runs.planning import ModelOptions
 from reviewapp.runs.progress import progress_of
@@ -56,6 +57,13 @@ class StudyView(View):
         received = shape(data=self.request.data)
         received.is_valid(raise_exception=True)
         return dict(received.validated_data)
+
+    def along_keys(self, rows: QuerySet[Any], name: object) -> QuerySet[Any]:
+        """The same rows, asked for so that the database finds a page without sorting them all."""
+        ends = partial(rows.aggregate, first=Min("pk", default=0), last=Max("pk", default=0))
+        span = kept(self.study.pk, ("span", name), ends).values()
+        is_among = Exists(rows.filter(pk=OuterRef("pk")))
+        return cast(QuerySet[Any], rows.model.objects.filter(is_among, pk__range=tuple(span)))
 
     def import_items(
         self, kind: type[Kind], items: list[dict[str, Any]], name: str = ""
@@ -152,7 +160,8 @@ class ReferenceAnswers(StudyView):
         """With case ids and free text, for use within the hospital. To share one, export it."""
         reference = get_object_or_404(self.study.references, pk=reference_id)
         refuse_if_withdrawn(reference)
-        page = self.paginate_queryset(reference.answers.select_related("case")) or []
+        answers = self.along_keys(reference.answers.all(), ("answers", reference.pk))
+        page = self.paginate_queryset(answers.select_related("case")) or []
         cases = [each.case_id for each in page]
         record_reading(self.actor, "reference.fetch", study_id, cases, reference=reference.pk)
         return self.get_paginated_response(shapes.AnswerShape(page, many=True).data)

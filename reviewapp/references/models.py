@@ -92,11 +92,12 @@ class Reference(models.Model):
 
     def _differs_from(self, round_: Round) -> bool:
         decided = counted_items(round_).filter(is_decided())
-        in_force = {(one.case_id, one.field.key): one.answer for one in judgements_of(decided)}
-        frozen = self.answers.filter(case__in=decided.values("case__run_case__case"))
+        own = self.answers.filter(
+            case=models.OuterRef("case__run_case__case"), field=models.OuterRef("value__field")
+        )
+        frozen = dict(decided.values_list("pk", models.Subquery(own.order_by().values("value"))))
         return any(
-            in_force.get((case, key), value) != value
-            for case, key, value in frozen.values_list("case", "field", "value")
+            frozen.get(one.item_id) not in (None, one.answer) for one in judgements_of(decided)
         )
 
     @property
@@ -112,7 +113,8 @@ class Reference(models.Model):
     @property
     def withheld_answers(self) -> "models.QuerySet[Answer]":
         """Those of a copy that came without their text."""
-        return self.answers.filter(withheld__has_key="value")
+        withheld = self.answers.filter(withheld__has_key="value")
+        return withheld if self.is_copy else withheld.none()
 
     @property
     def cases(self) -> "models.QuerySet[Case]":

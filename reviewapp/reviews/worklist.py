@@ -1,11 +1,12 @@
 """Where a reviewer stands in their queue, and which case comes next."""
 
 from dataclasses import dataclass
+from functools import partial
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, Func, IntegerField, OuterRef, Q, QuerySet
 
 from reviewapp.access.models import User
-from reviewapp.reviews.models import Assignment, Seat
+from reviewapp.reviews.models import Assignment, Seat, Verdict
 from reviewapp.reviews.visibility import lost_seats_of, seats_of
 from reviewapp.studies.models import Study
 
@@ -51,9 +52,12 @@ def standing_of(seat: Seat) -> Standing:
 
 def cases_of(seat: Seat) -> QuerySet[Assignment]:
     """In the reviewer's own order, each with its count of `values` and of those `judged`."""
+    # As subqueries, they are counted only for the page that is shown.
+    verdicts = Verdict.objects.filter(assignment=OuterRef("pk"))
+    count = partial(Func, function="COUNT", output_field=IntegerField())
     return (
         seat.assignments.select_related("case__run_case__case")
-        .annotate(values=Count("verdicts"), judged=Count("verdicts__agrees"))
+        .annotate(values=verdicts.values(n=count("pk")), judged=verdicts.values(n=count("agrees")))
         .order_by("position")
     )
 

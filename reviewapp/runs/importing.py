@@ -22,7 +22,7 @@ from reviewapp.runs.readings import store_readings
 from reviewapp.runs.results import store_values
 from reviewapp.runs.rules import adopt_rules
 from reviewapp.runs.selection import Selection, selected_reports
-from reviewapp.studies.cases import check_identifier, ensure_cases
+from reviewapp.studies.cases import FEW_ROWS, check_identifier, ensure_cases
 from reviewapp.studies.long_writes import (
     begin_writing,
     in_batches,
@@ -133,7 +133,10 @@ def imported_run(study: Study, name: str, written: Written) -> Run:
 
 
 def store_written(study: Study, run: Run, written: Written) -> None:
-    cases, reports = ensure_cases(study, written), selected_reports(study, Selection())
+    cases = ensure_cases(study, written)
+    reports = selected_reports(
+        study, Selection(), cases.values() if len(cases) <= FEW_ROWS else None
+    )
     read = {cases[case_id]: reports.get(cases[case_id], []) for case_id in written}
     keys = store_readings(run, read, status=RunCase.Status.DONE, finished_at=timezone.now())
     fields = run.schema_version.schema.by_key

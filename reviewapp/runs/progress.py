@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef
 from django.utils import timezone
 
 from extraction.values import State
@@ -81,13 +81,12 @@ def progress_of(run: Run) -> Progress:
 
 
 def _counts(run: Run) -> dict[str, int]:
-    again = Q(case__in=run.next_tries.values("case"))
-    settled = Q(is_current=True) & ~again
-    return run.cases.aggregate(
-        total=Count("pk", filter=settled | Q(status__in=RunCase.OWED)),
-        finished=Count("pk", filter=settled & Q(status__in=RunCase.FINISHED)),
-        failed=Count("pk", filter=settled & Q(status=RunCase.Status.FAILED)),
-    )
+    """Apart, since each can then be counted in an index."""
+    has_current = Exists(run.current_cases.filter(case=OuterRef("case")))
+    total = run.current_cases.count() + run.next_tries.exclude(has_current).count()
+    owed = run.cases.filter(status__in=RunCase.OWED).count()
+    failed = run.settled_cases.filter(status=RunCase.Status.FAILED).count()
+    return {"total": total, "finished": max(total - owed, 0), "failed": failed}
 
 
 def failures_by_cause(run: Run) -> list[tuple[str, int]]:

@@ -3,9 +3,11 @@
 import datetime
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+
+from django.db.models import QuerySet
 
 from reviewapp.errors import Refused
 from reviewapp.files.rows import FOOTER, PLACEHOLDER, Row, RowProblem
@@ -15,6 +17,8 @@ from reviewapp.studies.long_writes import (
     shadow_of,
 )
 from reviewapp.studies.models import IDENTIFIER_LENGTH, Case, Erasure, Study
+
+FEW_ROWS = 5000
 
 
 def check_identifier(identifier: str) -> None:
@@ -29,15 +33,22 @@ def check_identifier(identifier: str) -> None:
         raise RowProblem("a spreadsheet has shortened its id; save the column as text")
 
 
+def at_least(study: Study, identifiers: Collection[str]) -> QuerySet[Case]:
+    """The cases with these ids, or all if they are many. So a small import reads little."""
+    cases = study.cases.all()
+    return cases.filter(identifier__in=identifiers) if len(identifiers) <= FEW_ROWS else cases
+
+
 def ensure_cases(
     study: Study, identifiers: Iterable[str], **dates: Mapping[str, datetime.date]
 ) -> dict[str, int]:
-    """The primary keys of the study's cases by id. The first import that names a case creates it.
+    """The primary keys of these cases by id. The first import that names a case creates it.
 
     `dates` are for the new cases, by column and id.
     """
-    cases = dict(study.cases.values_list("identifier", "pk"))
-    unknown = [each for each in dict.fromkeys(identifiers) if each not in cases]
+    named = list(dict.fromkeys(identifiers))
+    cases = dict(at_least(study, named).values_list("identifier", "pk"))
+    unknown = [each for each in named if each not in cases]
     marks, home = erased_marks(), shadow_of(study).pk
     for each in unknown if marks else ():
         if fingerprint(study.name, each) in marks:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from uuid import uuid4
 
+from django.db.models import Q
 from django.utils import timezone
 
 from reviewapp.access.actors import Actor
@@ -21,6 +22,8 @@ from reviewapp.files.limits import MAX_REPORT_CHARACTERS
 from reviewapp.files.report_kinds import UNKNOWN_KIND, canonical_kind
 from reviewapp.files.rows import PLACEHOLDER, Row, RowProblem, SetAside, given, nothing_usable
 from reviewapp.studies.cases import (
+    FEW_ROWS,
+    at_least,
     check_identifier,
     ensure_cases,
     erased_marks,
@@ -36,7 +39,7 @@ from reviewapp.studies.long_writes import (
     shadow_of,
 )
 from reviewapp.studies.matching import Choice, Incoming, Matching, Stored, match
-from reviewapp.studies.models import KIND_LENGTH, Intake, Report, Study
+from reviewapp.studies.models import KIND_LENGTH, Intake, Report, Study, of_study
 from reviewapp.studies.permissions import require
 
 # What databases write for no date: zeros, the start of their calendar, or its end.
@@ -105,7 +108,7 @@ def import_reports(
 
     if not dry_run:
         begin_writing(study)
-    stored = _stored(study)
+    stored = _stored(study, incoming)
     found = match(incoming, stored)
     decisions = decide(found.matches, rows, answers or {}, if_unsure)
     result = _tally(incoming, found, decisions, _new_index_dates(study, index_dates), set_aside)
@@ -200,9 +203,15 @@ def _date(written: str) -> str:
     return written and ("" if _NO_DATE.fullmatch(written) else given(written))
 
 
-def _stored(study: Study) -> list[Stored]:
-    reports = Report.objects.filter(case__study=study).order_by("pk")
-    columns = reports.values_list("pk", "case__identifier", *Stored._fields[2:])
+def _stored(study: Study, incoming: list[Incoming]) -> list[Stored]:
+    """Every version of at least the reports that are of the rows' cases, or have their texts."""
+    reports = Report.objects.filter(case__study=study)
+    if len(incoming) <= FEW_ROWS:
+        cases = at_least(study, {row.case_id for row in incoming})
+        alike = Q(case__in=cases) | Q(digest__in={row.digest for row in incoming})
+        lineages = Report.objects.filter(alike).values("lineage")
+        reports = Report.objects.filter(of_study(study.pk), lineage__in=lineages)
+    columns = reports.order_by("pk").values_list("pk", "case__identifier", *Stored._fields[2:])
     return [
         Stored(pk, case_id, _kind(kind), date, _id(label), *rest)
         for pk, case_id, kind, date, label, *rest in columns.iterator()
@@ -292,7 +301,9 @@ def _index_dates(incoming: list[Incoming]) -> dict[str, datetime.date]:
 
 
 def _new_index_dates(study: Study, dates: Mapping[str, datetime.date]) -> list[NewIndexDate]:
-    stored = study.cases.order_by("identifier").values_list("identifier", "index_date")
+    stored = (
+        at_least(study, list(dates)).order_by("identifier").values_list("identifier", "index_date")
+    )
     return [
         NewIndexDate(case_id, old, dates[case_id])
         for case_id, old in (stored if dates else ())

@@ -134,13 +134,16 @@ class Case(models.Model):
         """Other cases' versions of its moved reports, and its texts that they have withdrawn."""
         moved = models.Q(lineage__in=self.reports.values("lineage"))
         withdrawn = models.Q(digest__in=self.reports.values("digest"), withdrawn_at__isnull=False)
-        return Report.objects.filter(moved | withdrawn, case__study=self.study_id).exclude(
-            case=self
-        )
+        return Report.objects.filter(moved | withdrawn, of_study(self.study_id)).exclude(case=self)
 
     @property
     def cases_with_copies(self) -> "models.QuerySet[Case]":
         return Case.objects.filter(pk__in=self.copies_elsewhere.values("case"))
+
+
+def of_study(study_id: int) -> models.Exists:
+    """A filter on a few reports. With a join, SQLite would go through all the study's cases."""
+    return models.Exists(Case.objects.filter(pk=models.OuterRef("case"), study=study_id))
 
 
 class Intake(models.Model):
@@ -182,6 +185,13 @@ class Report(models.Model):
 
     class Meta:
         ordering = [models.F("date").asc(nulls_last=True), "pk"]
+        indexes = [
+            models.Index(fields=["digest"], name="report_by_text"),
+            # All that a pass over a study's reports asks, which so need not go past their texts.
+            models.Index(
+                fields=["case", "is_current", "date", "kind", "intake"], name="report_facts"
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.kind} report {self.pk}"

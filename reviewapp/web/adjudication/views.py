@@ -28,6 +28,7 @@ from reviewapp.web.evidence import cue_spans
 from reviewapp.web.pages import PAGE_SIZE, Request, posted, refusals_on, shows, study_page
 from reviewapp.web.reading import PARAMETER, pane_of_reading
 from reviewapp.web.templatetags.answers import answer_in_words
+from reviewapp.web.waiting import may_take_long
 
 
 class DecisionForm(forms.Form):
@@ -64,6 +65,7 @@ class Docket:
 
 
 @study_page(Permission.MANAGE)
+@may_take_long()
 def disputes(request: Request, study: Study, round_id: int) -> HttpResponse:
     docket = _docket(request, study, round_id)
     page = Paginator(docket.disputes, PAGE_SIZE).get_page(request.GET.get("page"))

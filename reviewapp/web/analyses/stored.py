@@ -18,6 +18,7 @@ from reviewapp.web.waiting import may_take_long
 
 
 @study_page(Permission.READ)
+@may_take_long()
 def results(request: Request, study: Study) -> HttpResponse:
     page = page_of(request, study.analyses.defer("cases"))
     context = {"page": page, "results": as_results(study, page)}

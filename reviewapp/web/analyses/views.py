@@ -61,6 +61,7 @@ def model(request: Request, study: Study, analysis_id: int) -> HttpResponseBase:
 
 
 @study_page(Permission.READ)
+@may_take_long(file=True)
 def figure(
     request: Request, study: Study, analysis_id: int, name: str, extension: str
 ) -> HttpResponseBase:

@@ -19,6 +19,7 @@ from reviewapp.runs.servers import offered_models
 from reviewapp.studies.models import Study
 from reviewapp.web.benchmarking.forms import BenchmarkForm, ScoringForm
 from reviewapp.web.pages import Request, page_of, post_only, posted, refusals_on, study_page
+from reviewapp.web.waiting import may_take_long
 
 SHADES = 5
 
@@ -38,6 +39,7 @@ def benchmarks(request: Request, study: Study) -> HttpResponse:
 
 
 @study_page(Permission.MANAGE)
+@may_take_long("Starting the benchmark")
 def new_benchmark(request: Request, study: Study) -> HttpResponse:
     models, problem = offered_models()
     reference = request.GET.get("reference", "")

@@ -28,6 +28,7 @@ from reviewapp.web.pages import (
     refusals_on,
     study_page,
 )
+from reviewapp.web.waiting import may_take_long
 
 STEERING: Buttons = {
     "pause": (operations.pause_experiment, "Paused. Cases under way will still finish."),
@@ -57,6 +58,7 @@ def experiments(request: Request, study: Study) -> HttpResponse:
 
 
 @study_page(Permission.MANAGE)
+@may_take_long("Preparing the experiment")
 def new_experiment(request: Request, study: Study) -> HttpResponse:
     models, problem = offered_models()
     form = ExperimentForm(posted(request), study=study, models=models)
@@ -68,6 +70,7 @@ def new_experiment(request: Request, study: Study) -> HttpResponse:
 
 
 @study_page(Permission.MANAGE)
+@may_take_long("Preparing the experiment")
 def extend(request: Request, study: Study, experiment_id: int) -> HttpResponse:
     experiment = get_object_or_404(study.experiments, pk=experiment_id)
     models, problem = offered_models()
@@ -109,6 +112,7 @@ def steer(request: Request, study: Study, experiment_id: int) -> HttpResponse:
 
 @post_only
 @study_page(Permission.MANAGE)
+@may_take_long("Opening the round")
 def review_differences(request: Request, study: Study, experiment_id: int) -> HttpResponse:
     experiment = get_object_or_404(study.experiments, pk=experiment_id)
     with refusals_as_messages(request):

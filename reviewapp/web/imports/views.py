@@ -15,6 +15,7 @@ from reviewapp.web.imports.forms import ChoicesForm, UploadForm
 from reviewapp.web.imports.outcomes_form import OutcomesForm
 from reviewapp.web.imports.reports_form import ReportsForm
 from reviewapp.web.pages import Request, posted, refusals_on, shows, study_page
+from reviewapp.web.waiting import may_take_long
 
 TABS = {
     "reports": "cases",
@@ -54,6 +55,7 @@ def upload(request: Request, study: Study, kind: str) -> HttpResponse:
 
 
 @import_page
+@may_take_long("Reading the file")
 def preview(request: Request, study: Study, import_id: int) -> HttpResponse:
     begun = Import.objects.filter(upload__study=study, pk=import_id).first()
     if begun is None:

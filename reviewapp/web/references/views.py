@@ -26,6 +26,7 @@ from reviewapp.web.waiting import may_take_long
 
 
 @study_page(Permission.READ)
+@may_take_long()
 def references(request: Request, study: Study) -> HttpResponse:
     sets = latest_references(study).annotate(
         answer_count=Count("answers"), case_count=Count("answers__case", distinct=True)
@@ -51,6 +52,7 @@ def freeze(request: Request, study: Study, round_id: int) -> HttpResponse:
 
 
 @study_page(Permission.READ)
+@may_take_long()
 def reference(request: Request, study: Study, reference_id: int) -> HttpResponse:
     reference = get_object_or_404(study.references, pk=reference_id)
     by_status = reference.answers.order_by().values_list("status").annotate(Count("pk"))
@@ -73,6 +75,7 @@ def reference(request: Request, study: Study, reference_id: int) -> HttpResponse
 
 
 @study_page(Permission.READ)
+@may_take_long()
 def changes(request: Request, study: Study, reference_id: int) -> HttpResponse:
     newer = get_object_or_404(study.references, pk=reference_id)
     versions = study.references.filter(name=newer.name)

@@ -19,6 +19,7 @@ from reviewapp.runs.keeping import DECISIONS, kept
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, study_page
 from reviewapp.web.results.report import report_of
+from reviewapp.web.waiting import may_take_long
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Line:
 
 
 @study_page(Permission.READ)
+@may_take_long()
 def results(request: Request, study: Study, round_id: int) -> HttpResponse:
     round_ = get_object_or_404(study.rounds, pk=round_id)
     if round_.is_practice:

@@ -216,7 +216,7 @@ class RoundForm(SamplingForm):
                 "name": suggest_name(among=study.rounds.all()),
                 "run": run.pk,
                 "panel": self.reviewers[:USUAL_PANEL],
-                "size": min(USUAL_SIZE, drawable(run.cases.all()).count()),
+                "size": drawable(run.cases.all())[:USUAL_SIZE].count(),
                 "seed": secrets.randbelow(100_000),
             }
             earlier = self.repeatable.annotate(size=Count("cases")).order_by("-size", "-pk").first()

@@ -35,6 +35,7 @@ LABELS = RULE_LABELS | {"merge": "Conflicting answers"}
 
 
 @study_page(Permission.READ)
+@may_take_long()
 def corrections(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
     context = _listing(request, run, rule_effects.current_corrections(run), "rule")
@@ -42,6 +43,7 @@ def corrections(request: Request, study: Study, run_id: int) -> HttpResponse:
 
 
 @study_page(Permission.READ)
+@may_take_long()
 def flags(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
     context = _listing(request, run, current_flags(run), "source")

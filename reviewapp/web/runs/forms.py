@@ -9,6 +9,7 @@ from extraction.llm.plan import DEFAULT_CONTEXT
 from extraction.schema import Schema
 from extraction.schema.variants import STANDARD
 from reviewapp.names import NAME_LENGTH, suggest_name
+from reviewapp.runs.keeping import kept
 from reviewapp.runs.models import PATTERNS
 from reviewapp.runs.planning import MAX_SEED, MAX_TEMPERATURE, MAX_VOTES, ModelOptions
 from reviewapp.runs.reuse import Reusing
@@ -126,7 +127,9 @@ class RunForm(ModelOptionsForm):
         offer(
             self,
             model=[*zip(models, models, strict=True), (PATTERNS, PATTERNS_LABEL)],
-            kinds=[(kind, kind.capitalize()) for kind in kinds],
+            kinds=[
+                (kind, kind.capitalize()) for kind in kept(study.pk, "kinds", lambda: list(kinds))
+            ],
             field_keys=[(each.key, each.label) for each in study.schema_version.schema.fields],
         )
 

@@ -121,6 +121,7 @@ def forecast_of_other_cases(request: Request, study: Study, run_id: int) -> Http
 
 
 @study_page(Permission.READ)
+@may_take_long()
 def run(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
     show = request.GET.get("show", "")

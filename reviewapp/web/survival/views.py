@@ -49,6 +49,7 @@ def survival(request: Request, study: Study) -> HttpResponse:
 
 
 @study_page(Permission.READ)
+@may_take_long()
 def result(request: Request, study: Study, analysis_id: int) -> HttpResponse:
     analysis = get_object_or_404(study.analyses, pk=analysis_id, kind__in=KINDS)
     context: dict[str, object] = {"analysis": analysis}

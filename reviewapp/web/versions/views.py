@@ -30,6 +30,7 @@ CHANGES_LISTED = 50
 
 
 @study_page(Permission.READ)
+@may_take_long()
 def versions(request: Request, study: Study) -> HttpResponse:
     now = Current(Dataset.current(study))
     listed = study.dataset_versions.select_related("frozen_by")
