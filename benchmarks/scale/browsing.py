@@ -29,7 +29,7 @@ from tests.routes import routes
 
 HTMX = {"HX-Request": "true"}
 QUICK_SECONDS, TRIES = 0.05, 2
-PAGE_SECONDS = 3  # given to a page that shows its progress
+PAGE_SECONDS = 2  # given to a page that shows its progress
 
 
 @dataclass

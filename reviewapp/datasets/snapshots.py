@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Collate
 
 from extraction.fields import Field
@@ -146,7 +146,8 @@ class Frozen(Snapshot):
 
     @property
     def cases(self) -> QuerySet[Case]:
-        return Case.objects.filter(pk__in=self.version.cases.values("case"))
+        is_held = Exists(self.version.cases.filter(case=OuterRef("pk")))
+        return Case.objects.filter(is_held, study=self.version.study_id)
 
     def read(self, cases: Collection[int]) -> dict[int, dict[str, Entry]]:
         by_key = self.dataset.schema.by_key
