@@ -123,7 +123,8 @@ def test_a_refusal_and_a_failure_arrive_as_they_would_have(client, study, go_on,
     go_on.set()
     assert outcome(client, client.post(at("close_round", study, 999))).status_code == 404
     sent = client.post(at("freeze_reference", study, round_.pk))
-    assert "Its verdicts stay sealed" in outcome(client, sent).text
+    until_done(client, poll_of(outcome(client, sent)))  # it leads to a page that takes long too
+    assert client.get(at("results", study, round_.pk)).text.count("verdicts stay sealed") == 2
     monkeypatch.setattr(versions, "freeze_dataset", lambda **_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         outcome(client, client.post(at("freeze_dataset", study)))
