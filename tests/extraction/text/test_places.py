@@ -48,27 +48,9 @@ def test_every_match_begins_at_a_place_that_is_given(source):
     assert len(places) < len(TEXT.split()) / 2
 
 
+ESCAPES_AND_CLASSES = r"\. \d \s \w \n \? \x61 [ab] [^a] []a] [|(] [\n-!] [\s-]"
 PIECES = st.recursive(
-    st.sampled_from(
-        [
-            *"ab1 .-μ}]",
-            *[
-                r"\.",
-                r"\d",
-                r"\s",
-                r"\w",
-                r"\n",
-                r"\?",
-                r"\x61",
-                r"[ab]",
-                r"[^a]",
-                r"[]a]",
-                r"[|(]",
-                r"[\n-!]",
-                r"[\s-]",
-            ],
-        ]
-    ),
+    st.sampled_from([*"ab1 .-μ}]", *ESCAPES_AND_CLASSES.split()]),
     lambda inner: st.one_of(
         st.lists(inner, min_size=2, max_size=4).map("".join),
         st.tuples(inner, inner).map(lambda both: "(?:{}|{})".format(*both)),
