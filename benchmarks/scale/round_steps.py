@@ -1,5 +1,6 @@
 """One round from opening to freezing. It runs in the site's process, and in release 0.1.0 too."""
 
+import gc
 import inspect
 import time
 from collections.abc import Callable
@@ -28,8 +29,10 @@ def take(cases: int) -> dict[str, float]:
     for slow_to_load in ("reviewapp.analyses.rounds.tables", "analytics.sampling"):
         import_module(slow_to_load)
     study, took = the_study(), {}
+    assert study.schema_version.schema  # a server has read it already, too
 
     def timed(step: str, operation: Callable[..., Any], **given: Any) -> Any:
+        gc.collect()  # so that no step clears up after the last
         began = time.process_time()
         done = operation(**given)
         took[step] = time.process_time() - began

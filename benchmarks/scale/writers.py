@@ -20,10 +20,12 @@ from benchmarks.sites import credentials
 from tests.stand_in import StandIn
 
 SECONDS_APART = 0.2
+# Correcting needs the known cases' reports, and each step of a round the one before.
 WRITES = [
-    *("nothing", "reports of new cases", "reports of known cases", "values", "outcomes"),
-    *("registry", "edits", "start a run", "open a round", "close a round", "freeze a reference"),
-    *("freeze the dataset", "adopt a run", "apply rules", "erase"),
+    *("nothing", "reports of new cases", "reports of known cases", "corrected reports", "values"),
+    *("outcomes", "registry", "edits", "codes", "start a run", "add cases to a run"),
+    *("start a benchmark", "open a round", "replace a reviewer", "close a round"),
+    *("freeze a reference", "freeze the dataset", "adopt a run", "apply rules", "erase"),
 ]
 
 

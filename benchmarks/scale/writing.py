@@ -15,6 +15,7 @@ from benchmarks.scale.growing import BASELINE, SECOND, the_study
 from benchmarks.scale.reviewing import CLOSED, OPEN, judge, settle_all
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.roles import Role
+from reviewapp.benchmarking.operations import start_benchmark
 from reviewapp.datasets.adopting import adopt
 from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.files.rows import Row
@@ -24,9 +25,10 @@ from reviewapp.imports.kinds import KINDS, Options
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.references.operations import freeze_reference
 from reviewapp.reviews.models import Verdict
-from reviewapp.reviews.rounds import close_round, open_round
+from reviewapp.reviews.rounds import close_round, open_round, replace_reviewer
 from reviewapp.reviews.sampling import Sampling
-from reviewapp.runs.operations import cancel_run, start_run
+from reviewapp.runs.models import Run
+from reviewapp.runs.operations import add_new_cases, cancel_run, pause_run, start_run
 from reviewapp.runs.rules import reapply_rules
 from reviewapp.studies.operations import add_member
 from tests.factories import PATHOLOGY, outcomes
@@ -44,13 +46,13 @@ def reviewer() -> dict[str, Any]:
 
 def do(name: str, round_size: int) -> dict[str, float]:
     import_module("analytics.sampling")
-    write = _import(name) or _operation(name, round_size)
+    write = _import(name) or _of_a_round(name, round_size) or _operation(name)
     with _transactions() as spans:
         began, processor = time.time(), time.process_time()
         write()
         took = {"began": began, "ended": time.time(), "processor": time.process_time() - processor}
-    if name == "start a run":  # or the worker would read it
-        cancel_run(actor=SYSTEM, run=the_study().runs.get(name=ROUND))
+    for run in the_study().runs.filter(name__startswith=ROUND, state=Run.State.ACTIVE):
+        cancel_run(actor=SYSTEM, run=run)  # or the worker would read it
     held, held_processor = map(max, zip((0, 0), *spans, strict=True))
     return took | {"held": held, "held_processor": held_processor}
 
@@ -64,11 +66,12 @@ def _import(name: str) -> Callable[[], object] | None:
 
     def imported(kind: str, rows: Iterable[dict[str, str]]) -> Callable[[], object]:
         spool = Spool.of(Row("a row", cells) for cells in rows)
-        return partial(take_in, KINDS[kind](SYSTEM, study, Options(name=name)), spool)
+        options = Options(name=name, if_unsure="replace")
+        return partial(take_in, KINDS[kind](SYSTEM, study, options), spool)
 
-    def reports(prefix: str) -> Iterator[dict[str, str]]:
+    def reports(prefix: str, ending: str = "") -> Iterator[dict[str, str]]:
         for case_id in ids:
-            text = f"{PATHOLOGY}\nSpecimen {prefix}{case_id}."
+            text = f"{PATHOLOGY}\nSpecimen {prefix}{case_id}.{ending}"
             yield {"case_id": prefix + case_id, "kind": "addendum", "text": text}
 
     if name == "outcomes":
@@ -78,6 +81,8 @@ def _import(name: str) -> Callable[[], object] | None:
     files = {
         "reports of new cases": ("reports", reports("new-")),
         "reports of known cases": ("reports", reports("")),
+        "corrected reports": ("reports", reports("", " Corrected.")),
+        "codes": ("codes", ({"case_id": case_id, "code": "C32.0"} for case_id in ids)),
         "values": ("values", values),
         "registry": ("reference", values),
         "edits": ("edits", ({"case_id": case_id, **edit} for case_id in ids)),
@@ -85,25 +90,42 @@ def _import(name: str) -> Callable[[], object] | None:
     return imported(*files[name]) if name in files else None
 
 
-def _operation(name: str, round_size: int) -> Callable[[], object]:
+def _of_a_round(name: str, size: int) -> Callable[[], object] | None:
     study = the_study()
-    baseline = study.runs.get(name=BASELINE)
+    invite = partial(add_member, actor=SYSTEM, study=study, roles=[Role.REVIEWER])
     match name:
-        case "start a run":
-            return partial(start_run, actor=SYSTEM, study=study, name=ROUND, model="patterns")
         case "open a round":
-            invite = partial(add_member, actor=SYSTEM, study=study, roles=[Role.REVIEWER])
             panel = [invite(username=one, name=one) for one in ("first", "second", "third")]
-            sampling = Sampling(size=round_size, seed=3)
+            run, sampling = study.runs.get(name=BASELINE), Sampling(size=size, seed=3)
             return partial(
-                open_round, actor=SYSTEM, run=baseline, name=ROUND, panel=panel, sampling=sampling
+                open_round, actor=SYSTEM, run=run, name=ROUND, panel=panel, sampling=sampling
             )
+        case "replace a reviewer":
+            seat = study.rounds.get(name=ROUND).panel[0]
+            reviewer = invite(username="fourth", name="fourth")
+            return partial(replace_reviewer, actor=SYSTEM, seat=seat, reviewer=reviewer)
         case "close a round":
-            judge(round_ := study.rounds.get(name=ROUND), round_size)
+            judge(round_ := study.rounds.get(name=ROUND), size)
             return partial(close_round, actor=SYSTEM, round_=round_)
         case "freeze a reference":
             settle_all(round_ := study.rounds.get(name=ROUND))
             return partial(freeze_reference, actor=SYSTEM, round_=round_)
+    return None
+
+
+def _operation(name: str) -> Callable[[], object]:
+    study = the_study()
+    match name:
+        case "start a run":
+            return partial(start_run, actor=SYSTEM, study=study, name=ROUND, model="patterns")
+        case "add cases to a run":
+            run = start_run(actor=SYSTEM, study=study, name="Extended", model="patterns", limit=1)
+            pause_run(actor=SYSTEM, run=run)
+            return partial(add_new_cases, actor=SYSTEM, run=run)
+        case "start a benchmark":
+            reference = study.rounds.get(name=CLOSED).references.latest("version")
+            given = {"reference": reference, "name": ROUND, "models": ["patterns"] * 5}
+            return partial(start_benchmark, actor=SYSTEM, **given)
         case "freeze the dataset":
             return partial(freeze_dataset, actor=SYSTEM, study=study)
         case "adopt a run":

@@ -94,6 +94,7 @@ ACTIONS = {
     "run.add_cases": "Added cases to a run",
     "run.cancel": "Cancelled a run",
     "run.pause": "Paused a run",
+    "run.queue": "Queued cases for a run to read",
     "run.read_again": "Read again the cases whose reports had changed",
     "run.reapply_rules": "Applied the current rules to a run",
     "run.resume": "Resumed a run",

@@ -14,20 +14,21 @@ from reviewapp.audit.log import record
 from reviewapp.benchmarking.embeddings import Scoring
 from reviewapp.benchmarking.models import Benchmark
 from reviewapp.errors import Refused
-from reviewapp.names import free_name, new_name
+from reviewapp.names import new_name
 from reviewapp.references.answers import refuse_if_withdrawn, right_answers
 from reviewapp.references.models import Reference
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import PATTERNS, Run, RunCase
-from reviewapp.runs.operations import launch, reports_to_read
+from reviewapp.runs.operations import publish_runs, reports_to_read, store_hidden
 from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.selection import TO_LANDMARK, Selection
-from reviewapp.studies.operations import lock
+from reviewapp.studies.long_writes import begin_writing, long_write
 from reviewapp.studies.permissions import require
 
 MAX_RUNS = 20
 
 
+@long_write
 def start_benchmark(
     *,
     actor: Actor,
@@ -45,34 +46,37 @@ def start_benchmark(
     """
     study = reference.study
     require_off_panel(actor, Permission.MANAGE, study)
+    reference.refresh_from_db(fields=["withdrawn_at"])  # an erasure can have made it start again
     refuse_if_withdrawn(reference)
     if not 0 < len(models) + len(runs) <= MAX_RUNS:
         raise Refused(f"Choose from one to {MAX_RUNS} models and runs to compare.")
     version = study.schema_version
     new = [prepare_run(version, each, _fields(reference, each), options) for each in models]
-    with transaction.atomic():
-        lock(study)
-        name = new_name(name, among=study.benchmarks.all())
-        # They read what the panel's model read, and not the follow-up notes that it was spared.
-        seed = reference.seeded_by
-        selection = Selection.model_validate(seed.selection) if seed else TO_LANDMARK
-        selection = selection.for_fields(version.schema, {k for run in new for k in run.field_keys})
-        cases = _cases(reference, runs)
-        reports = reports_to_read(study, selection, cases) if new else {}
-        pool = sorted(reports or cases)
-        drawn = sorted(random.Random(reference.digest).sample(pool, len(pool))[:limit])
-        for run in new:
-            run.name = free_name(f"{name}: {run.model}", among=study.runs.all())
-            run.has_fixed_cases = True
-            launch(actor, run, selection, {case: reports[case] for case in drawn})
-        benchmark = study.benchmarks.create(
-            name=name,
-            reference=reference,
-            drawn_cases=drawn if drawn != pool else None,
-            scoring=scoring.model_dump(),
+    begin_writing(study)
+    name = new_name(name, among=study.benchmarks.all())
+    # They read what the panel's model read, and not the follow-up notes that it was spared.
+    seed = reference.seeded_by
+    selection = Selection.model_validate(seed.selection) if seed else TO_LANDMARK
+    selection = selection.for_fields(version.schema, {k for run in new for k in run.field_keys})
+    cases = _cases(reference, runs)
+    reports = reports_to_read(study, selection, cases) if new else {}
+    pool = sorted(reports or cases)
+    drawn = sorted(random.Random(reference.digest).sample(pool, len(pool))[:limit])
+    new = [
+        store_hidden(
+            run, f"{name}: {run.model}", selection, {case: reports[case] for case in drawn}
         )
-        benchmark.runs.set([*runs, *new])
-        record(actor, "benchmark.start", study.pk, benchmark=benchmark.pk)
+        for run in new
+    ]
+    publish_runs(actor, new)
+    benchmark = study.benchmarks.create(
+        name=name,
+        reference=reference,
+        drawn_cases=drawn if drawn != pool else None,
+        scoring=scoring.model_dump(),
+    )
+    benchmark.runs.set([*runs, *new])
+    record(actor, "benchmark.start", study.pk, benchmark=benchmark.pk)
     return benchmark
 
 

@@ -91,13 +91,12 @@ class ImportCommand(ProductCommand, WayIn):
         is_large = isinstance(contents, Spool) and contents.stream.seek(0, SEEK_END) > QUICK_BYTES
         if not self.publishes_schema:
             return self._take_in(self.study(), contents, options)
-        if self.creates_study and is_large and not self.given["dry_run"]:
+        if self.creates_study and is_large:
             study = self.study()
             try:
                 return self._take_in(study, contents, options)
-            except Refused:
-                discard_if_unused(actor=SYSTEM, study=study)
-                raise
+            finally:
+                discard_if_unused(actor=SYSTEM, study=Study.objects.get(pk=study.pk))
         with transaction.atomic():
             schema = contents.schema_source if isinstance(contents, Copy) else None
             done = self._take_in(self.study(if_new=schema), contents, options)

@@ -17,7 +17,7 @@ from reviewapp.references.answers import latest_references, refuse_if_withdrawn
 from reviewapp.references.models import Reference, ReferenceAdoption
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run, RunAdoption
-from reviewapp.runs.rules import reapply_rules
+from reviewapp.runs.rules import reapply_rules, refuse_if_at_work
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import lock
 
@@ -41,12 +41,10 @@ def adopt(*, actor: Actor, source: Source, fields: Sequence[str] = ()) -> Adopti
     """All its fields, unless some are named by their keys in the study's present schema."""
     study = source.study
     require_off_panel(actor, Permission.MANAGE, study)
-    _keys_to_adopt(source, fields)  # a process's first reading of a schema is slow, so not locked
+    keys = _keys_to_adopt(source, fields)
     with transaction.atomic():
         lock(study)
-        adoption: Adoption = source.adoptions.create(
-            field_keys=_keys_to_adopt(source, fields), made_by=_person(actor)
-        )
+        adoption: Adoption = source.adoptions.create(field_keys=keys, made_by=_person(actor))
         record(actor, "dataset.adopt", study.pk, **_about(adoption))
     return adoption
 
@@ -63,16 +61,19 @@ def undo_adoption(*, actor: Actor, adoption: Adoption) -> None:
     record(actor, "dataset.undo_adoption", study.pk, **_about(adoption))
 
 
-@transaction.atomic
 def apply_current_rules(*, actor: Actor, study: Study) -> None:
-    """To every adopted run, and from then on to the answers of every adopted reference."""
+    """To each adopted run in turn, and from then on to the answers of every adopted reference."""
     require_off_panel(actor, Permission.MANAGE, study)
-    lock(study)
-    for run in {share.source for share in Dataset.current(study).runs}:
-        if run.rules:
-            reapply_rules(actor=actor, run=run, as_published=run.rules.as_published)
-    ReferenceAdoption.objects.filter(reference__study=study).update(rules_follow=True)
-    record(actor, "dataset.apply_rules", study.pk)
+    runs = {share.source for share in Dataset.current(study).runs}
+    as_published = {run: run.rules.as_published for run in runs if run.rules}
+    for run in as_published:
+        refuse_if_at_work(run)
+    for run in as_published:
+        reapply_rules(actor=actor, run=run, as_published=as_published[run])
+    with transaction.atomic():
+        lock(study)
+        ReferenceAdoption.objects.filter(reference__study=study).update(rules_follow=True)
+        record(actor, "dataset.apply_rules", study.pk)
 
 
 def adoptions_of(study: Study) -> list[Adoption]:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from django.db import transaction
 from django.db.models import Max
 
 from extraction.fields import Field
@@ -27,7 +26,6 @@ from reviewapp.runs.changed import changed_among, changed_cases
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.operations import read_changed_cases
 from reviewapp.studies.models import SchemaVersion, Study
-from reviewapp.studies.operations import lock
 
 Cases = Collection[int] | None
 
@@ -168,11 +166,9 @@ def cases_to_read_again(dataset: Dataset) -> dict[Run, set[int]]:
     return owed
 
 
-@transaction.atomic
 def read_again(*, actor: Actor, study: Study) -> int:
     """Just the cases whose reports have changed. Their values stand until the new ones are in."""
     require_off_panel(actor, Permission.MANAGE, study)
-    lock(study)
     owed = cases_to_read_again(Dataset.current(study))
     able = {run: cases for run, cases in owed.items() if run.state != Run.State.CANCELLED}
     if owed and not able:

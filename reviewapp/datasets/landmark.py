@@ -5,8 +5,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
-from django.db import transaction
-
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.datasets.changes import cases_to_read_again
@@ -17,11 +15,10 @@ from reviewapp.datasets.values import read_dataset
 from reviewapp.references.models import Reference
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import FollowUp, Run
-from reviewapp.runs.operations import read_changed_cases, stop_at_landmark
+from reviewapp.runs.operations import read_changed_cases, refuse_if_unsteerable, stop_at_landmark
 from reviewapp.runs.selection import Selection
 from reviewapp.studies.landmark import found_to_be_late, late_reports
 from reviewapp.studies.models import Report, Study
-from reviewapp.studies.operations import lock
 
 
 class Lateness:
@@ -125,14 +122,14 @@ def read_short(dataset: Dataset) -> dict[Run, set[int]]:
     }
 
 
-@transaction.atomic
 def read_to_landmark(*, actor: Actor, study: Study, run: Run | None = None) -> dict[Run, set[int]]:
     """The adopted runs, or that one, read again the cases that they read too far or too little."""
     require_off_panel(actor, Permission.MANAGE, study)
-    lock(study)
     study.refresh_from_db(fields=["landmark_days"])
     dataset = Dataset.current(study, run)
     owed, short = Lateness(dataset, study.landmark_days).runs(), read_short(dataset)
+    for too_far in owed:  # before any is changed
+        refuse_if_unsteerable(too_far)
     for too_far in owed:
         stop_at_landmark(actor=actor, run=too_far)
     for behind, cases in short.items():

@@ -13,12 +13,10 @@ from extraction.servers.calls import Call
 from extraction.servers.interface import ModelInfo, Question
 from extraction.values import Report, Value
 from reviewapp.access.actors import SYSTEM
-from reviewapp.jobs.working import work_through
+from reviewapp.example.running import finish
 from reviewapp.runs.models import Run
 from reviewapp.runs.operations import launch, reports_to_read
-from reviewapp.runs.progress import progress_of
 from reviewapp.runs.selection import TO_LANDMARK
-from reviewapp.runs.work import CaseJobs
 from reviewapp.studies.models import Study
 
 CASES = 4
@@ -84,5 +82,4 @@ def add_reusing_runs(study: Study) -> None:
             has_fixed_cases=True,
         )
         launch(SYSTEM, run, TO_LANDMARK, reports)
-        while progress_of(run).left:
-            work_through(CaseJobs(only=run, connect=lambda host, cancellation: server))
+        finish(run, connect=lambda host, cancellation: server)

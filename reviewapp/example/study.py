@@ -27,6 +27,7 @@ from reviewapp.example.outcomes import Course
 from reviewapp.example.results import request_results
 from reviewapp.example.reuse import add_reusing_runs
 from reviewapp.example.reviewers import SimulatedReviewer, review_in_turn, settle_all
+from reviewapp.example.running import finish
 from reviewapp.example.stability import add_experiment
 from reviewapp.example.synthetic import SyntheticCase, make_cases
 from reviewapp.example.trial import add_trial
@@ -36,15 +37,12 @@ from reviewapp.files.rows import Row
 from reviewapp.files.saving import save
 from reviewapp.files.sources import File
 from reviewapp.files.writing import Table, csv_lines
-from reviewapp.jobs.working import work_through
 from reviewapp.references.operations import freeze_reference
 from reviewapp.reviews.models import Method
 from reviewapp.reviews.rounds import close_round, open_round
 from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.models import PATTERNS, Run
 from reviewapp.runs.operations import start_run
-from reviewapp.runs.progress import progress_of
-from reviewapp.runs.work import CaseJobs
 from reviewapp.studies.importing import import_reports
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import add_member, create_study
@@ -95,7 +93,7 @@ def build(size: int) -> Study:
     add_reusing_runs(study)
     registry = add_benchmark(run, truth, seed=SEED)
     for tried in add_trial(registry):
-        _finish(tried)
+        finish(tried)
     add_audit(study, truth, seed=SEED)
     # A version on either side of the review and the edits, whose differences show what they did.
     freeze_dataset(actor=SYSTEM, study=study)
@@ -207,14 +205,7 @@ def _new_password(user: User) -> str:
 
 
 def _extract(study: Study) -> Run:
-    return _finish(start_run(actor=SYSTEM, study=study, name="Baseline", model=PATTERNS))
-
-
-def _finish(run: Run) -> Run:
-    # In this thread, since no other can see the open transaction.
-    while progress_of(run).left:
-        work_through(CaseJobs(only=run))
-    return run
+    return finish(start_run(actor=SYSTEM, study=study, name="Baseline", model=PATTERNS))
 
 
 def _add(study: Study, username: str, name: str, role: Role) -> User:

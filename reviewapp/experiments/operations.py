@@ -13,13 +13,14 @@ from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.experiments.design import Cost, Design, Place
-from reviewapp.experiments.models import Experiment
-from reviewapp.names import free_name, new_name
+from reviewapp.experiments.models import Cell, Experiment
+from reviewapp.names import new_name
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run, RunCase
-from reviewapp.runs.operations import launch, reports_to_read, retry_failed
+from reviewapp.runs.operations import publish_runs, reports_to_read, retry_failed, store_hidden
 from reviewapp.runs.planning import prepare_run
 from reviewapp.runs.selection import TO_LANDMARK
+from reviewapp.studies.long_writes import begin_writing, long_write
 from reviewapp.studies.models import Split, Study
 from reviewapp.studies.operations import lock
 
@@ -78,30 +79,39 @@ def propose_extension(*, actor: Actor, experiment: Experiment, more: Design) -> 
     return proposal
 
 
-@transaction.atomic
+@long_write
 def begin(*, actor: Actor, proposal: Proposal) -> Experiment:
     experiment, study = proposal.experiment, proposal.experiment.study
     require_off_panel(actor, Permission.MANAGE, study)
-    lock(study)
+    begin_writing(study)
     if not experiment.pk:
         new_name(experiment.name, among=study.experiments.all())
     elif not _places(experiment).isdisjoint(proposal.runs):
         raise Refused("Someone else has just extended this experiment. Look at it again.")
-    if proposal.runs and (split := experiment.split) and split.is_holdout:
-        split.refresh_from_db()
-        _refuse_if_spent(split)
-        split.used_at = timezone.now()
-        split.save(update_fields=["used_at"])
-        record(actor, "holdout.use", study.pk, split=split.pk)
+    split = experiment.split
+    holdout = split if split and split.is_holdout and proposal.runs else None
+    if holdout:
+        holdout.refresh_from_db()
+        _refuse_if_spent(holdout)
+    unerased = set(study.cases.values_list("pk", flat=True))
+    reports = {case: own for case, own in proposal.reports.items() if case in unerased}
+    runs = {}
+    for place, run in proposal.runs.items():
+        name = f"{experiment.name[:25]}: {place.model[:30]} {place.label}"
+        selection = TO_LANDMARK.for_fields(run.schema, proposal.design.fields)
+        runs[place] = store_hidden(run, name, selection, reports)
+
+    publish_runs(actor, runs.values())
+    if holdout:
+        holdout.used_at = timezone.now()
+        holdout.save(update_fields=["used_at"])
+        record(actor, "holdout.use", study.pk, split=holdout.pk)
     experiment.design = proposal.design.model_dump(mode="json")
     experiment.save()
-    for place, run in proposal.runs.items():
-        run.name = free_name(
-            f"{experiment.name[:25]}: {place.model[:30]} {place.label}", among=study.runs.all()
-        )
-        selection = TO_LANDMARK.for_fields(run.schema, proposal.design.fields)
-        launch(actor, run, selection, proposal.reports)
-        experiment.cells.create(run=run, temperature=place.temperature, repeat=place.repeat)
+    Cell.objects.bulk_create(
+        Cell(experiment=experiment, run=run, temperature=place.temperature, repeat=place.repeat)
+        for place, run in runs.items()
+    )
     record(actor, "experiment.begin", study.pk, experiment=experiment.pk, runs=len(proposal.runs))
     return experiment
 
@@ -118,7 +128,6 @@ def resume_experiment(*, actor: Actor, experiment: Experiment) -> None:
     experiment.runs.filter(state=Run.State.PAUSED).update(state=Run.State.ACTIVE, problem="")
 
 
-@transaction.atomic
 def retry_experiment(*, actor: Actor, experiment: Experiment) -> None:
     _steer(actor, experiment, "experiment.retry")
     failing = experiment.runs.filter(cases__status=RunCase.Status.FAILED, cases__is_current=True)
@@ -173,6 +182,7 @@ def _refuse_if_spent(split: Split) -> None:
         )
 
 
+@transaction.atomic
 def _steer(actor: Actor, experiment: Experiment, action: str) -> None:
     require_off_panel(actor, Permission.MANAGE, experiment.study)
     lock(experiment.study)

@@ -1,10 +1,11 @@
 """Opening a round, changing its panel and closing it."""
 
+import copy
 import random
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from reviewapp.access.actors import Actor
@@ -31,6 +32,7 @@ from reviewapp.reviews.tallies import tally
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run
 from reviewapp.studies.long_writes import (
+    Overtaken,
     begin_writing,
     create_in_batches,
     in_batches,
@@ -92,8 +94,10 @@ def open_round(
     create_items(round_, sampling)
     if answer_first_share:
         answer_first.choose(round_, seed=sampling.seed)
+    asked = [] if round_.certifies else _cases_to_ask(round_)  # which deals its own
     for reviewer in panel:
-        _seat(round_, reviewer, round_.cases.all())
+        chance = _chance_of_next_seat(round_)
+        _assign(round_.seats.create(reviewer=reviewer, name=str(reviewer)), asked, chance)
     if round_.certifies:
         deal_cases(round_)
     publish(round_)
@@ -101,37 +105,58 @@ def open_round(
     return round_
 
 
-@transaction.atomic
+@long_write
 def replace_reviewer(*, actor: Actor, seat: Seat, reviewer: User) -> Seat:
     """Hand the cases that a reviewer has not submitted to someone else, and give their new seat.
 
     Submitted cases stay with whoever judged them. The others start afresh, so that no case has an
     extra vote, or one that two people made between them.
     """
-    require(actor, Permission.MANAGE, seat.round.study)
+    round_ = Round.objects.get(pk=seat.round_id)
+    require(actor, Permission.MANAGE, round_.study)
+    # The new seat is made in a hidden copy of the round, with assignments that do not count yet.
+    hidden = copy.copy(round_)
+    hidden.pk, hidden.study = None, begin_writing(round_.study)
+    owed = _to_hand_over(seat, reviewer)
+    hidden.save()
+    successor = hidden.seats.create(reviewer=reviewer, name=str(reviewer))
+    _assign(successor, owed, _chance_of_next_seat(round_), is_withdrawn=True)
+
+    publish()
     # The same lock as a verdict takes, so that no case is submitted while it is handed over.
-    round_ = Round.objects.select_for_update(no_key=True).get(pk=seat.round_id)
+    Round.objects.select_for_update(no_key=True).get(pk=round_.pk)
+    if _to_hand_over(seat, reviewer) != owed:
+        raise Overtaken
+    seat.assignments.filter(submitted_at=None).update(is_withdrawn=True)
+    seat.replaced_at = timezone.now()
+    seat.save(update_fields=["replaced_at"])
+    successor.round, successor.replaces = round_, seat
+    successor.save()
+    successor.assignments.update(is_withdrawn=False)
+    hidden.delete()
+    if round_.certifies:
+        deal_cases(round_)
+    record(actor, "seat.replace", round_.study_id, seat=seat.pk, successor=successor.pk)
+    return successor
+
+
+def _to_hand_over(seat: Seat, reviewer: User) -> list[int]:
+    """Sampled cases. A round that certifies deals its own."""
     seat.refresh_from_db()
-    owed = seat.assignments.filter(submitted_at=None)
+    round_ = Round.objects.get(pk=seat.round_id)
+    unsubmitted = seat.assignments.filter(submitted_at=None).order_by("case")
+    owed = [] if round_.certifies else list(unsubmitted.values_list("case", flat=True))
     if not round_.takes_verdicts:
         raise Refused(f"“{round_}” is closed, so its panel can no longer change.")
     if seat.replaced_at:
         raise Refused(f"{seat} has already been replaced.")
-    if not (owed.exists() or round_.certifies):
+    if not (owed or round_.certifies):
         raise Refused(f"{seat} has submitted every case, so there is nothing to hand over.")
     if reviewer not in reviewers_of(round_.study):
         raise Refused(f"{reviewer} is not a reviewer in this study. Give them that role first.")
     if round_.seats.filter(reviewer=reviewer).exists():
         raise Refused(f"{reviewer} has already sat on this panel. Choose someone else.")
-
-    owed.update(is_withdrawn=True)
-    seat.replaced_at = timezone.now()
-    seat.save(update_fields=["replaced_at"])
-    successor = _seat(round_, reviewer, round_.cases.filter(pk__in=owed.values("case")), seat)
-    if round_.certifies:
-        deal_cases(round_)
-    record(actor, "seat.replace", round_.study_id, seat=seat.pk, successor=successor.pk)
-    return successor
+    return owed
 
 
 def close_round(*, actor: Actor, round_: Round) -> None:
@@ -170,24 +195,28 @@ def _store_cases(round_: Round, sample: Sample, seed: int) -> None:
     create_in_batches(SampledCase, cases)
 
 
-def _seat(
-    round_: Round, reviewer: User, cases: QuerySet[SampledCase], replaces: Seat | None = None
-) -> Seat:
-    """With those of the cases that have anything to ask. A round that certifies deals its own."""
-    chance = random.Random(f"{Sampling.of(round_).seed}/{round_.seats.count()}")
-    seat = round_.seats.create(reviewer=reviewer, name=str(reviewer), replaces=replaces)
-    if round_.certifies:
-        return seat
-    asked = Item.objects.filter(case__round=round_, carried_from=None)
-    pks = list(
-        cases.filter(pk__in=asked.values("case")).order_by("pk").values_list("pk", flat=True)
-    )
+def _cases_to_ask(round_: Round) -> list[int]:
+    """Those with a value that was not carried."""
+    cases = round_.cases.filter(Exists(Item.objects.filter(case=OuterRef("pk"), outcome="")))
+    return list(cases.order_by("pk").values_list("pk", flat=True))
+
+
+def _chance_of_next_seat(round_: Round) -> random.Random:
+    return random.Random(f"{Sampling.of(round_).seed}/{round_.seats.count()}")
+
+
+def _assign(
+    seat: Seat, cases: list[int], chance: random.Random, *, is_withdrawn: bool = False
+) -> None:
+    if not cases:
+        return
     # An order of their own, so that tiredness does not fall on the same cases for all.
-    places = enumerate(chance.sample(pks, len(pks)), start=1)
-    assignments = (Assignment(seat=seat, case_id=case, position=place) for place, case in places)
+    assignments = (
+        Assignment(seat_id=seat.pk, case_id=case, position=place, is_withdrawn=is_withdrawn)
+        for place, case in enumerate(chance.sample(cases, len(cases)), start=1)
+    )
     in_batches(create_in_batches(Assignment, assignments), _ask_for_verdicts)
     planting.plant_among(seat, Verdict.objects.filter(assignment__seat=seat), chance)
-    return seat
 
 
 def _ask_for_verdicts(assignments: list[int]) -> None:

@@ -1,28 +1,38 @@
 """Starting and steering a run. It is prepared by planning.py, and done by work.py."""
 
-from collections.abc import Collection, Mapping, Sequence
+import copy
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import islice
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.jobs.claims import take_back
-from reviewapp.names import new_name, suggest_name
+from reviewapp.names import free_name, new_name, suggest_name
 from reviewapp.runs.adoption import adopt_if_due
-from reviewapp.runs.changed import changed_cases
+from reviewapp.runs.changed import changed_among, changed_cases
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.readings import store_readings
 from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.rules import adopt_rules
-from reviewapp.runs.selection import TO_LANDMARK, Selection, cases_to_add, selected_reports
+from reviewapp.runs.selection import (
+    TO_LANDMARK,
+    Selection,
+    cases_to_add,
+    selected_reports,
+    to_add_among,
+)
 from reviewapp.studies.long_writes import (
     begin_writing,
+    in_batches,
     long_write,
     publish,
+    shadow_of,
 )
 from reviewapp.studies.models import Case, SchemaVersion, Study
 from reviewapp.studies.operations import check_schema, lock
@@ -77,6 +87,23 @@ def launch(actor: Actor, run: Run, selection: Selection, reports: Mapping[int, l
     record(actor, "run.start", run.study_id, run=run.pk)
 
 
+def store_hidden(
+    run: Run, name: str, selection: Selection, reports: Mapping[int, list[int]]
+) -> Run:
+    """A copy of a prepared run, for just those cases, in a long write that starts several."""
+    study, run = run.study, copy.copy(run)
+    run.study, run.has_fixed_cases = shadow_of(study), True
+    run.name = free_name(name, among=Run._base_manager.filter(study__in=[study, run.study]))
+    _store(run, selection, reports)
+    return run
+
+
+def publish_runs(actor: Actor, runs: Collection[Run]) -> None:
+    publish(*runs)
+    for run in runs:
+        record(actor, "run.start", run.study_id, run=run.pk)
+
+
 def try_out(*, actor: Actor, case: Case, source: str, model: str) -> Run:
     """Read one case with a schema that is not published, ahead of any other waiting work."""
     study = case.study
@@ -94,52 +121,39 @@ def try_out(*, actor: Actor, case: Case, source: str, model: str) -> Run:
         run.schema_version.save()
         run.save()
         adopt_rules(run, run.schema_version)
-        _owe(run, {case.pk: reports})
+        store_readings(run, {case.pk: reports})
         record(actor, "run.try_out", study.pk, run=run.pk)
     return run
 
 
-@transaction.atomic
 def add_new_cases(*, actor: Actor, run: Run, limit: int | None = None) -> int:
     """Take on the cases that the run has not read, such as those imported since it began."""
     _steer(actor, run, "run.add_cases")
-    cases = dict(list(cases_to_add(run).items())[:limit])
-    _owe(run, cases)
-    if cases:
-        adopt_if_due(run)
-    return len(cases)
+    return _owe_more(actor, run, list(cases_to_add(run))[:limit], to_add_among, again=False)
 
 
-@transaction.atomic
 def retry_failed(*, actor: Actor, run: Run) -> int:
     """Ask again for what failed. Calls that were accepted the first time are not repeated."""
     _steer(actor, run, "run.retry")
     failed = run.settled_cases.filter(status=RunCase.Status.FAILED)
-    cases: dict[int, list[int]] = {}
-    for case, report in failed.values_list("case", "reports"):
-        cases.setdefault(case, []).extend(filter(None, [report]))
-    _owe(run, cases, again=True)
-    return len(cases)
+    return _owe_more(actor, run, list(failed.values_list("case", flat=True)), _still_failed)
 
 
-@transaction.atomic
 def read_changed_cases(*, actor: Actor, run: Run, cases: Collection[int] | None = None) -> int:
     """Read again the cases whose reports have changed, or only those of them that are named."""
     _steer(actor, run, "run.read_again")
-    changed = changed_cases(run)
-    wanted = {case: changed[case] for case in changed if cases is None or case in cases}
-    _owe(run, wanted, again=True)
-    return len(wanted)
+    wanted = [case for case in changed_cases(run) if cases is None or case in cases]
+    return _owe_more(actor, run, wanted, _still_changed)
 
 
-@transaction.atomic
 def stop_at_landmark(*, actor: Actor, run: Run) -> None:
     """From now on it reads no late report. It reads again the cases for which it did."""
-    _steer(actor, run, "run.stop_at_landmark")
-    run.selection = run.selection | {"to_landmark": True}
-    run.save(update_fields=["selection"])
-    _enter(run, Run.State.ACTIVE)
-    _owe(run, changed_cases(run), again=True)
+    with transaction.atomic():
+        _steer(actor, run, "run.stop_at_landmark")
+        run.selection = run.selection | {"to_landmark": True}
+        run.save(update_fields=["selection"])
+        _enter(run, Run.State.ACTIVE)
+    _owe_more(actor, run, list(changed_cases(run)), _still_changed)
 
 
 @transaction.atomic
@@ -163,6 +177,13 @@ def cancel_run(*, actor: Actor, run: Run) -> None:
     take_back(run.cases.all())
 
 
+def refuse_if_unsteerable(run: Run) -> None:
+    if run.source == Run.Source.IMPORT:
+        raise Refused(f"“{run}” holds imported values, so there is no model to ask.")
+    if run.state == Run.State.CANCELLED:
+        raise Refused(f"“{run}” was cancelled. Start a new run.")
+
+
 def _nothing_to_read(selection: Selection, cases: Collection[int] | None) -> str:
     if selection.kinds or selection.has_window:
         return f"No case has any of the chosen reports: {selection}."
@@ -171,14 +192,12 @@ def _nothing_to_read(selection: Selection, cases: Collection[int] | None) -> str
     return "The study has no reports yet. Upload some first."
 
 
+@transaction.atomic
 def _steer(actor: Actor, run: Run, action: str) -> None:
     require(actor, Permission.MANAGE, run.study)
     lock(run.study)
     run.refresh_from_db(fields=["state"])
-    if run.source == Run.Source.IMPORT:
-        raise Refused(f"“{run}” holds imported values, so there is no model to ask.")
-    if run.state == Run.State.CANCELLED:
-        raise Refused(f"“{run}” was cancelled. Start a new run.")
+    refuse_if_unsteerable(run)
     record(actor, action, run.study_id, run=run.pk)
 
 
@@ -193,8 +212,49 @@ def _store(
     run.selection = selection.model_dump(mode="json")
     run.save()
     adopt_rules(run, run.schema_version, as_published=as_published)
-    _owe(run, reports)
+    store_readings(run, reports)
 
 
-def _owe(run: Run, cases: Mapping[int, list[int]], *, again: bool = False) -> None:
-    store_readings(run, cases, is_current=not again)
+def _owe_more(
+    actor: Actor,
+    run: Run,
+    cases: Sequence[int],
+    still_wanted: Callable[[Run, list[int]], Mapping[int, list[int]]],
+    *,
+    again: bool = True,
+) -> int:
+    """A few at a time, each under the lock. If it is cut short, asking again takes the rest."""
+    owed: list[int] = []
+
+    def owe(batch: list[int]) -> None:
+        lock(run.study, overtakes=not owed)  # after that, a long write finds the run at work
+        owed.extend(store_readings(run, still_wanted(run, batch), is_current=not again))
+
+    in_batches(cases, owe)
+    if owed:
+        with transaction.atomic():
+            lock(run.study)
+            record(actor, "run.queue", run.study_id, run=run.pk, cases=len(owed))
+            if not again:
+                adopt_if_due(run)
+    return len(owed)
+
+
+def _still_failed(run: Run, cases: list[int]) -> dict[int, list[int]]:
+    reports: dict[int, list[int]] = {}
+    failed = _settled_among(run, cases).filter(status=RunCase.Status.FAILED)
+    for case, report in failed.values_list("case", "reports"):
+        reports.setdefault(case, []).extend(filter(None, [report]))
+    return reports
+
+
+def _still_changed(run: Run, cases: list[int]) -> dict[int, list[int]]:
+    return changed_among(run, _settled_among(run, cases))
+
+
+def _settled_among(run: Run, cases: list[int]) -> QuerySet[RunCase]:
+    """As `Run.settled_cases`, without its pass over all that the run owes."""
+    rows = run.cases.filter(case__in=cases).values_list("pk", "case", "is_current", "status")
+    waiting = {case for _, case, _, status in rows if status in RunCase.OWED}
+    settled = [pk for pk, case, is_current, _ in rows if is_current and case not in waiting]
+    return RunCase.objects.filter(pk__in=settled)

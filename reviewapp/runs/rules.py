@@ -37,10 +37,7 @@ def reapply_rules(*, actor: Actor, run: Run, as_published: bool = False) -> Rule
     require(actor, Permission.MANAGE, run.study)
     shadow = begin_writing(run.study)
     run.refresh_from_db()
-    owed = run.cases.filter(status__in=RunCase.OWED)
-    busy = owed if run.state == Run.State.ACTIVE else owed.filter(UNDER_WAY)
-    if busy.exists():
-        raise Refused("The run is still at work. Let it finish, or pause it, then try again.")
+    refuse_if_at_work(run)
     rules = run.rule_versions.create(
         schema_version=run.study.schema_version,
         engine=RULES_VERSION,
@@ -54,6 +51,13 @@ def reapply_rules(*, actor: Actor, run: Run, as_published: bool = False) -> Rule
     run.save(update_fields=["rules"])
     record(actor, "run.reapply_rules", run.study_id, run=run.pk, rules=rules.pk)
     return rules
+
+
+def refuse_if_at_work(run: Run) -> None:
+    owed = run.cases.filter(status__in=RunCase.OWED)
+    busy = owed if run.state == Run.State.ACTIVE else owed.filter(UNDER_WAY)
+    if busy.exists():
+        raise Refused("The run is still at work. Let it finish, or pause it, then try again.")
 
 
 def _values_by_case(run: Run) -> Iterator[list[Value]]:

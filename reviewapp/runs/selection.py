@@ -110,11 +110,18 @@ def cases_to_add(run: Run) -> dict[int, list[int]]:
     """The cases that the run has yet to take, each with its selected reports."""
     if run.has_fixed_cases:
         return {}
+    reports = Report.objects.filter(case__study=run.study_id)
+    return kept_of_run(run, "to add", lambda: _untaken(run, reports))
+
+
+def to_add_among(run: Run, cases: Collection[int]) -> dict[int, list[int]]:
+    return _untaken(run, Report.objects.filter(case__in=cases))
+
+
+def _untaken(run: Run, reports: QuerySet[Report]) -> dict[int, list[int]]:
     is_taken = Q(is_current=True) | Q(status__in=RunCase.OWED)
     taken = RunCase.objects.filter(is_taken, run=run, case=OuterRef("case"))
-    reports = Report.objects.filter(case__study=run.study_id).exclude(Exists(taken))
-    selection = Selection.model_validate(run.selection)
-    return kept_of_run(run, "to add", lambda: _by_case(reports, selection))
+    return _by_case(reports.exclude(Exists(taken)), Selection.model_validate(run.selection))
 
 
 def reports_read(run_cases: Collection[int]) -> defaultdict[int, list[Report]]:

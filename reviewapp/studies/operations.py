@@ -56,7 +56,7 @@ def create_study(
 
 @transaction.atomic
 def discard_if_unused(*, actor: Actor, study: Study) -> None:
-    """For a study that was made for an import which then failed."""
+    """For a study that was made for an import which then stored nothing."""
     require(actor, Permission.MANAGE, study)
     lock(study, overtakes=False)
     if not any(rows.exists() for rows in (study.cases, study.memberships, study.shadows)):

@@ -44,6 +44,21 @@ def test_looking_for_new_cases_grows_no_faster_than_the_run():
     assert large < 12 * small
 
 
+@pytest.mark.parametrize("give", [operations.retry_failed, operations.read_changed_cases])
+def test_the_locked_part_of_reading_a_case_again_costs_the_same_in_a_larger_run(give, monkeypatch):
+    def cost(cases):
+        run, costs = run_of(cases), []
+        run.cases.filter(case__identifier="0").update(status=RunCase.Status.FAILED)
+        factories.reports(run.study, "0", imaging="A scan.")
+        monkeypatch.setattr(
+            operations, "in_batches", lambda all_, owe: costs.append(steps(lambda: owe(all_)))
+        )
+        assert give(actor=SYSTEM, run=run) == 1
+        return costs[0]
+
+    assert cost(2) * 1.2 > cost(300)
+
+
 def test_asking_a_model_about_one_case_costs_the_same_in_a_larger_run(stand_in):
     def cost(cases):
         jobs = CaseJobs(only=run_of(cases, model=stand_in.model))

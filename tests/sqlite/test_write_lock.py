@@ -64,8 +64,8 @@ def test_a_save_that_cannot_get_the_lock_says_so_and_can_be_sent_again():
         address, given = reverse("save_verdict", args=[verdict.pk]), {"verdict": "agree"}
         return client.post(address, given | {"revision": 0}, HTTP_ACCEPT="application/json")
 
-    connection.cursor().execute("PRAGMA busy_timeout = 1")
     with closing(connection), closing(sqlite3.connect(connection.settings_dict["NAME"])) as other:
+        connection.connection.execute("PRAGMA busy_timeout = 1")  # until it is closed
         other.execute("BEGIN IMMEDIATE")
         reply, page = save(), client.get(reverse("review", args=[verdict.assignment_id]))
     assert (reply.status_code, reply.json()["outcome"]) == (503, "failed")

@@ -1,11 +1,13 @@
 """Each operation that writes in batches, met half way by something else."""
 
 import inspect
+import itertools
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.apps import apps
@@ -15,15 +17,23 @@ from django.db.models import F
 from django.test import Client
 
 from reviewapp.access.actors import SYSTEM
+from reviewapp.benchmarking.operations import start_benchmark
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.editing import edit_value
 from reviewapp.datasets.freezing import freeze_dataset
+from reviewapp.errors import Refused
 from reviewapp.files.rows import Row
 from reviewapp.imports.driver import take_in
 from reviewapp.imports.kinds import KINDS, Options
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.references.operations import freeze_reference
-from reviewapp.reviews.models import Verdict
+from reviewapp.reviews.models import Item, Round, Seat, Verdict
+from reviewapp.reviews.progress import panel_progress
+from reviewapp.reviews.rounds import close_round, replace_reviewer
+from reviewapp.reviews.verdicts import ReadOnly, save_verdict
+from reviewapp.reviews.visibility import seats_of
+from reviewapp.runs.models import Run, RunCase
+from reviewapp.runs.operations import add_new_cases, read_changed_cases, retry_failed
 from reviewapp.runs.rules import reapply_rules
 from reviewapp.studies import long_writes
 from reviewapp.studies.models import Report, Shadow, Study
@@ -31,7 +41,7 @@ from reviewapp.studies.operations import publish_schema
 from tests import factories
 from tests.commands import command
 from tests.reviewapp.privacy.marked import tables_holding
-from tests.reviewapp.reviews.panels import agree_with_all
+from tests.reviewapp.reviews.panels import agree_with_all, small_round, submit
 
 pytestmark = pytest.mark.django_db(transaction=True)
 ERASED = "MRN-4471"
@@ -72,6 +82,7 @@ def writers(round_):
         "version": lambda: freeze_dataset(actor=SYSTEM, study=study),
         "round": lambda: factories.open_round(run, panel, size=2, answer_first_share=0.5),
         "run": lambda: factories.run(study, fields=["sex"], finish=False),
+        "codes": imported("codes", code="C32.0"),
     }
 
 
@@ -237,3 +248,111 @@ def test_a_large_file_that_is_refused_leaves_no_new_study(tmp_path, monkeypatch)
     with pytest.raises(CommandError, match="two different index dates"):
         command("import_reports", "s", tmp_path / "a.csv")
     assert not Study.objects.exists()
+
+
+def test_a_large_dry_run_leaves_no_new_study(tmp_path, monkeypatch):
+    monkeypatch.setattr("reviewapp.commands.importing.QUICK_BYTES", 0)
+    (tmp_path / "a.csv").write_text("id,text\nC1,A")
+    [counts], _ = command("import_reports", "s", tmp_path / "a.csv", "--dry-run")
+    assert (counts["new"], Study.objects.exists()) == ("1", False)
+    command("import_reports", "s", tmp_path / "a.csv")
+    assert Study.objects.get().cases.count() == 1
+
+
+def test_a_known_cases_new_reports_appear_together_as_the_old_ones_retire(before_publishing):
+    study = factories.study(cases=0)
+    factories.reports(study, "C1", pathology="A tumour.")
+
+    def texts():
+        return {*study.cases.get().reports.filter(is_current=True).values_list("text", flat=True)}
+
+    seen = []
+    before_publishing.append(lambda: seen.append((Report._base_manager.count(), elsewhere(texts))))
+    factories.reports(study, "C1", pathology="A large tumour.", imaging="A scan.")
+    assert seen == [(3, {"A tumour."})]
+    assert texts() == {"A large tumour.", "A scan."}
+
+
+def test_no_waiting_rows_outlast_their_write(closed):
+    writers(closed)["edits"]()
+    assert closed.study.edits.count() == 2
+    names = {"sqlite": "name FROM sqlite_temp_master", "postgresql": "tablename FROM pg_tables"}
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {names[connection.vendor]}")
+        assert not [name for (name,) in cursor if name.startswith("waiting_")]
+
+
+def test_a_case_that_is_submitted_during_a_replacement_stays_with_its_reviewer(before_publishing):
+    round_ = agree_with_all(small_round())
+    leaver = round_.panel[0]
+    newcomer = factories.member(round_.study, "reviewer")
+
+    def meanwhile():
+        assert panel_progress(actor=SYSTEM, round_=round_).shortfall.missing == 0
+        assert not seats_of(newcomer)
+        submit(leaver, "C1")
+
+    before_publishing.append(lambda: elsewhere(meanwhile))
+    successor = replace_reviewer(actor=SYSTEM, seat=leaver, reviewer=newcomer)
+    [handed] = successor.assignments.filter(is_withdrawn=False)
+    assert (handed.case.run_case.case.identifier, handed.position) == ("C2", 1)
+    assert (Round._base_manager.get(), Seat.objects.count()) == (round_, 4)
+
+
+def test_a_round_whose_closing_was_cut_short_takes_no_verdict_and_can_be_closed(monkeypatch):
+    round_ = agree_with_all(small_round())
+    verdict, seat = Verdict.objects.first(), round_.panel[0]
+    with monkeypatch.context() as dying:
+        dying.setattr(long_writes, "FIRST_BATCH", 1)
+        dying.setattr(long_writes, "give_way", Mock(side_effect=[None, Killed]))
+        with pytest.raises(Killed):
+            close_round(actor=SYSTEM, round_=round_)
+    assert {*Item.objects.values_list("outcome", flat=True)} == {"accepted", ""}
+    with pytest.raises(ReadOnly):
+        save_verdict(actor=seat.reviewer, verdict=verdict, agrees=False, revision=verdict.revision)
+    with pytest.raises(Refused, match="still open"):
+        freeze_reference(actor=SYSTEM, round_=round_)
+    close_round(actor=SYSTEM, round_=round_)
+    assert {*Item.objects.values_list("outcome", "agree")} == {("accepted", 3)}
+
+
+@pytest.mark.parametrize("give", [add_new_cases, retry_failed, read_changed_cases])
+def test_two_who_give_a_run_more_at_once_give_it_each_case_once(give, monkeypatch):
+    study = factories.study(cases=4)
+    run = factories.run(study, fields=["sex"], limit=1 if give is add_new_cases else None)
+    run.cases.exclude(case__identifier="C1").update(status=RunCase.Status.FAILED)
+    for case in ("C2", "C3", "C4"):
+        factories.reports(study, case, imaging="A new scan.")
+    theirs, turns = [], itertools.count()
+
+    def between_batches():
+        if not connection.in_atomic_block and next(turns) == 1:
+            theirs.append(elsewhere(lambda: give(actor=SYSTEM, run=run)))
+
+    monkeypatch.setattr(long_writes, "FIRST_BATCH", 1)
+    monkeypatch.setattr(long_writes, "give_way", between_batches)
+    assert (give(actor=SYSTEM, run=run), theirs) == (1, [2])
+    owed = run.cases.filter(status__in=RunCase.OWED).values_list("case__identifier", flat=True)
+    assert sorted(owed) == ["C2", "C3", "C4"]
+
+
+@pytest.mark.slow
+def test_an_experiment_and_a_benchmark_start_again_after_an_erasure(
+    closed, before_publishing, stand_in
+):
+    study = freeze_reference(actor=SYSTEM, round_=closed).study
+
+    def erase(case_id):
+        assert study.runs.count() < Run._base_manager.count()
+        elsewhere(lambda: erase_case(actor=SYSTEM, case=study.cases.get(identifier=case_id)))
+
+    before_publishing.append(lambda: erase(ERASED))
+    experiment = factories.experiment(
+        study, finish=False, models=[stand_in.model], fields=["sex"], repeats=2
+    )
+    assert [run.cases.count() for run in experiment.runs] == [2, 2]
+    reference = closed.references.latest("version")
+    before_publishing.append(lambda: erase("C1"))
+    with pytest.raises(Refused, match="withdrawn"):
+        start_benchmark(actor=SYSTEM, reference=reference, name="Ranked", models=["patterns"])
+    assert Run._base_manager.count() == 3
