@@ -182,9 +182,9 @@ def test_a_role_that_waits_since_its_inviter_left_still_waits(study, back_up):
 def test_a_backup_from_the_middle_of_an_import_restores_none_of_it(study, back_up, monkeypatch):
     made = []
 
-    def back_up_and_publish():
+    def back_up_and_publish(intake):
         made.append(back_up())
-        publish()
+        publish(intake)
 
     monkeypatch.setattr("reviewapp.studies.importing.publish", back_up_and_publish)
     factories.reports(study, "New", pathology="A tumour.")
