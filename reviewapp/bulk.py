@@ -133,6 +133,15 @@ def insert_for_each(source: QuerySet[Any], model: type[Model], **expressions: An
         cursor.execute(f"INSERT INTO {table} ({', '.join(columns)}) {select}", parameters)
 
 
+def gather_statistics(filled: Iterable[type[Model]]) -> None:
+    """Without them PostgreSQL takes a new run or study for a few rows, and reads all of it to find
+    any one. It gathers them by itself only after a minute, and only if a tenth of a table is new.
+    """
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(map(_table, filled))}")
+
+
 def _values(model: type[Model], rows: Iterable[Columns]) -> Iterator[tuple[str, list[Any]]]:
     places = _places(model)
     for part in batches(rows, ROWS_IN_A_STATEMENT):

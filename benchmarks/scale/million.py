@@ -29,6 +29,7 @@ STEPS = {
     "cohort": "analyze s cohort",
     "export": "export s values --run r --out values.csv",
     "export of the dataset": "export s dataset --out dataset.csv",
+    "export of the cohort": "export s cohort --out cohort.csv",
 }
 
 

@@ -31,7 +31,7 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import CASCADE, ManyToOneRel, Model, Q, QuerySet
 from django.utils import timezone
 
-from reviewapp.bulk import Waiting, insert, prepared
+from reviewapp.bulk import Waiting, gather_statistics, insert, prepared
 from reviewapp.errors import Refused
 from reviewapp.steps import in_steps
 from reviewapp.studies.models import Shadow, Study
@@ -45,6 +45,7 @@ BATCH_SECONDS = 0.025
 FIRST_BATCH, LARGEST_BATCH, CLEARED_AT_ONCE = 20, 5000, 500
 # After that many, it keeps the study locked throughout, so that a busy study cannot starve it.
 TRIES = 3
+MANY_ROWS = 5000
 ABANDONED_AFTER = timedelta(hours=1)
 
 
@@ -59,6 +60,7 @@ class _Write:
         self.is_published = False
         self.waiting: list[Waiting] = []
         self.last_step = ExitStack()  # holds the transaction that `publish` begins
+        self.filled: set[type[Model]] = set()  # the tables that it has given many rows
 
     def advance(self) -> None:
         """The count also shows if a restore has put back the shadow with fewer of its rows."""
@@ -134,6 +136,8 @@ def create_in_batches(model: type[Model], rows: Iterable[Any]) -> list[int]:
     """As `bulk_create`, in batches. It gives their primary keys."""
     keys: list[int] = []
     in_batches(prepared(model, rows), lambda batch: keys.extend(insert(model, batch)))
+    if len(keys) >= MANY_ROWS and (write := _current.get()):
+        write.filled.add(model)
     return keys
 
 
@@ -199,6 +203,8 @@ def _attempt() -> Iterator[None]:
     try:
         with transaction.atomic() if is_nested else nullcontext(), write.last_step:
             yield
+        if write.filled:
+            transaction.on_commit(lambda: gather_statistics(write.filled), robust=True)
     except Exception as error:
         # It can have tripped over what an erasure took away, or been refused for what has changed.
         if not is_nested and write.is_overtaken:
