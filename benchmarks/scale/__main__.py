@@ -18,6 +18,7 @@ PARTS = [
     "pages",
     "commands",
     "exporting",
+    "cohort",
     "million",
     "writers",
     "rounds",
