@@ -4,23 +4,38 @@ import json
 import pickle
 import secrets
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
-from django.db.models import Model, QuerySet, Value
+from django.db.models import Model, Q, QuerySet, Value
 
 T = TypeVar("T")
 Columns = Sequence[Any]  # of one row, as the database takes them
 
+MANY_KEYS, CLOSE_TOGETHER = 100, 10
 ROWS_IN_A_STATEMENT = 100
 _TAKEN_AS_THEY_ARE = (
     *(models.BooleanField, models.CharField, models.ForeignKey),
     *(models.IntegerField, models.TextField),
 )
+
+
+def among(column: str, keys: Collection[int] | None) -> Q:
+    """A filter on a batch of primary keys, or with None on nothing.
+
+    PostgreSQL expects thousands of keys to be scattered, and would rather read the whole table for
+    each batch. So where they lie close together, it is told their bounds too.
+    """
+    if keys is None:
+        return Q()
+    listed = Q(**{f"{column}__in": keys})
+    if len(keys) >= MANY_KEYS and max(keys) - min(keys) < CLOSE_TOGETHER * len(keys):
+        return listed & Q(**{f"{column}__gte": min(keys), f"{column}__lte": max(keys)})
+    return listed
 
 
 def batches(things: Iterable[T], size: int = 2000) -> Iterator[list[T]]:

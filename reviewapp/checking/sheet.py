@@ -17,7 +17,7 @@ from extraction.resolve import pooling
 from extraction.schema.lineage import counterparts
 from extraction.values import Basis, Content
 from extraction.values.signs import NO_SIGNS, Sign
-from reviewapp.bulk import waiting_on_disk
+from reviewapp.bulk import among, waiting_on_disk
 from reviewapp.checking.contents import FEWEST_TO_COMPARE, Usual, second_opinion
 from reviewapp.datasets.coded import Coded, coded, keys_of, paired
 from reviewapp.datasets.dataset import Dataset
@@ -193,7 +193,7 @@ def _draft(dataset: Dataset, engines: list[Run], cases: Numbers) -> _Draft:
 
 def _stored_signs(run: Run, cases: list[int]) -> Iterator[tuple[str, Sign, str]]:
     """Each with its field, and the cases that show it."""
-    values = current_values(run).filter(run_case__case__in=cases)
+    values = current_values(run).filter(among("run_case__case", cases))
     groups = values.values_list("field", "signs", "basis")
     for key, stored, basis, sharing in groups.annotate(sharing=Joined("run_case__case")):
         is_inferred = basis in (Basis.INFERRED, Basis.COMPUTED)
@@ -201,7 +201,7 @@ def _stored_signs(run: Run, cases: list[int]) -> Iterator[tuple[str, Sign, str]]
             yield key, signs, sharing
     # Of a model's value, a flag from the patterns is their second opinion.
     meanings = _FLAGS | ({"patterns": Sign.CONTRADICTED} if run.plan else {})
-    raised = current_flags(run).filter(value__run_case__case__in=cases)
+    raised = current_flags(run).filter(among("value__run_case__case", cases))
     flags = raised.order_by().values_list("value__field", "source")
     for key, source, sharing in flags.annotate(sharing=Joined("value__run_case__case")):
         yield key, meanings.get(source, Sign.FLAGGED), sharing

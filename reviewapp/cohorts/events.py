@@ -10,6 +10,7 @@ from extraction.fields import Field, FieldType
 from extraction.schema import Schema
 from extraction.schema.merging import MergeRule
 from extraction.values import Content, PartialDate, Records, State
+from reviewapp.bulk import among
 from reviewapp.cohorts.models import Outcome, OutcomeTable
 from reviewapp.cohorts.outcomes.mapping import DEATH, Unit, means_death
 from reviewapp.cohorts.outcomes.times import EVENT, Time
@@ -48,7 +49,7 @@ def outcomes_of(
     dataset: Dataset, table: OutcomeTable | None, cases: Cases = None
 ) -> dict[int, Outcome]:
     """By case, with the extracted endpoints among the imported ones. They are never saved so."""
-    rows = table.rows.filter(**_among("case", cases)) if table else ()
+    rows = table.rows.filter(among("case", cases)) if table else ()
     outcomes = {outcome.case_id: outcome for outcome in rows}
     imported = {case: dict(outcome.endpoints) for case, outcome in outcomes.items()}
     for name, field in extracted_endpoints(dataset).items():
@@ -67,17 +68,13 @@ def _times_to(
     `imported` has each case's endpoints from the table of outcomes, which tell of its death.
     """
     values = read_dataset(dataset, fields=[field.key], cases=cases)[field.key]
-    dated = dataset.study.cases.filter(**_among("pk", cases))
+    dated = dataset.study.cases.filter(among("pk", cases))
     origins = {case.pk: case.origin for case in dated.only("study", "index_date", "start_date")}
     last_note = _LastNotes(dataset, cases)
     return {
         case: _time(held.content, origins[case], last_note(case, held), imported.get(case, {}))
         for case, held in values.items()
     }
-
-
-def _among(column: str, cases: Cases) -> dict[str, Cases]:
-    return {} if cases is None else {f"{column}__in": cases}
 
 
 def _time(
@@ -126,8 +123,8 @@ class _LastNotes:
     """The date of the last note that a value's giver saw. Nothing is known of any since."""
 
     def __init__(self, dataset: Dataset, cases: Cases) -> None:
-        self._among = _among("case", cases)
-        reports = Report.objects.filter(case__study=dataset.study, **self._among)
+        self._among = among("case", cases)
+        reports = Report.objects.filter(self._among, case__study=dataset.study)
         self._dates = dict(reports.values_list("pk", "date"))
         self._by_giver: dict[object, dict[int, datetime.date | None]] = {}
 
@@ -142,7 +139,7 @@ class _LastNotes:
 
     def _last(self, giver: object, read: QuerySet[RunCase]) -> dict[int, datetime.date | None]:
         if giver not in self._by_giver:
-            by_case = read.filter(**self._among).order_by().values_list("case")
+            by_case = read.filter(self._among).order_by().values_list("case")
             self._by_giver[giver] = dict(by_case.annotate(Max("reports__date")))
         return self._by_giver[giver]
 

@@ -16,6 +16,7 @@ from extraction.fields import Field
 from extraction.values import Content, Stage, load
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.models import User
+from reviewapp.bulk import among
 from reviewapp.datasets.adopting import newer_runs
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.held import Held, Origin, Values
@@ -195,7 +196,7 @@ def in_order(cases: QuerySet[Case]) -> "array[int]":
 def with_ids(cases: Sequence[int]) -> Iterator[dict[int, str]]:
     """A batch at a time, in the order given, without any that have been erased meanwhile."""
     for some in _in_batches(cases):
-        ids = dict(Case.objects.filter(pk__in=some).values_list("pk", "identifier"))
+        ids = dict(Case.objects.filter(among("pk", some)).values_list("pk", "identifier"))
         yield {case: ids[case] for case in some if case in ids}
 
 

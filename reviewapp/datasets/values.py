@@ -8,6 +8,7 @@ from extraction.fields import Field
 from extraction.resolve.dated import resolve_dated
 from extraction.schema.lineage import counterparts
 from extraction.values import Content, Stage
+from reviewapp.bulk import among
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.following import RunValues, follow_rules, rule_keys
 from reviewapp.datasets.held import Held, Origin, Values
@@ -85,7 +86,7 @@ def _lay_runs(
 
 def _take_back(dataset: Dataset, values: Values, cases: Cases) -> Iterator[tuple[str, int]]:
     """Settles each dated value again without the late reports, and gives those that it changed."""
-    wanted = dataset.study.cases.filter(**({} if cases is None else {"pk__in": cases}))
+    wanted = dataset.study.cases.filter(among("pk", cases))
     origins = {case.pk: case.origin for case in wanted.defer("identifier")}
     for run in {share.source for share in dataset.runs if share.source.dated_keys}:
         own = run.schema_version.schema
@@ -108,8 +109,7 @@ def _is_covered(run: Run, fields: list[dict[int, Held]], cases: Cases) -> bool:
     if not all(fields):
         return False
     read = run.current_cases.filter(status__in=RunCase.FINISHED)
-    read = read if cases is None else read.filter(case__in=cases)
-    its_cases = set(read.values_list("case", flat=True))
+    its_cases = set(read.filter(among("case", cases)).values_list("case", flat=True))
     return all(its_cases <= by_case.keys() for by_case in fields)
 
 

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from extraction.schema import Schema
 from extraction.schema.lineage import counterparts
 from extraction.values import NOT_INFERRED, Content, load_answer
+from reviewapp.bulk import among
 from reviewapp.errors import Refused
 from reviewapp.references.models import Answer, Reference
 from reviewapp.studies.models import Study
@@ -51,8 +52,7 @@ def read_answers(
         answer = Answer(value=value, status=status, reviewed_bound=bound).whole_value
         return wanted[key].carry(load_answer(own.by_key[key], answer))
 
-    answers = right_answers(reference).filter(field__in=wanted).order_by()
-    answers = answers if cases is None else answers.filter(case__in=cases)
+    answers = right_answers(reference).filter(among("case", cases), field__in=wanted).order_by()
     found: defaultdict[str, dict[int, Content]] = defaultdict(dict)
     for case, key, *stored in answers.values_list(
         "case", "field", "value", "status", "reviewed_bound"

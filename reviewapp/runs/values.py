@@ -15,7 +15,7 @@ from extraction.fields import Field
 from extraction.schema import Schema
 from extraction.schema.lineage import counterparts
 from extraction.values import Basis, Content, Span, State, load
-from reviewapp.bulk import batches
+from reviewapp.bulk import among, batches
 from reviewapp.runs.keeping import kept_of_run
 from reviewapp.runs.models import Flag, Run, RunCase, Value
 
@@ -102,9 +102,7 @@ def read_values(
         for key, counterpart in counterparts(own, schema).items()
         if fields is None or counterpart.field.key in fields
     }
-    values = current_values(run).filter(field__in=wanted)
-    if cases is not None:
-        values = values.filter(run_case__case__in=cases)
+    values = current_values(run).filter(among("run_case__case", cases), field__in=wanted)
     groups = values.values_list("field", "text", "state", F("final_text"), F("final_state"))
     found: defaultdict[str, dict[int, Extracted]] = defaultdict(dict)
     for key, text, state, final_text, final_state, sharing in groups.annotate(

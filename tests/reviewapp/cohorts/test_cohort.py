@@ -2,6 +2,7 @@ import io
 
 import openpyxl
 import pytest
+from django.core.cache import caches
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -220,3 +221,19 @@ def test_a_bound_stays_one_through_a_review_and_falls_in_the_band_beyond_it():
     vote(round_, "C3", "pack_years", "5", "5")
     references.frozen(factories.close(round_))
     assert exported() == [(">40", "Over 40"), ("40", "21-40"), ("5", "1-20")]
+
+
+def test_a_cohort_that_is_read_in_batches_is_the_same(monkeypatch):
+    study = factories.study(cases=0)
+    ages = {f"C{number}": 40 + number % 7 for number in range(9)}
+    factories.values(study, {case: {"pack_years": str(age)} for case, age in ages.items()})
+    rows = (f"{case},{age},1,{age}" for case, age in ages.items())
+    factories.outcomes(study, "\n".join(["id,OS days,OS,Age", *rows]))
+    whole, exported = cohort_of(study).columns, command("export", study.name, "cohort")
+
+    caches["kept"].clear()
+    monkeypatch.setattr("reviewapp.bulk.MANY_KEYS", 2)
+    for module in ("cohorts.reading", "datasets.snapshots"):
+        monkeypatch.setattr(f"reviewapp.{module}.CASES_AT_ONCE", 4)
+    assert cohort_of(study).columns == whole
+    assert command("export", study.name, "cohort") == exported
