@@ -50,6 +50,7 @@ ACTIONS = {
     "dataset.export": "Downloaded the dataset",
     "dataset.fetch": "Fetched the dataset's values through the API",
     "dataset.freeze": "Froze a version of the dataset",
+    "dataset.repin": "Found that the dataset still has the values of its latest version",
     "dataset.undo_adoption": "Took adopted values out of the dataset",
     "disputes.export": "Listed a round's disputed values",
     "edits.export": "Listed the edits",

@@ -49,7 +49,7 @@ def start_benchmark(
     reference.refresh_from_db(fields=["withdrawn_at"])  # an erasure can have made it start again
     refuse_if_withdrawn(reference)
     if not 0 < len(models) + len(runs) <= MAX_RUNS:
-        raise Refused(f"Choose from one to {MAX_RUNS} models and runs to compare.")
+        raise Refused(f"Choose at least one model or run to score, and at most {MAX_RUNS}.")
     version = study.schema_version
     new = [prepare_run(version, each, _fields(reference, each), options) for each in models]
     begin_writing(study)

@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from django.db import transaction
 from django.utils import timezone
 
 from reviewapp.access.actors import Actor
@@ -46,6 +47,7 @@ def freeze_dataset(*, actor: Actor, study: Study) -> Freezing:
     version, cases = _packed(dataset)
     latest = study.dataset_versions.first()
     if latest and _is_repeated(latest, version.digest, dataset):
+        _repin(actor, latest, version.pinned)
         return Freezing(latest, is_new=False)
     version.study, version.number = shadow, latest.number + 1 if latest else 1
     version.frozen_by = actor if isinstance(actor, User) else None
@@ -83,6 +85,15 @@ def _is_repeated(latest: Version, digest: str, dataset: Dataset) -> bool:
     if latest.withdrawn_at or latest.digest != digest:
         return False
     return Frozen(latest).dataset.shares == dataset.shares
+
+
+@transaction.atomic
+def _repin(actor: Actor, version: Version, pinned: dict[str, Any]) -> None:
+    """So that work which changed no value does not leave the version looking out of date."""
+    if pinned != version.last_pinned:
+        version.repinned = pinned
+        version.save(update_fields=["repinned"])
+        record(actor, "dataset.repin", version.study_id, version=version.number)
 
 
 def _packed(dataset: Dataset) -> tuple[Version, list[tuple[int, str]]]:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 
@@ -48,7 +50,7 @@ class Edit(models.Model):
 
 
 class Version(models.Model):
-    """The dataset as it was when it was frozen. It never changes, unless a case is erased."""
+    """The dataset as it was when it was frozen. Only an erasure changes what it holds."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="dataset_versions")
     number = models.PositiveIntegerField()
@@ -57,6 +59,8 @@ class Version(models.Model):
     field_keys = models.JSONField()
     pinned = models.JSONField()  # its sources, as Dataset.pinned gives them
     notes = models.JSONField()  # the same in sentences, with any cautions that held then
+    # A later state of its sources that was found to give the same values, if any.
+    repinned = models.JSONField(null=True)
     # Each distinct [state, source, parts' sources, giver], which its values name by place.
     legend = models.JSONField()
     # None for the system actor.
@@ -75,6 +79,12 @@ class Version(models.Model):
 
     def __str__(self) -> str:
         return f"Version {self.number}"
+
+    @property
+    def last_pinned(self) -> dict[str, Any]:
+        """The latest state of the dataset that is known to give this version."""
+        pinned: dict[str, Any] = self.repinned or self.pinned
+        return pinned
 
     @property
     def case_count(self) -> int:

@@ -11,7 +11,6 @@ from extraction.fields import Frozen
 from reviewapp.example.synthetic import SyntheticCase
 from reviewapp.files.rows import Row
 
-FIRST_DIAGNOSIS = datetime.date(2017, 2, 6)
 RECURS = 0.6  # the share of patients
 VISITS_PER_REGIMEN = 5
 
@@ -29,7 +28,7 @@ class Wording(Frozen):
         """Each case's own reports, on the day of its diagnosis, and then its notes."""
         for number, case in enumerate(cases):
             chance = random.Random(f"{seed}:{case.case_id}:history")
-            day = index_date = FIRST_DIAGNOSIS + datetime.timedelta(chance.randrange(500))
+            day = index_date = case.diagnosed_on
             dated = [(report.kind, day, report.text) for report in case.reports]
             for text in self._notes(chance, recurs=not number or chance.random() < RECURS):
                 day += datetime.timedelta(chance.randint(35, 70))

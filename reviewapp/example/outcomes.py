@@ -13,12 +13,11 @@ from typing import Self
 from extraction.fields import Frozen
 from extraction.values import NOT_INFERRED
 from reviewapp.cohorts.outcomes.mapping import Unit
-from reviewapp.example.synthetic import SyntheticCase
+from reviewapp.example.synthetic import DIAGNOSIS_DATE, SyntheticCase
 from reviewapp.files.sources import File
 from reviewapp.files.writing import Table, csv_lines
 
 DEATH = "Death"
-RECRUITING_DAYS = 1500
 DONORS = 5
 
 
@@ -36,7 +35,6 @@ class Effect(Frozen):
 
 
 class Course(Frozen):
-    first_diagnosis: datetime.date
     follow_up_months: tuple[float, float]
     hazards: dict[str, float]
     columns: dict[str, str]
@@ -49,7 +47,8 @@ class Course(Frozen):
     @property
     def facts(self) -> list[str]:
         written = re.findall(r"{(\w+)}", " ".join(self.columns.values()))
-        return [*written, *(effect.of for effect in self.effects if not effect.is_field)]
+        acting = [effect.of for effect in self.effects if not effect.is_field]
+        return [*written, *acting, DIAGNOSIS_DATE]
 
     def table(self, cases: Sequence[SyntheticCase], *, seed: int) -> File:
         dates = ["Diagnosis date", "Last follow-up", *(f"{event} date" for event in self.hazards)]
@@ -87,9 +86,8 @@ class Course(Frozen):
     def _row(self, case: SyntheticCase, risk: float, chance: random.Random) -> Iterator[str]:
         times = {event: chance.expovariate(hazard * risk) for event, hazard in self.hazards.items()}
         end = min(times[DEATH], chance.uniform(*self.follow_up_months))
-        origin = self.first_diagnosis + datetime.timedelta(chance.randrange(RECRUITING_DAYS))
         yield case.case_id
         yield from (template.format_map(case.facts) for template in self.columns.values())
         for months in (0, end, *times.values()):
             days = math.ceil(months / Unit.DAYS.months)
-            yield str(origin + datetime.timedelta(days)) if months <= end else ""
+            yield str(case.diagnosed_on + datetime.timedelta(days)) if months <= end else ""

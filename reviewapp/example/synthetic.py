@@ -4,9 +4,11 @@ An answer is recorded only when a phrase that gives it is written, so whatever t
 is Not inferred even though the patient has it. All clinical knowledge is in the phrase bank.
 """
 
+import datetime
 import math
 import random
 import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +21,7 @@ C = TypeVar("C", bound=Choice)
 
 # Before a vowel, and before 8, 11, 18 and the eighties as they are spoken.
 A_FOR_AN = re.compile(r"\b([Aa]) (?=[aeio]|ul|8|1[18]\b)")
+DIAGNOSIS_DATE = "procedure_date"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +30,11 @@ class SyntheticCase:
     reports: tuple[Report, ...]
     truth: Mapping[str, str]
     facts: Mapping[str, str]  # those that were asked for, whether or not a report gives them
+
+    @property
+    def diagnosed_on(self) -> datetime.date:
+        """The day that its reports give for the biopsy or operation. Ask for `DIAGNOSIS_DATE`."""
+        return datetime.date(*time.strptime(self.facts[DIAGNOSIS_DATE], "%d %B %Y")[:3])
 
 
 def make_cases(

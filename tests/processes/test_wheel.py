@@ -76,7 +76,11 @@ def test_the_demo_keeps_to_its_own_data_and_serve_starts_empty(program, tmp_path
         StandIn() as ollama,
         Installation(tmp_path, program=program, OLLAMA_HOST=ollama.host) as site,
     ):
-        url, greeting = site.serve("demo", "--cases", 8)
+        (tmp_path / "left.csv").write_text("case_id,text\n1,A man.\n")
+        visitor = Installation(tmp_path, CHARTQUORUM_DATA=str(tmp_path / "data" / "example"))
+        visitor.table("import_reports", "Left by a visitor", "left.csv")
+
+        url, greeting = site.serve("demo", "--cases", 8, "--reset")
         with httpx.Client(base_url=url, trust_env=False, follow_redirects=True) as client:
             page = client.get("/")
             assets = re.findall(r'"(/static/[^"]+)"', page.text)

@@ -1,24 +1,17 @@
 """The results of a round that certifies. Each figure allows for its stopping early."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
-from django.db.models import Count, Max, Q
 
 from analytics.agreement import agreement_table
 from analytics.certification import Decision, ac1_bounds
 from analytics.consensus import ALL_FIELDS, majority
 from reviewapp.access.actors import SYSTEM
-from reviewapp.analyses.requests import Present
-from reviewapp.cohorts.pins import RunPin
 from reviewapp.reviews.certificates import Certificate
-from reviewapp.reviews.frames import cases_at_opening
 from reviewapp.reviews.models import Round
-from reviewapp.reviews.sampling import Coverage
 from reviewapp.reviews.tables import counted_verdicts, table_of
-from reviewapp.runs.changed import changed_cases
-from reviewapp.runs.models import RunCase
 
 ANY_TIME = "valid at any stop"
 _ORDER = [Decision.BELOW, Decision.UNDECIDED, Decision.CERTIFIED]
@@ -93,28 +86,3 @@ def in_words(certificate: Certificate) -> str:
     if certificate.stop.is_final:
         return f"Undecided: too close to {rule.threshold * 100:g}% to tell in {rule.cap:,} cases."
     return "Undecided: it needs more fully judged cases. Settle any ties, or open another round."
-
-
-def what_it_is_of(round_: Round) -> Iterator[str]:
-    """An erased case leaves the cohort, and the certificates are then of those that remain."""
-    run, coverage = round_.run, Coverage.model_validate(round_.coverage)
-    cases = min(coverage.cases, cases_at_opening(round_).count())
-    yield (
-        f"These certificates are of the run “{run}”, {run.model_label}, in the "
-        f"{cases:,} cases that it had read on {round_.opened_at:%Y-%m-%d}"
-        f"{' and that have not been erased' if cases < coverage.cases else ''}."
-    )
-    then = RunPin.model_validate(coverage.run)
-    if cases < coverage.cases:
-        read_since = Q(pk__gt=then.last or 0) | Q(finished_at__gt=round_.opened_at)
-        finished = run.cases.filter(status__in=RunCase.FINISHED).exclude(read_since)
-        remaining = finished.aggregate(cases=Count("pk"), last=Max("pk"))
-        then = then.model_copy(update=remaining)
-    changes = list(Present(round_.study).run_changes(then))
-    if changed_cases(run):
-        changes.append("Some of its cases' reports have changed.")
-    if changes:
-        yield (
-            f"They do not cover the run as it is now. {' '.join(changes)} A new round would ask "
-            "only about what has changed."
-        )

@@ -1,6 +1,7 @@
 import shutil
 import tempfile
 import zipfile
+from pathlib import PurePath
 from typing import Any
 
 from django import forms
@@ -71,6 +72,14 @@ class UploadForm(forms.Form):
             self.fields = {"name": name_field(kind), **self.fields}
         if kind == "reference":
             self.fields["random_sample"] = random_sample_field()
+
+    @property
+    def name(self) -> str:
+        """A table that is given none is named after its file. An exported zip has its own."""
+        file = PurePath(self.cleaned_data["file"].name)
+        if "name" not in self.fields or file.suffix.lower() == ".zip":
+            return str(self.cleaned_data.get("name", ""))
+        return str(self.cleaned_data["name"] or file.stem[:NAME_LENGTH])
 
 
 class ChoicesForm(forms.Form):

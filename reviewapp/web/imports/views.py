@@ -44,7 +44,7 @@ def upload(request: Request, study: Study, kind: str) -> HttpResponse:
                 kind=kind,
                 file=form.cleaned_data["file"],
                 options=Options(
-                    name=form.cleaned_data.get("name", ""),
+                    name=form.name,
                     random_sample=form.cleaned_data.get("random_sample", False),
                 ),
             )

@@ -224,7 +224,7 @@ class RoundForm(SamplingForm):
                 self.initial["method"] = AGAIN
             self.initial["repeats"] = earlier
             if to_certify:
-                self.initial["method"] = Method.CERTIFYING.value
+                self.initial.update(_certifying_as_before(run), method=Method.CERTIFYING.value)
             if flag_source:
                 self.initial.update(method=Method.FLAGGED.value, flag_source=flag_source)
 
@@ -249,3 +249,11 @@ class ReplacementForm(forms.Form):
         super().__init__(data)
         self.candidates = reviewers_of(round_.study).exclude(seats__round=round_)
         offer(self, reviewer=self.candidates)
+
+
+def _certifying_as_before(run: Run) -> dict[str, Any]:
+    for round_ in run.study.rounds.filter(run=run).order_by("-pk"):
+        if round_.certifies:
+            before = Sampling.of(round_)
+            return {"threshold": round(before.threshold * 100), "field_keys": list(before.fields)}
+    return {}

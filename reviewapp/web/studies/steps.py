@@ -1,9 +1,10 @@
 """The steps from reports to an exported dataset and its analyses, and which of them is next.
 
-They ask only whether rows exist, so a larger study costs no more. `standing.py` does the counting.
+They ask only whether rows exist, so a larger study costs no more. `standing.py` does the counting,
+and the steps are given again once that is in.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,6 +25,7 @@ from reviewapp.studies.permissions import reviewers_of
 from reviewapp.web.formatting import counted
 from reviewapp.web.rounds.forms import reviewable_runs
 from reviewapp.web.studies.stages import Stage
+from reviewapp.web.studies.standing import Standing
 
 SURVIVAL_KINDS = ("cox", "curves", "survival", "univariate")
 
@@ -55,18 +57,28 @@ def next_of(steps: Sequence[Step]) -> Step | None:
     return None
 
 
+def after_skipping(step: Step | None, steps: Sequence[Step]) -> Step | None:
+    """Where someone can go who does not want an optional step."""
+    if step is None or not step.is_optional:
+        return None
+    following = next_of(steps[steps.index(step) + 1 :])
+    return following if following and following.url else None
+
+
 @dataclass(frozen=True)
 class Course:
     """Only for someone who may read results and is not blinded."""
 
     study: Study
     manages: bool
+    standing: Standing | None = None
 
     @cached_property
     def steps(self) -> list[Step]:
         return [
             self._upload(),
             self._extract(),
+            *self._catch_up(),
             self._add_reviewers(),
             self._review(),
             self._settle(),
@@ -85,7 +97,9 @@ class Course:
         return step.offering("Upload reports", self._managing("upload_reports"))
 
     def _extract(self) -> Step:
-        step = Step(Stage.EXTRACT, "Extract the fields", "A local model reads each case.")
+        step = Step(
+            Stage.EXTRACT, "Extract the fields", "Each case is read by a local model, or by rules."
+        )
         newer = list(newer_runs(self._dataset))
         runs = [share.source for share in reversed(self._dataset.runs)]
         if all(run.state == Run.State.CANCELLED for run in runs):
@@ -114,6 +128,11 @@ class Course:
             return step.finished("See the dataset", self._url("dataset"), summary)
         return step.finished("See the run", self._url("run", runs[0].pk), summary)
 
+    def _catch_up(self) -> Iterator[Step]:
+        if changed := self.standing and self.standing.of_values:
+            step = Step(Stage.EXTRACT, "Bring the values up to date", changed.words)
+            yield step.offering(changed.action, changed.url)
+
     def _add_reviewers(self) -> Step:
         reviewers, url = reviewers_of(self.study).count(), self._managing("people")
         step = Step(Stage.REVIEW, "Add reviewers", f"{counted(reviewers, 'reviewer')}.")
@@ -132,6 +151,9 @@ class Course:
             return step.finished("See the results", url, f"“{closed}” is closed.")
         if self.study.rounds.exists():
             step = replace(step, summary="The rounds so far were for practice, or had no verdicts.")
+        elif self._certifying():
+            advice = "A round that certifies can take its place."
+            step = replace(step, summary=f"{step.summary} {advice}")
         return step.offering("Draw a sample", self._drawing())
 
     def _settle(self) -> Step:
@@ -155,12 +177,24 @@ class Course:
             if round_.certifies and round_.is_open:
                 return self._following(step, round_)
             if round_.certifies and round_.run_id in adopted:
-                url = self._url("results", round_.pk)
-                return step.finished("See the certificates", url, f"“{round_}” is closed.")
+                return self._certified(step, round_)
         if reviewers_of(self.study).count() < USUAL_PANEL:
             return replace(step, summary=f"{summary} That takes three reviewers.")
-        url = self._drawing()
-        return step.offering("Start certifying", url and f"{url}?method={Method.CERTIFYING}")
+        return step.offering("Start certifying", self._certifying())
+
+    def _certified(self, step: Step, round_: Round) -> Step:
+        found, summary = self.standing and self.standing.certified, f"“{round_}” is closed."
+        if found and found.round_id == round_.pk:
+            summary = found.words
+            if found.outdated:
+                summary += " The run has changed since, and a new round asks only about that."
+                url = self._certifying()
+                return step.offering("Certify again", url and f"{url}&run={round_.run_id}", summary)
+        url = self._url("results", round_.pk)
+        if round_ != self._reviewed and not round_.references.exists():
+            summary += " Its answers enter the dataset once they are settled and frozen."
+            return step.offering("See the certificates", url, summary)
+        return step.finished("See the certificates", url, summary)
 
     def _check(self) -> Step:
         summary = "People confirm or edit the values that are likeliest to be wrong."
@@ -177,7 +211,7 @@ class Course:
         step = Step(Stage.DATASET, "Freeze the dataset", summary)
         version = self._version
         if version and self._has_moved_on_from(version):
-            step = replace(step, summary=f"{version} lacks later edits, adoptions or definitions.")
+            step = replace(step, summary=f"There has been more work since {str(version).lower()}.")
         elif version:
             summary = (
                 f"{version} was frozen on {date_format(localtime(version.frozen_at), 'j F Y')}."
@@ -216,21 +250,28 @@ class Course:
     def _following(self, step: Step, round_: Round) -> Step:
         url = self._url("round", round_.pk)
         held = Assignment.objects.filter(seat__round=round_, is_withdrawn=False)
-        if round_.certifies or held.filter(submitted_at=None).exists():
+        # A round that certifies deals at each submission, so it too is over when none is held.
+        if held.filter(submitted_at=None).exists():
             return step.offering("Follow the round", url, f"“{round_}” is open.")
         action = "Close the round" if self.manages else "Follow the round"
         return step.offering(action, url, f"Every review of “{round_}” has been submitted.")
 
     def _has_moved_on_from(self, version: Version) -> bool:
-        """Cases that were read again may have kept their values, so they do not count."""
-        then, now = Dataset.from_pinned(self.study, version.pinned), self._dataset
+        """Whether cases have been read again is known only from the standing."""
+        if self.standing:
+            return self.standing.of_version is not None
+        then, now = Dataset.from_pinned(self.study, version.last_pinned), self._dataset
         if (then.shares, then.schema_version) != (now.shares, now.schema_version):
             return True
-        return now.edits.filter(pk__gt=then.last_edit).exists()
+        return now.last_edit != then.last_edit
 
     def _drawing(self) -> str:
         can_draw = reviewers_of(self.study).exists() and reviewable_runs(self.study).exists()
         return self._managing("new_round") if can_draw else ""
+
+    def _certifying(self) -> str:
+        url = self._drawing() if reviewers_of(self.study).count() >= USUAL_PANEL else ""
+        return url and f"{url}?method={Method.CERTIFYING}"
 
     def _url(self, page: str, *ids: int) -> str:
         return reverse(page, args=[self.study.pk, *ids])

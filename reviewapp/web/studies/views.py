@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -13,8 +15,8 @@ from reviewapp.studies.operations import create_study
 from reviewapp.studies.permissions import may_create_study, permissions_of, studies_of
 from reviewapp.web.pages import Request, posted, refusals_on, study_page
 from reviewapp.web.studies.forms import StudyForm
-from reviewapp.web.studies.standing import standing_of
-from reviewapp.web.studies.steps import Course, next_of
+from reviewapp.web.studies.standing import Standing, standing_of
+from reviewapp.web.studies.steps import Course, after_skipping, next_of
 from reviewapp.web.waiting import may_take_long
 
 
@@ -49,19 +51,28 @@ def overview(request: Request, study: Study) -> HttpResponseBase:
     sees_progress = Permission.READ in granted and not is_blinded(request.user, study)
     if request.htmx:
         return _standing(request, study) if sees_progress else HttpResponse()
-    steps = Course(study, manages=Permission.MANAGE in granted).steps if sees_progress else []
-    return TemplateResponse(
-        request,
-        "studies/overview.html",
-        {
-            "steps": steps,
-            "next_step": next_of(steps),
-            "queues": queues_of(request.user, study),
-            "checks": checks_owed_by(request.user, study),
-        },
-    )
+    context = {
+        "queues": queues_of(request.user, study),
+        "checks": checks_owed_by(request.user, study),
+    }
+    course = _course(request, study) if sees_progress else {}
+    return TemplateResponse(request, "studies/overview.html", context | course)
 
 
 @may_take_long(part=True)
 def _standing(request: Request, study: Study) -> HttpResponse:
-    return TemplateResponse(request, "studies/standing.html", {"standing": standing_of(study)})
+    context = _course(request, study, standing_of(study))
+    context["has_other_steps"] = context["steps"] != _course(request, study)["steps"]
+    return TemplateResponse(request, "studies/standing.html", context)
+
+
+def _course(request: Request, study: Study, standing: Standing | None = None) -> dict[str, Any]:
+    manages = Permission.MANAGE in permissions_of(request.user, study)
+    steps = Course(study, manages, standing).steps
+    next_step = next_of(steps)
+    return {
+        "standing": standing,
+        "steps": steps,
+        "next_step": next_step,
+        "instead": after_skipping(next_step, steps),
+    }

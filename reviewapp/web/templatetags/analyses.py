@@ -1,8 +1,10 @@
 """An analysis's tables and figures, on any page."""
 
+import re
 from typing import Any
 
 from django import template
+from django.utils.html import format_html
 
 from reviewapp.analyses.layout import p_value
 from reviewapp.analyses.models import Analysis, StoredFigure
@@ -13,6 +15,14 @@ register = template.Library()
 register.simple_tag(a_worker_is_running)
 register.simple_tag(as_result, name="result_of")
 register.filter(p_value)
+
+
+@register.filter
+def with_whole_range(text: str) -> str:
+    """So that a narrow column breaks "64 (57 to 72)" before the bracket."""
+    if match := re.fullmatch(r"([\d.,]+) (\([\d.,]+ to [\d.,]+\))", str(text)):
+        return format_html('{} <span class="whole">{}</span>', *match.groups())
+    return text
 
 
 @register.inclusion_tag("analyses/table_downloads.html")

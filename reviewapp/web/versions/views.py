@@ -98,14 +98,20 @@ def _some_changes(
     request: Request, study: Study, older: Frozen, newer: Snapshot, others: dict[str, Version]
 ) -> HttpResponse:
     chosen = request.GET.get("field", "")
-    listed: list[Change] = []
+    # A review gives many values a new source and leaves them as they were. Those come last.
+    changed: list[Change] = []
+    resourced: list[Change] = []
+    kinds: Counter[str] = Counter()
     counts: Counter[str] = Counter()
     fields: dict[str, Field] = {}
     for change in changes_between(older, newer):
         counts[change.field.key] += 1
         fields.setdefault(change.field.key, change.field)
-        if chosen in ("", change.field.key) and len(listed) < CHANGES_LISTED:
-            listed.append(change)
+        kinds[change.kind] += 1
+        alike = resourced if change.kind == "source" else changed
+        if chosen in ("", change.field.key) and len(alike) < CHANGES_LISTED:
+            alike.append(change)
+    listed = [*changed, *resourced][:CHANGES_LISTED]
     shows(request, study, (change.case for change in listed))
     context = {
         "older": older.version,
@@ -113,6 +119,8 @@ def _some_changes(
         "others": others.values(),
         "shape": list(changes_in_shape(older, newer)),
         "total": counts.total(),
+        "differing": counts.total() - kinds["source"],
+        "resourced": kinds["source"],
         "counts": [(fields[key], count) for key, count in counts.most_common()],
         "chosen": chosen,
         "changes": listed,

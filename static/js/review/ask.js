@@ -93,7 +93,11 @@ function wire(question) {
 }
 
 questions.forEach(wire);
-revealButton.addEventListener("click", advance);
+revealButton.addEventListener("click", () => {
+  const blank = questions.find((question) => question.isBlank);
+  if (blank) tell({ problem: `Answer ${blank.label} first. If the reports do not say, choose Not inferred.` });
+  advance();
+});
 asideButton.addEventListener("click", putAside);
 keepSaved(questions, ({ verdict }, now) => {
   if ("answer" in now) verdict.replace(now);

@@ -6,7 +6,7 @@ from extraction.patterns.reader import read_case
 from extraction.schema import built_in_schema
 from extraction.values import Report
 from reviewapp.example.histories import Wording
-from reviewapp.example.synthetic import make_cases
+from reviewapp.example.synthetic import DIAGNOSIS_DATE, make_cases
 
 FOLDER = settings.ASSETS / "fixtures" / "example"
 
@@ -14,8 +14,9 @@ FOLDER = settings.ASSETS / "fixtures" / "example"
 def test_patterns_find_what_the_examples_histories_tell():
     wording, schema = Wording.load(FOLDER / "histories.toml"), built_in_schema("follow_up")
     recurred = []
-    for case in make_cases(12, seed=2026, phrases=FOLDER):
+    for case in make_cases(12, seed=2026, phrases=FOLDER, facts=[DIAGNOSIS_DATE]):
         rows = list(wording.rows([case], seed=2026))
+        assert rows[0]["index_date"][:4] in case.reports[0].text
         notes = [
             Report(
                 row["kind"],

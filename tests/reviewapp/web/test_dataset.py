@@ -2,6 +2,7 @@ import re
 
 import pytest
 from bs4 import BeautifulSoup
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -10,6 +11,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.audit.models import Event
 from reviewapp.datasets.adopting import adopt, undo_adoption
 from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.references.models import ReferenceAdoption
 from reviewapp.runs.models import RuleVersion
@@ -173,7 +175,7 @@ def test_the_pages_follow_a_rename_a_corrected_report_and_an_erasure(study, clie
     assert "may have been renamed" in client.post(address, begun).json()["problem"]
     tab = client.get(url("dataset", study))
     assert f'{case_url("dataset_case", study)}#size"' in tab.text
-    assert words(tab, ".lineups tbody").endswith("1 edit Baseline run")
+    assert words(tab, ".lineups tbody").endswith("1 edit Baseline (run)")
 
     factories.reports(study, "C1", consultation="A man.")
     page = client.get(case_url("dataset_case", study))
@@ -219,3 +221,20 @@ def test_the_overview_and_a_new_round_go_by_the_adopted_run(study, client):
         undo_adoption(actor=SYSTEM, adoption=adoption)
     assert not Dataset.current(study).fields
     assert client.get(url("study", study)).context["next_step"].url == url("dataset", study)
+
+
+def test_a_version_lists_changed_values_before_those_that_only_have_a_new_source(study, client):
+    edit(study, "sex", "female", "C2")
+    freeze_dataset(actor=SYSTEM, study=study)
+    edit(study, "sex", value(study, "sex")[0], "C1")
+    edit(study, "sex", "male", "C2")
+    page = client.get(reverse("version_changes", args=[study.pk, 1]))
+    assert "1 value differs, and 1 only has another source." in words(page)
+    assert [change.case_id for change in page.context["changes"]] == ["C2", "C1"]
+
+
+def test_a_registry_that_is_given_no_name_takes_its_files(study, client):
+    file = SimpleUploadedFile("Tumour registry.csv", b"case_id,sex\nC1,female\n")
+    page = client.post(url("import_reference", study), {"file": file}, follow=True)
+    assert page.context["form"]["name"].value() == "Tumour registry"
+    assert "This is a preview" in words(page)

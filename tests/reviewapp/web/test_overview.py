@@ -41,8 +41,13 @@ def next_action(client, study):
     return page.context["next_step"] and page.context["next_step"].action
 
 
+def counted_overview(client, study):
+    """As it is once its counts are in."""
+    return client.get(url("study", study), headers=HTMX).context
+
+
 def concerns(client, study):
-    found = client.get(url("study", study), headers=HTMX).context["standing"].concerns
+    found = counted_overview(client, study)["standing"].concerns
     for concern in found:
         assert client.get(concern.url).status_code == 200, concern
     return " ".join(concern.words for concern in found)
@@ -90,6 +95,8 @@ def test_the_overview_leads_from_an_empty_study_to_an_exported_dataset(client):
     assert client.get(url("study", study)).context["next_step"].title == "Certify the fields"
     factories.review(certifying, panel[0])
     factories.close(certifying)
+    assert action() == "See the certificates"
+    freeze_reference(actor=SYSTEM, round_=certifying)
     assert action() == "Check the riskiest"
 
     freeze_dataset(actor=coordinator, study=study)
@@ -149,6 +156,77 @@ def test_what_is_out_of_date_comes_and_goes_with_its_cause(client):
 
     erase_case(actor=SYSTEM, case=study.cases.get(identifier="C2"))
     assert "was withdrawn" in concerns(client, study)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_corrected_report_leads_back_through_reading_and_freezing(client):
+    def action():
+        return counted_overview(client, study)["next_step"].action
+
+    study = factories.study(cases=2)
+    run, reviewer = factories.run(study, fields=["sex"]), factories.member(study, "reviewer")
+    round_ = factories.open_round(run, [reviewer], sampling=Sampling(size=1, seed=1))
+    factories.review(round_, reviewer)
+    freeze_reference(actor=SYSTEM, round_=factories.close(round_))
+    freeze_dataset(actor=SYSTEM, study=study)
+    sign_in(client, study, "coordinator")
+    client.get(url("export_version", study, 1))
+    assert action() == "Analyse survival"
+    assert counted_overview(client, study)["instead"].title == "Write it up"
+
+    unreviewed = study.cases.exclude(pk__in=round_.cases.values("run_case__case")).get()
+    factories.reports(study, unreviewed.identifier, pathology=f"{factories.PATHOLOGY} Signed.")
+    assert action() == "See what needs another look"
+    assert "Next: bring the values" in client.get(url("study", study), headers=HTMX).text
+    read_again(actor=SYSTEM, study=study)
+    factories.work()
+    assert action() == "Freeze a version"
+    assert not freeze_dataset(actor=SYSTEM, study=study).is_new
+    assert action() == "Analyse survival"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_saving_an_edit_as_it_is_does_not_leave_the_version_out_of_date(client):
+    study = factories.study(cases=1)
+    factories.run(study, fields=["sex"])
+    edit(study, "sex", "female")
+    freeze_dataset(actor=SYSTEM, study=study)
+    factories.reports(study, "C1", pathology="A woman with a tumour.")
+    read_again(actor=SYSTEM, study=study)
+    factories.work()
+    edit(study, "sex", "female")
+    sign_in(client, study, "coordinator")
+    assert "since version 1 was frozen" in concerns(client, study)
+
+    assert not freeze_dataset(actor=SYSTEM, study=study).is_new
+    assert concerns(client, study) == ""
+    assert "Version 1 was frozen on" in client.get(url("study", study)).text
+    edit(study, "sex", "male")
+    assert "since version 1 was frozen" in concerns(client, study)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_overview_counts_the_certificates_and_says_when_the_run_has_left_them(client):
+    def certifying():
+        steps = counted_overview(client, study)["steps"]
+        return next(step for step in steps if step.title == "Certify the fields")
+
+    study = factories.study(cases=3)
+    sampling = Sampling(method=Method.CERTIFYING, size=0, threshold=0.6, seed=1)
+    panel = [factories.member(study, "reviewer") for _ in range(3)]
+    round_ = factories.open_round(factories.run(study, fields=["sex"]), panel, sampling=sampling)
+    sign_in(client, study, "coordinator")
+    assert certifying().action == "Follow the round"
+    factories.review_all(round_)
+    assert certifying().action == "Close the round"
+    factories.close(round_)
+    assert certifying().done
+    assert "certified 1 of 1 field at 60%" in certifying().summary
+
+    factories.reports(study, "C1", pathology="A man with a tumour.")
+    assert (certifying().done, certifying().action) == (False, "Certify again")
+    assert client.get(certifying().url).context["form"]["threshold"].value() == 60
+    assert "certificates do not cover the run" in concerns(client, study)
 
 
 @pytest.mark.django_db(transaction=True)

@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import call_command
 
+from reviewapp.audit import guards
 from reviewapp.commands.arguments import at_least_one
 from reviewapp.commands.base import ProductCommand
 from reviewapp.commands.serving import add_address, serve
@@ -11,6 +12,7 @@ from reviewapp.data_directory import EXAMPLE_FOLDER
 from reviewapp.errors import Refused
 from reviewapp.example import study as example
 from reviewapp.privacy.ledger import ledger_file
+from reviewapp.upkeep.roster import roster_file
 
 
 class Command(ProductCommand):
@@ -30,8 +32,7 @@ class Command(ProductCommand):
 
         def greeting(url: str) -> str:
             if options["reset"]:
-                call_command("flush", interactive=False, verbosity=0)
-                ledger_file().unlink(missing_ok=True)
+                _start_afresh()
             if not example.exists():
                 self.say(f"Making an example study of {options['cases']} synthetic cases ...")
                 example.build(options["cases"])
@@ -46,3 +47,10 @@ class Command(ProductCommand):
 
         # Inside the greeting, so that a port in use leaves the running demo's passwords alone.
         serve(options["host"], options["port"], greeting=greeting)
+
+
+def _start_afresh() -> None:
+    guards.take_down()  # the audit record goes too; `flush` ends by putting them up again
+    call_command("flush", interactive=False, verbosity=0)
+    for file in (ledger_file(), roster_file()):
+        file.unlink(missing_ok=True)

@@ -1,0 +1,44 @@
+"""What a round's certificates are of, and whether that is still the run as it is."""
+
+from collections.abc import Iterator
+
+from django.db.models import Count, Max, Q
+
+from reviewapp.analyses.requests import Present
+from reviewapp.cohorts.pins import RunPin
+from reviewapp.reviews.frames import cases_at_opening
+from reviewapp.reviews.models import Round
+from reviewapp.reviews.sampling import Coverage
+from reviewapp.runs.changed import changed_cases
+from reviewapp.runs.models import RunCase
+
+
+def what_it_is_of(round_: Round) -> Iterator[str]:
+    """An erased case leaves the cohort, and the certificates are then of those that remain."""
+    run, coverage = round_.run, Coverage.model_validate(round_.coverage)
+    cases = min(coverage.cases, cases_at_opening(round_).count())
+    yield (
+        f"These certificates are of the run “{run}”, {run.model_label}, in the "
+        f"{cases:,} cases that it had read on {round_.opened_at:%Y-%m-%d}"
+        f"{' and that have not been erased' if cases < coverage.cases else ''}."
+    )
+    if changes := changes_since(round_):
+        yield (
+            f"They do not cover the run as it is now. {' '.join(changes)} A new round would ask "
+            "only about what has changed."
+        )
+
+
+def changes_since(round_: Round) -> list[str]:
+    """To its run, other than by an erasure."""
+    run, coverage = round_.run, Coverage.model_validate(round_.coverage)
+    then = RunPin.model_validate(coverage.run)
+    if cases_at_opening(round_).count() < coverage.cases:
+        read_since = Q(pk__gt=then.last or 0) | Q(finished_at__gt=round_.opened_at)
+        finished = run.cases.filter(status__in=RunCase.FINISHED).exclude(read_since)
+        remaining = finished.aggregate(cases=Count("pk"), last=Max("pk"))
+        then = then.model_copy(update=remaining)
+    changes = list(Present(round_.study).run_changes(then))
+    if changed_cases(run):
+        changes.append("Some of its cases' reports have changed.")
+    return changes
