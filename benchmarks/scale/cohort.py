@@ -30,12 +30,16 @@ def measure(bench: Bench, options: Namespace) -> None:
             took = {page: call(site, "cohort_visits.visit", page) for page in PAGES}
             for page, (first, again) in took.items():
                 _say(page, first, again)
+            if options.other:
+                _compare(replace(bench, program=options.other), size, took["cohort"][0])
             _export(Version(site.folder, **site.env), options.exports)
-        if options.other:
-            with replace(bench, program=options.other).site(Size(size.cases, 0)) as site:
-                first, again = call(site, "cohort_visits.visit", "cohort", True)
-            _say("cohort, in the other release", first, again)
-            print(f"  a first visit is {first / took['cohort'][0]:.1f} times as fast")
+
+
+def _compare(other: Bench, size: Size, seconds: float) -> None:
+    with other.site(Size(size.cases, 0)) as site:
+        first, again = call(site, "cohort_visits.visit", "cohort", True)
+    _say("cohort, in the other release", first, again)
+    print(f"  a first visit is {first / seconds:.1f} times as fast", flush=True)
 
 
 def _say(what: str, first: float, again: float) -> None:
