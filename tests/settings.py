@@ -3,6 +3,7 @@
 import atexit
 import os
 import shutil
+import socket
 import tempfile
 
 from reviewapp import data_directory
@@ -14,6 +15,10 @@ for _variable in list(os.environ):
     if _variable.startswith(("CHARTQUORUM_", "OLLAMA_", "CELERY_", "DATABASE_URL")):
         del os.environ[_variable]
 os.environ["CHARTQUORUM_DATA"] = _data
+_closed_port = socket.socket()  # or Ollama would be sought at its usual address
+_closed_port.bind(("127.0.0.1", 0))
+atexit.register(_closed_port.close)
+os.environ["OLLAMA_HOST"] = f"127.0.0.1:{_closed_port.getsockname()[1]}"
 if os.environ.get("TEST_ON_POSTGRES"):
     os.environ["DATABASE_URL"] = os.environ["TEST_POSTGRES_URL"]
 data_directory.create()
