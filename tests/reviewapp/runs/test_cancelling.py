@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
+from extraction.patterns import processes
 from reviewapp.access.actors import SYSTEM
 from reviewapp.jobs import claims
 from reviewapp.runs import operations
@@ -59,14 +60,24 @@ def test_cancel_ends_a_model_call_that_is_under_way(stand_in, start_work):
 
 
 @pytest.mark.slow
-def test_cancel_ends_a_runaway_pattern_before_its_deadline(start_work):
+def test_cancel_ends_a_runaway_pattern_before_its_deadline(start_work, monkeypatch):
+    steps, ask = [], processes._Child.ask
+
+    def noting(*question):
+        steps.append("asked")
+        answer = ask(*question)
+        steps.append("answered at the deadline")
+        return answer
+
+    monkeypatch.setattr(processes._Child, "ask", noting)
     run = factories.run(runaway_study(f"{RUNAWAY_TEXT}\n" * 5000), finish=False)
     task = start_work()
-    wait_for(run.cases.exclude(claim=None).exists, "the case")
+    wait_for(lambda: steps, "the reading")
 
     operations.cancel_run(actor=SYSTEM, run=run)
 
     task.result(PATIENCE)
+    assert steps == ["asked"]
     assert (progress_of(run).status, Value.objects.count()) == ("cancelled", 0)
 
 
