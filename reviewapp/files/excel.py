@@ -18,15 +18,15 @@ Lines = Callable[[], Iterator[list[str]]]
 
 
 def xlsx_sheets(file: File) -> dict[str, Lines]:
-    import openpyxl  # slow to import, and most files are CSV
-
     archive = open_zip(file.stream)
     for name in archive.namelist():
         if name.startswith("xl/worksheets/"):
             with archive.open(name) as sheet:
                 check_rows(_filled_rows(sheet))
-    book = openpyxl.load_workbook(file.stream, read_only=True, data_only=True, rich_text=True)
-    return {sheet.title: partial(_xlsx_lines, sheet) for sheet in book.worksheets}
+    from reviewapp.files import xlsx  # openpyxl is slow to import, and most files are CSV
+
+    sheets = xlsx.open_book(file.stream).worksheets
+    return {sheet.title: partial(_xlsx_lines, sheet) for sheet in sheets}
 
 
 def _filled_rows(sheet: IO[bytes]) -> int:
@@ -36,26 +36,21 @@ def _filled_rows(sheet: IO[bytes]) -> int:
 
 
 def _xlsx_lines(sheet: Any) -> Iterator[list[str]]:
-    # A read-only sheet's own iter_rows drops the formatting of text that is kept inline.
-    from openpyxl.cell.read_only import ReadOnlyCell
-    from openpyxl.worksheet._reader import WorkSheetParser
+    from reviewapp.files import xlsx
 
-    book, last = sheet.parent, 0
-    with sheet._get_source() as source:
-        formats = book._date_formats, book._timedelta_formats
-        parser = WorkSheetParser(source, sheet._shared_strings, True, book.epoch, *formats, True)
-        for number, cells in parser.parse():
-            yield from repeat([], min(number, LAST_ROW) - last - 1)
-            last = number
-            shown = {cell["column"]: _xlsx_cell(ReadOnlyCell(sheet, **cell)) for cell in cells}
-            yield [shown.get(column, "") for column in range(1, max(shown, default=0) + 1)]
+    last = 0
+    for number, cells in xlsx.rows_of(sheet):
+        yield from repeat([], min(number, LAST_ROW) - last - 1)
+        last = number
+        shown = {cell.column: _xlsx_cell(cell) for cell in cells}
+        yield [shown.get(column, "") for column in range(1, max(shown, default=0) + 1)]
 
 
 def _xlsx_cell(cell: Any) -> str:
     from openpyxl.utils.escape import unescape
 
-    if isinstance(cell.value, list | tuple):
-        runs = [(str(run), getattr(run, "font", cell.font)) for run in cell.value]
+    if isinstance(cell.value, list):
+        runs = [(text, font or cell.font) for text, font in cell.value]
     else:
         runs = [(_written(cell.value, cell.number_format), cell.font)]
     return "".join(

@@ -1,11 +1,16 @@
 """What is struck out is not read, and a form's boxes are, in every format."""
 
+import io
+
 import openpyxl
 import pytest
+import xlsxwriter
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
+from reviewapp.files.excel import xlsx_sheets
+from reviewapp.files.sources import File
 from tests import documents, needs
 from tests.documents import paragraph, run, word
 from tests.factories import rows_of
@@ -220,3 +225,11 @@ def test_what_is_struck_in_a_cell_is_not_read(suffix, tmp_path, profile):
         ("A1", "Size: 26 mm", ""),
         ("A3", "Right", "14"),
     ]
+
+
+@pytest.mark.parametrize("is_inline", [False, True])
+def test_a_cell_that_looks_like_an_escape_is_read_as_excel_shows_it(is_inline):
+    texts = ["Block _x0041_", "_x005F_", "two\rlines"]
+    with xlsxwriter.Workbook(saved := io.BytesIO(), {"constant_memory": is_inline}) as book:
+        book.add_worksheet("sheet").write_row(0, 0, texts)
+    assert list(xlsx_sheets(File.of("a.xlsx", saved.getvalue()))["sheet"]()) == [texts]

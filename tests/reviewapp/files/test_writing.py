@@ -13,7 +13,15 @@ from reviewapp.files.writing import Table, csv_lines, csv_pieces, workbook
 
 
 def test_a_workbook_keeps_text_that_looks_like_its_own_markup():
-    texts = ["<r><t>x</t></r>", "{=1+1}", "http://a.example", " a\r\nb ", "007"]
+    texts = [
+        "<r><t>x</t></r>",
+        "{=1+1}",
+        "http://a.example",
+        " a\r\nb ",
+        "007",
+        "_x0041_",
+        "ax005F_",
+    ]
     book = workbook({"sheet": Table(texts, [])})
     assert list(xlsx_sheets(File.of("a.xlsx", book))["sheet"]()) == [texts]
 
