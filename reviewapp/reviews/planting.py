@@ -4,6 +4,7 @@ Until it is revealed, a planted value is judged in the row of a verdict like any
 page cannot tell them apart. Revealing it deletes that row and makes a blank one for the real value.
 """
 
+import math
 import random
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -42,6 +43,14 @@ class Catches:
     caught: int
 
 
+def share_for(seat: Seat) -> float:
+    """What to announce: the round's share, or the greater one that a short queue gets."""
+    if not (share := seat.round.planted_share):
+        return 0
+    asked = Verdict.objects.filter(assignment__seat=seat)[: math.ceil(FEWEST / share)].count()
+    return max(share, _fewest(asked) / max(asked, 1))
+
+
 def plant_among(seat: Seat, verdicts: QuerySet[Verdict], chance: random.Random) -> None:
     """`verdicts` are those that the seat has just been given."""
     round_ = seat.round
@@ -50,7 +59,7 @@ def plant_among(seat: Seat, verdicts: QuerySet[Verdict], chance: random.Random) 
     # The timeline would give away one in a dated field.
     undated = (field for field in round_.run.fields if field.key not in round_.run.dated_keys)
     fields = {field.key: field for field in undated if not field.is_free_text}
-    fewest = min(FEWEST, Verdict.objects.filter(assignment__seat=seat).count() // 10)
+    fewest = _fewest(Verdict.objects.filter(assignment__seat=seat).count())
     if round_.certifies:  # which deals a case at a time, and so makes them up one by one
         fewest = int(Plant.objects.filter(assignment__seat=seat).count() < fewest)
     count = max(int(round_.planted_share * verdicts.count() + chance.random()), fewest)
@@ -124,6 +133,10 @@ def name_the_inattentive(round_: Round) -> None:
     for catches in catches_of(round_):
         if is_inattentive(planted=catches.planted, caught=catches.caught):
             round_.seats.filter(pk=catches.seat.pk).update(is_inattentive=True)
+
+
+def _fewest(asked: int) -> int:
+    return min(FEWEST, asked // 10)
 
 
 def _restates(detail: str, text: str) -> bool:

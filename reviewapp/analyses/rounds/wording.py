@@ -9,6 +9,7 @@ from analytics.disagreement import Pattern
 from analytics.rotation import THIRD_ANYWAY
 from reviewapp.reviews.judgements import counted_items
 from reviewapp.reviews.models import Method, Outcome, Round
+from reviewapp.reviews.planting import catches_of
 from reviewapp.reviews.sampling import Sampling
 
 GOOD_ACCURACY = 0.9
@@ -86,9 +87,10 @@ def methods_of(round_: Round, *, as_published: bool = False) -> Iterator[str]:
         )
     yield from what_was_carried(round_)
     if round_.planted_share:
+        planted = sum(catches.planted for catches in catches_of(round_))
         yield (
-            f"The panel was told that about {round_.planted_share:.0%} of the values shown were "
-            "planted errors. Each was revealed once judged, and replaced by the real value."
+            f"The panel was told to expect planted errors, and judged {planted:,}. Each was "
+            "revealed once judged, and replaced by the real value."
         )
     if round_.certifies:
         yield (

@@ -182,7 +182,8 @@ class RoundForm(SamplingForm):
         max_value=round(planting.MOST * 100),
         initial=round(planting.USUAL_SHARE * 100),
         required=False,
-        help_text="The panel is told. How many each reviewer catches shows whether they look.",
+        help_text="How many each reviewer catches shows whether they look. That takes "
+        f"{planting.FEWEST}, so a small round gets more, up to 10%. The panel is told its share.",
     )
     is_practice = forms.BooleanField(
         label="This is a practice round",

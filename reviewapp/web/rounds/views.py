@@ -12,6 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from reviewapp.access.roles import Permission
 from reviewapp.reviews.judgements import counted_items
 from reviewapp.reviews.models import Seat
+from reviewapp.reviews.planting import share_for
 from reviewapp.reviews.progress import panel_progress
 from reviewapp.reviews.rounds import close_round, replace_reviewer
 from reviewapp.reviews.visibility import is_blinded
@@ -47,6 +48,7 @@ def round_page(request: Request, study: Study, round_id: int) -> HttpResponse:
             first=Count("pk", filter=Q(answer_first=True)),
         )
         context["shown"] = kept(study.pk, ("items", round_.pk), count)
+        context["planted_share"] = share_for(seat) if (seat := round_.seats.first()) else 0
         return TemplateResponse(request, "rounds/round.html", context)
     if round_.is_open:
         return TemplateResponse(request, "rounds/progress.html", context)

@@ -68,6 +68,16 @@ def test_invariant_4_a_planted_value_is_told_only_once_judged_and_the_real_one_f
     assert verdict_table(actor=SYSTEM, round_=factories.close(round_))["agrees"].all()
 
 
+def test_a_small_round_announces_the_greater_share_that_it_plants(client):
+    round_ = small_round(cases=4, panel=1, fields=FIVE, planted_share=0.03)
+    seat = round_.seats.get()
+    assert (Plant.objects.count(), Verdict.objects.count()) == (2, 20)
+    client.force_login(seat.reviewer)
+    assert "About 10% of the values" in client.get(reverse("queue", args=[seat.pk])).text
+    client.force_login(factories.member(round_.study, "coordinator"))
+    assert "About 10%" in client.get(reverse("round", args=[round_.study_id, round_.pk])).text
+
+
 def test_no_value_is_planted_whose_detail_would_have_to_be_hidden():
     study = factories.study(cases=0)
     for number in range(10):
