@@ -7,6 +7,7 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.locks import lift_lock
 from reviewapp.access.models import User
 from reviewapp.access.operations import end_access, lock_accounts, save_valid
+from reviewapp.access.panels import require_no_open_panel, require_still_blind
 from reviewapp.access.vouching import invited_on_trust
 from reviewapp.access.waiting import give_waiting_roles, withdraw_trust
 from reviewapp.audit.log import record
@@ -74,6 +75,7 @@ def sign_out_everywhere(*, actor: Actor, user: User) -> None:
 def make_administrator(*, actor: Actor, user: User) -> None:
     lock_accounts(user)
     require_administrator(actor)
+    require_no_open_panel(actor)
     if not user.is_active:
         raise Refused(f"The account of {user} is deactivated. Reactivate it first.")
     if not user.is_vouched_for:
@@ -115,6 +117,7 @@ def rename(*, actor: Actor, user: User, username: str, name: str) -> None:
     earlier = user.username
     if user.uses_directory and username.casefold() != earlier.casefold():
         # To the directory, another username can be another person, or nobody.
+        require_still_blind(actor, user)
         require_another_administrator(user)
         end_access(user)
     user.username, user.name = username, name
@@ -127,6 +130,7 @@ def forget_subject(*, actor: Actor, user: User) -> None:
     """The next hospital account to sign in under this username becomes the account's own."""
     lock_accounts(user)
     require_administrator(actor)
+    require_still_blind(actor, user)
     user.subject = ""
     user.save(update_fields=["subject"])
     end_access(user)

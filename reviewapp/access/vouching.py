@@ -6,6 +6,7 @@ has, and a later role that its maker could not give waits for an administrator.
 
 from reviewapp.access.actors import Actor, System
 from reviewapp.access.models import User
+from reviewapp.access.panels import would_unblind
 from reviewapp.access.roles import Role
 
 
@@ -37,7 +38,7 @@ def may_invite(actor: Actor, user: User) -> bool:
     if isinstance(actor, System):
         return True
     if actor.is_administrator:
-        return actor != user
+        return actor != user and not would_unblind(actor, user)
     return user.is_invited and user.memberships.exists() and _could_give_all(actor, user)
 
 

@@ -22,6 +22,7 @@ from reviewapp.access.operations import (
     lock_accounts,
     set_password,
 )
+from reviewapp.access.panels import require_still_blind
 from reviewapp.access.tokens import digest_of
 from reviewapp.access.vouching import invited_on_trust, may_invite
 from reviewapp.access.waiting import give_waiting_roles, hold_roles
@@ -101,6 +102,7 @@ def set_sign_in(*, actor: Actor, user: User, uses_directory: bool) -> None:
     require_administrator(actor)
     if user.uses_directory == uses_directory:
         return
+    require_still_blind(actor, user)
     require_another_administrator(user)
     _take_back(actor, user)
     user.uses_directory, user.subject = uses_directory, ""
@@ -147,6 +149,7 @@ def restore_administrator(*, username: str, name: str = "") -> tuple[User, str]:
 def _require_inviter(actor: Actor, user: User) -> None:
     if isinstance(actor, User):
         actor.refresh_from_db(fields=["is_active", "is_superuser"])
+    require_still_blind(actor, user)
     if not may_invite(actor, user):
         raise PermissionDenied(
             f"You cannot make or cancel a link for {user}. Ask an administrator."

@@ -1,5 +1,6 @@
 import threading
 from contextlib import suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
@@ -8,15 +9,21 @@ from django.core.management import CommandError
 from django.db import connection
 from django.test import Client
 
-from reviewapp.access.administration import deactivate
+from reviewapp.access.actors import SYSTEM
+from reviewapp.access.administration import deactivate, forget_subject, rename
 from reviewapp.access.models import User
 from reviewapp.access.operations import set_password
+from reviewapp.access.roles import Role
 from reviewapp.access.tokens import create_token, holder_of
 from reviewapp.commands.management.commands import changepassword
 from reviewapp.errors import Refused
+from reviewapp.reviews.rounds import replace_reviewer
+from reviewapp.studies.invitations import add_administrator, set_sign_in
+from reviewapp.studies.operations import set_roles
 from tests import factories
 from tests.accounts import (
     CHOSEN,
+    add,
     administrator,
     browser_of,
     gets_in,
@@ -70,10 +77,11 @@ def test_reactivating_revives_no_session_or_token(root, user, deactivated):
 @pytest.mark.parametrize("way", ["page", "link", "command"])
 def test_a_new_password_ends_sessions_and_tokens_and_lifts_the_lock(root, user, way, monkeypatch):
     session, token = browser_of(user), create_token(actor=user, name="Notebook")
+    own = browser_of(user)  # beforehand, since signing in lifts a lock
     lock_out(user)
     if way == "page":
         new = dict.fromkeys(["new_password1", "new_password2"], CHOSEN)
-        browser_of(user).post("/password/", new | {"old_password": PASSWORD})
+        own.post("/password/", new | {"old_password": PASSWORD})
     elif way == "link":
         use(link_in(press(root, user, "link")))
     else:
@@ -204,3 +212,56 @@ def test_a_refusal_to_sign_in_says_that_only_the_passwords_capitals_matter(clien
     assert gets_in("SOMEONE")
     page = client.post("/sign-in/", {"username": "SOMEONE", "password": "wrong"}).text
     assert "Capitals matter in the password" in page
+
+
+@pytest.fixture
+def panel(root):
+    """An open round with the administrator on it, and a peer who has given verdicts."""
+    study = factories.study(1)
+    peer = factories.member(study, "reviewer")
+    set_roles(actor=SYSTEM, study=study, user=root, roles=[Role.REVIEWER])
+    round_ = factories.open_round(factories.run(study, fields=["sex"]), [root, peer])
+    assert gets_in(peer.username)
+    factories.review(round_, peer)
+    return round_, peer
+
+
+def test_invariant_4_an_administrator_on_a_panel_gets_no_link_to_a_peers_account(root, panel):
+    round_, peer = panel
+    assert press(root, peer, "link").status_code == 403
+    set_roles(actor=root, study=round_.study, user=peer, roles=[])
+    assert "panel of an open round" in press(root, peer, "link").text
+    assert gets_in(peer.username)
+
+    assert link_in(press(root, factories.member(factories.study(0), "analyst"), "link"))
+    assert link_in(add(root, round_.study, role="reviewer"))
+    assert link_in(press(other := administrator("other"), peer, "link"))
+    assert press(root, other, "link").status_code == 403
+    factories.close(round_)
+    assert link_in(press(root, peer, "link"))
+
+
+@pytest.mark.parametrize(
+    "way_in",
+    [
+        partial(set_sign_in, uses_directory=False),
+        partial(rename, username="another", name="Peer"),
+        forget_subject,
+        lambda actor, user: add_administrator(actor=actor, username="second", name="Self"),
+    ],
+    ids=["password", "username", "subject", "administrator"],
+)
+def test_invariant_4_nor_does_any_other_change_of_accounts_let_them_in(root, panel, way_in):
+    _, peer = panel
+    User.objects.filter(pk=peer.pk).update(uses_directory=True)
+    with pytest.raises(PermissionDenied, match="panel of an open round"):
+        way_in(actor=root, user=peer)
+
+
+def test_invariant_4_a_link_that_was_made_before_joining_the_panel_opens_no_peers_account(panel):
+    round_, peer = panel
+    late = administrator("late")
+    link = link_in(press(late, peer, "link"))
+    set_roles(actor=late, study=round_.study, user=late, roles=[Role.REVIEWER])
+    replace_reviewer(actor=SYSTEM, seat=round_.seats.exclude(reviewer=peer).get(), reviewer=late)
+    assert not is_signed_in(use(link))
