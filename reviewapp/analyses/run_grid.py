@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,11 @@ from extraction.schema.lineage import counterparts
 from extraction.values import NO_ANSWER, Choices, Content, State
 from reviewapp.analyses.findings import Progress
 from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.requests.runs import GridRequest
 from reviewapp.errors import Refused
 from reviewapp.experiments.models import Cell
 from reviewapp.references.answers import read_answers
+from reviewapp.references.holdouts import cases_in
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.values import read_values
 
@@ -24,11 +26,12 @@ IMPORTED = "imported values"
 
 class RunGrid:
     def __init__(self, analysis: Analysis, progress: Progress) -> None:
-        request = analysis.request
+        request = cast(GridRequest, analysis.request)
         self._progress = progress
         found = analysis.study.runs.in_bulk([pin.id for pin in request.run_pins])
         self.runs = [found[pin.id] for pin in request.run_pins]
         self._reference = analysis.study.references.filter(pk__in=request.reference_ids).first()
+        self._held_out = cases_in(request.holdouts)
         self.schema = self.runs[0].schema_version.schema
         asked = {
             counterpart.field.key
@@ -123,7 +126,7 @@ class RunGrid:
         if self._reference is None:
             return None
         answers = read_answers(self._reference, self.schema, fields=[field.key])[field.key]
-        right = [answers.get(case) for case in self.cases]
+        right = [None if case in self._held_out else answers.get(case) for case in self.cases]
         if not any(right):
             return None
         in_part = self._reference.is_partial

@@ -16,6 +16,7 @@ from reviewapp.benchmarking.models import Benchmark
 from reviewapp.errors import Refused
 from reviewapp.names import new_name
 from reviewapp.references.answers import refuse_if_withdrawn, right_answers
+from reviewapp.references.holdouts import cases_in, unused_holdouts
 from reviewapp.references.models import Reference
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import PATTERNS, Run, RunCase
@@ -111,6 +112,10 @@ def _fields(reference: Reference, model: str) -> list[str]:
 def _cases(reference: Reference, runs: Sequence[Run]) -> set[int]:
     """Those that can be scored: a new run need not read what an old one lacks."""
     cases = set(right_answers(reference).values_list("case", flat=True))
+    if cases and not (cases := cases - cases_in(unused_holdouts(reference.study))):
+        raise Refused(
+            f"Every case of “{reference}” is in a holdout, which is kept for its one test."
+        )
     for run in runs:
         never_read = Q(run__state=Run.State.CANCELLED, status__in=RunCase.OWED)
         cases &= set(run.current_cases.exclude(never_read).values_list("case", flat=True))

@@ -55,10 +55,15 @@ def common_items(
     runs: Sequence[Run],
     fields: Sequence[Field],
     drawn_cases: Collection[int] | None = None,
+    held_out: Collection[int] = (),
 ) -> Items:
     """Only the cases and fields that all the runs have, or the ranking would be unfair."""
     asked = {answer.case_id for answer in answers}
-    cases = asked.intersection(drawn_cases or asked)
+    if not (free := asked.difference(held_out)) and asked:
+        raise Refused(
+            f"Every case of “{reference}” is in a holdout, which is kept for its one test."
+        )
+    cases = free.intersection(drawn_cases or free)
     for run in runs:
         finished = run.current_cases.filter(status__in=RunCase.FINISHED)
         cases = cases & set(finished.values_list("case", flat=True))
@@ -72,7 +77,9 @@ def common_items(
             "Check that they use the same case ids and fields, and that the runs have finished."
         )
     notes = []
-    if cases != asked:
+    if spared := len(asked - free):
+        notes.append(f"Cases left out, since their holdout has not been used yet: {spared:,}.")
+    if cases != free:
         which = "were drawn at random, and that " if drawn_cases else ""
         notes.append(
             f"Scored on the {len(cases):,} of the reference's {len(asked):,} cases that {which}"

@@ -13,6 +13,7 @@ from reviewapp.benchmarking.embeddings import USUAL_MODEL, Scoring
 from reviewapp.benchmarking.models import Benchmark
 from reviewapp.errors import Refused
 from reviewapp.references.answers import refuse_if_withdrawn
+from reviewapp.references.holdouts import holdouts_to_spare
 from reviewapp.references.models import Reference
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run
@@ -33,13 +34,15 @@ def rank_runs(
             "The paper compares every field by embeddings, so this needs an embedding model. "
             f"Run 'ollama pull {USUAL_MODEL}' on the model server, or choose another."
         )
+    pins = pins_of(runs)
     return request_analysis(
         actor=actor,
         study=reference.study,
         request=BenchmarkRequest(
             benchmark=benchmark.pk if benchmark else None,
             reference=reference.pk,
-            runs=pins_of(runs),
+            runs=pins,
+            holdouts=holdouts_to_spare(reference, [pin.id for pin in pins]),
             scoring=scoring,
             drawn_cases=tuple(benchmark.drawn_cases or ()) if benchmark else (),
         ),

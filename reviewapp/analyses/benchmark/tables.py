@@ -20,6 +20,7 @@ from reviewapp.analyses.requests import BenchmarkRequest
 from reviewapp.benchmarking.embeddings import Scoring, vectors_of
 from reviewapp.errors import Refused
 from reviewapp.references.answers import mostly_withheld, right_answers
+from reviewapp.references.holdouts import cases_in
 from reviewapp.references.models import Reference
 from reviewapp.references.samples import case_weights
 from reviewapp.reviews.models import Method
@@ -81,17 +82,19 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     if not (fields := [field for field in fields if field.key not in gutted]):
         raise Refused(f"“{reference}” came without most of its texts. Ask its sender for them.")
 
-    drawn = request.drawn_cases
+    drawn, held_out = request.drawn_cases, cases_in(request.holdouts)
     if analysis.as_published:
         answers = [answer for answer in reference.answers.all() if answer.as_reviewed]
-        items = common_items(reference, answers, runs, fields, drawn)
+        items = common_items(reference, answers, runs, fields, drawn, held_out)
         cosines = matching.cosine_table(items.pairs, cosines_of, partial=reference.is_partial)
         scores = similarity.judge(cosines, scoring.threshold)
         scores["why"] = scores["scenario"]
         more = list(_threshold_tables(reference, runs, scores))
         notes = [AS_PUBLISHED.format(threshold=scoring.threshold)]
     else:
-        items = common_items(reference, list(right_answers(reference)), runs, fields, drawn)
+        items = common_items(
+            reference, list(right_answers(reference)), runs, fields, drawn, held_out
+        )
         scores = matching.typed_scores(
             items.pairs, cosines_of, threshold=scoring.threshold, partial=reference.is_partial
         )

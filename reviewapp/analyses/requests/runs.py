@@ -11,6 +11,7 @@ from reviewapp.analyses.requests.present import Present
 from reviewapp.benchmarking.embeddings import Scoring
 from reviewapp.cohorts.pins import RunPin
 from reviewapp.experiments.models import Cell, Diagnosis
+from reviewapp.references.holdouts import holdouts_to_spare
 from reviewapp.runs.models import Run
 from reviewapp.studies.models import Study
 
@@ -23,6 +24,7 @@ def pins_of(runs: Iterable[Run]) -> tuple[RunPin, ...]:
 
 class RunsRequest(Request):
     runs: tuple[RunPin, ...]
+    holdouts: tuple[int, ...] = ()  # whose cases are not scored against the reference
 
     @property
     def run_pins(self) -> tuple[RunPin, ...]:
@@ -35,6 +37,8 @@ class RunsRequest(Request):
     def changes(self, present: Present) -> Iterator[str]:
         for reference in self.reference_ids:
             yield from present.reference_changes(reference)
+            if holdouts_to_spare(present.references[reference], self.run_ids) != self.holdouts:
+                yield "A holdout has been drawn or used since, so other cases would be scored."
         for pin in self.runs:
             yield from present.run_changes(pin)
 

@@ -14,6 +14,7 @@ from reviewapp.analyses.requests import (
 from reviewapp.cohorts.pins import RunPin
 from reviewapp.errors import Refused
 from reviewapp.experiments.models import Experiment
+from reviewapp.references.holdouts import holdouts_to_spare
 from reviewapp.references.models import Reference
 from reviewapp.runs.models import Run
 from reviewapp.studies.models import Study
@@ -37,6 +38,7 @@ def measure_stability(
         runs=_pins(runs),
         experiment=_experiment_of(runs),
         reference=reference.pk if reference else None,
+        holdouts=holdouts_to_spare(reference, [run.pk for run in runs]) if reference else (),
         least_kappa=least_kappa,
         fewest_positives=fewest_positives,
     )

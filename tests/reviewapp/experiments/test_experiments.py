@@ -1,5 +1,6 @@
 import hashlib
 import json
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -8,8 +9,13 @@ from django.urls import reverse
 
 from extraction.schema import built_in_schema, built_in_source
 from reviewapp.access.actors import SYSTEM
+from reviewapp.analyses.benchmark.operations import rank_benchmark
+from reviewapp.analyses.requests.present import Present
+from reviewapp.analyses.run_grid import RunGrid
 from reviewapp.analyses.stability.figures import draw
 from reviewapp.analyses.stability.operations import measure_stability
+from reviewapp.analyses.work import finish
+from reviewapp.benchmarking.operations import start_benchmark
 from reviewapp.errors import Refused
 from reviewapp.experiments import operations
 from reviewapp.experiments.design import Design
@@ -186,6 +192,29 @@ def test_a_run_takes_a_majority_and_keeps_its_share(stand_in):
         study, model=stand_in.model, fields=["sex"], options=ModelOptions(votes=3, temperature=0.7)
     )
     assert command("export", study, "values", "--run", run)[0][0]["state"] == "failed"
+
+
+def test_no_run_is_scored_on_a_holdout_before_its_one_use(ollama):
+    study = factories.study(cases=6)
+    runs = [factories.run(study, fields=["sex"]) for _ in range(2)]
+    [holdout] = make_splits(actor=SYSTEM, study=study, sizes={"test": 2}, holdouts=["test"])
+    misread = dict.fromkeys(holdout.cases.all(), "male")
+    answers = {(case.identifier, "sex"): misread.get(case, "female") for case in study.cases.all()}
+    reference = references.reference(study, answers)
+    benchmark = start_benchmark(actor=SYSTEM, reference=reference, name="B", runs=runs)
+
+    def scored():
+        ranking = finish(rank_benchmark(actor=SYSTEM, benchmark=benchmark))
+        grid = RunGrid(measure_stability(actor=SYSTEM, runs=runs, reference=reference), Mock())
+        best = ranking.table("ranking").records[0]
+        return ranking, (best["correct"], best["n"], grid.answers[0].truth.known.sum())
+
+    ranking, counts = scored()
+    assert counts == (4, 4, 4)
+    assert "holdout has not been used yet: 2" in " ".join(ranking.notes)
+    lab.experiment(study, ollama, split=holdout, fields=("sex",), variants=("standard",), repeats=2)
+    assert "holdout" in " ".join(ranking.request.changes(Present(study)))
+    assert scored()[1] == (4, 6, 6)
 
 
 def test_a_holdout_is_used_once_and_never_for_tuning(ollama, tmp_path):
