@@ -16,10 +16,10 @@ def extract_rows(values):
     ]
 
 
-def reference(study, values, name="Registry", **options):
-    """An extract of `{(case_id, field): value}`. Under a name that is taken, its next version."""
+def reference(study, values, name="Registry", replace=True, **options):
+    """An extract of `{(case_id, field): value}`, or the whole of a named one's next version."""
     result = import_extract(
-        actor=SYSTEM, study=study, name=name, rows=extract_rows(values), **options
+        actor=SYSTEM, study=study, name=name, rows=extract_rows(values), replace=replace, **options
     )
     assert not result.set_aside, result.set_aside
     return result.reference

@@ -40,7 +40,7 @@ class Options(Choices):
     as_published: bool = False
     random_sample: bool = False  # a reference's cases are a simple random sample of the study's
     outcomes: dict[str, Any] = {}  # the parts of a reviewapp.cohorts.outcomes.mapping.Mapping
-    replace: bool = False  # the outcomes that were imported before
+    replace: bool = False  # the outcomes, or a registry's answers, that were imported before
     # Which reports are replaced, as reviewapp.studies.decisions.decide takes it.
     answers: dict[str, str] = {}
     if_unsure: str = ""
@@ -176,6 +176,7 @@ class Answers(_OfValues):
             name=self.options.name,
             rows=self.dated(rows),
             random_sample=self.options.random_sample,
+            replace=self.options.replace,
         )
         return _of_reference(done)
 

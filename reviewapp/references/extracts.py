@@ -9,10 +9,12 @@ from django.db.models import Max
 from extraction.parsing import parse_value
 from extraction.parsing.names import find_field
 from extraction.schema import Schema
-from extraction.values import NOT_INFERRED, Content, State
+from extraction.schema.lineage import counterparts
+from extraction.values import NOT_INFERRED, Content, State, load_answer
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
+from reviewapp.errors import Refused
 from reviewapp.files.rows import Changes, Row, RowProblem, SetAside, nothing_usable, read_each
 from reviewapp.references.models import Answer, Reference
 from reviewapp.references.versions import add_version, holds, in_order, name_set
@@ -26,6 +28,8 @@ from reviewapp.studies.long_writes import (
 )
 from reviewapp.studies.models import Study
 
+Values = dict[tuple[str, str], str]  # canonical, by case id and field key
+
 
 @dataclass(frozen=True)
 class ReferenceImport:
@@ -37,9 +41,15 @@ class ReferenceImport:
 
 @long_write
 def import_extract(
-    *, actor: Actor, study: Study, name: str, rows: Iterable[Row], random_sample: bool = False
+    *,
+    actor: Actor,
+    study: Study,
+    name: str,
+    rows: Iterable[Row],
+    random_sample: bool = False,
+    replace: bool = False,
 ) -> ReferenceImport:
-    """The rows are the whole of the set's next version, unless they are those of its latest.
+    """The rows add to the set's answers and correct them, or with `replace` take their place.
 
     With `random_sample`, the actor vouches that chance alone picked its cases from the study's.
     """
@@ -50,14 +60,19 @@ def import_extract(
     )
     latest = name_set(reference, name).first()
     schema = reference.schema_version.schema
-    values, set_aside = _read(rows, schema)
+    given, set_aside = _read(rows, schema)
+    earlier, outdated = _answers_of(latest, schema) if latest else ({}, {})
+    values = given if replace else earlier | given
+    if not replace:
+        set_aside += [answer for key, answer in outdated.items() if key not in given]
+    if random_sample and latest:
+        _refuse_if_mixed(latest, given, values, earlier)
     cases = ensure_cases(study, (case_id for case_id, _ in values))
     answers = [
         Answer(case_id=cases[case_id], field=key, value=value, status=Answer.Status.GIVEN)
         for (case_id, key), value in values.items()
     ]
-    stored = latest.answers.values_list("case__identifier", "field", "value") if latest else ()
-    changes = Changes.between({(case, key): value for case, key, value in stored}, values)
+    changes = Changes.between(earlier, given)
     if random_sample:
         reference.drawn_up_to = _drawn_up_to(study, {answer.case_id for answer in answers}, latest)
     if (
@@ -92,6 +107,41 @@ def read_answer(schema: Schema, name: str, written: str) -> tuple[str, Content]:
     return field.key, value.content
 
 
+def _answers_of(
+    latest: Reference, schema: Schema
+) -> tuple[Values, dict[tuple[str, str], SetAside]]:
+    """Under the schema's present names, and those that it no longer has room for."""
+    own = latest.schema_version.schema
+    renamed = counterparts(own, schema)
+
+    @cache
+    def carried(key: str, value: str) -> str | None:
+        if key not in renamed:
+            return None
+        content = renamed[key].carry(load_answer(own.by_key[key], value))
+        return None if content.state is State.UNREADABLE else content.answer
+
+    values, outdated = {}, {}
+    for case_id, key, value in latest.answers.values_list("case__identifier", "field", "value"):
+        item = (case_id, renamed[key].field.key if key in renamed else key)
+        if answer := carried(key, value):
+            values[item] = answer
+        else:
+            cause = f"the schema no longer allows its answer for {key}"
+            outdated[item] = SetAside(f"version {latest.version}", case_id, cause)
+    return values, outdated
+
+
+def _refuse_if_mixed(latest: Reference, given: Values, whole: Values, earlier: Values) -> None:
+    """Two sets of cases do not make one random sample, even if each was drawn at random."""
+    drawn, held, before = ({case_id for case_id, _ in each} for each in (given, whole, earlier))
+    if held != drawn and not (latest.drawn_up_to and held == before):
+        raise Refused(
+            f"With the cases that “{latest}” already has, these would not be one random sample. "
+            "Drop its earlier answers (--replace), or choose another name."
+        )
+
+
 def _drawn_up_to(study: Study, cases: set[int], latest: Reference | None) -> int:
     """A corrected file is still the sample that was drawn before any newer cases came."""
     if latest and latest.drawn_up_to:
@@ -103,8 +153,7 @@ def _drawn_up_to(study: Study, cases: set[int], latest: Reference | None) -> int
     return max(*cases, study.cases.aggregate(last=Max("pk", default=0))["last"])
 
 
-def _read(rows: Iterable[Row], schema: Schema) -> tuple[dict[tuple[str, str], str], list[SetAside]]:
-    """Canonical values by case id and field key."""
+def _read(rows: Iterable[Row], schema: Schema) -> tuple[Values, list[SetAside]]:
     answer_of = cache(partial(read_answer, schema))  # a registry's few codes recur in every case
 
     def read(row: Row) -> tuple[str, tuple[str, str], str]:
@@ -113,7 +162,7 @@ def _read(rows: Iterable[Row], schema: Schema) -> tuple[dict[tuple[str, str], st
         return row.place, (row["case_id"], key), content.answer
 
     usable, set_aside = read_each(rows, read)
-    values: dict[tuple[str, str], str] = {}
+    values: Values = {}
     # Neither of two values that contradict each other can be called the right answer.
     doubted = {key for _, key, value in usable if values.setdefault(key, value) != value}
     set_aside += [

@@ -47,7 +47,9 @@ class SeveralFilesField(forms.FileField):
 
 
 def name_field(kind: str) -> forms.CharField:
-    help_text = "A name that is in use gives that set a new version. An export brings its own."
+    help_text = (
+        "A name that is in use adds to that set, as a new version. An export brings its own."
+    )
     is_reference = kind == "reference"
     return forms.CharField(
         max_length=NAME_LENGTH, required=not is_reference, help_text=help_text * is_reference
@@ -106,6 +108,12 @@ class ChoicesForm(forms.Form):
             del self.fields["date_order"]
         if begun.kind == "reference" and begun.table:
             self.fields["random_sample"] = random_sample_field()
+            if begun.upload.study.references.filter(name=begun.options.get("name")).exists():
+                self.fields["replace"] = forms.BooleanField(
+                    label="Drop the answers that were imported under this name before",
+                    help_text="Otherwise this file adds to them, and corrects what it gives again.",
+                    required=False,
+                )
         self.others = [self[name] for name in self.fields]
         for column in self.columns:
             self.fields[f"column-{column.name}"] = forms.ChoiceField(
@@ -130,6 +138,7 @@ class ChoicesForm(forms.Form):
         return Options(
             name=given.get("name", ""),
             random_sample=given.get("random_sample", False),
+            replace=given.get("replace", False),
             columns={
                 name: heading for name, heading in columns.items() if heading or name not in needed
             },

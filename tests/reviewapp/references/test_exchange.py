@@ -73,6 +73,17 @@ def test_by_default_nothing_in_an_export_says_who_anyone_is(frozen):
     assert IMAGING not in everything
 
 
+@pytest.mark.parametrize(
+    "text", ["Review with okafor", "As for her sister, 71", "Restain block s19 a4"]
+)
+def test_a_name_or_number_that_no_pattern_would_find_is_withheld_too(text):
+    study = factories.study(cases=0)
+    reference = references.reference(
+        study, {("71", "sex"): "male", ("72", "follow_up_plans"): text}
+    )
+    assert text not in b"".join(unzipped(reference).values()).decode()
+
+
 def test_invariant_8_the_hash_can_be_recomputed_from_an_export_as_the_manual_says(frozen):
     def compact(parts):
         return (json.dumps(parts, ensure_ascii=False, separators=(",", ":")) + "\n").encode()

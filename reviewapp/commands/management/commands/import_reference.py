@@ -20,6 +20,7 @@ class Command(ImportCommand):
             action="store_true",
             help="its cases were drawn at random from the study's, so it can correct hazard ratios",
         )
+        parser.add_argument("--replace", action="store_true", help="drop the earlier answers")
 
     def explain(self, kind: Kind, summary: Summary) -> None:
         if withheld := summary.details.get("withheld"):
