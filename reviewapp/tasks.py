@@ -20,7 +20,7 @@ from reviewapp.jobs.kinds import JobKind
 from reviewapp.jobs.sending import fill_slots, sweep
 from reviewapp.jobs.turns import at_database
 from reviewapp.jobs.working import work_on
-from reviewapp.privacy.rewriting import rewrite_if_owed
+from reviewapp.privacy.finishing import finish_when_due
 from reviewapp.runs.work import CaseJobs
 from reviewapp.studies.long_writes import clear_leftovers
 from reviewapp.studies.uploads import forget_old_uploads
@@ -62,7 +62,7 @@ def sweep_for_ever() -> None:
             for name, kind in JOB_KINDS.items():
                 sweep(kind, partial(do_job.delay, name))
             if count % SWEEPS_PER_BEAT == 0 and clear_leftovers(seconds=SWEEP_SECONDS):
-                rewrite_if_owed()
+                finish_when_due()
         except Exception:
             logger.exception("The sweep failed, and will try again")
         time.sleep(SWEEP_SECONDS)

@@ -56,6 +56,7 @@ ACTIONS = {
     "edits.export": "Listed the edits",
     "edits.fetch": "Fetched edits through the API",
     "edits.import": "Imported edits",
+    "erasure.finish": "Finished the erasures, by clearing unused space",
     "experiment.begin": "Started an experiment",
     "experiment.flag": "Flagged the values on which wordings differ",
     "experiment.pause": "Paused an experiment",

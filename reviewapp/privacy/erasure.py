@@ -14,9 +14,9 @@ from reviewapp.datasets.freezing import erase_from_versions
 from reviewapp.errors import Refused
 from reviewapp.experiments.splits import digest_of
 from reviewapp.privacy import copies, traces
+from reviewapp.privacy.finishing import finish_now, finish_unless_busy
 from reviewapp.privacy.ledger import remember, remembered
 from reviewapp.privacy.results import empty_results
-from reviewapp.privacy.rewriting import STILL_OWED, is_rewrite_owed, rewrite_file
 from reviewapp.references.models import Answer, Reference, ReferenceAdoption
 from reviewapp.references.versions import add_version
 from reviewapp.reviews.models import SampledCase
@@ -24,7 +24,6 @@ from reviewapp.studies.cases import fingerprint
 from reviewapp.studies.long_writes import (
     abandon_all,
     begin_writing,
-    clear_leftovers,
     long_write,
     publish,
 )
@@ -39,7 +38,7 @@ def erase_case(*, actor: Actor, case: Case) -> None:
     # First, so that an erasure which is cut short is finished at the next start.
     remember({fingerprint(case.study.name, case.identifier), *copies.marks_of_misfiled(case)})
     _erase(actor, case)
-    _clean_up(actor)
+    finish_unless_busy(actor)
 
 
 def erase_by_id(*, actor: Actor, study: Study, identifier: str) -> None:
@@ -47,16 +46,11 @@ def erase_by_id(*, actor: Actor, study: Study, identifier: str) -> None:
     require(actor, Permission.MANAGE, study)
     remarks = Remark.objects.filter(table__study=study).exclude(identifier="")
     if Erasure.objects.filter(fingerprint=fingerprint(study.name, identifier)).exists():
-        _clean_up(actor, may_wait=False)
+        finish_now(actor=actor, study=study)
     elif study.cases.filter(identifier=identifier) or remarks.filter(identifier=identifier):
         erase_case(actor=actor, case=study.cases.get_or_create(identifier=identifier)[0])
     else:
         raise Refused("The study has no case with that id.")
-
-
-def what_was_done() -> str:
-    """What to tell whoever has just erased a case."""
-    return f"The case is erased. {STILL_OWED}" if is_rewrite_owed() else "The case is erased."
 
 
 def erase_again() -> int:
@@ -75,7 +69,7 @@ def erase_again() -> int:
             "An erasure that is owed could not be finished, so nothing else was done. "
             "ChartQuorum itself failed, and its log says where."
         ) from None
-    _clean_up(SYSTEM)
+    finish_unless_busy(SYSTEM)
     return erased
 
 
@@ -122,7 +116,7 @@ def _erase(actor: Actor, case: Case) -> None:
     _erase_reports(Report.objects.filter(pk__in=elsewhere))
     _from_the_rest(case)
     mark = fingerprint(study.name, case.identifier)
-    Erasure.objects.update_or_create(fingerprint=mark, defaults={"case_id": case.pk})
+    Erasure(fingerprint=mark, case_id=case.pk, study=study).save()
     record_reading(
         actor, "case.erase", study.pk, [case.pk], references=references, analyses=analyses
     )
@@ -195,14 +189,3 @@ def _from_the_rest(case: Case) -> None:
     # Neither says which cases it came from.
     study.uploads.all().delete()
     study.embeddings.all().delete()
-
-
-def _clean_up(actor: Actor, *, may_wait: bool = True) -> None:
-    try:
-        clear_leftovers()  # of the long writes that it overtook
-        rewrite_file(actor, may_wait=may_wait)
-    except OperationalError as error:
-        raise Refused(
-            f"The case is erased, but pieces of it may remain in the database's file: {error}. "
-            "Whoever runs this server can remove them by giving its id to 'chartquorum erase'."
-        ) from None

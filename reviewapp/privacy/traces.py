@@ -90,7 +90,7 @@ def from_made_variables(case: Case) -> None:
 
 def from_strata(case: Case) -> None:
     """Samples and splits name their strata after kinds of report, and one may be theirs alone."""
-    theirs = Q(lineage__in=case.reports.values("lineage"))
+    theirs = Q(case=case) | Q(pk__in=case.copies_elsewhere.values("pk"))
     others = Report.objects.filter(case__study=case.study).exclude(theirs)
     own = set(Report.objects.filter(theirs).values_list("kind", flat=True))
     if not (kinds := [kind for kind in own if not others.filter(kind=kind).exists()]):

@@ -127,7 +127,7 @@ def _avoid_twin(report: Report, case_pk: int, kind: str, date: datetime.date | N
         if twin.case_id == report.case_id:
             raise Refused(f"It would be the same as report {twin.pk}. Withdraw one of the two.")
         # A corrected file has put it there already. The link is what lets an erasure find both.
-        versions_of(twin).update(lineage=report.lineage)
+        versions_of(twin).filter(digest=twin.digest).update(lineage=report.lineage)
         _retire(twin, is_withdrawn=False)
 
 

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from extraction.schema import Schema, sound_schema
 from reviewapp.access.roles import Role
@@ -47,6 +48,10 @@ class Study(models.Model):
     def schema_version(self) -> "SchemaVersion":
         """The one that new runs use."""
         return self.schema_versions.exclude(number=None).latest("number")
+
+    @property
+    def has_unfinished_erasure(self) -> bool:
+        return self.erasures.filter(finished_at=None).exists()
 
 
 class Shadow(models.Model):
@@ -131,10 +136,20 @@ class Case(models.Model):
 
     @property
     def copies_elsewhere(self) -> "models.QuerySet[Report]":
-        """Other cases' versions of its moved reports, and its texts that they have withdrawn."""
-        moved = models.Q(lineage__in=self.reports.values("lineage"))
-        withdrawn = models.Q(digest__in=self.reports.values("digest"), withdrawn_at__isnull=False)
-        return Report.objects.filter(moved | withdrawn, of_study(self.study_id)).exclude(case=self)
+        """Its texts that other cases have withdrawn or been given, with their later versions."""
+        same_text = models.Q(digest__in=self.reports.values("digest"))
+        own = self.reports.filter(lineage=models.OuterRef("lineage"))
+        came_later = ~models.Exists(own.filter(pk__gt=models.OuterRef("pk")))
+        moved = models.Q(lineage__in=self.reports.values("lineage")) & (same_text | came_later)
+        withdrawn = same_text & models.Q(withdrawn_at__isnull=False)
+        others = Report.objects.filter(of_study(self.study_id)).exclude(case=self)
+        return others.filter(moved | withdrawn)
+
+    @property
+    def displaced_elsewhere(self) -> "models.QuerySet[Report]":
+        """Other cases' own reports, which one of its reports replaced while it was misfiled."""
+        versions = Report.objects.filter(lineage__in=self.reports.values("lineage"))
+        return versions.exclude(case=self).exclude(pk__in=self.copies_elsewhere.values("pk"))
 
     @property
     def cases_with_copies(self) -> "models.QuerySet[Case]":
@@ -208,6 +223,11 @@ class Erasure(models.Model):
 
     fingerprint = models.CharField(max_length=64, primary_key=True)
     case_id = models.BigIntegerField(null=True)  # as the audit record knows it
+    study = models.ForeignKey(Study, models.SET_NULL, null=True, related_name="erasures")
+    made_at = models.DateTimeField(default=timezone.now)
+    # Its rows are deleted at once. It is finished when the database has cleared their space.
+    finished_at = models.DateTimeField(null=True)
+    failed_at = models.DateTimeField(null=True)  # the latest try at finishing it
 
     def __str__(self) -> str:
         return self.fingerprint

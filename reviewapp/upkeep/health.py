@@ -12,6 +12,7 @@ from kombu.exceptions import OperationalError
 from extraction.servers.errors import ServerError
 from reviewapp.audit.models import Event
 from reviewapp.jobs.heartbeats import a_worker_is_running
+from reviewapp.privacy import finishing
 from reviewapp.runs.servers import hosts, server_at
 from reviewapp.tasks import app
 from reviewapp.upkeep import integrity
@@ -32,7 +33,7 @@ def examine(*, name_models: bool = True, is_patient: bool = True) -> list[Findin
     try:
         with connection.wrap_database_errors:
             stored = [_database(is_patient)]
-        stored += [_worker(), _backup()]
+        stored += [_worker(), _backup(), *_erasures()]
     except DatabaseError as error:
         integrity.note_if_damage(error)
         stored = [Finding("Database", "bad", integrity.in_words(error))]
@@ -69,6 +70,20 @@ def _backup() -> Finding:
         return Finding("Backup", "caution", "None has been made. Schedule chartquorum backup.")
     is_recent = (timezone.now() - last.at).days < BACKUP_DAYS
     return Finding("Backup", "good" if is_recent else "caution", f"Last on {last.at:%Y-%m-%d}.")
+
+
+def _erasures() -> Iterator[Finding]:
+    if (due := finishing.deadline()) is None:
+        return
+    owed = "One is not finished, so the database's unused space may hold pieces of a case."
+    when = f"{timezone.localtime(due):%Y-%m-%d %H:%M}"
+    if finishing.has_failed():
+        advice = "The last try failed. Check the free disk, and the worker's log."
+        yield Finding("Erasures", "bad", f"{owed} {advice}")
+    elif due < timezone.now():
+        yield Finding("Erasures", "bad", f"{owed} The worker should have done it by {when}.")
+    else:
+        yield Finding("Erasures", "caution", f"{owed} The worker does it by {when}.")
 
 
 def _broker() -> Iterator[Finding]:

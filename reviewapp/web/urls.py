@@ -12,6 +12,7 @@ handler404 = "reviewapp.web.refusals.not_found"
 within_a_study: list[URLPattern | URLResolver] = [
     path("cases/", include("reviewapp.web.reports.urls")),
     path("cases/<int:case_id>/erase/", privacy.erase, name="erase_case"),
+    path("cases/erasures/", privacy.erasures, name="erasures"),
     path("schema/", include("reviewapp.web.schemas.urls")),
     path("import/", include("reviewapp.web.imports.urls")),
     path("runs/", include("reviewapp.web.runs.urls")),

@@ -4,7 +4,6 @@ import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import timedelta
 
 import pytest
 from django.db import connection
@@ -12,14 +11,10 @@ from django.test import Client
 from django.urls import reverse
 
 from reviewapp import write_lock
-from reviewapp.audit.log import record
-from reviewapp.privacy import rewriting
 from reviewapp.reviews.models import Verdict
 from reviewapp.studies import long_writes
 from reviewapp.studies.models import Study
 from tests import factories
-from tests.commands import command
-from tests.reviewapp.privacy.marked import database_files
 from tests.reviewapp.reviews.panels import small_round
 
 pytestmark = [
@@ -71,17 +66,3 @@ def test_a_save_that_cannot_get_the_lock_says_so_and_can_be_sent_again():
     assert (reply.status_code, reply.json()["outcome"]) == (503, "failed")
     assert (page.status_code, write_lock.BUSY[:25] in page.text) == (503, True)
     assert save().json()["outcome"] == "done"
-
-
-def test_a_large_file_is_rewritten_after_an_erasure_once_nobody_is_at_work(monkeypatch):
-    monkeypatch.setattr(rewriting, "QUICK_BYTES", 0)
-    study = factories.study(cases=0, name="s")
-    factories.reports(study, "C1", pathology="A zebra-striped tumour.")
-    record(factories.member(study, "reviewer"), "verdict.save", study.pk)
-    assert rewriting.STILL_OWED in command("erase", "s", "C1", "--for-good")[1]
-    assert b"zebra-striped" not in database_files()
-    rewriting.rewrite_if_owed()
-    assert rewriting.is_rewrite_owed()
-    monkeypatch.setattr(rewriting, "QUIET", timedelta(0))
-    rewriting.rewrite_if_owed()
-    assert not rewriting.is_rewrite_owed()

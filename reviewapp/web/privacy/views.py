@@ -8,10 +8,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.response import TemplateResponse
 
 from reviewapp.access.roles import Permission
-from reviewapp.privacy.erasure import erase_case, what_was_done
+from reviewapp.privacy import finishing
+from reviewapp.privacy.erasure import erase_case
 from reviewapp.privacy.trail import Trail, export_events
 from reviewapp.studies.models import Study
-from reviewapp.web.pages import PAGE_SIZE, Request, posted, refusals_as_messages, study_page
+from reviewapp.web.pages import (
+    PAGE_SIZE,
+    Request,
+    do_as_pressed,
+    page_of,
+    posted,
+    refusals_as_messages,
+    study_page,
+)
 from reviewapp.web.waiting import may_take_long
 
 
@@ -50,6 +59,22 @@ def erase(request: Request, study: Study, case_id: int) -> HttpResponse:
     if typed and typed.strip() == case.identifier:
         with refusals_as_messages(request):
             erase_case(actor=request.user, case=case)
-            messages.success(request, what_was_done())
-        return redirect("cases", study.pk)
+            if not study.has_unfinished_erasure:
+                messages.success(request, "The case is erased.")
+        return redirect("erasures" if study.has_unfinished_erasure else "cases", study.pk)
     return TemplateResponse(request, "privacy/erase.html", {"case": case, "typed": typed})
+
+
+@study_page(Permission.MANAGE, open_to_panel=True)
+def erasures(request: Request, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        buttons = {"finish": (finishing.finish_now, "Every erasure is finished.")}
+        do_as_pressed(request, buttons, study=study)
+        return redirect("erasures", study.pk)
+    context = {
+        "page": page_of(request, study.erasures.order_by("-made_at")),
+        "deadline": finishing.deadline(),
+        "has_failed": finishing.has_failed(),
+        "holds_others_up": finishing.holds_others_up(),
+    }
+    return TemplateResponse(request, "privacy/erasures.html", context)

@@ -7,7 +7,7 @@ import pytest
 from django.apps import apps
 from django.core.exceptions import PermissionDenied
 from django.core.management import CommandError
-from django.db import OperationalError, connection
+from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
@@ -115,23 +115,6 @@ def test_no_copy_stays_where_the_database_moved_a_row_from():
     most_copied = max(ids, key=lambda case_id: copies[case_id.encode()])
     erase(study, most_copied)
     assert most_copied.encode() not in database_files()
-
-
-def test_an_erasure_whose_clean_up_fails_says_so_and_the_command_finishes_it(monkeypatch, client):
-    def full(*_, **__):
-        raise OperationalError("database or disk is full")
-
-    study = factories.study(cases=1, name="s")
-    client.force_login(factories.member(study, "coordinator"))
-    monkeypatch.setattr(erasure, "rewrite_file", full)
-    erasing = reverse("erase_case", args=[study.pk, study.cases.get().pk])
-    assert "disk is full" in client.post(erasing, {"confirmation": "C1"}, follow=True).text
-    with pytest.raises(CommandError, match="is erased, but"):
-        command("erase", "s", "C1", "--for-good")
-    monkeypatch.undo()
-    assert "is erased" in command("erase", "s", "C1", "--for-good")[1]
-    with pytest.raises(CommandError, match="no case with that id"):
-        command("erase", "s", "C2", "--for-good")
 
 
 def test_only_a_coordinator_erases_and_no_import_brings_the_id_back(tmp_path):

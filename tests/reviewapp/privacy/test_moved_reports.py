@@ -13,6 +13,7 @@ from tests.reviewapp.privacy.marked import MARKER, tables_holding
 
 pytestmark = pytest.mark.django_db
 MISFILED = f"id,kind,report_id,text\nC1,radiology,R1,A {MARKER} tumour."
+OWN = MISFILED.replace(MARKER, "small")
 
 
 @pytest.fixture
@@ -88,14 +89,50 @@ def test_a_report_that_went_with_the_wrong_patient_can_be_imported_again(study):
     assert factories.upload(study, MISFILED.replace("C1", "C2")).new == 1
 
 
-def test_a_restored_report_that_the_misfiled_one_displaced_stays(study):
-    factories.upload(study, MISFILED.replace(MARKER, "small"))
+@pytest.mark.parametrize("moved_by", ["hand", "import"])
+def test_the_report_that_a_misfiled_one_displaced_stays_with_its_readings(study, client, moved_by):
+    factories.upload(study, OWN)
+    own = Report.objects.get(label="R1")
+    run = factories.run(study, fields=["sex"])
+    factories.upload(study, MISFILED)
+    if moved_by == "hand":
+        move(study)
+    else:
+        factories.upload(study, MISFILED.replace("C1", "C2"), if_unsure="replace")
+    client.force_login(factories.member(study, "coordinator"))
+    address = reverse("erase_case", args=[study.pk, study.cases.get(identifier="C2").pk])
+    page = client.get(address).text
+
+    erase(study, "C2")
+    assert list(Report.objects.filter(label="R1")) == [own]
+    assert run.current_cases.filter(case=own.case).exists()
+    assert tables_holding(MARKER) == set()
+    assert f"report {own.pk}</a>, which the moved one had replaced" in page
+    restore_report(actor=SYSTEM, report=own)
+    assert factories.upload(study, OWN).unchanged == 1
+
+
+def test_a_report_that_a_corrected_file_replaced_in_the_right_case_stays_too(study):
+    factories.upload(study, MISFILED)
+    misfiled = Report.objects.get(label="R1")
+    for text in (OWN, MISFILED):
+        factories.upload(study, text.replace("C1", "C2"))
+    move_report(actor=SYSTEM, report=misfiled, case_id="C2")
+    erase(study, "C1")
+    assert Report.objects.get(label="R1").text == "A small tumour."
+
+
+@pytest.mark.parametrize("is_theirs_too", [False, True])
+def test_a_displaced_report_that_is_restored_goes_only_if_it_is_moved_too(study, is_theirs_too):
+    factories.upload(study, OWN)
     own = Report.objects.get(label="R1")
     factories.upload(study, MISFILED)
     move(study)
     restore_report(actor=SYSTEM, report=own)
+    if is_theirs_too:
+        move_report(actor=SYSTEM, report=own, case_id="C2")
     erase(study, "C2")
-    assert list(Report.objects.filter(label="R1")) == [own]
+    assert list(Report.objects.filter(label="R1")) == ([] if is_theirs_too else [own])
 
 
 def test_a_text_that_was_withdrawn_from_one_case_and_imported_into_another_goes_from_both(study):

@@ -1,10 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.utils import timezone
+
 from reviewapp.access.actors import SYSTEM
 from reviewapp.commands.arguments import named
 from reviewapp.commands.base import ProductCommand
-from reviewapp.privacy.erasure import erase_by_id, what_was_done
+from reviewapp.privacy.erasure import erase_by_id
+from reviewapp.privacy.finishing import deadline
 from reviewapp.studies.models import Study
 
 
@@ -18,4 +21,12 @@ class Command(ProductCommand):
 
     def handle(self, *, study: str, case_id: str, **options: Any) -> None:
         erase_by_id(actor=SYSTEM, study=named(Study.objects.all(), study), identifier=case_id)
-        self.say(what_was_done())
+        if due := deadline():
+            self.say(
+                "The case's data is deleted, but the erasure is not finished: people are at work, "
+                "and rewriting the database's file would hold them up. The worker does it at a "
+                f"quiet moment, or at {timezone.localtime(due):%Y-%m-%d %H:%M %Z}. To finish now, "
+                "run this command again."
+            )
+        else:
+            self.say("The case is erased.")

@@ -6,7 +6,7 @@ AUDIENCES = [
     (SIGNED_IN, "tokens api_studies"),
     ({"administrator", "insider"}, "health"),
     ({"administrator", "coordinator", "insider", "outsider"}, "audit"),
-    ({"coordinator", "insider"}, "erase_case api_reports"),
+    ({"coordinator", "insider"}, "erase_case erasures api_reports"),
     ({"coordinator"}, "api_import_values"),
     (
         READERS,
