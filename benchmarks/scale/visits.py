@@ -88,6 +88,7 @@ def clicks_in(world: World) -> dict[str, Click]:
         "steer_experiment": Click({"do": "pause"}),
         "steer_repair": Click({"do": "retry"}),
         "erase_case": Click({"confirmation": case.identifier}),
+        "erasures": Click({"do": "finish"}),
         "retry_analysis": Click(),
         "read_changed_cases": Click(),
         "read_to_landmark": Click(),

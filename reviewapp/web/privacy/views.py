@@ -66,6 +66,7 @@ def erase(request: Request, study: Study, case_id: int) -> HttpResponse:
 
 
 @study_page(Permission.MANAGE, open_to_panel=True)
+@may_take_long("Finishing the erasure")
 def erasures(request: Request, study: Study) -> HttpResponse:
     if request.method == "POST":
         buttons = {"finish": (finishing.finish_now, "Every erasure is finished.")}

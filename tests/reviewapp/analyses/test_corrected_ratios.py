@@ -45,7 +45,7 @@ def audit(study, tmp_path):
     def imported(answers, *flags, name="Audit"):
         path = tmp_path / "audit.csv"
         answers.rename_axis("case_id").rename(PNI).to_csv(path)
-        command("import_reference", study, path, "--reference", name, *flags)
+        command("import_reference", study, path, "--reference", name, "--replace", *flags)
         return study.references.filter(name=name).first()
 
     return imported

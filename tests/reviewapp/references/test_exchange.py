@@ -208,7 +208,8 @@ def test_an_extract_sets_bad_rows_aside_and_a_change_is_its_next_version(tmp_pat
         first | {"new": "0", "unchanged": "2"}
     ]
     file.write_text("\n".join(rows[:2]))
-    assert command("import_reference", "s", file, "--reference", "R")[0][0]["version"] == "2"
+    (summary,), _ = command("import_reference", "s", file, "--reference", "R", "--replace")
+    assert summary["version"] == "2"
     assert Reference.objects.get(version=1).answers.count() == 2
 
 
