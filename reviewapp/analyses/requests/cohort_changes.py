@@ -19,7 +19,6 @@ from extraction.variables.automatic import variables_of
 from reviewapp.analyses.requests.present import Present
 from reviewapp.cohorts.events import event_fields
 from reviewapp.cohorts.filters import conditions_of, schema_of
-from reviewapp.cohorts.made import keys_behind
 from reviewapp.cohorts.pins import SourcesPin
 from reviewapp.cohorts.renames import heading_of, variable_counterparts, variables_headed
 from reviewapp.datasets.dataset import Dataset, Share
@@ -37,6 +36,8 @@ class Reliance:
     def __init__(
         self, present: Present, pinned: SourcesPin, keys: Sequence[str], endpoints: Sequence[str]
     ) -> None:
+        from reviewapp.cohorts.made import keys_behind  # numpy loads slowly
+
         self._present, self._pinned, self._has_endpoints = present, pinned, bool(endpoints)
         self._then = then = present.then(pinned)
         self._now, self._pinned_now = present.sources(then.dataset.chosen_run)
