@@ -69,7 +69,7 @@ def test_the_planners_statistics_keep_no_sample_of_the_case(study):
             cursor.execute("SELECT stats::text FROM pg_stats stats WHERE tablename LIKE 'studies%'")
             return str(cursor.fetchall())
 
-    factories.reports(study, "C1", radiology=f"A {MARKER} tumour.")
+    factories.reports(study, "C1", radiology=f"A {MARKER} tumour.", progress=f"A {MARKER} node.")
     connection.cursor().execute("ANALYZE studies_report")
     assert MARKER in stored()
     erase(study)
