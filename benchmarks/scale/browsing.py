@@ -100,15 +100,12 @@ class Browser:
             timings: list[Timing] = []
             while len(timings) < TRIES and all(one.processor < QUICK_SECONDS for one in timings):
                 before()
-                timings.append(timed(fetch, limit))
-            if timings[-1].was_stopped:  # at any point, such as within a transaction
-                connection.close()
-                connection.connect()
+                timings.append(_timed(fetch, limit))
             return min(timings)
 
         _forget_all()
         with _errands(are_done=False) as begun:
-            first = timed(fetch, self.limit)
+            first = _timed(fetch, self.limit)
         limit, shown = self.limit, None
         if begun:
             shown = self._until_progress(request)
@@ -188,6 +185,14 @@ def visit(
     return {"results": browser.results, "left_out": left_out, "forms": browser.forms}
 
 
+def _timed(work: Callable[[], object], limit: float) -> Timing:
+    timing = timed(work, limit)
+    if timing.was_stopped:  # at any point, such as within a transaction
+        connection.close()
+        connection.connect()
+    return timing
+
+
 @contextmanager
 def _errands(*, are_done: bool) -> Iterator[list[errands.Errand]]:
     """Either never begun, or done in this thread, where they can be timed, stopped and undone."""
@@ -210,7 +215,7 @@ def _errands(*, are_done: bool) -> Iterator[list[errands.Errand]]:
 def _waited(work: Timing, progress: Timing | None) -> Timing:
     """For the outcome, or for as long as the page is patient and then for its progress."""
     patience = waiting.PATIENT_SECONDS
-    if progress is None or work.processor <= patience:
+    if progress is None or work.processor < patience:
         return work
     return Timing(
         patience + progress.processor, patience + progress.clock, progress.queries, False, True

@@ -39,24 +39,31 @@ def timed(work: Callable[[], object], limit: float) -> Timing:
     except _TooLong:
         was_stopped = True
     clock = time.perf_counter() - clock
-    return Timing(_processor_seconds() - processor, clock, queries, was_stopped)
+    took = limit if was_stopped else _processor_seconds() - processor
+    return Timing(took, clock, queries, was_stopped)
 
 
 @contextmanager
 def _at_most(seconds: float) -> Iterator[None]:
     """A timer on processor time would coarsen that clock, so it looks now and then."""
-    until = _processor_seconds() + seconds
+    until, is_over = _processor_seconds() + seconds, False
 
     def look(*_: object) -> None:
-        if _processor_seconds() > until:
+        nonlocal is_over
+        if is_over := is_over or _processor_seconds() > until:
             raise _TooLong
 
     signal.signal(signal.SIGALRM, look)
     signal.setitimer(signal.ITIMER_REAL, min(seconds, 1), 0.2)
     try:
         yield
+    except Exception:
+        if not is_over:  # being stopped within a query breaks whatever cleans up
+            raise
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
+    if is_over:
+        raise _TooLong
 
 
 def _processor_seconds() -> float:

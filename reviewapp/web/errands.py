@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 # A hidden tab asks once a minute. A click or a file waits for someone who has gone to other pages.
 ASKED_SECONDS, KEPT_SECONDS = 90, 30 * 60
+AT_ONCE = 6  # enough that a quick page seldom waits for others that are slow
 PIECE_BYTES = 1 << 16
 PROCESS = secrets.token_hex(4)  # begins each token, so that one from before a restart is known
 
@@ -106,7 +107,7 @@ class Errand:
 _errands: dict[str, Errand] = {}
 _lock = threading.Lock()
 # Each kind of reading has its own, so that no page waits for an export. A click waits for nothing.
-_turns = {kind: threading.Semaphore(2) for kind in Kind if kind is not Kind.CLICK}
+_turns = {kind: threading.Semaphore(AT_ONCE) for kind in Kind if kind is not Kind.CLICK}
 
 
 def errands_of(user_id: int, study_id: int) -> Iterator[Errand]:
