@@ -1,7 +1,11 @@
 """Progress in a large study."""
 
+import sqlite3
+
 import pytest
 
+from reviewapp.web import waiting
+from reviewapp.web.versions import views as versions
 from tests import factories
 from tests.errands import held_back
 
@@ -76,3 +80,22 @@ def test_a_preview_shows_progress_and_keeps_its_form_out_of_addresses(page_of, s
     page.locator("[name=field_keys][value=ecog_status]").check()
     page.get_by_role("button", name="Adopt 1 field").click()
     expect(page.get_by_text("is adopted")).to_be_visible()
+
+
+def test_a_busy_database_and_a_restart_are_explained(page_of, study, go_on, shoot, monkeypatch):
+    def give_up(**_):
+        error = sqlite3.OperationalError()
+        error.sqlite_errorname = "SQLITE_BUSY"
+        raise error
+
+    monkeypatch.setattr(versions, "freeze_dataset", give_up)
+    page = page_of(factories.member(study, "coordinator"))
+    go_on.set()
+    page.goto(f"/studies/{study.pk}/dataset/versions/")
+    page.get_by_role("button", name="Freeze").click()
+    expect(page.get_by_text("Go back to the page that you were on")).to_be_visible()
+    shoot(page, "waiting-busy")
+    monkeypatch.setattr(waiting, "PROCESS", "another")
+    page.reload()
+    expect(page.get_by_role("heading", name="ChartQuorum was restarted")).to_be_visible()
+    shoot(page, "waiting-restarted")

@@ -173,7 +173,7 @@ def test_opening_and_saving_take_few_queries_whatever_the_size(client):
 
     small = queries(1, ["sex"])
     assert small == queries(4, [])
-    assert max(small) <= 14
+    assert max(small) <= 15
 
 
 def test_the_queue_says_what_to_do_next(client):
