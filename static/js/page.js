@@ -17,6 +17,13 @@ document.addEventListener("htmx:beforeOnLoad", (event) => {
   if (event.target.querySelector("form[aria-busy='true']")) event.preventDefault();
 });
 
+// Progress stops asking once it has set off a reload. A second would cut short the first, which may
+// already have collected the outcome. htmx knows nothing of a copy.
+document.addEventListener("htmx:beforeOnLoad", ({ target, detail }) => {
+  const isReloading = detail.xhr.getResponseHeader("HX-Refresh");
+  if (isReloading && target.matches(".waiting")) target.replaceWith(target.cloneNode(true));
+});
+
 // A double click would send a form twice, and show the refusal of the second in place of the result.
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");

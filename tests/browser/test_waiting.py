@@ -1,6 +1,7 @@
 """Progress in a large study."""
 
 import sqlite3
+import time
 
 import pytest
 
@@ -25,7 +26,9 @@ def study(live_server):
     return study
 
 
-def test_a_click_and_a_download_show_progress_and_end_by_themselves(page_of, study, go_on, shoot):
+def test_a_click_and_a_download_show_progress_and_end_by_themselves(
+    page_of, study, go_on, shoot, monkeypatch
+):
     page = page_of(factories.member(study, "coordinator"))
     go_on.set()
     page.goto(f"/studies/{study.pk}/dataset/versions/")
@@ -39,6 +42,15 @@ def test_a_click_and_a_download_show_progress_and_end_by_themselves(page_of, stu
     page.get_by_role("link", name="Prepare").click()
     shoot(page, "waiting-elsewhere")
     page.get_by_role("link", name="still under way").click()
+    expect(page.get_by_text("Halfway: 50%")).to_be_visible()
+    version_page = versions._frozen
+
+    def slowly(*arguments):
+        """So that the page that is being left has time to ask again."""
+        time.sleep(1)
+        return version_page(*arguments)
+
+    monkeypatch.setattr(versions, "_frozen", slowly)
     go_on.set()
     expect(page.get_by_text("Frozen. Later edits")).to_be_visible()
 
