@@ -4,6 +4,7 @@ from typing import Any
 from django.apps import AppConfig
 from django.core.signals import got_request_exception
 from django.db import transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.db.models.signals import post_save
 
@@ -20,6 +21,7 @@ class UpkeepConfig(AppConfig):
         post_save.connect(_recorded, sender="audit.Event")
         got_request_exception.connect(_page_failed)
         connection_created.connect(announce_writes)
+        connection_created.connect(_without_jit)
 
 
 def _recorded(instance: Any, **_: Any) -> None:
@@ -33,3 +35,9 @@ def _page_failed(**_: Any) -> None:
     from reviewapp.upkeep import integrity
 
     integrity.note_if_damage(sys.exception())
+
+
+def _without_jit(connection: BaseDatabaseWrapper, **_: object) -> None:
+    """PostgreSQL can take far longer to compile a query with subqueries than to run it."""
+    if connection.vendor == "postgresql":
+        connection.connection.execute("SET jit = off")
