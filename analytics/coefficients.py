@@ -17,6 +17,7 @@ from scipy import special
 
 from analytics.estimation.arrays import Floats
 from analytics.estimation.intervals import NO_INTERVAL, TAIL, Interval, t_quantile
+from analytics.estimation.resampling import times_drawn
 
 Counts = NDArray[np.int64]
 
@@ -121,10 +122,10 @@ def resampled_ac1_intervals(
     for cases in set(map(len, totals)) - {0, 1}:
         alike = [place for place, own in enumerate(totals) if len(own) == cases]
         side_by_side = np.hstack([totals[place] for place in alike])
-        rng, evenly = np.random.default_rng(seed), np.full(cases, 1 / cases)
+        rng = np.random.default_rng(seed)
         sums = np.vstack(
             [
-                rng.multinomial(cases, evenly, BATCH) @ side_by_side
+                times_drawn(rng, cases, draws=cases, resamples=BATCH) @ side_by_side
                 for _ in range(RESAMPLES // BATCH)
             ]
         )

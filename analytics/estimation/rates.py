@@ -17,6 +17,7 @@ from analytics.estimation.intervals import (
     pooled_interval,
     wilson,
 )
+from analytics.estimation.resampling import times_drawn
 
 CELLS = ("tp", "fp", "tn", "fn")
 RESAMPLES, BATCH = 2000, 250
@@ -58,9 +59,10 @@ def resample_cases(totals: Floats, strata: "pd.Series[str]", *, seed: int) -> Fl
     for label in np.unique(stratum):
         members = totals[stratum == label]
         size = len(members)
-        drawn, evenly = max(size - 1, 1), np.full(size, 1 / size)
+        drawn = max(size - 1, 1)
         for batch in np.split(sums, RESAMPLES // BATCH):
-            batch += np.tensordot(rng.multinomial(drawn, evenly, BATCH) * size / drawn, members, 1)
+            times = times_drawn(rng, size, draws=drawn, resamples=BATCH)
+            batch += np.tensordot(times * size / drawn, members, 1)
     return sums
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from analytics.coefficients import Counts, cohen_terms, fleiss_of, fleiss_terms
 from analytics.estimation.arrays import Floats
+from analytics.estimation.resampling import times_drawn
 
 Codes = NDArray[np.int32]
 Marks = NDArray[np.bool_]
@@ -111,4 +112,4 @@ def coolest(grid: pd.DataFrame) -> pd.DataFrame:
 def case_weights(cases: int, seed: int) -> Floats:
     """How often each case is in each resample."""
     rng = np.random.default_rng(seed)
-    return rng.multinomial(cases, np.full(cases, 1 / cases), RESAMPLES).astype(float)
+    return times_drawn(rng, cases, draws=cases, resamples=RESAMPLES)

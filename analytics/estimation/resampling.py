@@ -1,0 +1,15 @@
+"""Drawing cases again, with replacement."""
+
+import numpy as np
+
+from analytics.estimation.arrays import Floats
+
+
+def times_drawn(rng: np.random.Generator, cases: int, *, draws: int, resamples: int) -> Floats:
+    """A row for each resample, saying how often it holds each case.
+
+    `rng.multinomial` gives the same distribution, at several times the cost.
+    """
+    cells = rng.integers(cases, size=(resamples, draws)) + cases * np.arange(resamples)[:, None]
+    counts = np.bincount(cells.ravel(), minlength=resamples * cases)
+    return counts.reshape(resamples, cases).astype(float)
