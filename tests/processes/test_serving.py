@@ -50,9 +50,11 @@ def descendants(pid):
     return children + [later for child in children for later in descendants(child)]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
-@pytest.mark.usefixtures("migrated")
-def test_nothing_outlives_a_server_that_is_killed_while_a_pattern_runs_away(tmp_path):
+@pytest.fixture
+def running_away(tmp_path, migrated):
+    """A server whose readers are each held by a runaway pattern."""
+    if sys.platform != "linux":
+        pytest.skip("needs /proc")
     with Installation(tmp_path) as site:
         site.serve()
         site.run("""
@@ -64,6 +66,20 @@ def test_nothing_outlives_a_server_that_is_killed_while_a_pattern_runs_away(tmp_
         """)
         server = site.processes[-1]
         wait_for(lambda: len(descendants(server.pid)) == 3, "the worker and its two readers")
-        family = descendants(server.pid)
-        server.kill()
-        wait_for(lambda: parents().keys().isdisjoint(family), "them to end")
+        yield site
+
+
+def test_nothing_outlives_a_server_that_is_killed_while_a_pattern_runs_away(running_away):
+    server = running_away.processes[-1]
+    family = descendants(server.pid)
+    server.kill()
+    wait_for(lambda: parents().keys().isdisjoint(family), "them to end")
+
+
+def test_a_runaway_pattern_does_not_stop_another_study(running_away):
+    running_away.run("""
+        from reviewapp.runs.progress import progress_of
+        from tests.installation import wait_for
+        other = run(study(cases=1, name="Other"), finish=False)
+        wait_for(lambda: not progress_of(other).left, "the other study's run")
+    """)
