@@ -17,6 +17,7 @@ from extraction.llm.replies import ReplyForm
 from extraction.llm.sentences import split_sentences
 from extraction.llm.server import Server
 from extraction.schema import built_in_schema
+from extraction.schema.variants import ReplyStyle, Variant
 from extraction.servers.interface import Question
 from extraction.values import NOT_INFERRED, Report
 
@@ -97,7 +98,10 @@ def main() -> None:
     arguments = options(__doc__, model="smollm2:1.7b-q4_K_M", reports=3).parse_args()
     server = Server(arguments.host, timeout=3600)
     model = server.describe(arguments.model)
-    settings = {"threads": arguments.threads}
+    settings = {
+        "threads": arguments.threads,
+        "variant": Variant(label="Full", reply=ReplyStyle.FULL),
+    }
     plan = make_plan(built_in_schema(), model, mode=1, fields=FIELDS, **settings)
     reports = draw(arguments, labelled=FIELDS)
     numbers = measure(server, plan, reports, quote=False)

@@ -87,7 +87,7 @@ def read_notes(arguments: argparse.Namespace, folder: Path) -> None:
 def main() -> None:
     parser = options(__doc__, reports=20)
     parser.add_argument("--model", nargs="+", default=MODELS)
-    parser.add_argument("--variant", default="standard", help="or short, for short replies")
+    parser.add_argument("--variant", default="every_field", help="or standard, for short replies")
     parser.add_argument("--notes", type=int, help="read this many consultation notes instead")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -99,8 +99,8 @@ def _arms(schema: Schema, folder: Path, arguments: argparse.Namespace) -> dict[s
         arguments.threads,
     )
     return {
-        "short": Ours(server, model, ModelOptions(threads=threads, variant="short")),
-        "full": Ours(server, model, ModelOptions(threads=threads)),
+        "short": Ours(server, model, ModelOptions(threads=threads)),
+        "full": Ours(server, model, ModelOptions(threads=threads, variant="every_field")),
         PAPER: Paper(server, schema, make_plan(schema, server.describe(model), threads=threads)),
     }
 

@@ -51,5 +51,5 @@ class Paper:
 
     def _instructions(self, prompt: Prompt) -> str:
         fields = [self.schema.by_key[key] for key in prompt.fields]
-        ours = system_message(self.schema, fields)
+        ours = system_message(self.schema, fields, self.schema.variants["every_field"])
         return ours.partition("# Reply")[0] + _LINES

@@ -109,7 +109,7 @@ class Prompt(Frozen):
 
 
 def style_of(variant: Variant | None) -> ReplyStyle:
-    return variant.reply if variant else ReplyStyle.FULL
+    return variant.reply if variant else ReplyStyle.SHORT
 
 
 def keys_to_give(prompt: Prompt, form: ReplyForm) -> str:

@@ -24,7 +24,7 @@ class Variant(Frozen):
     # Comes after the reports.
     request: str = ""
     definitions: dict[Key, Words] = {}
-    reply: ReplyStyle = ReplyStyle.FULL
+    reply: ReplyStyle = ReplyStyle.SHORT
 
 
 def check_variants(variants: Mapping[str, Variant], fields: Mapping[str, Field]) -> None:

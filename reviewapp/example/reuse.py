@@ -6,9 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from extraction.llm.plan import make_plan
+from extraction.llm.replies import reply_key
 from extraction.llm.server import History, Server
 from extraction.patterns.reader import read_case
 from extraction.schema import Schema
+from extraction.schema.variants import ReplyStyle
 from extraction.servers.calls import Call
 from extraction.servers.interface import ModelInfo, Question
 from extraction.values import Report, Value
@@ -49,19 +51,22 @@ class SimulatedServer(Server):
     ) -> Call:
         schema, form = self._schema, question.form or {}
         shown = question.user.rpartition("\n\n")[0]  # without the instruction, which names fields
-        values = read_case(schema, [Report("note", shown)])
-        reply = {key: self._answer(key, values[key], shown) for key in form["required"]}
+        reply = {
+            name: self._answer(value, shown)
+            for key, value in read_case(schema, [Report("note", shown)]).items()
+            if (name := reply_key(schema, schema.by_key[key], ReplyStyle.SHORT))
+            in (form["properties"] if value.found else form["required"])
+        }
         request = {"model": question.model, "messages": question.messages, "format": form}
         call = Call(label, request, json.dumps(reply, separators=(",", ":")))
         history.record(call)
         return call
 
-    def _answer(self, key: str, value: Value, shown: str) -> list[Any]:
+    def _answer(self, value: Value, shown: str) -> list[Any]:
         if not (value.found and value.evidence):
             return [self._schema.silence]
         numbers = re.findall(r"^\[(\d+)\]", shown[: value.evidence[0].end], re.MULTILINE)
-        basis = ["stated"] if self._schema.by_key[key].prompt == "P2" else []
-        return [value.text, [int(numbers[-1])], *basis]
+        return [value.text, int(numbers[-1])]
 
 
 def add_reusing_runs(study: Study) -> None:

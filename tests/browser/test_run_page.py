@@ -88,5 +88,5 @@ def test_on_llama_server_the_page_says_how_to_reuse_and_leads_to_the_call(page_o
     page.get_by_role("link", name="Requests and replies").click()
     shoot(page, "run-reused-calls")
     page.get_by_role("link", name="First").click()
-    expect(page.get_by_text('"p16_status"').first).to_be_attached()
+    expect(page.get_by_text('"p16"').first).to_be_attached()
     assert f"/runs/{study.runs.get(name='First').pk}/" in page.url

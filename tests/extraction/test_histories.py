@@ -158,7 +158,7 @@ def test_an_event_answers_a_flag_and_a_date_from_cues_alone():
 
 def test_a_plain_date_field_resolves_words_against_its_report_with_both_engines(ollama):
     reports = notes("Well.", "A scan last March showed metastases.")
-    ollama.answers["spread_on"] = ["last March", [2]]
+    ollama.answers["spread_on"] = ["last March", 2]
     for values in (read_case(own(), reports), ask(ollama, reports, own())):
         assert (values["spread_on"].text, values["spread_on"].flags) == ("2019-03", ())
     assert "# Report 2: note, dated 2019-04-08" in ollama.requests[0]["messages"][-1]["content"]

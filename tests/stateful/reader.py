@@ -21,7 +21,7 @@ class Reader(StandIn):
             if edition := re.search(r"edition (\d+)", shown):  # the trial's note has none
                 self.asked.add((int(edition[1]), key))
             said = re.search(rf"^\[(\d+)\] .*{key.title()}: (.*?)\.", shown, re.MULTILINE)
-            reply[name] = [SILENT] if not said else [said[2], [int(said[1])]]
+            reply[name] = [SILENT] if not said else [said[2], int(said[1])]
             if said and key == "side":
                 options = shapes["anyOf"][0]["prefixItems"][0]["enum"]
                 reply[name][0] = options[SIDES.index(said[2])]

@@ -209,11 +209,11 @@ class VariantForm(forms.Form):
     reply = forms.TypedChoiceField(
         label="Form of the reply",
         choices=[
-            (ReplyStyle.FULL, "Full, as is standard"),
-            (ReplyStyle.SHORT, "Short: quicker to write"),
+            (ReplyStyle.SHORT, "Short, as is standard"),
+            (ReplyStyle.FULL, "Full: every field, under its whole key"),
         ],
         required=False,
-        empty_value=ReplyStyle.FULL,
+        empty_value=ReplyStyle.SHORT,
         help_text="A short reply may leave out a field whose cue words are not in the reports.",
     )
 

@@ -77,7 +77,7 @@ def test_the_model_is_listed_and_described_and_no_other(host):
         server.describe("absent")
 
 
-@pytest.mark.parametrize("variant", [None, "short"])
+@pytest.mark.parametrize("variant", [None, "every_field"])
 def test_a_case_is_read_in_form_with_its_costs(host, schema, variant):
     calls, server = [], Server(host, access=Access())
     plan = plan_at(host, schema, variant=schema.variants.get(variant))

@@ -76,7 +76,7 @@ def test_a_trial_passes(server, plan, schema):
 def test_a_reply_has_the_form_its_costs_and_is_repeatable(protocol, body, schema):
     first, second = protocol.chat("P1", body), protocol.chat("P1", body)
     assert first.failure == ""
-    answer = ReplyForm(schema, ["sex"], ReplyStyle.FULL).read(first.reply)["sex"]
+    answer = ReplyForm(schema, ["sex"], ReplyStyle.SHORT).read(first.reply)["sex"]
     allowed = [(option, {1}) for option in schema.by_key["sex"].option_values]
     assert (answer.written, set(answer.sentences)) in [*allowed, (NOT_INFERRED, set())]
     assert min(first.prompt_tokens, first.output_tokens, first.prompt_seconds) > 0

@@ -60,19 +60,13 @@ def test_a_long_case_comes_out_the_same_with_no_call_however_it_would_be_split(r
         ('short = "margins"', 'short = "edges"', []),
         ('"narrow", ', '"narrow", "tight", ', []),
         ('label = "Smoking"', 'label = "Vaping"', ["smoking_history"]),
-        ('cues = ["SUV", ', 'cues = ["tonsil", "SUV", ', []),
+        ('cues = ["SUV", ', 'cues = ["tonsil", "SUV", ', ["pet_suv"]),
         ("Values describe the cancer", "Values tell of the cancer", FIELDS),
     ],
 )
 def test_only_what_a_change_of_schema_bears_on_is_asked_again(read, old, new, asked):
     read(PATHOLOGY, NOTE)
     assert read(PATHOLOGY, NOTE, schema=changed(old, new))[1] == asked
-
-
-def test_a_new_cue_asks_again_for_a_field_that_a_short_reply_left_out(read, schema):
-    short, cued = schema.variants["short"], changed('cues = ["SUV", ', 'cues = ["tonsil", "SUV", ')
-    read(PATHOLOGY, NOTE, variant=short)
-    assert read(PATHOLOGY, NOTE, schema=cued, variant=short)[1] == ["pet_suv"]
 
 
 @pytest.mark.parametrize("other", [{"seed": 1}, {"temperature": 0.5}, {"mode": 1}])
@@ -89,7 +83,7 @@ def test_another_build_of_the_model_or_a_corrected_report_shares_none(read, olla
 
 
 def test_where_reports_are_read_apart_only_a_new_one_is_read(read, ollama):
-    ollama.answers["smoking_history"] = on_seeing(never_smoked=["never", "stated"])
+    ollama.answers["smoking_history"] = on_seeing(never_smoked=["never"])
     read(NOTE, mode=4)
     values, _ = read(PATHOLOGY, NOTE, mode=4)
     assert {line for request in ollama.requests for line in shown(request)} == {

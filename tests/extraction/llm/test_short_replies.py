@@ -1,5 +1,4 @@
 import json
-from functools import partial
 
 import pytest
 
@@ -12,11 +11,6 @@ from tests.stand_in import asked_for
 
 REPORT = Report("pathology", "Left buccal mucosa, excision.\nPerineural invasion is present.")
 FIELDS = ["sex", "anatomic_site", "perineural_invasion", "pet_suv"]
-
-
-@pytest.fixture
-def extract(extract, schema):
-    return partial(extract, variant=schema.variants["short"])
 
 
 def test_a_field_with_a_cue_or_an_options_word_must_be_answered_and_others_may_be(extract, ollama):
@@ -41,13 +35,13 @@ def test_a_prompt_with_no_sign_of_any_field_is_still_asked(extract, ollama):
     assert (value.text, value.basis, value.detail) == ("1", Basis.INFERRED, "walks daily")
 
 
-def test_the_standard_reply_has_every_field_under_its_whole_key(extract, ollama):
-    extract(REPORT, fields=FIELDS, variant=None)
+def test_a_variant_can_ask_for_every_field_under_its_whole_key(extract, ollama, schema):
+    extract(REPORT, fields=FIELDS, variant=schema.variants["every_field"])
     assert ollama.requests[0]["format"]["required"] == FIELDS
 
 
 def test_a_plan_that_was_stored_without_a_form_is_finished_in_the_full_one(server, ollama, schema):
-    plan = make_plan(schema, server.describe(ollama.model), variant=schema.variants["short"])
+    plan = make_plan(schema, server.describe(ollama.model))
     stored = plan.model_dump(exclude={"reply", "has_digest", "guidance", "definitions"})
     assert plan.model_validate(stored).reply is ReplyStyle.FULL
 

@@ -65,7 +65,7 @@ def test_changing_two_definitions_asks_for_those_two_and_says_so_first(study, st
 
 
 def test_afresh_asks_again_and_later_runs_take_the_newer_answers(study, stand_in, first):
-    stand_in.answers["sex"] = ["female", [1]]
+    stand_in.answers["sex"] = ["female", 1]
     afresh = factories.run(study, model=stand_in.model, reusing=Reusing(afresh=True))
     assert Call.objects.filter(run_case__run=afresh).count() == 4
     assert values_of(factories.run(study, model=stand_in.model)) == values_of(afresh)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
@@ -135,7 +137,8 @@ def test_the_prompt_that_is_shown_is_the_one_that_is_sent(client, study, stand_i
     assert {first for first, _ in sent} == {system}
 
     def after_the_reports(prompt):
-        return tuple(part for part in prompt.split("\n\n") if not part.startswith("# Report"))
+        fixed = re.split(" Give these keys| Give only the fields", prompt)[0]  # then it is by case
+        return tuple(part for part in fixed.split("\n\n") if not part.startswith("# Report"))
 
     assert {after_the_reports(user) for _, user in sent} == set(map(after_the_reports, prompts))
 
