@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from extraction.fields import Field, Frozen
-from extraction.llm.evidence import must_be_answered
 from extraction.llm.modes import Mode
+from extraction.llm.omissions import omissible
 from extraction.llm.passages import Passage, render
 from extraction.llm.prompts import (
     PARTIAL,
@@ -27,7 +27,6 @@ from extraction.schema.mistakes import SchemaError
 from extraction.schema.variants import ReplyStyle, Variant
 from extraction.servers.errors import ModelUnusable
 from extraction.servers.interface import ModelInfo, Question
-from extraction.text.words import fold
 
 # Holds nearly every case whole, for about 5 GB of cache with a 70B model.
 DEFAULT_CONTEXT = 16_384
@@ -110,10 +109,7 @@ class Plan(Frozen):
         return [key for key in self.fields if key not in dated]
 
     def may_leave_out(self, schema: Schema, keys: Sequence[str], passage: Passage) -> list[str]:
-        if self.reply is ReplyStyle.FULL:
-            return []
-        folded = fold(" ".join(sentence.text for sentence in passage))
-        return [key for key in keys if not must_be_answered(schema.by_key[key], folded)]
+        return [] if self.reply is ReplyStyle.FULL else omissible(schema, keys, passage)
 
     def form(self, schema: Schema, keys: Sequence[str], passage: Passage) -> ReplyForm:
         return ReplyForm(schema, keys, self.reply, self.may_leave_out(schema, keys, passage))

@@ -13,13 +13,14 @@ from extraction.patterns.deadline import TooSlow, seconds_for, within
 from extraction.patterns.document import Document
 from extraction.patterns.findings import MOST_MENTIONS, Finding, find
 from extraction.patterns.history import read_history
-from extraction.patterns.languages import explained, known_languages, why_unread
+from extraction.patterns.languages import explained, why_unread
 from extraction.patterns.plans import Plan, plans_of
 from extraction.patterns.processes import read_in_child
 from extraction.patterns.superseded import still_standing
 from extraction.resolve.notes import Notes
 from extraction.resolve.resolving import resolve
 from extraction.schema import Schema
+from extraction.schema.languages import known_languages
 from extraction.schema.merging import MergeRule
 from extraction.schema.patterns import OPENING, Mention, PatternSpec, Subject
 from extraction.text.context import NO_FINDING

@@ -28,6 +28,14 @@ def test_invariant_1_a_reply_that_lacks_a_field_which_must_be_answered_fails(ext
     assert {value.state for value in extract(REPORT, fields=FIELDS).values()} == {State.FAILED}
 
 
+def test_nothing_may_be_left_out_beside_a_report_in_a_language_that_the_cues_are_not_in(
+    extract, ollama
+):
+    letter = "Die Patientin wurde untersucht. Es zeigt sich kein Nachweis einer Metastase."
+    extract(REPORT, Report("letter", letter), fields=FIELDS)
+    assert ollama.requests[0]["format"]["required"] == ["sex", "site", "perineural", "suv"]
+
+
 def test_a_prompt_with_no_sign_of_any_field_is_still_asked(extract, ollama):
     ollama.answers = {"ecog_status": [1, 1, "inferred", "walks daily"]}
     value = extract(REPORT, fields=["ecog_status"])["ecog_status"]
