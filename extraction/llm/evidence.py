@@ -30,6 +30,7 @@ UNSUPPORTED = Flag("evidence", "No evidence: the cited sentences do not seem to 
 OF_SOMEONE_ELSE = Flag("evidence", "The cited sentences seem to be about someone else.")
 HYPOTHETICAL = Flag("evidence", "The cited sentences seem to give a condition or general advice.")
 DENIED = Flag("evidence", "The cited sentences seem to deny this finding.")
+NO_DETAIL = Flag("evidence", "The model ran on, and was asked again without details.")
 
 _NEXT_WORD = re.compile(r" [a-z]+")
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -57,6 +58,8 @@ def to_value(field: Field, answer: Answer, passage: Passage) -> Value:
     if not value.found:
         return value
     value = replace(value, basis=answer.basis)
+    if answer.is_bare:  # a bound, or what a rule needs, may have been in the detail
+        value = value.flagged(NO_DETAIL)
     if not cited:
         return replace(value, flags=(*value.flags, NO_EVIDENCE))
     text = "\n".join(_as_prose(sentence.text) for sentence in cited)

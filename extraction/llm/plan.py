@@ -11,6 +11,7 @@ from extraction.llm.modes import Mode
 from extraction.llm.omissions import omissible
 from extraction.llm.passages import Passage, render
 from extraction.llm.prompts import (
+    NO_DETAILS,
     PARTIAL,
     Prompt,
     answer_form,
@@ -111,13 +112,17 @@ class Plan(Frozen):
     def may_leave_out(self, schema: Schema, keys: Sequence[str], passage: Passage) -> list[str]:
         return [] if self.reply is ReplyStyle.FULL else omissible(schema, keys, passage)
 
-    def form(self, schema: Schema, keys: Sequence[str], passage: Passage) -> ReplyForm:
-        return ReplyForm(schema, keys, self.reply, self.may_leave_out(schema, keys, passage))
+    def form(
+        self, schema: Schema, keys: Sequence[str], passage: Passage, *, details: bool = True
+    ) -> ReplyForm:
+        optional = self.may_leave_out(schema, keys, passage)
+        return ReplyForm(schema, keys, self.reply, optional, details=details)
 
     def question(
         self, prompt: Prompt, passage: Passage, form: ReplyForm, *, partial: bool = False
     ) -> Question:
-        instruction = f"{prompt.instruction} {keys_to_give(prompt, form)}".strip()
+        bare = "" if form.has_details else NO_DETAILS
+        instruction = " ".join(filter(None, (prompt.instruction, keys_to_give(prompt, form), bare)))
         user = user_message(render(passage), self.partial if partial else "", instruction)
         return self.ask(user, form.json_schema(len(passage)))
 

@@ -91,6 +91,7 @@ _COURSE = (
 )
 
 PARTIAL = "This is only part of the patient's record. Answer from this part alone."
+NO_DETAILS = "Give no detail for any field."
 
 
 # Which keys to write, where that is not simply all of a prompt's.

@@ -8,11 +8,11 @@ from extraction.llm.memory import Memory, Said
 from extraction.llm.passages import Passage, halve, split_to_fit
 from extraction.llm.plan import Plan
 from extraction.llm.prompts import Prompt
-from extraction.llm.replies import Answer, ReplyForm
+from extraction.llm.replies import Answer, ReplyForm, ends_in_a_detail
 from extraction.llm.rereading import excerpt, is_unsettled, noting_the_parts
 from extraction.llm.server import History, Server
 from extraction.schema import Schema
-from extraction.servers.calls import Cause
+from extraction.servers.calls import Call, Cause
 from extraction.values import FAILED, Basis, Candidate, Source, Value
 
 Answers = dict[str, list[Said]]
@@ -65,7 +65,11 @@ class CaseReader:
             if not keys or prompt.name in self._failed_prompts:
                 continue  # no further part can save a failed prompt's fields
             form = self.plan.form(self.schema, keys, part)
-            failure, answers = self._call(passage, part, prompt, form, label)
+            call, answers = self._call(passage, part, prompt, form, label)
+            if call.failure == Cause.CUT_OFF and ends_in_a_detail(call.reply):
+                form = self.plan.form(self.schema, keys, part, details=False)
+                call, answers = self._call(passage, part, prompt, form, f"{label}, without details")
+            failure = call.failure
             if failure == Cause.TOO_LONG and len(part) > 1:
                 for number, half in enumerate(halve(part), 1):
                     name = f"{label}, half {number}"
@@ -87,23 +91,23 @@ class CaseReader:
         if not is_unsettled(field, self.schema.merging, parts):
             return []
         shown, form = excerpt(field, passage, parts), ReplyForm(self.schema, [key], self.plan.reply)
-        failure, answers = self._call(passage, shown, prompt, form, f"{label}, {key} again")
-        if failure == Cause.TOO_LONG:
+        call, answers = self._call(passage, shown, prompt, form, f"{label}, {key} again")
+        if call.failure == Cause.TOO_LONG:
             return []
-        return [Said(answers.get(key, Answer()), is_second_look=True, failure=failure)]
+        return [Said(answers.get(key, Answer()), is_second_look=True, failure=call.failure)]
 
     def _call(
         self, passage: Passage, shown: Passage, prompt: Prompt, form: ReplyForm, label: str
-    ) -> tuple[str, dict[str, Answer]]:
-        """Why it failed, or else its answers, which cite by the whole passage's numbers."""
+    ) -> tuple[Call, dict[str, Answer]]:
+        """With any answers, which cite by the whole passage's numbers."""
         is_partial = len(shown) < self.sentences_in_case
         question = self.plan.question(prompt, shown, form, partial=is_partial)
         call = self.server.ask(prompt.name + label, question, form.read, self.history)
         if call.failure:
-            return call.failure, {}
+            return call, {}
         in_passage = {sentence.span: number for number, sentence in enumerate(passage, 1)}
         numbers = {number: in_passage[sentence.span] for number, sentence in enumerate(shown, 1)}
-        return "", {
+        return call, {
             key: replace(answer, sentences=tuple(filter(None, map(numbers.get, answer.sentences))))
             for key, answer in form.read(call.reply).items()
         }

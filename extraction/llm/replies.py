@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Annotated, Any, Literal, NamedTuple, Union
 
 import pydantic
+import pydantic_core
 from pydantic.json_schema import SkipJsonSchema
 
 from extraction.fields import Field, FieldType
@@ -21,6 +22,7 @@ from extraction.values import LIST_SEPARATOR, NOT_INFERRED, Basis
 MOST_CITED = 3
 # Bounds a model that has fallen into a loop; far above any real list.
 _MOST_ITEMS = 40
+_LONGEST_DETAIL = 200  # characters; it is asked to be a few words
 _BASES = ("stated", "inferred")
 
 
@@ -44,6 +46,8 @@ class Answer:
     detail: str = ""
     specimens: tuple[tuple[str, str], ...] = ()
     is_left_out: bool = False
+    # Asked again with no room for a detail, after one had run on.
+    is_bare: bool = False
     # In the note's own words: when it is about, or a record's start and end.
     dates: tuple[str, ...] = ()
 
@@ -55,6 +59,7 @@ class _Slot(NamedTuple):
     name: str
     is_summed: bool
     cites_one: bool
+    has_detail: bool
 
 
 class ReplyForm:
@@ -66,7 +71,10 @@ class ReplyForm:
         keys: Sequence[str],
         style: ReplyStyle,
         optional: Collection[str] = (),
+        *,
+        details: bool = True,
     ) -> None:
+        self.has_details = details
         fields = [schema.by_key[key] for key in keys]
         self._slots = tuple(
             _Slot(
@@ -74,6 +82,7 @@ class ReplyForm:
                 reply_key(schema, field, style),
                 schema.merging.rule(field) is MergeRule.SUM,
                 cites_one(schema, field),
+                details,
             )
             for field in fields
         )
@@ -147,6 +156,18 @@ def _notes_model(fields: tuple[Field, ...]) -> tuple[type[pydantic.BaseModel], d
     return model, model.model_json_schema()
 
 
+def ends_in_a_detail(unfinished: str) -> bool:
+    """Whether that is where a reply was cut off, as when a model copies out the report there."""
+    try:
+        given = pydantic_core.from_json(unfinished, allow_partial="trailing-strings")
+    except ValueError:
+        return False
+    match list(given.values())[-1:] if isinstance(given, dict) else []:
+        case [[_, _, *_, str() as last]]:
+            return len(last) > _LONGEST_DETAIL
+    return False
+
+
 def reply_key(schema: Schema, field: Field, style: ReplyStyle) -> str:
     """Its short name, unless that could mean another field too."""
     if style is ReplyStyle.FULL or not field.short:
@@ -185,17 +206,17 @@ def _model(
 def _shapes(slot: _Slot, style: ReplyStyle, silence: str) -> Any:
     answer = _answer_type(slot.field)
     items = [answer, SentenceNumber | _Cited if style is ReplyStyle.SHORT else _Cited]
-    stated = items
+    stated, detail = items, [str] if slot.has_detail else []
     if style is ReplyStyle.SHORT and slot.cites_one:
         stated = [answer, SentenceNumber | SkipJsonSchema[_Cited]]  # a list is still read
     if slot.is_summed:
         shapes = [[*items, Literal[_BASES], _list_of(_tuple_of(str, answer))]]
     elif slot.field.prompt == "P1":
-        shapes = [stated, [*stated, str]]
+        shapes = [stated, [*stated, *detail]]
     elif style is ReplyStyle.SHORT:
-        shapes = [stated, [*stated, str], [*items, Literal[_BASES], str]]
+        shapes = [stated, [*stated, *detail], [*items, Literal[_BASES], *detail]]
     else:
-        shapes = [[*items, Literal[_BASES]], [*items, Literal[_BASES], str]]
+        shapes = [[*items, Literal[_BASES]], [*items, Literal[_BASES], *detail]]
     # Abstaining is a list too, so that the model chooses at the answer, not at a bracket.
     shapes.append([Literal[silence]])
     return Union[tuple(_tuple_of(*shape) for shape in shapes)]  # noqa: UP007
@@ -234,6 +255,7 @@ def _answer(slot: _Slot, answer: Any, cited: int | Sequence[int] = (), *rest: An
         basis=Basis(basis),
         detail="" if slot.is_summed else _words(last),
         specimens=tuple((_words(name), _words(n)) for name, n in last) if slot.is_summed else (),
+        is_bare=not (slot.has_detail or slot.is_summed),
     )
 
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from extraction.llm.evidence import NO_DETAIL
 from extraction.llm.plan import make_plan
 from extraction.llm.replies import Answer, ReplyForm
 from extraction.schema import built_in_source, parse_schema
@@ -34,6 +35,30 @@ def test_nothing_may_be_left_out_beside_a_report_in_a_language_that_the_cues_are
     letter = "Die Patientin wurde untersucht. Es zeigt sich kein Nachweis einer Metastase."
     extract(REPORT, Report("letter", letter), fields=FIELDS)
     assert ollama.requests[0]["format"]["required"] == ["sex", "site", "perineural", "suv"]
+
+
+def running_on(begun):
+    def behave(exchange):
+        limit = exchange.body["options"]["num_predict"]
+        exchange.say(begun + "and so on, " * 50, done_reason="length", eval_count=limit)
+
+    return behave
+
+
+def test_a_reply_that_runs_on_in_a_detail_is_asked_for_again_without_details(extract, ollama):
+    ollama.answers = {"perineural_invasion": ["present", 2]}
+    ollama.script = [running_on('{"site":["oral_cavity",1,"')]
+    value = extract(REPORT, fields=FIELDS)["perineural_invasion"]
+    assert (value.text, value.flags) == ("present", (NO_DETAIL,))
+    shapes = [request["format"]["properties"]["site"]["anyOf"] for request in ollama.requests]
+    assert [max(len(shape["prefixItems"]) for shape in each) for each in shapes] == [3, 2]
+
+
+@pytest.mark.parametrize("begun", ['{"suv":["', '{"site":["oral_cavity",1],"', "Well, ", '["'])
+def test_a_reply_that_runs_on_elsewhere_fails_at_once(extract, ollama, begun):
+    ollama.script = [running_on(begun)]
+    assert {value.state for value in extract(REPORT, fields=FIELDS).values()} == {State.FAILED}
+    assert len(ollama.requests) == 1
 
 
 def test_a_prompt_with_no_sign_of_any_field_is_still_asked(extract, ollama):
