@@ -95,7 +95,8 @@ def test_a_run_stops_when_its_model_changes(study, stand_in):
 def test_invariant_1_a_bad_reply_is_failed_and_retryable_and_other_cases_go_on(
     study, stand_in, settings, misbehaviour
 ):
-    settings.OLLAMA_TIMEOUT = 1
+    if misbehaviour is stall:
+        settings.OLLAMA_TIMEOUT = 3
     stand_in.script = [None, None, misbehaviour]  # the trial, then the first case's P1 and P2
     run = factories.run(study, model=stand_in.model)
     assert states(run, "ecog_status")[0] == "failed"
