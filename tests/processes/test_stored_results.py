@@ -30,4 +30,5 @@ def test_stored_results_open_and_are_current_until_their_inputs_change(tmp_path)
         print(json.dumps([before, reported, tables, outdated()]))
         """
     )
-    assert json.loads(said) == [[], 6, [True] * 6, ["cohort", "survival"]]
+    # That release's benchmark scored the cases of an unused holdout, which are now spared.
+    assert json.loads(said) == [["benchmark"], 6, [True] * 6, ["benchmark", "cohort", "survival"]]
