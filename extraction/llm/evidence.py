@@ -61,12 +61,12 @@ def to_value(field: Field, answer: Answer, passage: Passage) -> Value:
     if answer.is_bare:  # a bound, or what a rule needs, may have been in the detail
         value = value.flagged(NO_DETAIL)
     if not cited:
-        return replace(value, flags=(*value.flags, NO_EVIDENCE))
+        return value.flagged(NO_EVIDENCE)
     text = "\n".join(_as_prose(sentence.text) for sentence in cited)
     if not _supports(text, field, value, answer):
-        return replace(value, flags=(*value.flags, UNSUPPORTED))
+        return value.flagged(UNSUPPORTED)
     if doubt := _doubt_from_context(text, field, value, answer):
-        return replace(value, flags=(*value.flags, doubt))
+        return value.flagged(doubt)
     return value
 
 
