@@ -82,6 +82,7 @@ class Bench:
         else:
             call(site, "growing.begin", size.cases)
         if size.round:
+            call(site, "growing.gather_statistics")
             call(site, "reviewing.add_rounds", size.round)
         elif not start and self.program == CHECKOUT:
             call(site, "reviewing.do_what_is_owed")

@@ -23,6 +23,7 @@ from reviewapp.studies.models import Case, Report, Study
 
 RUNS = BASELINE, SECOND = "Baseline", "Second"
 Pinned = RunCase.reports.through
+Keys = dict[type[Model], int]
 COPIED = (Case, Report, Outcome, RunCase, Pinned, Value, Correction, Flag)
 # Evidence names reports inside JSON. So the example's reports get keys that all begin with these
 # digits, and a copy's evidence is the same text with other digits in their place.
@@ -56,22 +57,33 @@ def grow(cases: int) -> None:
     """Each copy has its reports, outcomes and both runs' values. Its free texts are its own."""
     study = the_study()
     originals = list(study.cases.order_by("pk").values_list("pk", flat=True))
-    steps = {model: model.objects.aggregate(last=Max("pk", default=0))["last"] for model in COPIED}
-    steps[Report] = REPORTS_IN_A_COPY
+    ends = {model: model.objects.aggregate(last=Max("pk", default=0))["last"] for model in COPIED}
+    steps = ends | {Report: REPORTS_IN_A_COPY}
     for number in range(1, math.ceil(cases / len(originals))):
         last = originals[: cases - number * len(originals)][-1]
-        _copy_cases(study, last, number, {model: number * steps[model] for model in COPIED})
+        _copy_cases(study, last, number, ends, {model: number * steps[model] for model in COPIED})
+        if number.bit_count() == 1:  # or each copy would go through all that came before it
+            _on_postgres(f"ANALYZE {', '.join(model._meta.db_table for model in COPIED)}")
     _continue_the_keys(*COPIED)
 
 
 def gather_statistics() -> None:
     """As PostgreSQL would do by itself a little later. SQLite never does."""
+    _on_postgres("VACUUM ANALYZE")
+
+
+def _on_postgres(statement: str) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute("VACUUM ANALYZE")
+            cursor.execute(statement)
 
 
-def _copy_cases(study: Study, last: int, number: int, shifts: dict[type[Model], int]) -> None:
+def _copy_cases(study: Study, last: int, number: int, ends: Keys, shifts: Keys) -> None:
+    """`ends` has the last keys of the example's own rows."""
+
+    def own(model: type[Model], **conditions: Any) -> QuerySet[Any]:
+        return model.objects.filter(pk__lte=ends[model], **conditions)
+
     def marked(column: str, mark: str) -> Concat:
         return Concat(Cast(column, TextField()), Constant(mark), output_field=TextField())
 
@@ -81,8 +93,8 @@ def _copy_cases(study: Study, last: int, number: int, shifts: dict[type[Model], 
         return Cast(text, JSONField())
 
     cases = study.cases.filter(pk__lte=last).values("pk")
-    read = RunCase.objects.filter(case__in=cases, run__name__in=RUNS)
-    values = Value.objects.filter(run_case__in=read)
+    read = own(RunCase, case__in=cases, run__name__in=RUNS)
+    values = own(Value, run_case__in=read)
     free = [field.key for field in study.schema_version.schema.fields if field.type == "text"]
     own_text = When(field__in=free, state="found", then=marked("text", f" ({number})"))
     cited = {
@@ -93,18 +105,18 @@ def _copy_cases(study: Study, last: int, number: int, shifts: dict[type[Model], 
     lineage = Cast(MD5(marked("lineage", str(number))), UUIDField())
     for rows, changed in [
         (cases, {"identifier": marked("identifier", f"-{number:04}")}),
-        (Report.objects.filter(case__in=cases), {"lineage": lineage}),
-        (Outcome.objects.filter(case__in=cases), {}),
+        (own(Report, case__in=cases), {"lineage": lineage}),
+        (own(Outcome, case__in=cases), {}),
         (read, {}),
-        (Pinned.objects.filter(runcase__in=read), {}),
+        (own(Pinned, runcase__in=read), {}),
         (values, {"text": Switch(own_text, default="text", output_field=TextField()), **cited}),
-        (Correction.objects.filter(value__in=values), {"evidence": cited["evidence"]}),
-        (Flag.objects.filter(value__in=values), {}),
+        (own(Correction, value__in=values), {"evidence": cited["evidence"]}),
+        (own(Flag, value__in=values), {}),
     ]:
         _copy(rows, shifts, changed)
 
 
-def _copy(rows: QuerySet[Any], shifts: dict[type[Model], int], changed: dict[str, Any]) -> None:
+def _copy(rows: QuerySet[Any], shifts: Keys, changed: dict[str, Any]) -> None:
     columns = {}
     for field in rows.model._meta.concrete_fields:
         shift = shifts.get(rows.model if field.primary_key else field.related_model)
