@@ -8,6 +8,7 @@ import math
 import random
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import compress
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
@@ -128,11 +129,14 @@ def catches_of(round_: Round) -> list[Catches]:
 
 def name_the_inattentive(round_: Round) -> None:
     """Once, as the round closes: a test that is looked at again and again names the careful too."""
-    from analytics.attention import is_inattentive  # SciPy is slow to import
+    from analytics.attention import inattentive_among  # SciPy is slow to import
 
-    for catches in catches_of(round_):
-        if is_inattentive(planted=catches.planted, caught=catches.caught):
-            round_.seats.filter(pk=catches.seat.pk).update(is_inattentive=True)
+    panel = catches_of(round_)
+    named = inattentive_among(
+        planted=[one.planted for one in panel], caught=[one.caught for one in panel]
+    )
+    seats = [one.seat.pk for one in compress(panel, named)]
+    round_.seats.filter(pk__in=seats).update(is_inattentive=True)
 
 
 def _fewest(asked: int) -> int:

@@ -4,7 +4,7 @@ from math import ceil, comb, floor, perm
 
 import pytest
 
-from analytics.attention import is_inattentive
+from analytics.attention import inattentive_among, is_inattentive
 from analytics.certification import Rule, ac1_bounds, accuracy_bounds, decide, usual_cap
 from analytics.rotation import Ballot, Course, deal
 
@@ -133,3 +133,17 @@ def test_a_reviewer_who_catches_nothing_is_named_and_a_careful_one_hardly_ever()
             if is_inattentive(planted=planted, caught=caught)
         )
         assert named <= 0.01
+
+
+@pytest.mark.parametrize(
+    ("planted", "caught", "named"),
+    [
+        ((1, 1, 2), (0, 0, 0), [True, True, True]),
+        ((3, 3, 2), (0, 1, 2), [True, True, False]),
+        ((1, 1, 0), (0, 0, 0), [False, False, False]),
+        # One who does not look at all takes no colleague down with them.
+        ((5, 5, 5), (0, 3, 4), [True, False, False]),
+    ],
+)
+def test_a_panel_is_also_tested_as_a_whole(planted, caught, named):
+    assert inattentive_among(planted=planted, caught=caught) == named

@@ -115,7 +115,7 @@ def test_a_coordinator_and_three_reviewers_do_the_whole_job(tmp_path, reports, n
         expect(page.get_by_text("Under a minute left")).to_be_visible(timeout=120_000)
         shoot(page, "run-busy")
         seen_busy.set()
-        expect(page.get_by_role("link", name="Draw a sample")).to_be_visible(timeout=120_000)
+        expect(page.get_by_role("link", name="Start certifying")).to_be_visible(timeout=120_000)
         expect(page.get_by_text(f"{CASES} of {CASES} cases read")).to_be_visible()
         shoot(page, "run-finished")
 
@@ -125,9 +125,10 @@ def test_a_coordinator_and_three_reviewers_do_the_whole_job(tmp_path, reports, n
         shoot(page, "people")
 
         press(page, "Overview")
-        press(page, "Draw a sample")
+        press(page, "Start certifying")
+        shoot(page, "new-certifying-round")
+        page.get_by_role("radio", name="Stratified sample").check()
         page.get_by_label("Number of cases").fill(str(SAMPLE))
-        page.get_by_text("Which cases").click()
         # Some seeds ask for sex first, and the panel's own answers then settle its dispute.
         page.locator("[name=seed]").fill("2")
         page.get_by_text("Planted values, and earlier verdicts").click()

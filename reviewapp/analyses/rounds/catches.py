@@ -31,8 +31,16 @@ def catch_table(round_: Round) -> pd.DataFrame:
 
 
 def warnings_of(round_: Round, catches: pd.DataFrame, *, as_published: bool) -> Iterator[str]:
+    if round_.certifies and not catches["planted"].any():
+        yield "No planted value was judged, so nothing shows that this panel would notice an error."
     named = catches[catches["is_inattentive"]]
     if named.empty:
+        planted, caught = catches["planted"].sum(), catches["caught"].sum()
+        if 2 * caught < planted:
+            yield (
+                f"The panel caught only {caught:,} of {planted:,} planted wrong values. So few "
+                "could be chance, but if it misses real errors too, this accuracy is too high."
+            )
         return
     missed = " ".join(
         f"{seat.capitalize()} caught {caught:,} of {planted:,} planted wrong values."

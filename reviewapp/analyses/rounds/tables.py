@@ -96,10 +96,10 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     tables += _disagreement(analysis, round_, verdicts)
     sway = sway_table(answer_first_table(verdicts, round_))
     tables.append(NamedTable("sway", "The model's sway on the panel", sway))
+    catches = catch_table(round_)
     if round_.planted_share:
-        catches = catch_table(round_)
         tables.append(NamedTable("catches", "Planted values caught", catches, CATCHES))
-        notes += warnings_of(round_, catches, as_published=analysis.as_published)
+    notes += warnings_of(round_, catches, as_published=analysis.as_published)
     notes += [*what_was_carried(round_), *limits_of(round_)]
     cases = round_.cases.values_list("run_case__case", flat=True)
     methods = methods_of(round_, as_published=analysis.as_published)

@@ -41,6 +41,7 @@ class Certified(NamedTuple):
 
     round_id: int
     words: str
+    is_withheld: bool  # some field's, since a reviewer missed the planted values
     outdated: Concern | None
 
 
@@ -106,19 +107,24 @@ def _of_sources(dataset: Dataset) -> Iterator[Concern]:
 
 
 def _certified(dataset: Dataset) -> Certified | None:
+    from reviewapp.reviews.certificates import certificates_of  # NumPy is slow to import
+
     of_adopted = dataset.study.rounds.filter(run__in=[share.source for share in dataset.runs])
     closed = of_adopted.filter(is_practice=False).exclude(closed_at=None).order_by("-closed_at")
     if (round_ := next((one for one in closed if one.certifies), None)) is None:
         return None
     words = "The certificates do not cover the run as it is now."
     outdated = Concern(words, "See what they cover", _url(dataset.study, "results", round_.pk))
-    return Certified(round_.pk, _decisions_of(round_), outdated if changes_since(round_) else None)
+    certificates = list(certificates_of(actor=SYSTEM, round_=round_))
+    return Certified(
+        round_.pk,
+        _in_words(round_, [one.decision.value for one in certificates]),
+        any(one.is_withheld for one in certificates),
+        outdated if changes_since(round_) else None,
+    )
 
 
-def _decisions_of(round_: Round) -> str:
-    from reviewapp.reviews.certificates import certificates_of  # NumPy is slow to import
-
-    decisions = [one.decision.value for one in certificates_of(actor=SYSTEM, round_=round_)]
+def _in_words(round_: Round, decisions: list[str]) -> str:
     return (
         f"“{round_}” certified {decisions.count('certified')} of "
         f"{counted(len(decisions), 'field')} at {Sampling.of(round_).threshold * 100:g}%."

@@ -25,7 +25,7 @@ from reviewapp.studies.permissions import reviewers_of
 from reviewapp.web.formatting import counted
 from reviewapp.web.rounds.forms import reviewable_runs
 from reviewapp.web.studies.stages import Stage
-from reviewapp.web.studies.standing import Standing
+from reviewapp.web.studies.standing import Certified, Standing
 
 SURVIVAL_KINDS = ("cox", "curves", "survival", "univariate")
 
@@ -46,6 +46,15 @@ class Step:
 
     def finished(self, action: str, url: str, summary: str = "") -> "Step":
         return replace(self.offering(action, url, summary), done=True)
+
+
+_SAMPLE = Step(Stage.REVIEW, "Review a sample", "Each reviewer judges the same cases.")
+_CERTIFY = Step(
+    Stage.REVIEW,
+    "Certify the fields",
+    "The panel judges each field until its accuracy is shown to be high enough, or not.",
+)
+_TAKES_THREE = f"{_CERTIFY.summary} That takes three reviewers."
 
 
 def next_of(steps: Sequence[Step]) -> Step | None:
@@ -82,7 +91,7 @@ class Course:
             self._add_reviewers(),
             self._review(),
             self._settle(),
-            self._certify(),
+            *self._certify_later(),
             self._check(),
             self._freeze(),
             self._export(),
@@ -141,20 +150,23 @@ class Course:
         return step.offering("Add people", url, f"{step.summary} The usual panel is three.")
 
     def _review(self) -> Step:
-        step = Step(Stage.REVIEW, "Review a sample", "Each reviewer judges the same cases.")
+        """The study's first round, which certifies unless someone has chosen a fixed sample."""
         # Once a round has counted, an open one that certifies belongs to a later step.
         for round_ in self._open_rounds:
             if not (round_.certifies and self._closed_rounds):
-                return self._following(step, round_)
+                return self._following(_CERTIFY if round_.certifies else _SAMPLE, round_)
         if closed := self._reviewed:
-            url = self._url("results", closed.pk)
-            return step.finished("See the results", url, f"“{closed}” is closed.")
+            url, summary = self._url("results", closed.pk), self._outcome_of(closed)
+            if closed.certifies:
+                return _CERTIFY.finished("See the certificates", url, summary)
+            return _SAMPLE.finished("See the results", url, summary)
+        if reviewers_of(self.study).count() < USUAL_PANEL:
+            summary = f"{_TAKES_THREE} Fewer can review a fixed sample."
+            return _CERTIFY.offering("Draw a sample", self._drawing(), summary)
+        summary = _CERTIFY.summary
         if self.study.rounds.exists():
-            step = replace(step, summary="The rounds so far were for practice, or had no verdicts.")
-        elif self._certifying():
-            advice = "A round that certifies can take its place."
-            step = replace(step, summary=f"{step.summary} {advice}")
-        return step.offering("Draw a sample", self._drawing())
+            summary += " The rounds so far were for practice, or had no verdicts."
+        return _CERTIFY.offering("Start certifying", self._certifying(), summary)
 
     def _settle(self) -> Step:
         summary = "Settle the disputed values. The right answers then enter the dataset."
@@ -167,11 +179,17 @@ class Course:
         summary = f"Read the results of “{round_}”, settle its disputes, and freeze its answers."
         return step.offering("Finish the round", self._managing("results", round_.pk), summary)
 
-    def _certify(self) -> Step:
-        summary = (
-            "The panel judges each field until its accuracy is shown to be high enough, or not."
-        )
-        step = Step(Stage.REVIEW, "Certify the fields", summary, is_optional=True)
+    def _certify_later(self) -> Iterator[Step]:
+        """After a fixed sample, or where the first certificates no longer serve."""
+        if self._reviewed is None:
+            return
+        step = self._certify(replace(_CERTIFY, is_optional=True))
+        if not self._reviewed.certifies:
+            yield step
+        elif not step.done:
+            yield replace(step, title="Renew the certificates")
+
+    def _certify(self, step: Step) -> Step:
         adopted = {share.source.pk for share in self._dataset.runs}
         for round_ in [*self._open_rounds, *self._closed_rounds]:
             if round_.certifies and round_.is_open:
@@ -179,22 +197,30 @@ class Course:
             if round_.certifies and round_.run_id in adopted:
                 return self._certified(step, round_)
         if reviewers_of(self.study).count() < USUAL_PANEL:
-            return replace(step, summary=f"{summary} That takes three reviewers.")
+            return replace(step, summary=_TAKES_THREE)
         return step.offering("Start certifying", self._certifying())
 
     def _certified(self, step: Step, round_: Round) -> Step:
-        found, summary = self.standing and self.standing.certified, f"“{round_}” is closed."
-        if found and found.round_id == round_.pk:
-            summary = found.words
+        found, summary = self._certificates_of(round_), self._outcome_of(round_)
+        if found and (found.outdated or found.is_withheld):
             if found.outdated:
                 summary += " The run has changed since, and a new round asks only about that."
-                url = self._certifying()
-                return step.offering("Certify again", url and f"{url}&run={round_.run_id}", summary)
+            url = self._certifying()
+            return step.offering("Certify again", url and f"{url}&run={round_.run_id}", summary)
         url = self._url("results", round_.pk)
         if round_ != self._reviewed and not round_.references.exists():
             summary += " Its answers enter the dataset once they are settled and frozen."
             return step.offering("See the certificates", url, summary)
         return step.finished("See the certificates", url, summary)
+
+    def _certificates_of(self, round_: Round) -> Certified | None:
+        found = self.standing.certified if self.standing else None
+        return found if found and found.round_id == round_.pk else None
+
+    def _outcome_of(self, round_: Round) -> str:
+        if (found := self._certificates_of(round_)) is None:
+            return f"“{round_}” is closed."
+        return found.words + " Its panel missed too many planted values." * found.is_withheld
 
     def _check(self) -> Step:
         summary = "People confirm or edit the values that are likeliest to be wrong."
@@ -297,7 +323,7 @@ class Course:
 
     @cached_property
     def _reviewed(self) -> Round | None:
-        """A round that certifies has its own step, so it stands in only where there is no other."""
+        """A fixed sample if there is one, since certifying then has a later step of its own."""
         return min(self._closed_rounds, key=lambda round_: round_.certifies, default=None)
 
     @cached_property

@@ -215,6 +215,26 @@ def test_even_a_narrow_round_plants_a_value_for_whoever_sees_ten(run):
     assert decisions(factories.close(round_))["sex"] == ("certified", 8)
 
 
+@pytest.mark.slow
+def test_a_panel_that_catches_nothing_certifies_nothing_though_no_seat_saw_many(run, client):
+    round_ = certifying(run, planted_share=0.001)
+    while sum(factories.review(round_, one, catches=False) for one in factories.panel(round_)):
+        pass
+    assert [(one.caught, one.planted) for one in catches_of(round_)] == [(0, 1)] * 3
+    assert set(decisions(factories.close(round_)).values()) == {("undecided", 8)}
+    assert "cannot be trusted" in " ".join(results(round_).notes)
+
+    client.force_login(factories.member(run.study, "coordinator"))
+    overview = client.get(reverse("study", args=[run.study_id]), headers={"HX-Request": "true"})
+    assert "certified 0 of 2 fields at 70%. Its panel missed too many" in overview.text
+    assert "Certify again" in overview.text
+    again = certifying(run, carry=True)
+    assert set(decisions(factories.close(factories.review_all(again))).values()) == {
+        ("certified", 8)
+    }
+    assert "nothing shows that this panel would notice" in " ".join(results(again).notes)
+
+
 def test_it_is_refused_where_nothing_could_come_of_it(run):
     with pytest.raises(Refused, match="three reviewers"):
         certifying(run, [factories.member(run.study, "reviewer")])

@@ -76,7 +76,7 @@ def test_the_overview_leads_from_an_empty_study_to_an_exported_dataset(client):
     assert action() == "Add people"
     panel = [factories.member(study, "reviewer") for _ in range(3)]
     factories.close(factories.open_round(run, panel))
-    assert action() == "Draw a sample"
+    assert action() == "Start certifying"
 
     round_ = factories.open_round(run, panel[:1])
     assert action() == "Follow the round"
@@ -126,6 +126,13 @@ def test_checks_that_wait_are_followed_and_the_report_is_the_last_step(client):
     factories.work()
     client.post(url("study_report", study), {"analysis": study.analyses.get().pk})
     assert next_action(client, study) is None
+
+
+def test_a_panel_that_is_too_small_to_certify_is_offered_a_sample(client):
+    study = factories.run(factories.study(cases=1), fields=["sex"]).study
+    sign_in(client, study, "coordinator", "reviewer")
+    assert next_action(client, study) == "Add people"
+    assert "Draw a sample" in client.get(url("study", study)).text
 
 
 def test_an_analyst_is_offered_only_what_they_can_open(client):
@@ -209,19 +216,26 @@ def test_saving_an_edit_as_it_is_does_not_leave_the_version_out_of_date(client):
 def test_the_overview_counts_the_certificates_and_says_when_the_run_has_left_them(client):
     def certifying():
         steps = counted_overview(client, study)["steps"]
-        return next(step for step in steps if step.title == "Certify the fields")
+        return [step for step in steps if "certif" in step.title.lower()][-1]
 
     study = factories.study(cases=3)
     sampling = Sampling(method=Method.CERTIFYING, size=0, threshold=0.6, seed=1)
     panel = [factories.member(study, "reviewer") for _ in range(3)]
-    round_ = factories.open_round(factories.run(study, fields=["sex"]), panel, sampling=sampling)
+    run = factories.run(study, fields=["sex"])
     sign_in(client, study, "coordinator")
+    first = counted_overview(client, study)["next_step"]
+    assert (first.title, first.is_optional) == ("Certify the fields", False)
+    assert client.get(first.url).context["form"]["method"].value() == Method.CERTIFYING
+    round_ = factories.open_round(run, panel, sampling=sampling)
     assert certifying().action == "Follow the round"
     factories.review_all(round_)
     assert certifying().action == "Close the round"
     factories.close(round_)
     assert certifying().done
     assert "certified 1 of 1 field at 60%" in certifying().summary
+    assert next_action(client, study) == "Finish the round"
+    freeze_reference(actor=SYSTEM, round_=round_)
+    assert next_action(client, study) == "Check the riskiest"
 
     factories.reports(study, "C1", pathology="A man with a tumour.")
     assert (certifying().done, certifying().action) == (False, "Certify again")
