@@ -54,13 +54,6 @@ def agreement_table(
     return agreement_tables(verdicts, fields, {}, as_published=as_published, seed=seed).by_field
 
 
-def agreement_by_group(
-    verdicts: pd.DataFrame, groups: Mapping[str, str], *, as_published: bool = False, seed: int = 0
-) -> pd.DataFrame:
-    """As `agreement_table`, with a row for each group of fields. `groups` gives each field's."""
-    return agreement_tables(verdicts, [], groups, as_published=as_published, seed=seed).by_group
-
-
 def agreement_tables(
     verdicts: pd.DataFrame,
     fields: Sequence[str],
@@ -69,7 +62,7 @@ def agreement_tables(
     as_published: bool = False,
     seed: int = 0,
 ) -> Tables:
-    """Both of those, in the time of one."""
+    """`agreement_table`, and the same for each group of fields. `groups` gives each field's."""
     items = majority(verdicts, as_published=as_published)
     whole, *by_field = [(name, _rated(own)) for name, own in pooled_then_by_field(items, fields)]
     pooled = [whole, *((name, _rated(own)) for name, own in by_group(items, groups))]

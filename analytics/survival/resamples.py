@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from analytics.estimation.arrays import Floats
+from analytics.estimation.resampling import times_in
 
 Places = NDArray[np.intp]
 
@@ -44,8 +45,7 @@ class Followed:
 
     def counts_of(self, draws: ArrayLike) -> Floats:
         """From rows of positions among the cases as they were given."""
-        counts = [np.bincount(row, minlength=self.size) for row in np.asarray(draws)]
-        return np.asarray(np.array(counts, float).take(self.order, axis=1))
+        return times_in(draws, self.size).take(self.order, axis=1)
 
     @cached_property
     def once(self) -> Floats:

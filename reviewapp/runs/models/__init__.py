@@ -1,0 +1,38 @@
+from reviewapp.runs.models.runs import (
+    PATTERNS,
+    Adoption,
+    Call,
+    Capacity,
+    Correction,
+    Flag,
+    FollowUp,
+    Memo,
+    RuleVersion,
+    Run,
+    RunAdoption,
+    RunCase,
+    RunQuerySet,
+    StoredValue,
+    Value,
+)
+from reviewapp.runs.models.shelves import Shelf, Shelved
+
+__all__ = [
+    "PATTERNS",
+    "Adoption",
+    "Call",
+    "Capacity",
+    "Correction",
+    "Flag",
+    "FollowUp",
+    "Memo",
+    "RuleVersion",
+    "Run",
+    "RunAdoption",
+    "RunCase",
+    "RunQuerySet",
+    "Shelf",
+    "Shelved",
+    "StoredValue",
+    "Value",
+]
