@@ -4,18 +4,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from extraction.patterns.document import Document
+from extraction.text.language import UNNAMED
 from extraction.values import Flag, Value
 
 
 def why_unread(documents: Sequence[Document]) -> str:
     """Empty if every report could be read."""
     reasons = (
-        f"The {document.report.kind} report seems to be in {document.unknown_language}, "
-        "which the built-in patterns do not know, so it was not read."
+        f"The {document.report.kind} report {_seeming(language)}, so it was not read."
         for document in documents
-        if document.unknown_language
+        if (language := document.unknown_language)
     )
     return " ".join(dict.fromkeys(reasons))
+
+
+def _seeming(language: str) -> str:
+    if language == UNNAMED:  # which is told by a lack of English, as a failed scan also has
+        return "is garbled, as by a poor scan, or is in a language other than English"
+    return f"seems to be in {language}, which the built-in patterns do not know"
 
 
 def explained(value: Value, reason: str) -> Value:

@@ -242,6 +242,8 @@ def test_tumour_size(text, expected):
         ("Differentiation: moderate", "moderate"),
         ("Carcinoma, G2", "moderate"),
         ("Undifferentiated carcinoma", "undifferentiated"),
+        ("Carcinoma, high grade (poorly to undifferentiated)", "poor"),
+        ("Carcinoma, poorly differentiated to undifferentiated", "undifferentiated"),
         (
             "[ ] Well differentiated [x] Moderately differentiated [ ] Poorly differentiated",
             "moderate",

@@ -93,6 +93,11 @@ def test_a_report_in_another_language_is_not_read_and_the_value_says_why():
     assert [flag.message for flag in value.flags] == [value.detail]
 
 
+def test_a_scan_that_came_out_as_nonsense_is_called_garbled():
+    scraps = " ".join(f"{one}l'{other}Ii{one}" for one in "bcfgkqr" for other in "mnpvwxz")
+    assert "is garbled, as by a poor scan" in read("perineural_invasion", scraps).detail
+
+
 def test_the_english_reports_of_a_case_are_still_read(schema):
     reports = [Report("pathology", FRENCH), Report("consultation", "He is a former smoker.")]
     value = read_case(schema, reports)["smoking_history"]
