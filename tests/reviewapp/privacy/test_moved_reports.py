@@ -9,6 +9,7 @@ from reviewapp.studies.corrections import move_report, restore_report, withdraw_
 from reviewapp.studies.models import Erasure, Report
 from tests import factories
 from tests.checking import share
+from tests.commands import command
 from tests.reviewapp.privacy.marked import MARKER, tables_holding
 
 pytestmark = pytest.mark.django_db
@@ -110,6 +111,20 @@ def test_the_report_that_a_misfiled_one_displaced_stays_with_its_readings(study,
     assert f"report {own.pk}</a>, which the moved one had replaced" in page
     restore_report(actor=SYSTEM, report=own)
     assert factories.upload(study, OWN).unchanged == 1
+
+
+def test_the_command_names_the_report_that_stays_and_its_advice_works(study):
+    factories.upload(study, OWN)
+    own = Report.objects.get(label="R1")
+    factories.upload(study, MISFILED)
+    move(study)
+    _, said = command("erase", study, "C2", "--for-good")
+    assert f"Case C1 keeps report {own.pk}, which the moved one had replaced" in said
+
+    restore_report(actor=SYSTEM, report=own)
+    move_report(actor=SYSTEM, report=own, case_id="New", may_create=True)
+    command("erase", study, "New", "--for-good")
+    assert not Report.objects.filter(label="R1").exists()
 
 
 def test_a_report_that_a_corrected_file_replaced_in_the_right_case_stays_too(study):

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from typing import Any
 
 from django.utils import timezone
@@ -8,7 +9,7 @@ from reviewapp.commands.arguments import named
 from reviewapp.commands.base import ProductCommand
 from reviewapp.privacy.erasure import erase_by_id
 from reviewapp.privacy.finishing import deadline
-from reviewapp.studies.models import Study
+from reviewapp.studies.models import Case, Study
 
 
 class Command(ProductCommand):
@@ -20,7 +21,12 @@ class Command(ProductCommand):
         parser.add_argument("--for-good", action="store_true", required=True)
 
     def handle(self, *, study: str, case_id: str, **options: Any) -> None:
-        erase_by_id(actor=SYSTEM, study=named(Study.objects.all(), study), identifier=case_id)
+        within = named(Study.objects.all(), study)
+        case = within.cases.filter(identifier=case_id).first()
+        elsewhere = list(_of_other_cases(case)) if case else []
+        erase_by_id(actor=SYSTEM, study=within, identifier=case_id)
+        for remark in elsewhere:
+            self.say(remark)
         if due := deadline():
             self.say(
                 "The case's data is deleted, but the erasure is not finished: people are at work, "
@@ -30,3 +36,13 @@ class Command(ProductCommand):
             )
         else:
             self.say("The case is erased.")
+
+
+def _of_other_cases(case: Case) -> Iterator[str]:
+    for other in case.cases_with_copies:
+        yield f"A report was moved between it and case {other}, and is gone from both."
+    for kept in case.displaced_elsewhere:
+        yield (
+            f"Case {kept.case} keeps report {kept.pk}, which the moved one had replaced. If that "
+            "is this patient's too, restore it, move it to a new case id and erase that case."
+        )
