@@ -270,6 +270,14 @@ def embed(exchange):
     return exchange.send({"embeddings": vectors})
 
 
+def running_on(begun):
+    def behave(exchange):
+        limit = exchange.body["options"]["num_predict"]
+        exchange.say(begun + "and so on, " * 50, done_reason="length", eval_count=limit)
+
+    return behave
+
+
 def cut_off(exchange):
     """Stops two thirds of the way through the fields, at the limit on output."""
     content = exchange.stand_in.content(exchange.body)

@@ -30,7 +30,7 @@ UNSUPPORTED = Flag("evidence", "No evidence: the cited sentences do not seem to 
 OF_SOMEONE_ELSE = Flag("evidence", "The cited sentences seem to be about someone else.")
 HYPOTHETICAL = Flag("evidence", "The cited sentences seem to give a condition or general advice.")
 DENIED = Flag("evidence", "The cited sentences seem to deny this finding.")
-NO_DETAIL = Flag("evidence", "The model ran on, and was asked again without details.")
+NO_DETAIL = Flag("reply", "The model ran on, and was asked again without details.")
 
 _NEXT_WORD = re.compile(r" [a-z]+")
 _WORD = re.compile(r"[^\W\d_]{3,}")

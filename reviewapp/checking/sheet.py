@@ -32,6 +32,7 @@ OTHER_ENGINES = 2
 # By a flag's source. Any other is a rule's.
 _FLAGS = {
     "evidence": Sign.UNSUPPORTED,
+    "reply": NO_SIGNS,  # it was asked for again without details, which casts no doubt on a value
     "votes": Sign.SPLIT_VOTE,
     pooling.SOURCE: Sign.CONFLICTING,
 }

@@ -8,7 +8,7 @@ from extraction.llm.replies import Answer, ReplyForm
 from extraction.schema import built_in_source, parse_schema
 from extraction.schema.variants import ReplyStyle
 from extraction.values import Basis, Report, State
-from tests.stand_in import asked_for
+from tests.stand_in import asked_for, running_on
 
 REPORT = Report("pathology", "Left buccal mucosa, excision.\nPerineural invasion is present.")
 FIELDS = ["sex", "anatomic_site", "perineural_invasion", "pet_suv"]
@@ -35,14 +35,6 @@ def test_nothing_may_be_left_out_beside_a_report_in_a_language_that_the_cues_are
     letter = "Die Patientin wurde untersucht. Es zeigt sich kein Nachweis einer Metastase."
     extract(REPORT, Report("letter", letter), fields=FIELDS)
     assert ollama.requests[0]["format"]["required"] == ["sex", "site", "perineural", "suv"]
-
-
-def running_on(begun):
-    def behave(exchange):
-        limit = exchange.body["options"]["num_predict"]
-        exchange.say(begun + "and so on, " * 50, done_reason="length", eval_count=limit)
-
-    return behave
 
 
 def test_a_reply_that_runs_on_in_a_detail_is_asked_for_again_without_details(extract, ollama):

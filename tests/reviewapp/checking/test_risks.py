@@ -8,12 +8,15 @@ from reviewapp.checking.weights import MEANINGS
 from reviewapp.datasets.adopting import adopt
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.references.adjudication import settle
+from reviewapp.runs.reuse import Reusing
+from reviewapp.runs.values import current_flags
 from tests import factories, references
 from tests.checking import check_all, risks, share
 from tests.commands import command
 from tests.datasets import edit
 from tests.reviewapp.reviews.panels import item
 from tests.small_schema import SMALL
+from tests.stand_in import running_on
 
 pytestmark = pytest.mark.django_db
 NERVES, NODES = "perineural_invasion", "positive_lymph_nodes"
@@ -59,6 +62,19 @@ def test_a_models_unsupported_value_that_the_patterns_contradict_is_likely_wrong
     factories.run(study, model=stand_in.model, fields=[NERVES])
     assert signs(study)["C1", NERVES] == {"unsupported", "contradicted"}
     assert risks(study)["C1", NERVES] > 0.5
+
+
+def test_a_reply_without_details_is_flagged_and_no_riskier(stand_in):
+    study = factories.study(cases=0)
+    factories.reports(study, "C1", pathology="Perineural invasion is present.")
+    stand_in.answers[NERVES] = ["present", 1]
+    factories.run(study, model=stand_in.model, fields=[NERVES])
+    before = risks(study)
+    stand_in.script = [None, running_on('{"perineural":["present",1,"')]  # after the trial call
+    again = factories.run(study, model=stand_in.model, fields=[NERVES], reusing=Reusing(True))
+    adopt(actor=SYSTEM, source=again)
+    assert "without details" in current_flags(again).get().message
+    assert risks(study) == before
 
 
 def test_another_engine_counts_unless_it_differs_more_often_than_not(study):
