@@ -15,6 +15,7 @@ from reviewapp.studies.models import SchemaVersion
 MAX_TEMPERATURE = 2
 MAX_SEED = 2**31 - 1
 MAX_VOTES = 25
+VOTING_TEMPERATURE = 0.7  # at 0, every vote would be the same
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,17 @@ class ModelOptions:
 
     mode: int = 2
     context: int | None = None
-    temperature: float = 0.0
+    temperature: float | None = None
     seed: int = 0
     threads: int | None = None
     variant: str = STANDARD
     votes: int = 1
+
+    @property
+    def temperature_in_use(self) -> float:
+        if self.temperature is None:
+            return VOTING_TEMPERATURE if self.votes > 1 else 0.0
+        return self.temperature
 
 
 def prepare_run(
@@ -54,8 +61,7 @@ def prepare_run(
     wording = wording or _variant(version.schema, options.variant)
     run.variant, run.wording = options.variant, wording and wording.model_dump(mode="json")
     try:
-        asked = vars(options).copy()
-        asked["variant"] = wording
+        asked = vars(options) | {"variant": wording, "temperature": options.temperature_in_use}
         plan = make_plan(version.schema, servers.describe(model), fields=keys, **asked)
     except ServerError as error:
         raise Refused(str(error)) from None
@@ -65,14 +71,15 @@ def prepare_run(
 
 
 def check_options(options: ModelOptions) -> None:
+    temperature = options.temperature_in_use
     # Ollama takes a negative seed to mean a random one, so the run could not be repeated.
-    if not (0 <= options.temperature <= MAX_TEMPERATURE and 0 <= options.seed <= MAX_SEED):
+    if not (0 <= temperature <= MAX_TEMPERATURE and 0 <= options.seed <= MAX_SEED):
         raise Refused(
             f"Give a temperature from 0 to {MAX_TEMPERATURE}, and a seed from 0 to {MAX_SEED}."
         )
     if options.votes not in range(1, MAX_VOTES + 1, 2):
         raise Refused(f"Give an odd number of votes, up to {MAX_VOTES}.")
-    if options.votes > 1 and not options.temperature:
+    if options.votes > 1 and not temperature:
         raise Refused("At temperature 0 every vote would be the same. Raise it, or take one vote.")
 
 

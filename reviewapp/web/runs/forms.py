@@ -11,7 +11,13 @@ from extraction.schema.variants import STANDARD
 from reviewapp.names import NAME_LENGTH, suggest_name
 from reviewapp.runs.keeping import kept
 from reviewapp.runs.models import PATTERNS
-from reviewapp.runs.planning import MAX_SEED, MAX_TEMPERATURE, MAX_VOTES, ModelOptions
+from reviewapp.runs.planning import (
+    MAX_SEED,
+    MAX_TEMPERATURE,
+    MAX_VOTES,
+    VOTING_TEMPERATURE,
+    ModelOptions,
+)
 from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.selection import Selection
 from reviewapp.studies.models import Report, Study
@@ -34,7 +40,12 @@ class ModelOptionsForm(forms.Form):
         required=False,
         help_text=f"Empty means {DEFAULT_CONTEXT:,}. A longer case is read in parts.",
     )
-    temperature = forms.FloatField(min_value=0, max_value=MAX_TEMPERATURE, initial=0)
+    temperature = forms.FloatField(
+        min_value=0,
+        max_value=MAX_TEMPERATURE,
+        required=False,
+        help_text=f"Empty means 0, or {VOTING_TEMPERATURE} with several votes.",
+    )
     seed = forms.IntegerField(min_value=0, max_value=MAX_SEED, initial=0)
     threads = forms.IntegerField(
         label="CPU threads",
@@ -49,7 +60,7 @@ class ModelOptionsForm(forms.Form):
         max_value=MAX_VOTES,
         initial=1,
         required=False,
-        help_text="An odd number. Above temperature 0, each case is asked so often.",
+        help_text="An odd number. Each case is asked so often, and the commonest answer wins.",
     )
 
     def __init__(self, data: Any, *, study: Study, initial: dict[str, Any]) -> None:

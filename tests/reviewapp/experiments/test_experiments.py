@@ -179,13 +179,12 @@ def test_a_run_takes_a_majority_and_keeps_its_share(stand_in):
     )
     stand_in.answers["sex"] = lambda _: [next(said), [1]]
     with pytest.raises(Refused, match="At temperature 0"):
-        factories.run(study, model=stand_in.model, options=ModelOptions(votes=3))
-    run = factories.run(
-        study, model=stand_in.model, fields=["sex"], options=ModelOptions(votes=5, temperature=0.7)
-    )
+        factories.run(study, model=stand_in.model, options=ModelOptions(votes=3, temperature=0))
+    run = factories.run(study, model=stand_in.model, fields=["sex"], options=ModelOptions(votes=5))
     (row,), _ = command("export", study, "values", "--run", run)
     assert (row["value"], row["vote_share"]) == ("female", "0.6")
     assert [each["options"]["seed"] for each in stand_in.requests[1:]] == [0, 1, 2, 3, 4]
+    assert {each["options"]["temperature"] for each in stand_in.requests[1:]} == {0.7}
 
     stand_in.answers["sex"], stand_in.script = ["male", [1]], [None, cut_off, None, cut_off]
     run = factories.run(

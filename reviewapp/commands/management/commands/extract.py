@@ -19,7 +19,7 @@ from reviewapp.runs import operations, servers
 from reviewapp.runs.forecast import Forecast, forecast_of_owed
 from reviewapp.runs.foreground import finish_run
 from reviewapp.runs.models import Run
-from reviewapp.runs.planning import ModelOptions
+from reviewapp.runs.planning import VOTING_TEMPERATURE, ModelOptions
 from reviewapp.runs.progress import failures_by_cause, progress_of
 from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.selection import TO_LANDMARK, Selection, count_late_reports
@@ -43,7 +43,9 @@ class Command(ProductCommand):
             "--late-reports", action="store_true", help="read past the study's landmark too"
         )
         parser.add_argument("--context", type=at_least_one, help="the window, in tokens")
-        parser.add_argument("--temperature", type=float, help="default: 0")
+        parser.add_argument(
+            "--temperature", type=float, help=f"default: 0, or {VOTING_TEMPERATURE} with --votes"
+        )
         parser.add_argument("--seed", type=int, help="default: 0")
         parser.add_argument("--threads", type=at_least_one, help="for Ollama to use on a CPU")
         parser.add_argument("--variant", help="of the prompt; default: standard")
