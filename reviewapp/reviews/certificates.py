@@ -31,7 +31,9 @@ class Certificate:
     @property
     def bounds(self) -> tuple[float, float]:
         _, reviewed, errors, _ = self.stop
-        return accuracy_bounds(cohort=self.rule.cohort, reviewed=reviewed, errors=errors)
+        low, high = accuracy_bounds(cohort=self.rule.cohort, reviewed=reviewed, errors=errors)
+        # The lower end would be the certificate by another name.
+        return 0 if self.is_withheld else low, high
 
 
 def certificates_of(*, actor: Actor, round_: Round) -> Iterator[Certificate]:

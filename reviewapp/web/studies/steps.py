@@ -155,6 +155,8 @@ class Course:
         for round_ in self._open_rounds:
             if not (round_.certifies and self._closed_rounds):
                 return self._following(_CERTIFY if round_.certifies else _SAMPLE, round_)
+        if self._must_certify_anew:
+            return self._certify(_CERTIFY)
         if closed := self._reviewed:
             url, summary = self._url("results", closed.pk), self._outcome_of(closed)
             if closed.certifies:
@@ -181,7 +183,7 @@ class Course:
 
     def _certify_later(self) -> Iterator[Step]:
         """After a fixed sample, or where the first certificates no longer serve."""
-        if self._reviewed is None:
+        if self._reviewed is None or self._must_certify_anew:
             return
         step = self._certify(replace(_CERTIFY, is_optional=True))
         if not self._reviewed.certifies:
@@ -325,6 +327,12 @@ class Course:
     def _reviewed(self) -> Round | None:
         """A fixed sample if there is one, since certifying then has a later step of its own."""
         return min(self._closed_rounds, key=lambda round_: round_.certifies, default=None)
+
+    @cached_property
+    def _must_certify_anew(self) -> bool:
+        """The only review so far is by a panel that missed its planted values."""
+        found = self._certificates_of(self._reviewed) if self._reviewed else None
+        return found is not None and found.is_withheld
 
     @cached_property
     def _closed_rounds(self) -> list[Round]:

@@ -223,11 +223,12 @@ def test_a_panel_that_catches_nothing_certifies_nothing_though_no_seat_saw_many(
     assert [(one.caught, one.planted) for one in catches_of(round_)] == [(0, 1)] * 3
     assert set(decisions(factories.close(round_)).values()) == {("undecided", 8)}
     assert "cannot be trusted" in " ".join(results(round_).notes)
+    assert results(round_).table("certificates").by_key["sex"]["accuracy_low"] == 0
 
     client.force_login(factories.member(run.study, "coordinator"))
     overview = client.get(reverse("study", args=[run.study_id]), headers={"HX-Request": "true"})
     assert "certified 0 of 2 fields at 70%. Its panel missed too many" in overview.text
-    assert "Certify again" in overview.text
+    assert overview.context["next_step"].action == "Certify again"
     again = certifying(run, carry=True)
     assert set(decisions(factories.close(factories.review_all(again))).values()) == {
         ("certified", 8)
