@@ -45,7 +45,7 @@ class Followed:
 
     def counts_of(self, draws: ArrayLike) -> Floats:
         """From rows of positions among the cases as they were given."""
-        return times_in(draws, self.size).take(self.order, axis=1)
+        return np.asarray(times_in(draws, self.size).take(self.order, axis=1))
 
     @cached_property
     def once(self) -> Floats:

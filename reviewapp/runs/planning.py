@@ -61,7 +61,8 @@ def prepare_run(
     wording = wording or _variant(version.schema, options.variant)
     run.variant, run.wording = options.variant, wording and wording.model_dump(mode="json")
     try:
-        asked = vars(options) | {"variant": wording, "temperature": options.temperature_in_use}
+        asked = vars(options).copy()
+        asked.update(variant=wording, temperature=options.temperature_in_use)
         plan = make_plan(version.schema, servers.describe(model), fields=keys, **asked)
     except ServerError as error:
         raise Refused(str(error)) from None

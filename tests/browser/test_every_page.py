@@ -93,6 +93,7 @@ def test_every_main_page_opens_and_is_accessible(transactional_db, page_of, shoo
     look(page, "example-reuse")
     page.goto(reverse("results", args=[study.pk, study.rounds.latest("pk").pk]))
     expect(page.get_by_role("heading", name="Certificates", exact=True)).to_be_visible()
+    expect(page.get_by_text("Certified at least 90% accurate").first).to_be_visible()
     look(page, "example-certificates")
     page.goto(coordinators_pages(study)["adjudication"])
     page.locator("tbody a").first.click()
