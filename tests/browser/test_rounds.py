@@ -11,7 +11,7 @@ def test_a_coordinator_previews_a_sample_opens_it_and_follows_it(page_of, shoot)
     fields = len(factories.run(study).field_keys)
     reviewers = [factories.member(study, "reviewer") for _ in range(3)]
     page = page_of(factories.member(study, "coordinator", "reviewer", name="Zoe"))
-    page.goto(f"/studies/{study.pk}/")
+    page.goto(f"/studies/{study.pk}/rounds/")
     page.get_by_role("link", name="Draw a sample").click()
 
     preview = page.get_by_role("region", name="Preview")
