@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 from django.db.models import Model, Q, QuerySet, Value
+from django.db.models.expressions import RawSQL
 
 T = TypeVar("T")
 Columns = Sequence[Any]  # of one row, as the database takes them
@@ -32,10 +33,17 @@ def among(column: str, keys: Collection[int] | None) -> Q:
     """
     if keys is None:
         return Q()
-    listed = Q(**{f"{column}__in": keys})
+    named = Q(**{f"{column}__in": keys})
     if len(keys) >= MANY_KEYS and max(keys) - min(keys) < CLOSE_TOGETHER * len(keys):
-        return listed & Q(**{f"{column}__gte": min(keys), f"{column}__lte": max(keys)})
-    return listed
+        return named & Q(**{f"{column}__gte": min(keys), f"{column}__lte": max(keys)})
+    return named
+
+
+def listed(keys: Iterable[int]) -> RawSQL:
+    """For `__in`, as one parameter. Django would spend longer on a list than the database does."""
+    if connection.vendor == "sqlite":
+        return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(sorted(keys))])
+    return RawSQL("SELECT unnest(%s::bigint[])", [sorted(keys)])
 
 
 def batches(things: Iterable[T], size: int = 2000) -> Iterator[list[T]]:

@@ -14,6 +14,7 @@ from kombu.exceptions import OperationalError
 from reviewapp.analyses.work import AnalysisJobs
 from reviewapp.cohorts.work import ShelfJobs, owe_stocking
 from reviewapp.experiments.repair.work import RepairJobs
+from reviewapp.imports.discarding import forget_old_uploads
 from reviewapp.imports.work import ImportJobs
 from reviewapp.jobs.heartbeats import beat
 from reviewapp.jobs.kinds import JobKind
@@ -23,7 +24,6 @@ from reviewapp.jobs.working import work_on
 from reviewapp.privacy.finishing import finish_when_due
 from reviewapp.runs.work import CaseJobs
 from reviewapp.studies.long_writes import clear_leftovers
-from reviewapp.studies.uploads import forget_old_uploads
 
 SWEEP_SECONDS = 1
 SWEEPS_PER_BEAT = 10

@@ -9,6 +9,7 @@ from reviewapp.audit.models import Event, Subject
 from reviewapp.bulk import insert
 
 SUBJECTS_AT_ONCE = 2000
+Detail = dict[str, str | int]
 
 
 class Named(Protocol):
@@ -20,15 +21,13 @@ def record(actor: Named, action: str, study_id: int | None = None, **detail: str
 
     Each action has its words in wording.py.
     """
-    event = Event(
-        actor=actor.get_username(),
-        account_id=actor.pk if isinstance(actor, Model) else None,
-        action=action,
-        study_id=study_id,
-        detail=detail,
-    )
+    event = _event(actor, action, study_id, detail)
     event.save()
     return event
+
+
+def record_each(actor: Named, action: str, study_id: int, details: Iterable[Detail]) -> None:
+    Event.objects.bulk_create(_event(actor, action, study_id, detail) for detail in details)
 
 
 def record_reading(
@@ -45,6 +44,16 @@ def record_reading(
     # Nothing is sent until all are stored, so the rest need not keep other writers waiting.
     for start in range(SUBJECTS_AT_ONCE, len(seen), SUBJECTS_AT_ONCE):
         _name_subjects(event, seen[start : start + SUBJECTS_AT_ONCE])
+
+
+def _event(actor: Named, action: str, study_id: int | None, detail: Detail) -> Event:
+    return Event(
+        actor=actor.get_username(),
+        account_id=actor.pk if isinstance(actor, Model) else None,
+        action=action,
+        study_id=study_id,
+        detail=detail,
+    )
 
 
 @transaction.atomic(savepoint=False)

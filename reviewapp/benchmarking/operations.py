@@ -69,7 +69,7 @@ def start_benchmark(
         )
         for run in new
     ]
-    publish_runs(actor, new)
+    publish_runs(actor, study, new)
     benchmark = study.benchmarks.create(
         name=name,
         reference=reference,

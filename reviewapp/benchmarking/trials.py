@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from django.db import transaction
-
 from extraction.editing.changes import fields_read_otherwise
 from extraction.editing.dependents import rules_reading
 from extraction.fields import Field
@@ -19,18 +17,18 @@ from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.benchmarking.models import DraftTrial
 from reviewapp.errors import Refused
-from reviewapp.names import suggest_name
 from reviewapp.references.answers import read_answers, refuse_if_withdrawn, right_answers
 from reviewapp.references.models import Reference
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.changed import changed_cases
 from reviewapp.runs.models import PATTERNS, Run
-from reviewapp.runs.operations import launch, reports_to_read
+from reviewapp.runs.operations import publish_runs, reports_to_read, store_hidden
 from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.selection import TO_LANDMARK
 from reviewapp.runs.values import read_values
+from reviewapp.studies.long_writes import begin_writing, long_write, store_along
 from reviewapp.studies.models import SchemaVersion
-from reviewapp.studies.operations import check_schema, lock
+from reviewapp.studies.operations import check_schema
 
 USUAL_CASES = 100
 
@@ -70,12 +68,14 @@ class Tally(NamedTuple):
     became_wrong: int
 
 
+@long_write
 def start_trial(
     *, actor: Actor, reference: Reference, source: str, model: str, limit: int = USUAL_CASES
 ) -> DraftTrial:
     """Both schemas read the reference's first `limit` cases that are in no holdout."""
     study = reference.study
     require_off_panel(actor, Permission.MANAGE, study)
+    reference.refresh_from_db(fields=["withdrawn_at"])  # an erasure can have made it start again
     refuse_if_withdrawn(reference)
     check_schema(source)
     published, draft = study.schema_version, SchemaVersion(study=study, source=source)
@@ -86,18 +86,20 @@ def start_trial(
     before = _prepare(SchemaVersion(study=study, source=published.source), model, earlier)
     after = _prepare(draft, model, keys)
     assert after
-    with transaction.atomic():
-        lock(study)
-        reports = _reports_to_try(reference, draft.schema, keys, limit)
-        for run in filter(None, (before, after)):
-            run.name = suggest_name(among=study.runs.all(), word="Try-out")
-            run.has_fixed_cases = True
-            run.schema_version.save()
-            launch(actor, run, TO_LANDMARK, reports)
-        trial = study.draft_trials.create(
-            reference=reference, field_keys=keys, before=before, after=after, published=published
-        )
-        record(actor, "schema.try_draft", study.pk, reference=reference.pk, run=after.pk)
+    begin_writing(study)
+    reports = _reports_to_try(reference, draft.schema, keys, limit)
+
+    def stored(run: Run) -> Run:
+        store_along(run.schema_version)
+        return store_hidden(run, "Try-out", TO_LANDMARK, reports)
+
+    before, after = before and stored(before), stored(after)
+    runs = [before, after] if before else [after]
+    publish_runs(actor, study, runs)
+    trial = study.draft_trials.create(
+        reference=reference, field_keys=keys, before=before, after=after, published=published
+    )
+    record(actor, "schema.try_draft", study.pk, reference=reference.pk, run=after.pk)
     return trial
 
 

@@ -87,7 +87,9 @@ def save_check(
     comment: str = "",
 ) -> None:
     """`revision` is the one that they were looking at. A right value is kept as it is typed."""
-    _begin(actor, check.allotment)
+    require_off_panel(actor, Permission.EDIT, check.allotment.study)
+    _lock(Check.objects.filter(pk=check.pk))  # and not the study, which a long write can hold
+    _require_waiting(actor, check.allotment)
     try:
         check.refresh_from_db()
     except Check.DoesNotExist:
@@ -178,10 +180,19 @@ def _standing(dataset: Dataset, allotment: Allotment, lines: dict[str, Line]) ->
 def _begin(actor: User, allotment: Allotment) -> Dataset:
     require_off_panel(actor, Permission.EDIT, allotment.study)
     lock(allotment.study, overtakes=False)
+    _lock(allotment.checks.all())
+    _require_waiting(actor, allotment)
+    return Dataset.current(allotment.study)
+
+
+def _lock(checks: QuerySet[Check]) -> None:
+    list(checks.select_for_update(no_key=True).values_list("pk"))
+
+
+def _require_waiting(actor: User, allotment: Allotment) -> None:
     try:
         allotment.refresh_from_db(fields=["submitted_at"], from_queryset=actor.allotments.all())
     except Allotment.DoesNotExist:
         raise PermissionDenied("That case is not in your queue.") from None
     if allotment.submitted_at:
         raise ReadOnly(SUBMITTED)
-    return Dataset.current(allotment.study)

@@ -13,6 +13,7 @@ from reviewapp.access.actors import Actor
 from reviewapp.access.models import User
 from reviewapp.access.roles import GRANTS, Permission
 from reviewapp.audit.log import record
+from reviewapp.bulk import insert, prepared
 from reviewapp.checking.findings import Place
 from reviewapp.checking.models import Allotment, Check
 from reviewapp.datasets.dataset import Dataset
@@ -20,7 +21,7 @@ from reviewapp.datasets.editing import current_reports
 from reviewapp.datasets.values import read_dataset
 from reviewapp.errors import Refused
 from reviewapp.reviews.visibility import is_blinded, require_off_panel
-from reviewapp.studies.models import Study
+from reviewapp.studies.models import Erasure, Study
 from reviewapp.studies.operations import lock
 
 if TYPE_CHECKING:
@@ -54,6 +55,11 @@ class Share(NamedTuple):
     edited: int
 
 
+class _Allotted(NamedTuple):
+    allotment: Allotment
+    checks: list[Check]
+
+
 def checkers_of(study: Study) -> QuerySet[User]:
     roles = [role for role, granted in GRANTS.items() if Permission.EDIT in granted]
     members = study.memberships.filter(role__in=roles)
@@ -69,18 +75,22 @@ def share_checks(
     require_off_panel(actor, Permission.MANAGE, study)
     dataset, people = Dataset.current(study), list(dict.fromkeys(people))
     _refuse_unless_able(dataset, people, size, fields)
-    risks = assess(dataset)  # before the transaction, so that it keeps no writer waiting
-    with transaction.atomic():
-        lock(study, overtakes=False)
-        if Dataset.current(study).schema_version != dataset.schema_version:
-            raise Refused("The schema has just changed. Share the values again.")
+    risks = assess(dataset)
+    while True:  # the values are read without the lock, so that no writer is kept waiting
+        erasures = Erasure.objects.count()
         chosen = unshared(dataset, risks, size, fields)
-        checks = _allot(dataset, chosen, people)
-        if not checks:
+        allotted = _allot(dataset, chosen, people)
+        if not allotted:
             raise NothingLeft("No value is left to share: each has been checked, or is in a queue.")
-        cases = len({check.allotment for check in checks})
-        record(actor, "checks.share", study.pk, values=len(checks), people=len(people))
-    return Shared(len(checks), cases, sum(risky.risk for risky in chosen))
+        with transaction.atomic():
+            lock(study, overtakes=False)
+            if study.schema_version != dataset.schema_version:
+                raise Refused("The schema has just changed. Share the values again.")
+            are_free = _waiting(dataset).isdisjoint((one.case, one.key) for one in chosen)
+            if are_free and Erasure.objects.count() == erasures:
+                values = _store(allotted)
+                record(actor, "checks.share", study.pk, values=values, people=len(people))
+                return Shared(values, len(allotted), sum(risky.risk for risky in chosen))
 
 
 @transaction.atomic
@@ -151,7 +161,7 @@ def _waiting(dataset: Dataset) -> set[Place]:
     }
 
 
-def _allot(dataset: Dataset, chosen: Sequence["Risky"], people: Sequence[User]) -> list[Check]:
+def _allot(dataset: Dataset, chosen: Sequence["Risky"], people: Sequence[User]) -> list[_Allotted]:
     """Each case in turn goes to whoever has been given least, so each starts with the riskiest."""
     cases = {risky.case for risky in chosen}
     values = read_dataset(dataset, cases=cases, fields={risky.key for risky in chosen})
@@ -159,14 +169,13 @@ def _allot(dataset: Dataset, chosen: Sequence["Risky"], people: Sequence[User]) 
     for risky in chosen:
         if risky.case in values[risky.key]:  # unless it has just been erased
             by_case[risky.case].append(risky)
-    given, allotments, checks = dict.fromkeys(people, 0), [], []
+    given, allotted = dict.fromkeys(people, 0), []
     for case, its_own in by_case.items():
         checker = min(given, key=given.__getitem__)
         given[checker] += len(its_own)
-        allotments.append(Allotment(study=dataset.study, case_id=case, checker=checker))
-        checks += [
+        allotment = Allotment(study=dataset.study, case_id=case, checker=checker)
+        checks = [
             Check(
-                allotment=allotments[-1],
                 schema_version=dataset.schema_version,
                 key=risky.key,
                 state=content.state,
@@ -177,5 +186,14 @@ def _allot(dataset: Dataset, chosen: Sequence["Risky"], people: Sequence[User]) 
             for risky in its_own
             for content in [values[risky.key][case].content]
         ]
-    Allotment.objects.bulk_create(allotments)
-    return Check.objects.bulk_create(checks)
+        allotted.append(_Allotted(allotment, checks))
+    return allotted
+
+
+def _store(allotted: list[_Allotted]) -> int:
+    keys = insert(Allotment, prepared(Allotment, (one.allotment for one in allotted)))
+    for key, one in zip(keys, allotted, strict=True):
+        for check in one.checks:
+            check.allotment_id = key
+    checks = (check for one in allotted for check in one.checks)
+    return len(insert(Check, prepared(Check, checks)))

@@ -15,7 +15,6 @@ from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
 
-@transaction.atomic
 def make_variable(
     *,
     actor: Actor,
@@ -25,8 +24,16 @@ def make_variable(
     instead_of: MadeVariable | None = None,
 ) -> MadeVariable:
     """Results keep the recipe that they used, and are out of date once it is replaced."""
+    require(actor, Permission.READ, cohort.sources.study)
+    recipe.levels([cohort.columns[key] for key in recipe.of])  # it can read the whole study
+    return _store(actor, cohort, name, recipe, instead_of)
+
+
+@transaction.atomic
+def _store(
+    actor: Actor, cohort: Cohort, name: str, recipe: Recipe, instead_of: MadeVariable | None
+) -> MadeVariable:
     study = cohort.sources.study
-    require(actor, Permission.READ, study)
     lock(study, overtakes=False)
     current = study.made_variables.filter(is_current=True)
     if instead_of and not current.filter(pk=instead_of.pk).update(is_current=False):
@@ -39,7 +46,6 @@ def make_variable(
         instead_of and (namesake.key == instead_of.key or name == instead_of.name)
     ):
         raise Refused(f"The cohort already has a variable {namesake.label}. Choose another name.")
-    recipe.levels([cohort.columns[key] for key in recipe.of])
     last = study.made_variables.aggregate(last=Max("number", default=0))["last"]
     number = instead_of.number if instead_of else last + 1
     for other in cohort.sources.made:

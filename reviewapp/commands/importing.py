@@ -19,13 +19,15 @@ from reviewapp.files.rows import Row
 from reviewapp.files.sources import File, open_path
 from reviewapp.files.spool import Spool
 from reviewapp.files.writing import Table
-from reviewapp.imports.driver import Contents, WayIn, read_source, take_in
+from reviewapp.imports.driver import Contents, WayIn, read_source, take_in, take_in_with_schema
 from reviewapp.imports.kinds import Kind, Options, Summary
 from reviewapp.imports.operations import QUICK_BYTES
 from reviewapp.references.copies import Copy
 from reviewapp.studies.models import SchemaVersion, Study
 from reviewapp.studies.operations import create_study, discard_if_unused, publish_schema
 from reviewapp.studies.schemas import read_schema_file
+
+QUICK_ANSWERS = 2000
 
 
 class ImportCommand(ProductCommand, WayIn):
@@ -64,8 +66,7 @@ class ImportCommand(ProductCommand, WayIn):
         with transaction.atomic():  # a new study is made for good only with what is stored in it
             latest = SchemaVersion.objects.aggregate(last=Max("pk", default=0))["last"]
             reader = self.kind(SYSTEM, self.study(), options)
-            self.publishes_schema = reader.study.schema_version.pk > latest
-            self.creates_study = self.publishes_schema and reader.study.schema_version.number == 1
+            version = reader.study.schema_version
             transaction.set_rollback(True)
         with (
             open_path(given["path"]) as source,
@@ -73,7 +74,13 @@ class ImportCommand(ProductCommand, WayIn):
         ):
             if read.caution:
                 self.say(read.caution)
-            kind, summary = self.take_in(read.contents, reader.options)
+            if version.pk <= latest:
+                kind, summary = self._take_in(self.study(), read.contents, reader.options)
+            elif version.number == 1:
+                kind, summary = self._take_into_new_study(read.contents, reader.options)
+            else:
+                kind, dry_run = reader, given["dry_run"]
+                summary = take_in_with_schema(kind, read.contents, version.source, dry_run=dry_run)
         self.explain(kind, summary)
         self.show_counts(summary, source.name)
 
@@ -82,26 +89,6 @@ class ImportCommand(ProductCommand, WayIn):
 
     def study(self, if_new: str | None = None) -> Study:
         return study_for_import(self.given["study"], self.given["schema"], if_new=if_new)
-
-    def take_in(self, contents: Contents, options: Options) -> tuple[Kind, Summary]:
-        """What it does to the study's schema, or a new study, must be undone with a refused file.
-
-        One transaction does that. A large file would hold it for too long.
-        """
-        is_large = isinstance(contents, Spool) and contents.stream.seek(0, SEEK_END) > QUICK_BYTES
-        if not self.publishes_schema:
-            return self._take_in(self.study(), contents, options)
-        if self.creates_study and is_large:
-            study = self.study()
-            try:
-                return self._take_in(study, contents, options)
-            finally:
-                discard_if_unused(actor=SYSTEM, study=Study.objects.get(pk=study.pk))
-        with transaction.atomic():
-            schema = contents.schema_source if isinstance(contents, Copy) else None
-            done = self._take_in(self.study(if_new=schema), contents, options)
-            transaction.set_rollback(self.given["dry_run"])
-        return done
 
     def explain(self, kind: Kind, summary: Summary) -> None:
         """Say what the page of its kind shows beside the counts."""
@@ -119,6 +106,20 @@ class ImportCommand(ProductCommand, WayIn):
 
     def say_tally(self, tally: str) -> None:
         self.say(f"{tally}. Nothing was stored." if self.given["dry_run"] else f"{tally}.")
+
+    def _take_into_new_study(self, contents: Contents, options: Options) -> tuple[Kind, Summary]:
+        """It must be undone with a refused file. A large one would hold a transaction too long."""
+        schema = contents.schema_source if isinstance(contents, Copy) else None
+        if _is_large(contents):
+            study = self.study(if_new=schema)
+            try:
+                return self._take_in(study, contents, options)
+            finally:
+                discard_if_unused(actor=SYSTEM, study=Study.objects.get(pk=study.pk))
+        with transaction.atomic():
+            done = self._take_in(self.study(if_new=schema), contents, options)
+            transaction.set_rollback(self.given["dry_run"])
+        return done
 
     def _take_in(self, study: Study, contents: Contents, options: Options) -> tuple[Kind, Summary]:
         kind = self.kind(SYSTEM, study, options)
@@ -148,6 +149,12 @@ def study_for_import(name: str, schema: str | None, *, if_new: str | None = None
     if source is not None:
         publish_schema(actor=SYSTEM, study=study, source=source)
     return study
+
+
+def _is_large(contents: Contents) -> bool:
+    if isinstance(contents, Copy):
+        return len(contents.lines) > QUICK_ANSWERS
+    return isinstance(contents, Spool) and contents.stream.seek(0, SEEK_END) > QUICK_BYTES
 
 
 def _column(text: str) -> tuple[str, str]:

@@ -101,7 +101,7 @@ def begin(*, actor: Actor, proposal: Proposal) -> Experiment:
         selection = TO_LANDMARK.for_fields(run.schema, proposal.design.fields)
         runs[place] = store_hidden(run, name, selection, reports)
 
-    publish_runs(actor, runs.values())
+    publish_runs(actor, study, runs.values())
     if holdout:
         holdout.used_at = timezone.now()
         holdout.save(update_fields=["used_at"])

@@ -5,24 +5,24 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from django.db import transaction
 from django.db.models.functions import Length
 
 from analytics.stability.splits import stratified_splits
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
+from reviewapp.bulk import insert
 from reviewapp.errors import Refused
 from reviewapp.names import new_name
 from reviewapp.runs.models import RunCase
+from reviewapp.studies.long_writes import begin_writing, long_write, publish
 from reviewapp.studies.models import Report, Split, Study
-from reviewapp.studies.operations import lock
 from reviewapp.studies.permissions import require
 
 LENGTHS = ("short", "middling", "long")
 
 
-@transaction.atomic
+@long_write
 def make_splits(
     *,
     actor: Actor,
@@ -33,7 +33,7 @@ def make_splits(
 ) -> list[Split]:
     """From the cases that have reports and are in no split, by kinds of report and by length."""
     require(actor, Permission.MANAGE, study)
-    lock(study)
+    begin_writing(study)
     if not sizes or min(sizes.values()) < 1:
         raise Refused("Give each split a name and at least one case.")
     strata, pks = _free_cases(study, untouched=bool(holdouts))
@@ -42,18 +42,24 @@ def make_splits(
     except ValueError as error:
         why = " A holdout takes no case that an experiment or a try-out has read." * bool(holdouts)
         raise Refused(f"{error}{why}") from None
-    splits = []
-    for name, ids in drawn.items():
-        split = study.splits.create(
-            name=new_name(name, among=study.splits.all()),
+    members = [sorted(pks[case_id] for case_id in ids) for ids in drawn.values()]
+    splits = [
+        Split(
+            study=study,
+            name=name,
             seed=seed,
             strata=dict(sorted(Counter(strata[case_id] for case_id in ids).items())),
             digest=digest_of(ids),
             is_holdout=name in holdouts,
         )
-        split.cases.set(pks[case_id] for case_id in ids)
+        for name, ids in drawn.items()
+    ]
+    publish()
+    for split, cases in zip(splits, members, strict=True):
+        split.name = new_name(split.name, among=study.splits.all())
+        split.save()
+        insert(Split.cases.through, ((split.pk, case) for case in cases))
         record(actor, "split.create", study.pk, split=split.pk, digest=split.digest)
-        splits.append(split)
     return splits
 
 

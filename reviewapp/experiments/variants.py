@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 
-from django.db import transaction
-
 from extraction.values import State
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
@@ -14,7 +12,7 @@ from reviewapp.experiments.models import Experiment
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Flag, Run, Value
 from reviewapp.runs.values import read_values
-from reviewapp.studies.operations import lock
+from reviewapp.studies.long_writes import begin_writing, create_on_publishing, long_write, publish
 
 FLAG_SOURCE = "variants"
 
@@ -54,18 +52,18 @@ def differing(runs: Iterable[Run]) -> set[tuple[int, str]]:
     return {item for item, given in answers.items() if len(given) > 1}
 
 
-@transaction.atomic
+@long_write
 def flag_differences(*, actor: Actor, experiment: Experiment, model: str) -> Run:
     """Flag them in the first variant's run, from which a round can then draw them."""
     require_off_panel(actor, Permission.MANAGE, experiment.study)
-    lock(experiment.study)
+    begin_writing(experiment.study)
     runs = list(variant_runs(experiment, model).values())
     if not (items := differing(runs)):
         raise Refused("The variants differ on no value, so there is nothing to review.")
     values = Value.objects.filter(run_case__in=runs[0].current_cases).exclude(
         flags__source=FLAG_SOURCE
     )
-    Flag.objects.bulk_create(
+    flags = (
         Flag(
             value_id=pk,
             source=FLAG_SOURCE,
@@ -74,5 +72,7 @@ def flag_differences(*, actor: Actor, experiment: Experiment, model: str) -> Run
         for pk, case, field in values.values_list("pk", "run_case__case", "field")
         if (case, field) in items
     )
+    create_on_publishing(Flag, flags)
+    publish()
     record(actor, "experiment.flag", experiment.study_id, run=runs[0].pk, values=len(items))
     return runs[0]

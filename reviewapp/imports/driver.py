@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from reviewapp.access.roles import Permission
 from reviewapp.files.accents import accent_caution
 from reviewapp.files.redcap_records import labelled
 from reviewapp.files.rows import Row
@@ -15,8 +16,14 @@ from reviewapp.files.spool import Spool
 from reviewapp.imports.kinds import Answers, Kind, Summary, is_export
 from reviewapp.references.copies import Copy, read_copy
 from reviewapp.studies.long_writes import (
+    begin_writing,
+    is_published,
     long_write,
+    publish,
+    store_along,
 )
+from reviewapp.studies.operations import record_publication, version_of
+from reviewapp.studies.permissions import require
 
 # An exported reference is checked whole, and has no rows to map.
 Contents = Iterable[Row] | Copy
@@ -63,3 +70,26 @@ def take_in(kind: Kind, contents: Contents, *, dry_run: bool = False) -> Summary
     if isinstance(contents, Copy):
         return Answers(kind.actor, kind.study, kind.options).store_export(contents, dry_run=dry_run)
     return kind.preview(contents) if dry_run else kind.store(contents)
+
+
+@long_write
+def take_in_with_schema(
+    kind: Kind, contents: Contents, source: str, *, dry_run: bool = False
+) -> Summary:
+    """The rows are read by a new version of the schema, which is published only with them."""
+    study = kind.study
+    require(kind.actor, Permission.MANAGE, study)
+    begin_writing(study)
+    if (version := version_of(study, source)).pk:  # someone has just published it
+        return take_in(kind, contents, dry_run=dry_run)
+    store_along(version)
+    kind.schema, study.coming_schema = version.schema, version
+    try:
+        summary = take_in(kind, contents, dry_run=dry_run)
+    finally:
+        study.coming_schema = None
+    if not dry_run:
+        if not is_published():  # the file had nothing new
+            publish()
+        record_publication(kind.actor, version)
+    return summary

@@ -6,6 +6,7 @@ from reviewapp.audit.log import record
 from reviewapp.errors import Refused
 from reviewapp.files.limits import MEGABYTE
 from reviewapp.files.sources import TABLES, File
+from reviewapp.imports.discarding import discard_uploads
 from reviewapp.imports.kinds import Options
 from reviewapp.imports.models import Import
 from reviewapp.imports.work import ImportJobs
@@ -33,11 +34,13 @@ def begin_import(*, actor: User, study: Study, kind: str, file: File, options: O
 def revise_import(*, actor: User, begun: Import, options: Options) -> Import:
     """Preview it again, under other choices."""
     require_importer(actor, begun.upload.study, begun.kind)
-    with transaction.atomic():
-        _move(begun, Stage.PREVIEWING, actor=actor, options=options.model_dump(), summary=None)
-        before = Options.model_validate(begun.options).model_dump(exclude=_AFTER_READING)
-        if begun.spool and before != options.model_dump(exclude=_AFTER_READING):
-            begun.spool.delete()
+    changes = {"actor": actor, "options": options.model_dump(), "summary": None}
+    before = Options.model_validate(begun.options).model_dump(exclude=_AFTER_READING)
+    if before == options.model_dump(exclude=_AFTER_READING):
+        _move(begun, Stage.PREVIEWING, **changes)
+    else:
+        _move(begun, Stage.PREVIEWING, **changes, spool=None)
+        discard_uploads(filter(None, [begun.spool]))
     return _hurried(begun)
 
 
@@ -51,13 +54,13 @@ def confirm_import(*, actor: User, begun: Import, answers: dict[str, str] | None
     return _hurried(begun)
 
 
-@transaction.atomic
 def discard_import(*, actor: User, begun: Import) -> None:
     """Work that is under way loses its claim, and stores nothing."""
     require_importer(actor, begun.upload.study, begun.kind)
-    record(actor, "file.discard", begun.upload.study_id, upload=begun.upload_id)
-    for upload in filter(None, [begun.spool, begun.upload]):
-        upload.delete()
+    with transaction.atomic():
+        record(actor, "file.discard", begun.upload.study_id, upload=begun.upload_id)
+        Import.objects.filter(pk=begun.pk).delete()
+    discard_uploads(filter(None, [begun.spool, begun.upload]))
 
 
 def require_importer(actor: User, study: Study, kind: str) -> None:

@@ -19,7 +19,7 @@ from reviewapp.jobs.kinds import JobKind
 from reviewapp.studies.long_writes import (
     long_write,
 )
-from reviewapp.studies.uploads import keep_upload
+from reviewapp.studies.uploads import empty_upload, keep_upload
 
 Stage = Import.Stage
 SAMPLE_ROWS, SAMPLE_LENGTH, LISTED = 3, 80, 5000
@@ -72,8 +72,9 @@ def _advance(begun: Import, claim: Claim, kind: Kind, read: SourceRead) -> None:
         claim.release(stage=Stage.PREVIEWED, summary=_as_json(summary, read.caution))
         return
     _store(claim, kind, read.contents)
-    begun.upload.pieces.all().delete()
+    empty_upload(begun.upload)
     if begun.spool:
+        empty_upload(begun.spool)
         begun.spool.delete()
 
 

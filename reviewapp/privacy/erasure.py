@@ -13,6 +13,7 @@ from reviewapp.cohorts.models import Remark
 from reviewapp.datasets.freezing import erase_from_versions
 from reviewapp.errors import Refused
 from reviewapp.experiments.splits import digest_of
+from reviewapp.imports.discarding import discard_uploads
 from reviewapp.privacy import copies, traces
 from reviewapp.privacy.finishing import finish_now, finish_unless_busy
 from reviewapp.privacy.ledger import remember, remembered
@@ -37,6 +38,7 @@ def erase_case(*, actor: Actor, case: Case) -> None:
     require(actor, Permission.MANAGE, case.study)
     # First, so that an erasure which is cut short is finished at the next start.
     remember({fingerprint(case.study.name, case.identifier), *copies.marks_of_misfiled(case)})
+    discard_uploads(case.study.uploads.all())  # so that the last step finds few
     _erase(actor, case)
     finish_unless_busy(actor)
 

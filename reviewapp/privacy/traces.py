@@ -153,14 +153,15 @@ def _only_theirs(case: Case, key: str, levels: Iterable[str]) -> set[str]:
     return {
         level
         for heading in headings
-        if (own := _cells(rows, heading) & wanted)
-        for level in own - _cells(others, heading)
+        for level in wanted.intersection(_cells(rows, heading))
+        if level not in _cells(others, heading)
     }
 
 
-def _cells(rows: QuerySet[Outcome], heading: str) -> set[str]:
+def _cells(rows: QuerySet[Outcome], heading: str) -> Iterator[str]:
+    """One by one, since a level that others have is soon met, and the write lock is held."""
     covariates = rows.values_list("covariates", flat=True).iterator()
-    return {fold(str(cells[heading])) for cells in covariates if heading in cells}
+    return (fold(str(cells[heading])) for cells in covariates if heading in cells)
 
 
 def _answers(case: Case, keys: Collection[str]) -> tuple[Iterator[str], Iterator[str]]:
@@ -171,7 +172,7 @@ def _answers(case: Case, keys: Collection[str]) -> tuple[Iterator[str], Iterator
 
 def _texts(cases: QuerySet[Case], keys: Collection[str]) -> Iterator[str]:
     values = Value.objects.filter(run_case__case__in=cases, field__in=keys)
-    yield from values.values_list("text", flat=True)
+    yield from values.values_list("text", flat=True).iterator()
     yield from Correction.objects.filter(value__in=values).values_list("text", flat=True)
     yield from Answer.objects.filter(case__in=cases, field__in=keys).values_list("value", flat=True)
     yield from Edit.objects.filter(case__in=cases, key__in=keys).values_list("answer", flat=True)

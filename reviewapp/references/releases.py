@@ -11,6 +11,7 @@ from extraction.fields import Field
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
+from reviewapp.bulk import insert, listed
 from reviewapp.errors import Refused
 from reviewapp.references.answers import refuse_if_withdrawn
 from reviewapp.references.digest import seal_of
@@ -54,7 +55,7 @@ def free_texts(*, actor: Actor, reference: Reference) -> list[FreeText]:
         for column in sorted(answer.salts):
             use = Use(answer.case_id, seal_of(answer, column))
             uses[answer.field][getattr(answer, column)].append(use)
-    released = set(Release.objects.filter(case__study=reference.study).values_list("case", "seal"))
+    released = set(_released(reference))
     return [
         FreeText(field, text, its_uses, released.issuperset(its_uses))
         for field in reference.fields
@@ -62,7 +63,6 @@ def free_texts(*, actor: Actor, reference: Reference) -> list[FreeText]:
     ]
 
 
-@transaction.atomic
 def decide_texts(
     *,
     actor: Actor,
@@ -72,7 +72,6 @@ def decide_texts(
 ) -> None:
     """By their keys. A decision holds in every version of the set that has the same text."""
     require_off_panel(actor, Permission.MANAGE, reference.study)
-    lock(reference.study, overtakes=False)
     texts = {text.key: text for text in free_texts(actor=actor, reference=reference)}
     if unknown := [key for key in [*release, *withhold] if key not in texts]:
         raise Refused(f"“{reference}” has no free text with the key {unknown[0][:40]}.")
@@ -80,16 +79,26 @@ def decide_texts(
         raise Refused(f"The text {min(both)} cannot be both released and withheld.")
 
     going = [texts[key] for key in set(release) if not texts[key].is_released]
-    Release.objects.bulk_create(
-        (Release(case_id=use.case_id, seal=use.seal) for text in going for use in text.uses),
-        batch_size=2000,
-        ignore_conflicts=True,
-    )
     staying = [texts[key] for key in set(withhold)]
-    for text in staying:
-        Release.objects.filter(
-            case__in=text.case_ids, seal__in=[use.seal for use in text.uses]
-        ).delete()
-    for action, decided in [("reference.release", going), ("reference.withhold", staying)]:
-        if decided:
-            record(actor, action, reference.study_id, reference=reference.pk, texts=len(decided))
+    with transaction.atomic():
+        lock(reference.study, overtakes=False)
+        reference.refresh_from_db(fields=["withdrawn_at"])  # a case can have been erased since
+        refuse_if_withdrawn(reference)
+        released = _released(reference)
+        insert(Release, sorted(_uses(going) - released.keys()))
+        withheld = listed(released[use] for use in _uses(staying) & released.keys())
+        Release.objects.filter(pk__in=withheld).delete()
+        for action, decided in [("reference.release", going), ("reference.withhold", staying)]:
+            if decided:
+                detail = {"reference": reference.pk, "texts": len(decided)}
+                record(actor, action, reference.study_id, **detail)
+
+
+def _released(reference: Reference) -> dict[Use, int]:
+    """The primary key of each release in its study."""
+    releases = Release.objects.filter(case__study=reference.study)
+    return {Use(case, seal): pk for pk, case, seal in releases.values_list("pk", "case", "seal")}
+
+
+def _uses(texts: list[FreeText]) -> set[Use]:
+    return {use for text in texts for use in text.uses}

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
-from reviewapp.audit.log import record
+from reviewapp.audit.log import record, record_each
 from reviewapp.errors import Refused
 from reviewapp.jobs.claims import take_back
 from reviewapp.names import free_name, new_name, suggest_name
@@ -98,10 +98,13 @@ def store_hidden(
     return run
 
 
-def publish_runs(actor: Actor, runs: Collection[Run]) -> None:
-    publish(*runs)
+def publish_runs(actor: Actor, study: Study, runs: Collection[Run]) -> None:
+    """All together, since an experiment can have thousands."""
+    publish()
+    Run._base_manager.filter(pk__in=[run.pk for run in runs]).update(study=study)
     for run in runs:
-        record(actor, "run.start", run.study_id, run=run.pk)
+        run.study = study
+    record_each(actor, "run.start", study.pk, ({"run": run.pk} for run in runs))
 
 
 def try_out(*, actor: Actor, case: Case, source: str, model: str) -> Run:

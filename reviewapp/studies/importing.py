@@ -9,13 +9,13 @@ from functools import lru_cache
 from typing import NamedTuple
 from uuid import uuid4
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
-from reviewapp.bulk import batches
+from reviewapp.bulk import listed
 from reviewapp.errors import Refused
 from reviewapp.files.dates import DateOrder, DateReader
 from reviewapp.files.limits import MAX_REPORT_CHARACTERS
@@ -139,8 +139,10 @@ def _store(
     create_in_batches(Report, reports)
     redated = ((change.case_id, change.new) for change in result.index_dates)
     redate_on_publishing(study, "index_date", redated)
+    replaced, moved = (_retiring(result.decisions, is_moved=each) for each in (False, True))
     publish(intake)
-    _retire(result.decisions)
+    replaced.update(is_current=False)
+    moved.update(is_current=False, withdrawn_at=timezone.now())
 
 
 def _read_all(
@@ -279,17 +281,14 @@ def _versions(
             yield row.position, _Version(row, old, latest[old.lineage] + 1 if old else 1)
 
 
-def _retire(decisions: list[Decision]) -> None:
+def _retiring(decisions: list[Decision], *, is_moved: bool) -> QuerySet[Report]:
     """A report that is replaced from another case is withdrawn from its own, as in any move."""
-    for is_moved in (False, True):
-        retired = (
-            old.pk
-            for decision in decisions
-            if (old := decision.replaced) and (old.case_id != decision.row.case_id) == is_moved
-        )
-        for batch in batches(retired):
-            when = timezone.now() if is_moved else None
-            Report.objects.filter(pk__in=batch).update(is_current=False, withdrawn_at=when)
+    keys = [
+        old.pk
+        for decision in decisions
+        if (old := decision.replaced) and (old.case_id != decision.row.case_id) == is_moved
+    ]
+    return Report._base_manager.filter(pk__in=listed(keys) if keys else [])
 
 
 def _index_dates(incoming: list[Incoming]) -> dict[str, datetime.date]:

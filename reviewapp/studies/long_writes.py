@@ -58,6 +58,7 @@ class _Write:
     def __init__(self) -> None:
         self.shadow: Shadow | None = None
         self.is_published = False
+        self.along: list[Any] = []
         self.waiting: list[Waiting] = []
         self.last_step = ExitStack()  # holds the transaction that `publish` begins
         self.filled: set[type[Model]] = set()  # the tables that it has given many rows
@@ -101,7 +102,9 @@ def begin_writing(study: Study) -> Study:
     """Call it before reading what the write depends on. It gives the shadow to write under."""
     write = _current.get()
     assert write, "The operation must be a long_write."
-    assert not write.shadow, "A long write publishes once."
+    assert not write.is_published, "A long write publishes once."
+    if write.shadow:
+        return write.shadow.hidden
     clear_leftovers(study)
     with transaction.atomic():
         lock(study, overtakes=False)
@@ -115,6 +118,15 @@ def shadow_of(study: Study) -> Study:
     """Where the study's new rows go. Outside a long write, that is the study itself."""
     write = _unpublished()
     return write.shadow.hidden if write and write.shadow else study
+
+
+def store_along(row: Any) -> None:
+    """Save a new row of the study in the shadow. It is published with whatever else is."""
+    write = _unpublished()
+    assert write
+    row.study = shadow_of(row.study)
+    row.save()
+    write.along.append(row)
 
 
 def in_batches(things: Iterable[T], store: Callable[[list[T]], object]) -> None:
@@ -163,12 +175,16 @@ def publish(*parents: Any) -> None:
     write.is_published = True
     lock(study)
     hidden.cases.update(study=study)
-    for parent in parents:
+    for parent in (*write.along, *parents):
         parent.study = study
         parent.save()
     for waiting in write.waiting:
         waiting.insert()
     write.last_step.push(partial(_drop_empty, hidden))
+
+
+def is_published() -> bool:
+    return not _unpublished()
 
 
 def keep_nothing() -> None:

@@ -35,6 +35,9 @@ class Study(models.Model):
     landmark_days = models.PositiveSmallIntegerField(default=LANDMARK_DAYS)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    # Only for the import that is to publish it.
+    coming_schema: "SchemaVersion | None" = None
+
     objects = WithoutShadows["Study"]()
 
     class Meta:
@@ -47,7 +50,7 @@ class Study(models.Model):
     @property
     def schema_version(self) -> "SchemaVersion":
         """The one that new runs use."""
-        return self.schema_versions.exclude(number=None).latest("number")
+        return self.coming_schema or self.schema_versions.exclude(number=None).latest("number")
 
     @property
     def has_unfinished_erasure(self) -> bool:

@@ -69,6 +69,15 @@ def publish_schema(*, actor: Actor, study: Study, source: str) -> SchemaVersion:
     """Make `source` the schema of new runs. Publishing the current one again changes nothing."""
     require(actor, Permission.MANAGE, study)
     lock(study)
+    version = version_of(study, source)
+    if not version.pk:
+        version.save()
+        record_publication(actor, version)
+    return version
+
+
+def version_of(study: Study, source: str) -> SchemaVersion:
+    """The current one if that is its source, and otherwise the next, which is not saved yet."""
     schema = check_schema(source)
     current = study.schema_versions.exclude(number=None).order_by("number").last()
     if current and current.source == source:
@@ -82,9 +91,12 @@ def publish_schema(*, actor: Actor, study: Study, source: str) -> SchemaVersion:
         except SchemaError as error:
             raise Refused(str(error)) from None
     number = study.schema_versions.exclude(number=None).count() + 1
-    version = study.schema_versions.create(number=number, source=source)
-    record(actor, "schema.publish", study.pk, version=number)
-    return version
+    return SchemaVersion(study=study, number=number, source=source)
+
+
+def record_publication(actor: Actor, version: SchemaVersion) -> None:
+    assert version.number
+    record(actor, "schema.publish", version.study_id, version=version.number)
 
 
 @transaction.atomic

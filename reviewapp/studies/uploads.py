@@ -1,9 +1,5 @@
 """Keeping a file while its import is previewed."""
 
-from datetime import timedelta
-
-from django.utils import timezone
-
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
@@ -12,8 +8,8 @@ from reviewapp.files.limits import MEGABYTE
 from reviewapp.files.sources import File
 from reviewapp.studies.models import Study, Upload
 from reviewapp.studies.permissions import require
+from reviewapp.write_lock import give_way
 
-KEPT_FOR = timedelta(days=1)
 PIECE_BYTES = 4 * MEGABYTE
 
 
@@ -24,12 +20,14 @@ def keep_upload(*, actor: Actor, study: Study, file: File) -> Upload:
     upload = study.uploads.create(name=tidy(file.name))
     file.stream.seek(0)
     while piece := file.stream.read(PIECE_BYTES):
+        give_way()
         upload.pieces.create(data=piece)
     record(actor, "file.upload", study.pk, upload=upload.pk, size=size)
     return upload
 
 
-def forget_old_uploads() -> None:
-    old = Upload.objects.filter(uploaded_at__lt=timezone.now() - KEPT_FOR)
-    if old.exists():  # an idle sweep takes no write lock
-        old.delete()
+def empty_upload(upload: Upload) -> None:
+    """A piece at a time, since SQLite overwrites each. No import may be left that would read it."""
+    for pk in upload.pieces.values_list("pk", flat=True):
+        give_way()
+        upload.pieces.filter(pk=pk).delete()

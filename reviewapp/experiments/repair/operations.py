@@ -15,12 +15,12 @@ from reviewapp.experiments.models import Experiment, Repair, Rewrite
 from reviewapp.experiments.operations import reports_of
 from reviewapp.experiments.progress import progress_of
 from reviewapp.experiments.variants import closed_answers, variant_runs
-from reviewapp.names import free_name
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run
-from reviewapp.runs.operations import launch
+from reviewapp.runs.operations import publish_runs, store_hidden
 from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.selection import Selection
+from reviewapp.studies.long_writes import begin_writing, long_write
 from reviewapp.studies.models import SchemaVersion
 from reviewapp.studies.operations import lock, publish_schema
 from reviewapp.studies.schemas import draft_of, explaining
@@ -83,27 +83,26 @@ def start_repair(
     return repair
 
 
+@long_write
 def decide(*, actor: Actor, rewrite: Rewrite, approve: bool) -> None:
     """Only an approved rewrite is ever sent with a report."""
     repair, experiment = rewrite.repair, rewrite.repair.experiment
     require_off_panel(actor, Permission.MANAGE, experiment.study)
     run = _trial_run(rewrite) if approve and rewrite.wording else None
-    with transaction.atomic():
-        lock(experiment.study)
-        rewrite.refresh_from_db()
-        if rewrite.outcome != Rewrite.Outcome.PROPOSED:
-            raise Refused("This rewrite is no longer waiting for a decision.")
-        if run:
-            wanted = f"{experiment.name[:25]}: {run.variant}"
-            run.name = free_name(wanted, among=experiment.study.runs.all())
-            run.has_fixed_cases = True
-            selection = Selection.model_validate(repair.original.selection)
-            launch(actor, run, selection, reports_of(repair.original))
-        rewrite.run, rewrite.decided_by = run, actor if isinstance(actor, User) else None
-        rewrite.outcome = Rewrite.Outcome.TRYING if run else Rewrite.Outcome.DECLINED
-        rewrite.save()
-        Repair.objects.filter(pk=repair.pk).update(state=Repair.State.WORKING)
-        record(actor, "rewrite.decide", experiment.study_id, rewrite=rewrite.pk, approved=approve)
+    begin_writing(experiment.study)
+    rewrite.refresh_from_db()
+    if rewrite.outcome != Rewrite.Outcome.PROPOSED:
+        raise Refused("This rewrite is no longer waiting for a decision.")
+    if run:
+        name = f"{experiment.name[:25]}: {run.variant}"
+        selection = Selection.model_validate(repair.original.selection)
+        run = store_hidden(run, name, selection, reports_of(repair.original))
+    publish_runs(actor, experiment.study, [run] if run else [])
+    rewrite.run, rewrite.decided_by = run, actor if isinstance(actor, User) else None
+    rewrite.outcome = Rewrite.Outcome.TRYING if run else Rewrite.Outcome.DECLINED
+    rewrite.save()
+    Repair.objects.filter(pk=repair.pk).update(state=Repair.State.WORKING)
+    record(actor, "rewrite.decide", experiment.study_id, rewrite=rewrite.pk, approved=approve)
 
 
 @transaction.atomic

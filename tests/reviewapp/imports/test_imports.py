@@ -11,10 +11,12 @@ from reviewapp.errors import Refused
 from reviewapp.files import documents as reading
 from reviewapp.files.sources import File
 from reviewapp.imports import driver, operations
+from reviewapp.imports.discarding import forget_old_uploads
 from reviewapp.imports.kinds import KINDS, Options
 from reviewapp.imports.models import Import
 from reviewapp.references.exporting import export_reference
 from reviewapp.references.models import Reference
+from reviewapp.studies import uploads
 from reviewapp.studies.models import Study, UploadPiece
 from tests import documents, factories
 from tests.commands import command
@@ -122,6 +124,18 @@ def test_documents_are_previewed_by_a_worker_read_once_and_then_forgotten(monkey
     assert not UploadPiece.objects.exists()
     with pytest.raises(Refused, match="moved on"):
         operations.confirm_import(actor=begun.actor, begun=begun)
+
+
+def test_an_old_upload_loses_its_import_before_any_of_its_pieces(monkeypatch):
+    study, importable = factories.study(cases=0), []
+    monkeypatch.setattr(uploads, "PIECE_BYTES", 8)
+    old, new = (begin(study, b"case_id,text\n1,a", "a.csv") for _ in range(2))
+    yesterday = old.upload.uploaded_at - datetime.timedelta(hours=25)
+    study.uploads.filter(pk=old.upload_id).update(uploaded_at=yesterday)
+    monkeypatch.setattr(uploads, "give_way", lambda: importable.append(Import.objects.get()))
+    forget_old_uploads()
+    assert importable == [new, new]
+    assert (study.uploads.get(), UploadPiece.objects.count()) == (new.upload, 2)
 
 
 def test_a_file_that_is_discarded_while_it_is_being_stored_leaves_nothing(monkeypatch):

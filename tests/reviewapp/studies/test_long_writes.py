@@ -15,17 +15,23 @@ from django.core.management import CommandError
 from django.db import connection
 from django.db.models import F
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.benchmarking.operations import start_benchmark
+from reviewapp.checking import sharing
+from reviewapp.checking.checks import save_check
+from reviewapp.checking.models import Check
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.editing import edit_value
 from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.errors import Refused
+from reviewapp.experiments.splits import make_splits
 from reviewapp.files.rows import Row
 from reviewapp.imports.driver import take_in
 from reviewapp.imports.kinds import KINDS, Options
 from reviewapp.privacy.erasure import erase_case
+from reviewapp.references.exporting import export_reference
 from reviewapp.references.operations import freeze_reference
 from reviewapp.reviews.models import Item, Round, Seat, Verdict
 from reviewapp.reviews.progress import panel_progress
@@ -39,6 +45,7 @@ from reviewapp.studies import long_writes
 from reviewapp.studies.models import Report, Shadow, Study
 from reviewapp.studies.operations import publish_schema
 from tests import factories
+from tests.checking import share
 from tests.commands import command
 from tests.reviewapp.privacy.marked import tables_holding
 from tests.reviewapp.reviews.panels import agree_with_all, small_round, submit
@@ -83,6 +90,7 @@ def writers(round_):
         "round": lambda: factories.open_round(run, panel, size=2, answer_first_share=0.5),
         "run": lambda: factories.run(study, fields=["sex"], finish=False),
         "codes": imported("codes", code="C32.0"),
+        "splits": lambda: make_splits(actor=SYSTEM, study=study, sizes={"Tuning": 1}),
     }
 
 
@@ -257,6 +265,77 @@ def test_a_large_dry_run_leaves_no_new_study(tmp_path, monkeypatch):
     assert (counts["new"], Study.objects.exists()) == ("1", False)
     command("import_reports", "s", tmp_path / "a.csv")
     assert Study.objects.get().cases.count() == 1
+
+
+def test_an_imports_schema_is_published_with_its_rows_or_not_at_all(tmp_path, before_publishing):
+    study = factories.study(cases=1, name="s")
+    field = '[[fields]]\nkey = "er"\nlabel = "ER"\ntype = "text"\ndefinition = "Its status."\n'
+    (tmp_path / "a.toml").write_text(f'name = "breast"\ntitle = "Breast"\n{field}')
+
+    def take(row, *options):
+        (tmp_path / "a.csv").write_text(f"case_id,field,value\n{row}")
+        given = "--run", "r", "--schema", tmp_path / "a.toml", *options
+        return command("import_values", "s", tmp_path / "a.csv", *given)[0][0]
+
+    stored, seen = counts(), []
+    assert take("C1,er,positive", "--dry-run")["new"] == "1"
+    with pytest.raises(CommandError, match="No row can be used"):
+        take("C1,sex,male")
+    assert counts() == stored
+    before_publishing.append(lambda: seen.append(elsewhere(lambda: study.schema_version.number)))
+    take("C1,er,positive")
+    assert (seen, study.schema_version.number) == ([1], 2)
+    assert study.runs.get().schema_version == study.schema_version
+
+    (tmp_path / "a.toml").write_text(f'name = "breast"\ntitle = "Renamed"\n{field}')
+    assert take("C1,er,positive")["unchanged"] == "1"
+    assert study.schema_version.number == 3
+
+
+def test_a_large_exported_reference_that_is_only_tried_leaves_no_new_study(
+    closed, before_publishing, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("reviewapp.commands.importing.QUICK_ANSWERS", 0)
+    reference = freeze_reference(actor=SYSTEM, round_=closed)
+    (tmp_path / "a.zip").write_bytes(export_reference(actor=SYSTEM, reference=reference).zipped())
+    stored, locked = counts(), []
+    before_publishing.append(lambda: locked.append(connection.in_atomic_block))
+    command("import_reference", "new", tmp_path / "a.zip", "--dry-run")
+    assert (counts(), locked) == (stored, [False])
+    command("import_reference", "new", tmp_path / "a.zip")
+    assert Study.objects.get(name="new").references.get().digest == reference.digest
+
+
+@pytest.mark.parametrize("rival", ["shares", "erases"])
+def test_values_that_are_taken_while_they_are_being_shared_are_left_out(rival, monkeypatch):
+    study = factories.study(cases=2)
+    factories.run(study, fields=["sex"])
+    checker, allot = factories.member(study, "reviewer"), sharing._allot
+
+    def interrupted(*given):
+        monkeypatch.setattr(sharing, "_allot", allot)
+        allotted = allot(*given)
+        if rival == "shares":
+            share(study, checker, size=1)
+        else:
+            erase_case(actor=SYSTEM, case=allotted[0].allotment.case)
+        return allotted
+
+    monkeypatch.setattr(sharing, "_allot", interrupted)
+    assert share(study, checker, size=2).values == 1
+    assert sorted(study.allotments.values_list("case")) == sorted(study.cases.values_list("pk"))
+
+
+def test_no_save_of_a_reviewer_locks_the_study_as_a_long_writes_last_step_does():
+    """Only PostgreSQL locks rows."""
+    round_ = small_round(cases=1, panel=1)
+    checker = factories.member(round_.study, "reviewer")
+    share(round_.study, checker)
+    given, reviewer = {"agrees": True, "revision": 0}, factories.panel(round_)[0]
+    with CaptureQueriesContext(connection) as queries:
+        save_verdict(actor=reviewer, verdict=Verdict.objects.first(), **given)
+        save_check(actor=checker, check=Check.objects.first(), **given)
+    assert not [one for one in queries if re.search('"studies_study".* FOR ', one["sql"])]
 
 
 def test_a_known_cases_new_reports_appear_together_as_the_old_ones_retire(before_publishing):
