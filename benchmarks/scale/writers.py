@@ -5,11 +5,13 @@ a real server, whether or not the last save is back.
 """
 
 import itertools
+import os
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from subprocess import CalledProcessError
 from typing import Any
 
 import httpx
@@ -20,12 +22,19 @@ from benchmarks.sites import credentials
 from tests.stand_in import StandIn
 
 SECONDS_APART = 0.2
-# Correcting needs the known cases' reports, and each step of a round the one before.
+# Each step of a round needs the one before, and correcting needs the known cases' reports. Those
+# that make the study larger come late, and the erasure has the registry's answers to copy.
 WRITES = [
-    *("nothing", "reports of new cases", "reports of known cases", "corrected reports", "values"),
-    *("outcomes", "registry", "edits", "codes", "start a run", "add cases to a run"),
-    *("start a benchmark", "open a round", "replace a reviewer", "close a round"),
-    *("freeze a reference", "freeze the dataset", "adopt a run", "apply rules", "erase"),
+    *("nothing", "start a run", "add cases to a run", "start a benchmark", "try a draft"),
+    *("start an experiment", "draw splits", "share checks", "release texts", "open a round"),
+    *("replace a reviewer", "close a round", "freeze a reference", "freeze the dataset"),
+    *("adopt a run", "apply rules", "import values", "import outcomes", "import a registry"),
+    *("import codes", "import edits", "import more reports", "import corrected reports"),
+    *("import new cases", "erase a case", "rewrite the file"),
+]
+HEADINGS = [
+    *("write", "seconds in all", "longest transaction", "its processor seconds"),
+    *("saves", "failed", "95th percentile, ms", "longest save, ms"),
 ]
 
 
@@ -35,50 +44,58 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def measure(bench: Bench, options: Namespace) -> None:
     for size in options.sizes:
-        print(f"{size} on {bench}. Seconds are by the clock, with the processor's in brackets.")
         with StandIn() as ollama, bench.site(size, OLLAMA_HOST=ollama.host) as site:
+            os.sync()  # or the first commits would wait for the copy to reach the disk
             reviewer = call(site, "writing.reviewer")
             url, _ = site.serve()
+            print(f"\n{size} on {bench}\n")
+            _print_row(HEADINGS)
+            _print_row(["---"] * len(HEADINGS))
             with httpx.Client(base_url=url, timeout=60, **credentials(reviewer)) as client:
                 saves = _saves(client, reviewer["verdicts"])
                 next(saves)()
                 for name in options.only:
-                    _report(name, partial(call, site, "writing.do", name, size.round), saves)
+                    if name == "rewrite the file" and bench.postgres:
+                        continue
+                    write = partial(call, site, "writing.do", name, size.round, ollama.model)
+                    _print_row([name, *_figures(write, saves)])
 
 
-def _saves(client: httpx.Client, verdicts: list[int]) -> Iterator[Callable[[], int]]:
-    def save(verdict: int, revision: int) -> int:
+def _print_row(cells: list[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def _saves(client: httpx.Client, verdicts: list[int]) -> Iterator[Callable[[], bool]]:
+    def save(verdict: int, revision: int) -> bool:
         given = {"verdict": ("agree", "disagree")[revision % 2], "revision": revision}
-        return client.post(f"/review/verdicts/{verdict}/", data=given).status_code
+        try:
+            return client.post(f"/review/verdicts/{verdict}/", data=given).status_code == 200
+        except httpx.TransportError:
+            return False
 
     for revision in itertools.count():
         for verdict in verdicts:
             yield partial(save, verdict, revision)
 
 
-def _report(name: str, write: Callable[[], Any], saves: Iterator[Callable[[], int]]) -> None:
-    def timed(save: Callable[[], int]) -> tuple[float, int, float]:
-        began = time.time()
+def _figures(write: Callable[[], Any], saves: Iterator[Callable[[], bool]]) -> list[str]:
+    def timed(save: Callable[[], bool], began: float) -> tuple[float, bool, float]:
         return began, save(), 1000 * (time.time() - began)
 
     with ThreadPoolExecutor(50) as pool:
         writing, sent = pool.submit(write), []
         while not writing.done():
-            sent.append(pool.submit(timed, next(saves)))
+            sent.append(pool.submit(timed, next(saves), time.time()))
             time.sleep(SECONDS_APART)
-    did = writing.result()
+    try:
+        did = writing.result()
+    except CalledProcessError:  # it has printed why, and the others can still be timed
+        return ["FAILED"]
+    seconds = did["ended"] - did["began"]
+    figures = [f"{seconds:.1f}", f"{did['held']:.2f}", f"{did['held_processor']:.2f}"]
     during = [one for each in sent if did["began"] <= (one := each.result())[0] <= did["ended"]]
-    print(
-        f"  {name}: {did['ended'] - did['began']:.1f} s ({did['processor']:.1f}); longest "
-        f"transaction {did['held']:.2f} s ({did['held_processor']:.2f})",
-        end="",
-    )
-    if during:
-        middle, high, most = np.percentile([took for *_, took in during], [50, 95, 100])
-        failed = sum(status != 200 for _, status, _ in during)
-        print(
-            f"; {len(during)} saves, {failed} failed, median {middle:.0f} ms, 95th percentile "
-            f"{high:.0f}, longest {most:.0f}",
-            end="",
-        )
-    print(flush=True)
+    if not during:
+        return [*figures, "0", "0", "", ""]
+    failed = sum(not is_saved for _, is_saved, _ in during)
+    high, most = np.percentile([took for *_, took in during], [95, 100])
+    return [*figures, *(f"{figure:,.0f}" for figure in (len(during), failed, high, most))]
