@@ -44,7 +44,7 @@ def reapply_rules(*, actor: Actor, run: Run, as_published: bool = False) -> Rule
         as_published=as_published,
         shadow=shadow,
     )
-    in_batches(_values_by_case(run), partial(correct, rules))
+    in_batches(_ruled_cases(run, rules), partial(store_ruled, rules.pk))
     publish()
     run.rules, rules.shadow = rules, None
     rules.save(update_fields=["shadow"])
@@ -60,11 +60,13 @@ def refuse_if_at_work(run: Run) -> None:
         raise Refused("The run is still at work. Let it finish, or pause it, then try again.")
 
 
-def _values_by_case(run: Run) -> Iterator[list[Value]]:
+def _ruled_cases(run: Run, rules: RuleVersion) -> Iterator[tuple[ValueKeys, Ruled]]:
+    apply = _applicable(run, rules).apply
     cases = run.current_cases.order_by("pk").values_list("pk", flat=True)
     for keys in batches(in_steps("Applying the rules", cases), CHUNK):
         for run_case in RunCase.objects.filter(pk__in=keys).prefetch_related("values"):
-            yield list(run_case.values.all())
+            rows = {row.field: row for row in run_case.values.all()}
+            yield {key: row.pk for key, row in rows.items()}, apply(as_extracted(run, rows))
 
 
 def adopt_rules(run: Run, version: SchemaVersion, *, as_published: bool = False) -> RuleVersion:
@@ -73,17 +75,6 @@ def adopt_rules(run: Run, version: SchemaVersion, *, as_published: bool = False)
     )
     run.save(update_fields=["rules"])
     return rules
-
-
-def correct(rules: RuleVersion, cases: Iterable[Iterable[Value]]) -> None:
-    """Store what the rules make of each case's stored values."""
-    apply = _applicable(rules.run, rules).apply
-    by_key = ({row.field: row for row in rows} for rows in cases)
-    ruled = [
-        ({key: row.pk for key, row in rows.items()}, apply(as_extracted(rules.run, rows)))
-        for rows in by_key
-    ]
-    store_ruled(rules.pk, ruled)
 
 
 def rules_of(run: Run) -> Rules | None:
