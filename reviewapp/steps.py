@@ -15,15 +15,17 @@ class Steps:
     done: int = 0
     total: int = 0  # none where that is not known
 
+    def through(self, doing: str, things: Iterable[T], total: int) -> Iterator[T]:
+        """Of two that go on together, the one that knows its total is shown."""
+        for done, thing in enumerate(things):
+            if total or not self.total:
+                self.doing, self.done, self.total = doing, done, total
+            yield thing
+        self.doing, self.done, self.total = "Working", 0, 0
+
 
 watched: ContextVar[Steps] = ContextVar("steps")
 
 
 def in_steps(doing: str, things: Iterable[T], total: int = 0) -> Iterator[T]:
-    """Of two that go on together, the one that knows its total is shown."""
-    steps, total = watched.get(Steps()), total or length_hint(things)
-    for done, thing in enumerate(things):
-        if total or not steps.total:
-            steps.doing, steps.done, steps.total = doing, done, total
-        yield thing
-    steps.doing, steps.done, steps.total = "Working", 0, 0
+    yield from watched.get(Steps()).through(doing, things, total or length_hint(things))

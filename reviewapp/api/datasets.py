@@ -13,8 +13,9 @@ from rest_framework.response import Response
 
 from extraction.values import State
 from reviewapp.access.roles import Permission
+from reviewapp.api.base import StudyView
 from reviewapp.api.serializers import Shape, Text
-from reviewapp.api.views import StudyView
+from reviewapp.api.waiting import may_take_long
 from reviewapp.audit.log import record_reading
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.editing import edit_value, stamp_of, undo_edit
@@ -123,6 +124,7 @@ class DatasetCase(DatasetView):
 
 class DatasetSources(StudyView):
     @extend_schema(responses=SourcesShape)
+    @may_take_long
     def get(self, request: Request, study_id: int) -> Response:
         """Its runs and references, and any newer run that is not adopted."""
         return Response({"notes": Current(Dataset.current(self.study)).notes()})
@@ -185,6 +187,7 @@ class VersionList(StudyView, generics.ListAPIView[Any]):
         return self.study.dataset_versions.all()
 
     @extend_schema(request=None, responses={200: VersionShape, 201: VersionShape})
+    @may_take_long
     def post(self, request: Request, study_id: int) -> Response:
         """Freeze the dataset. If nothing has changed, the latest version comes with status 200."""
         version, is_new = freeze_dataset(actor=self.actor, study=self.study)

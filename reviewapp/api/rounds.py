@@ -10,8 +10,8 @@ from rest_framework import serializers as shapes
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from reviewapp.api.base import StudyView
 from reviewapp.api.serializers import Shape, Text
-from reviewapp.api.views import StudyView
 from reviewapp.audit.log import record_reading
 from reviewapp.reviews.models import Round, Verdict
 

@@ -2,9 +2,11 @@ from csp.constants import SELF, UNSAFE_INLINE
 from csp.decorators import csp_update
 from django.urls import include, path
 from django.views.decorators.http import require_safe
+from drf_spectacular.renderers import OpenApiJsonRenderer
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+from rest_framework.renderers import JSONRenderer
 
-from reviewapp.api import datasets, rounds, views
+from reviewapp.api import datasets, rounds, views, waiting
 
 within_a_study = [
     path("reports/", views.ReportUpload.as_view(), name="api_reports"),
@@ -37,7 +39,10 @@ within_a_study = [
         views.AnalysisTable.as_view(),
         name="api_table",
     ),
+    path("waiting/<slug:token>/", waiting.Waiting.as_view(), name="api_waiting"),
 ]
+# Plain JSON first, which any browser shows. The other kind is indented into thousands of lines.
+schema = SpectacularJSONAPIView.as_view(renderer_classes=[JSONRenderer, OpenApiJsonRenderer])
 swagger = SpectacularSwaggerSplitView.as_view(url_name="api_schema")
 # Swagger UI styles itself inline. The page holds nothing of any study.
 swagger_policy = csp_update({"style-src": [SELF, UNSAFE_INLINE], "img-src": [SELF, "data:"]})
@@ -48,7 +53,7 @@ urlpatterns = [
         swagger_policy(require_safe(swagger)),
         name="api_page",
     ),
-    path("schema/", SpectacularJSONAPIView.as_view(), name="api_schema"),
+    path("schema/", schema, name="api_schema"),
     path("studies/", views.StudyList.as_view(), name="api_studies"),
     path("studies/<int:study_id>/", include(within_a_study)),
 ]

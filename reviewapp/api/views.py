@@ -1,18 +1,18 @@
-from functools import cached_property, partial
-from typing import Any, cast
+from typing import Any
 
-from django.db.models import Exists, Max, Min, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from reviewapp.access.models import User
 from reviewapp.access.roles import Permission
 from reviewapp.analyses.benchmark.operations import rank_runs
 from reviewapp.analyses.operations import export_table
 from reviewapp.api import serializers as shapes
+from reviewapp.api.base import StudyView, View
+from reviewapp.api.waiting import may_take_long
 from reviewapp.audit.log import record_reading
 from reviewapp.benchmarking.embeddings import Scoring
 from reviewapp.files.content import tidy
@@ -20,51 +20,16 @@ from reviewapp.files.rows import Row
 from reviewapp.imports.driver import take_in
 from reviewapp.imports.kinds import Kind, Options, Reports, Values
 from reviewapp.references.answers import refuse_if_withdrawn
-from reviewapp.reviews.visibility import require_unblinded
-from reviewapp.runs.keeping import kept
 from reviewapp.runs.operations import start_run
 from reviewapp.runs.planning import ModelOptions
 from reviewapp.runs.progress import progress_of
 from reviewapp.runs.results import finished_cases
 from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.values import results_of
-from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import require, studies_of
 
 
-class View(generics.GenericAPIView[Any]):
-    @property
-    def actor(self) -> User:
-        return cast(User, self.request.user)
-
-
-class StudyView(View):
-    """As with pages, it is shut to an open round's panel unless it says that it reveals nothing."""
-
-    open_to_panel = False
-
-    @cached_property
-    def study(self) -> Study:
-        return get_object_or_404(studies_of(self.actor), pk=self.kwargs["study_id"])
-
-    def check_permissions(self, request: Request) -> None:
-        super().check_permissions(request)
-        require(self.actor, Permission.READ, self.study)
-        if not self.open_to_panel:
-            require_unblinded(self.actor, self.study)
-
-    def given(self, shape: type[shapes.Shape]) -> dict[str, Any]:
-        received = shape(data=self.request.data)
-        received.is_valid(raise_exception=True)
-        return dict(received.validated_data)
-
-    def along_keys(self, rows: QuerySet[Any], name: object) -> QuerySet[Any]:
-        """The same rows, asked for so that the database finds a page without sorting them all."""
-        ends = partial(rows.aggregate, first=Min("pk", default=0), last=Max("pk", default=0))
-        span = kept(self.study.pk, ("span", name), ends).values()
-        is_among = Exists(rows.filter(pk=OuterRef("pk")))
-        return cast(QuerySet[Any], rows.model.objects.filter(is_among, pk__range=tuple(span)))
-
+class Upload(StudyView):
     def import_items(
         self, kind: type[Kind], items: list[dict[str, Any]], name: str = ""
     ) -> Response:
@@ -85,7 +50,7 @@ class StudyList(View, generics.ListAPIView[Any]):
         return studies_of(self.actor)
 
 
-class ReportUpload(StudyView):
+class ReportUpload(Upload):
     open_to_panel = True
 
     @extend_schema(request=shapes.ReportsShape, responses=shapes.ImportShape)
@@ -95,7 +60,7 @@ class ReportUpload(StudyView):
         return self.import_items(Reports, self.given(shapes.ReportsShape)["reports"])
 
 
-class ValueUpload(StudyView):
+class ValueUpload(Upload):
     @extend_schema(request=shapes.GivenValuesShape, responses=shapes.ImportShape)
     def post(self, request: Request, study_id: int) -> Response:
         """Make a run from another tool's values."""
@@ -111,6 +76,7 @@ class RunList(StudyView, generics.ListAPIView[Any]):
         return self.study.runs.without_tryouts()
 
     @extend_schema(request=shapes.NewRunShape, responses={201: shapes.RunShape})
+    @may_take_long
     def post(self, request: Request, study_id: int) -> Response:
         """Start a run."""
         given = self.given(shapes.NewRunShape)
@@ -187,12 +153,20 @@ class AnalysisList(StudyView, generics.ListAPIView[Any]):
     def get_queryset(self) -> QuerySet[Any]:
         return self.study.analyses.defer("cases")
 
+    @may_take_long
+    def get(self, request: Request, **ids: int) -> Response:
+        return self.list(request)
+
 
 class AnalysisDetail(StudyView, generics.RetrieveAPIView[Any]):
     serializer_class = shapes.AnalysisShape
 
     def get_object(self) -> object:
         return get_object_or_404(self.study.analyses, pk=self.kwargs["analysis_id"])
+
+    @may_take_long
+    def get(self, request: Request, **ids: int) -> Response:
+        return self.retrieve(request)
 
 
 class AnalysisTable(StudyView, generics.RetrieveAPIView[Any]):

@@ -15,6 +15,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 
 from reviewapp import data_directory
+from reviewapp.commands.progress import shown_on_a_terminal
 from reviewapp.commands.starting import needs_an_installation, no_installation
 from reviewapp.errors import Refused
 from reviewapp.files.saving import writing_to
@@ -52,7 +53,8 @@ class ProductCommand(BaseCommand):
                 _require_an_installation()
             if self.migrates:
                 prepare_database()
-            output = super().execute(*args, **options)
+            with shown_on_a_terminal():
+                output = super().execute(*args, **options)
             self.stdout.flush()  # now, while a full disk can still be told in words
             return output
         except BrokenPipeError:  # the reader, such as `head`, has had enough

@@ -7,7 +7,6 @@ address of its own, which can be reloaded and left. Each then ends as it would h
 import hashlib
 import time
 from collections.abc import Callable
-from concurrent.futures import wait
 from copy import copy
 from functools import partial, wraps
 from typing import Any
@@ -20,14 +19,13 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
+from reviewapp import errands
 from reviewapp.access.roles import Permission
+from reviewapp.errands import PROCESS, Errand, Kind, Messages, errands_of, forget
 from reviewapp.runs.keeping import last_change, was_erased_from
 from reviewapp.studies.models import Study
-from reviewapp.web.errands import PROCESS, Errand, Kind, Messages, begin, errands_of, forget
 from reviewapp.web.pages import Request, View, frame, framed, study_page
 
-MANY_CASES = 1000
-PATIENT_SECONDS = 0.3  # what is done by then needs no progress
 COLLECTED_SECONDS = 5
 
 
@@ -51,15 +49,14 @@ def may_take_long(
         @wraps(view)
         def patiently(request: Request, study: Study, **ids: Any) -> HttpResponseBase:
             kind = kind_of(request)
-            if not (kind and study.cases.order_by()[MANY_CASES:].exists()):
+            if not kind or errands.is_small(study):
                 return view(request, study, **ids)
             if kind is Kind.PAGE and (ready := _announced_page(request, study)):
                 return _outcome(request, ready)
             title = {Kind.CLICK: click, Kind.FILE: "Making the file"}.get(kind, "One moment")
             errand = _begin(request, study, kind, title, partial(framed, view, study=study, **ids))
-            if wait([errand.answer], PATIENT_SECONDS).done and not errand.is_awaited:
+            if errand.ends_at_once():
                 return _outcome(request, errand)
-            errand.is_awaited = True
             if kind.has_own_address:
                 return redirect("waiting", study.pk, errand.token)
             return _progress(request, errand)
@@ -71,8 +68,8 @@ def may_take_long(
 
 @study_page(Permission.ENTER, open_to_panel=True)
 def waiting(request: Request, study: Study, token: str) -> HttpResponseBase:
-    own = errands_of(request.user.pk, study.pk)
-    if not (errand := next((one for one in own if one.token == token), None)):
+    errand = errands.find(request.user.pk, study.pk, token)
+    if not errand or errand.kind is Kind.CALL:
         return _gone(request, "part" in request.GET, was_restarted=not token.startswith(PROCESS))
     errand.touch()
     if not errand.answer.done():
@@ -101,15 +98,16 @@ def _begin(request: Request, study: Study, kind: Kind, title: str, view: View) -
     referrer = request.headers.get("Referer", "")
     is_ours = url_has_allowed_host_and_scheme(referrer, request.get_host())
     errand = Errand(
-        *(kind, title, request.user.pk, study.pk, request.get_full_path()),
+        *(kind, request.user.pk, study.pk, request.get_full_path()),
         asked=hashlib.sha256(repr(asked).encode()).digest(),
+        title=title,
         rights=frame(request.user, study),
         came_from=referrer if is_ours else reverse("study", args=[study.pk]),
         messages=Messages(messages.get_messages(request) if kind is Kind.PAGE else ()),
     )
     own: Any = copy(request)
     own._messages = errand.messages
-    return begin(errand, partial(view, own))
+    return errands.begin(errand, partial(view, own))
 
 
 def _announced_page(request: Request, study: Study) -> Errand | None:

@@ -3,8 +3,8 @@ from typing import Any
 from django import template
 
 from reviewapp.access.models import User
+from reviewapp.errands import Kind, errands_of
 from reviewapp.studies.models import Study
-from reviewapp.web.errands import errands_of
 
 register = template.Library()
 
@@ -15,6 +15,6 @@ def errands_left(user: User, study: Study) -> dict[str, Any]:
     left = [
         errand
         for errand in errands_of(user.pk, study.pk)
-        if errand.kind.has_own_address and errand.is_awaited and not errand.is_announced
+        if errand.kind in (Kind.CLICK, Kind.FILE) and errand.is_awaited and not errand.is_announced
     ]
     return {"errands": left}

@@ -76,6 +76,15 @@ def test_a_caller_is_throttled(api, monkeypatch):
     assert [api.get("/api/studies/").status_code for _ in range(3)] == [200, 200, 429]
 
 
+@pytest.mark.parametrize(
+    ("accepted", "given"),
+    [("text/html,*/*;q=0.8", "application/json"), ("application/vnd.oai.openapi+json",) * 2],
+)
+def test_the_openapi_document_is_plain_json_unless_its_own_type_is_asked_for(accepted, given):
+    reply = Client().get("/api/schema/", headers={"Accept": accepted})
+    assert (reply["Content-Type"], reply.json()["info"]["title"]) == (given, "ChartQuorum")
+
+
 @pytest.mark.django_db(transaction=True)
 def test_the_notebook_in_the_docs_runs(live_server, study, token, monkeypatch):
     registry(study, "MMMF" * 30)
@@ -102,7 +111,7 @@ def test_schemathesis_finds_no_fault(study, token, stand_in, monkeypatch):
     analysis = rank_runs(actor=SYSTEM, reference=reference, runs=[run], scoring=Scoring())
     factories.analyses.finish(analysis)
     real = {"study_id": study.pk, "run_id": run.pk, "reference_id": reference.pk}
-    real |= {"analysis_id": analysis.pk, "name": "benchmark"}
+    real |= {"analysis_id": analysis.pk, "name": "benchmark", "token": "spent"}
     round_ = factories.open_round(run)
     factories.review(round_, factories.panel(round_)[0])
     edited = edit(study, "sex", "male", "C0")
@@ -130,4 +139,4 @@ def test_schemathesis_finds_no_fault(study, token, stand_in, monkeypatch):
         kinds = [modes.POSITIVE, *[modes.NEGATIVE] * (each.method.upper() == "POST")]
         cases = strategies.one_of([each.as_strategy(generation_mode=mode) for mode in kinds])
         few(hypothesis.given(cases)(attempt))()
-    assert len(answered) >= len(operations) - 4 >= 20
+    assert len(answered) >= len(operations) - 5 >= 20

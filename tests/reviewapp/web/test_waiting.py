@@ -6,10 +6,11 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 
+from reviewapp import errands
 from reviewapp.access.actors import SYSTEM
 from reviewapp.audit.models import Event
 from reviewapp.privacy.erasure import erase_case
-from reviewapp.web import errands, waiting
+from reviewapp.web import waiting
 from reviewapp.web.versions import views as versions
 from tests import factories
 from tests.errands import held_back
@@ -100,8 +101,8 @@ def test_a_click_that_is_sent_twice_is_done_once_and_ends_with_its_message(clien
 
 
 def test_what_is_done_in_a_moment_shows_no_progress(client, study, monkeypatch):
-    monkeypatch.setattr(waiting, "MANY_CASES", 0)
-    monkeypatch.setattr(waiting, "PATIENT_SECONDS", 60)
+    monkeypatch.setattr(errands, "MANY_CASES", 0)
+    monkeypatch.setattr(errands, "PATIENT_SECONDS", 60)
     assert "Frozen. Later edits" in client.post(at("freeze_dataset", study), follow=True).text
     assert b"C2,sex" in client.get(at("export_dataset", study)).getvalue()
 

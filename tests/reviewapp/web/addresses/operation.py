@@ -11,7 +11,7 @@ AUDIENCES = [
     (
         READERS,
         "api_runs api_run api_values api_references api_answers api_benchmarks api_analyses "
-        "api_analysis api_table",
+        "api_analysis api_table api_waiting",
     ),
 ]
 

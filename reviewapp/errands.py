@@ -11,7 +11,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -24,9 +24,12 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 
 from reviewapp.steps import Steps, watched
+from reviewapp.studies.models import Study
 
 logger = logging.getLogger(__name__)
 
+MANY_CASES = 1000
+PATIENT_SECONDS = 0.3  # what is done by then needs no progress
 # A hidden tab asks once a minute. A click or a file waits for someone who has gone to other pages.
 ASKED_SECONDS, KEPT_SECONDS = 90, 30 * 60
 AT_ONCE = 6  # enough that a quick page seldom waits for others that are slow
@@ -39,10 +42,11 @@ class Kind(Enum):
     PART = auto()  # of a page that is open
     FILE = auto()
     CLICK = auto()
+    CALL = auto()  # of the API
 
     @property
     def has_own_address(self) -> bool:
-        return self in (Kind.FILE, Kind.CLICK)
+        return self in (Kind.FILE, Kind.CLICK, Kind.CALL)
 
 
 class Messages(list[Message]):
@@ -55,20 +59,20 @@ class Messages(list[Message]):
 @dataclass(eq=False)
 class Errand:
     kind: Kind
-    title: str
     user_id: int
     study_id: int
     address: str
     asked: object  # all that tells it from another request to that address
-    rights: object  # the person's, at the time
-    came_from: str
-    messages: Messages
+    title: str = ""  # this and the next three are for a browser
+    rights: object = None  # the person's, at the time
+    came_from: str = ""
+    messages: Messages = field(default_factory=Messages)
     token: str = field(default_factory=lambda: PROCESS + secrets.token_hex(12))
     began_at: datetime = field(default_factory=timezone.now)
     steps: Steps = field(default_factory=lambda: Steps("Waiting for its turn"))
     answer: Future[HttpResponseBase] = field(default_factory=Future)
     content: mmap.mmap | None = None  # of a file, which has no name on the disk
-    is_awaited: bool = False  # a browser has been told to wait for it
+    is_awaited: bool = False  # someone has been told to wait for it
     is_announced: bool = False  # and then that it is ready
     touched_at: float = field(default_factory=time.monotonic)
 
@@ -92,6 +96,12 @@ class Errand:
         has_ended = self.answer.done() and not self.answer.cancelled()
         return self.answer.exception() if has_ended else None
 
+    def ends_at_once(self) -> bool:
+        """Within a moment, and with nobody else waiting for it. Any other is collected later."""
+        if not wait([self.answer], PATIENT_SECONDS).done:
+            self.is_awaited = True
+        return not self.is_awaited
+
     def touch(self) -> None:
         self.touched_at = time.monotonic()
 
@@ -110,6 +120,11 @@ _lock = threading.Lock()
 _turns = {kind: threading.Semaphore(AT_ONCE) for kind in Kind if kind is not Kind.CLICK}
 
 
+def is_small(study: Study) -> bool:
+    """Its requests need no errands."""
+    return not study.cases.order_by()[MANY_CASES:].exists()
+
+
 def errands_of(user_id: int, study_id: int) -> Iterator[Errand]:
     for errand in list(_errands.values()):
         if errand.is_abandoned:
@@ -117,6 +132,10 @@ def errands_of(user_id: int, study_id: int) -> Iterator[Errand]:
                 logger.error("A request that nobody waited for failed", exc_info=errand.error)
         elif (errand.user_id, errand.study_id) == (user_id, study_id):
             yield errand
+
+
+def find(user_id: int, study_id: int, token: str) -> Errand | None:
+    return next((one for one in errands_of(user_id, study_id) if one.token == token), None)
 
 
 def begin(errand: Errand, work: Callable[[], HttpResponseBase]) -> Errand:
