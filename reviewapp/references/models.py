@@ -6,7 +6,7 @@ from django.db import models
 
 from extraction.fields import Field
 from reviewapp.names import NAME_LENGTH
-from reviewapp.reviews.judgements import counted_items, is_decided, judgements_of
+from reviewapp.reviews.judgements import decided_items, judgements_of
 from reviewapp.reviews.models import Item, Round
 from reviewapp.runs.keeping import DECISIONS, kept
 from reviewapp.runs.models import Adoption, Run
@@ -91,7 +91,9 @@ class Reference(models.Model):
         return kept(self.study_id, ("newer decisions", self.pk), differs, also=DECISIONS)
 
     def _differs_from(self, round_: Round) -> bool:
-        decided = counted_items(round_).filter(is_decided())
+        # Every version has the decisions that were made before the first was frozen.
+        first = round_.references.aggregate(at=models.Min("frozen_at", default=self.frozen_at))
+        decided = decided_items(round_, since=first["at"])
         own = self.answers.filter(
             case=models.OuterRef("case__run_case__case"), field=models.OuterRef("value__field")
         )
@@ -119,6 +121,12 @@ class Reference(models.Model):
     @property
     def cases(self) -> "models.QuerySet[Case]":
         return self.study.cases.filter(pk__in=self.answers.values("case"))
+
+    @property
+    def size(self) -> dict[str, int]:
+        """How many `answers` and `cases` it has. An index has both."""
+        counts = {"answers": models.Count("*"), "cases": models.Count("case", distinct=True)}
+        return kept(self.study_id, ("size", self.pk), partial(self.answers.aggregate, **counts))
 
     @property
     def fields(self) -> list[Field]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from extraction.values import State, load
 from reviewapp.access.actors import Actor
@@ -102,6 +103,7 @@ def freeze_reference(*, actor: Actor, round_: Round, name: str = "") -> Referenc
     It enters the dataset. The first version names the set, after the round unless `name` is given.
     """
     require(actor, Permission.MANAGE, round_.study)
+    began = timezone.now()  # it has every decision made by then, and others can be made meanwhile
     begin_writing(round_.study)
     draft = draft_reference(actor=actor, round_=round_)
     if unsettled := sum(one.is_unsettled for one in draft.disputes):
@@ -122,7 +124,9 @@ def freeze_reference(*, actor: Actor, round_: Round, name: str = "") -> Referenc
         raise Refused(f"The reference of “{round_}” is named “{named}”, and keeps that name.")
     if draft.is_frozen:
         return draft.versions[0]
-    publish(add_version(reference, list(draft.answers)))
+    add_version(reference, list(draft.answers))
+    reference.frozen_at = began
+    publish(reference)
     reference.adoptions.create(field_keys=reference.field_keys, is_automatic=True)
     record(
         actor, "reference.freeze", round_.study_id, reference=reference.pk, digest=reference.digest

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.db.models import Case as Switch
-from django.db.models import Q, QuerySet, When
+from django.db.models import OuterRef, Q, QuerySet, Subquery, When
+from django.db.models.functions import Coalesce
 
 from reviewapp.access.actors import Actor
 from reviewapp.references.models import Adjudication, Answer
@@ -13,8 +14,10 @@ from reviewapp.reviews.judgements import (
     Judgement,
     Status,
     counted_items,
+    decided_items,
     in_words_of,
     is_decided,
+    judgements_among,
     judgements_of,
 )
 from reviewapp.reviews.models import Item, Outcome, Round, Verdict
@@ -81,22 +84,33 @@ def is_disputed() -> Q:
 
 def can_be_settled() -> Q:
     """A filter on items: the disputes, and the accepted values that someone disagreed with."""
-    return is_disputed() | Q(disagree__gt=0)
+    return _is_doubted() | is_decided()
+
+
+def _is_doubted() -> Q:
+    return ~Q(outcome=Outcome.ACCEPTED) | Q(disagree__gt=0)
 
 
 def count_standings(*, actor: Actor, round_: Round) -> Standings:
     items = items_of(actor=actor, round_=round_).order_by()
+    on_it = Adjudication.objects.filter(item=Coalesce(OuterRef("carried_from"), OuterRef("pk")))
+    decisions = decided_items(round_).values_list("pk", Subquery(on_it.values("answer")[:1]))
+    decided = {item: Status.of_decision(answer) for item, answer in decisions}
 
-    def as_they_stand() -> tuple[int, dict[int, Status]]:
-        judgements = judgements_of(items.filter(can_be_settled()))
-        return items.count(), {one.item_id: one.status for one in judgements}
+    def undecided() -> tuple[int, dict[int, Status]]:
+        rows = items.filter(_is_doubted()).values_list("pk", "outcome", "carried_from")
+        is_lone = {
+            item: outcome == Outcome.ACCEPTED and not origin
+            for item, outcome, origin in rows
+            if item not in decided
+        }
+        others = judgements_among(item for item in is_lone if not is_lone[item])
+        statuses = {one.item_id: one.status for one in others}
+        return items.count(), dict.fromkeys(is_lone, Status.ACCEPTED) | statuses
 
     # Only a decision changes a closed round, so those are laid over what is kept.
-    total, doubted = kept(round_.study_id, ("standings", round_.pk), as_they_stand)
-    decisions = Adjudication.objects.order_by("revision")
-    for item in ("item", "item__carried_to"):
-        own = decisions.filter(**{f"{item}__case__round": round_}).values_list(item, "answer")
-        doubted |= {pk: Status.of_decision(answer) for pk, answer in own}
+    total, doubted = kept(round_.study_id, ("standings", round_.pk), undecided)
+    doubted |= decided
     counts = Counter[str](doubted.values())
     counts[Status.ACCEPTED] += total - len(doubted)
     return Standings({status: counts[status] for status in Answer.Status.values}, doubted)

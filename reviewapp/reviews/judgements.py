@@ -5,8 +5,9 @@ question has one right answer, in whichever round it is settled.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 from enum import StrEnum
 from functools import cache
 from typing import Any
@@ -19,7 +20,7 @@ from extraction.schema import Schema
 from extraction.schema.lineage import counterparts
 from extraction.values import Content, load, load_answer
 from reviewapp.bulk import batches
-from reviewapp.reviews.models import Item, Outcome, Round, Verdict
+from reviewapp.reviews.models import Item, Outcome, Round, SampledCase, Verdict
 from reviewapp.studies.models import SchemaVersion
 
 # Of an item: the key of its field, and the text and state that the panel saw.
@@ -81,10 +82,20 @@ def counted_items(round_: Round) -> QuerySet[Item]:
     return Item.objects.filter(case__round=round_).exclude(outcome=Outcome.SPARE)
 
 
-def is_decided() -> Q:
+def is_decided(since: datetime | None = None) -> Q:
     """A filter on items. Decisions belong to the app above, so they are reached by relation."""
-    decided = Item.objects.filter(adjudications__isnull=False).values("pk")
+    which = Q(adjudications__made_at__gte=since) if since else Q(adjudications__isnull=False)
+    decided = Item.objects.filter(which).values("pk")
     return Q(pk__in=decided) | Q(carried_from__in=decided)
+
+
+def decided_items(round_: Round, since: datetime | None = None) -> QuerySet[Item]:
+    return Item.objects.filter(is_decided(since), of_round(round_))
+
+
+def of_round(round_: Round) -> Exists:
+    """A filter on a few items. With a join, SQLite would go through all the round's."""
+    return Exists(SampledCase.objects.filter(pk=OuterRef("case"), round=round_))
 
 
 def is_plainly_right() -> Q:
@@ -137,6 +148,12 @@ def judgements_of(items: QuerySet[Item]) -> Iterator[Judgement]:
         by_item = {one.item_id: one for one in judged(earlier)}
         for one in judged(rows):
             yield _following(one, by_item[origins[one.item_id]]) if one.is_carried else one
+
+
+def judgements_among(items: Iterable[int]) -> Iterator[Judgement]:
+    """By primary key, and in no order."""
+    for some in batches(items):
+        yield from judgements_of(Item.objects.filter(pk__in=some))
 
 
 def _rows(items: QuerySet[Item]) -> QuerySet[Item, Any]:

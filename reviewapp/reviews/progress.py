@@ -9,6 +9,7 @@ from django.db.models import Case, Count, F, Q, QuerySet, Sum, When
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.reviews.dealing import courses_of
+from reviewapp.reviews.judgements import of_round
 from reviewapp.reviews.models import Assignment, Item, Round, Seat, Verdict
 from reviewapp.reviews.visibility import is_blinded, waiting_seats_of
 from reviewapp.runs.keeping import kept
@@ -113,12 +114,11 @@ def panel_progress(*, actor: Actor, round_: Round) -> PanelProgress:
 def _shortfall(round_: Round) -> Shortfall:
     verdicts = Verdict.objects.filter(assignment__is_withdrawn=False)
     if not round_.is_open:
-        of_round = verdicts.filter(item__case__round=round_)
-        return kept(round_.study_id, ("shortfall", round_.pk), lambda: _counted(of_round))
+        own = verdicts.filter(item__case__round=round_)
+        return kept(round_.study_id, ("shortfall", round_.pk), lambda: _counted(own))
     # A submitted case has all its verdicts, and one that was never opened has none. So only those
     # of the few cases that someone has begun need be read.
-    items = Item.objects.filter(case__round=round_, carried_from=None).values_list("case")
-    sizes = kept(round_.study_id, ("sizes", round_.pk), lambda: dict(items.annotate(Count("pk"))))
+    sizes = kept(round_.study_id, ("sizes", round_.pk), lambda: _values_asked(round_))
     by_case = (
         Assignment.objects.filter(seat__round=round_, is_withdrawn=False)
         .values_list("case")
@@ -138,6 +138,13 @@ def _shortfall(round_: Round) -> Shortfall:
         read.short_of_majority
         + sum(values for (asked, blank), values in rest.items() if asked <= 2 * blank),
     )
+
+
+def _values_asked(round_: Round) -> Counter[int]:
+    """By sampled case. Counted apart, the items are in an index and the carried ones in another."""
+    items = round_.cases.values_list("pk").annotate(Count("items"))
+    carried = Item.objects.filter(of_round(round_), carried_from__gt=0)
+    return Counter(dict(items)) - Counter(carried.values_list("case", flat=True))
 
 
 def _counted(verdicts: QuerySet[Verdict]) -> Shortfall:

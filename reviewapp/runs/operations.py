@@ -24,6 +24,7 @@ from reviewapp.runs.selection import (
     TO_LANDMARK,
     Selection,
     cases_to_add,
+    first_selected,
     selected_reports,
     to_add_among,
 )
@@ -61,8 +62,7 @@ def start_run(
     run.study = begin_writing(study)
     run.name = new_name(name, among=study.runs.all())
     run.has_fixed_cases = cases is not None
-    reports = reports_to_read(study, selection, cases)
-    _store(run, selection, dict(islice(reports.items(), limit)), rules_as_published)
+    _store(run, selection, reports_to_read(study, selection, cases, limit), rules_as_published)
     publish(run)
     record(actor, "run.start", study.pk, run=run.pk)
     adopt_if_due(run)
@@ -70,10 +70,14 @@ def start_run(
 
 
 def reports_to_read(
-    study: Study, selection: Selection, cases: Collection[int] | None
+    study: Study, selection: Selection, cases: Collection[int] | None, limit: int | None = None
 ) -> dict[int, list[int]]:
-    if reports := selected_reports(study, selection, cases):
-        return reports
+    if limit and cases is None:
+        reports = first_selected(study, selection, limit)
+    else:
+        reports = selected_reports(study, selection, cases)
+    if reports:
+        return dict(islice(reports.items(), limit))
     if selection == TO_LANDMARK and selected_reports(study, Selection(), cases):
         raise Refused(
             "Every report is dated after the landmark. Move it, or read late reports too."
@@ -138,8 +142,8 @@ def add_new_cases(*, actor: Actor, run: Run, limit: int | None = None) -> int:
 def retry_failed(*, actor: Actor, run: Run) -> int:
     """Ask again for what failed. Calls that were accepted the first time are not repeated."""
     _steer(actor, run, "run.retry")
-    failed = run.settled_cases.filter(status=RunCase.Status.FAILED)
-    return _owe_more(actor, run, list(failed.values_list("case", flat=True)), _still_failed)
+    failed = list(run.failed_cases.values_list("case", flat=True))
+    return _owe_more(actor, run, failed, _still_failed)
 
 
 def read_changed_cases(*, actor: Actor, run: Run, cases: Collection[int] | None = None) -> int:

@@ -83,17 +83,16 @@ def progress_of(run: Run) -> Progress:
 def _counts(run: Run) -> dict[str, int]:
     """Apart, since each can then be counted in an index."""
     has_current = Exists(run.current_cases.filter(case=OuterRef("case")))
-    total = run.current_cases.count() + run.next_tries.exclude(has_current).count()
+    total = run.count_cases() + run.next_tries.exclude(has_current).count()
     owed = run.cases.filter(status__in=RunCase.OWED).count()
-    failed = run.settled_cases.filter(status=RunCase.Status.FAILED).count()
+    failed = run.failed_cases.count()
     return {"total": total, "finished": max(total - owed, 0), "failed": failed}
 
 
 def failures_by_cause(run: Run) -> list[tuple[str, int]]:
     """Each cause with the number of cases that it struck, commonest first."""
-    failed = run.settled_cases.filter(status=RunCase.Status.FAILED)
     return list(
-        Value.objects.filter(run_case__in=failed, state=State.FAILED)
+        Value.objects.filter(run_case__in=run.failed_cases, state=State.FAILED)
         .values("detail")
         .annotate(cases=Count("run_case", distinct=True))
         .order_by("-cases")

@@ -3,6 +3,7 @@
 import datetime
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import Self
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -16,6 +17,7 @@ from reviewapp.studies.models import Report, Study
 
 # SQLite limits the parameters of one query.
 CASES_PER_QUERY = 10_000
+CASES_PER_LOOK = 500
 
 
 class Selection(BaseModel):
@@ -106,12 +108,27 @@ def selected_reports(
     return found
 
 
+def first_selected(study: Study, selection: Selection, limit: int) -> dict[int, list[int]]:
+    """As `selected_reports`, but it stops once it has so many cases."""
+    keys, last = study.cases.order_by("pk").values_list("pk", flat=True), 0
+    found: dict[int, list[int]] = {}
+    while len(found) < limit and (some := list(keys.filter(pk__gt=last)[:CASES_PER_LOOK])):
+        found |= _by_case(Report.objects.filter(case__in=some), selection)
+        last = some[-1]
+    return dict(islice(found.items(), limit))
+
+
 def cases_to_add(run: Run) -> dict[int, list[int]]:
     """The cases that the run has yet to take, each with its selected reports."""
     if run.has_fixed_cases:
         return {}
-    reports = Report.objects.filter(case__study=run.study_id)
-    return kept_of_run(run, "to add", lambda: _untaken(run, reports))
+
+    def find() -> dict[int, list[int]]:
+        if run.count_cases() == run.study.cases.count():  # far quicker than looking
+            return {}
+        return _untaken(run, Report.objects.filter(case__study=run.study_id))
+
+    return kept_of_run(run, "to add", find)
 
 
 def to_add_among(run: Run, cases: Collection[int]) -> dict[int, list[int]]:

@@ -17,6 +17,7 @@ from reviewapp.files.saving import save
 from reviewapp.write_lock import BUSY, gave_up_waiting
 
 PAGE_WAITS_SECONDS = 2.0
+LARGE_BYTES = 50_000_000  # a page does not wait for the check of a larger file
 SLOW_CHECK_LASTS = timedelta(hours=1)
 DAMAGED = "Its file is damaged. Restore the latest backup with 'chartquorum restore'."
 
@@ -53,7 +54,7 @@ def check_briefly() -> Check | None:
         return last
     if _checking.acquire(blocking=False):
         (thread := threading.Thread(target=_check_and_release, daemon=True)).start()
-        thread.join(0 if is_slow else PAGE_WAITS_SECONDS)
+        thread.join(0 if is_slow or _is_large() else PAGE_WAITS_SECONDS)
     return last_check()
 
 
@@ -97,6 +98,11 @@ def in_words(error: Exception) -> str:
         folder = Path(connection.settings_dict["NAME"]).parent
         return f"The disk of {folder}, or that of temporary files, is full. Free some space."
     return f"The database cannot be used: {error}"
+
+
+def _is_large() -> bool:
+    file = Path(connection.settings_dict["NAME"])
+    return file.exists() and file.stat().st_size > LARGE_BYTES
 
 
 def _check_and_release() -> None:

@@ -12,9 +12,10 @@ from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.datasets.snapshots import Current, Frozen
 from reviewapp.jobs.sending import sweep
 from reviewapp.jobs.working import work_on
+from reviewapp.references.operations import freeze_reference
 from reviewapp.runs import operations
 from reviewapp.runs.models import Flag, RunCase, Value
-from reviewapp.runs.selection import cases_to_add
+from reviewapp.runs.selection import TO_LANDMARK, cases_to_add
 from reviewapp.runs.values import results_of
 from reviewapp.runs.work import CaseJobs
 from tests import factories
@@ -117,3 +118,34 @@ def test_the_overview_costs_the_same_in_a_larger_study(client):
         return steps(lambda: client.get(address)) + steps(lambda: client.get(address, headers=htmx))
 
     assert costs(6) * 1.2 > costs(90)
+
+
+def test_finding_the_first_few_cases_to_read_costs_the_same_in_a_larger_study(monkeypatch):
+    def cost(cases):
+        study, found = run_of(cases).study, {}
+        taken = steps(lambda: found.update(operations.reports_to_read(study, TO_LANDMARK, None, 5)))
+        assert list(found) == sorted(study.cases.values_list("pk", flat=True))[:5]
+        return taken
+
+    monkeypatch.setattr("reviewapp.runs.selection.CASES_PER_LOOK", 3)
+    assert cost(10) * 1.2 > cost(300)
+
+
+def test_finding_a_runs_failures_costs_the_same_in_a_larger_run():
+    def cost(cases):
+        run = run_of(cases)
+        run.cases.update(status=RunCase.Status.DONE)
+        return steps(run.failed_cases.count)
+
+    assert cost(2) * 1.2 > cost(300)
+
+
+def test_asking_for_a_references_newer_decisions_costs_the_same_after_a_larger_round():
+    def cost(cases):
+        run = run_of(cases)
+        factories.work(run)
+        round_ = factories.close(factories.review_all(factories.open_round(run, size=cases)))
+        reference = freeze_reference(actor=SYSTEM, round_=round_)
+        return steps(lambda: reference.has_newer_decisions)
+
+    assert cost(2) * 1.2 > cost(12)

@@ -122,6 +122,10 @@ class Run(models.Model):
     def current_cases(self) -> "models.QuerySet[RunCase]":
         return self.cases.filter(is_current=True)
 
+    def count_cases(self) -> int:
+        """The bound has SQLite count them in their own index, and leave the rows unread."""
+        return self.current_cases.filter(case__gt=0).count()
+
     @property
     def reused_values(self) -> "models.QuerySet[Value]":
         reused = Value.objects.filter(run_case__in=self.current_cases).exclude(reused_from=None)
@@ -135,7 +139,15 @@ class Run(models.Model):
     @property
     def settled_cases(self) -> "models.QuerySet[RunCase]":
         """Those that are finished, and are not being read again."""
-        finished = self.current_cases.filter(status__in=RunCase.FINISHED)
+        return self._settled_as(*RunCase.FINISHED)
+
+    @property
+    def failed_cases(self) -> "models.QuerySet[RunCase]":
+        """Of the settled ones. Filtering those would have SQLite go through them all."""
+        return self._settled_as(RunCase.Status.FAILED)
+
+    def _settled_as(self, *statuses: str) -> "models.QuerySet[RunCase]":
+        finished = self.current_cases.filter(status__in=statuses)
         return finished.exclude(case__in=self.next_tries.values("case"))
 
 

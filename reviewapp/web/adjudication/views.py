@@ -69,7 +69,8 @@ class Docket:
 def disputes(request: Request, study: Study, round_id: int) -> HttpResponse:
     docket = _docket(request, study, round_id)
     page = Paginator(docket.disputes, PAGE_SIZE).get_page(request.GET.get("page"))
-    shown = standings_of(docket.items.filter(pk__in=page.object_list))
+    shown = standings_of(Item.objects.filter(pk__in=page.object_list))
+    shown.sort(key=lambda dispute: page.index(dispute.item_id))
     context = {
         "round": docket.round,
         "docket": docket,

@@ -1,3 +1,4 @@
+from collections import Counter
 from functools import partial
 
 from django.contrib import messages
@@ -9,13 +10,12 @@ from django.template.response import TemplateResponse
 from reviewapp.access.roles import Permission
 from reviewapp.references.answers import latest_references
 from reviewapp.references.differences import differences
-from reviewapp.references.models import Answer
+from reviewapp.references.models import Answer, Reference
 from reviewapp.references.operations import freeze_reference
 from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import (
     Request,
-    kept_page_of,
     page_of,
     post_only,
     refusals_as_messages,
@@ -28,13 +28,9 @@ from reviewapp.web.waiting import may_take_long
 @study_page(Permission.READ)
 @may_take_long()
 def references(request: Request, study: Study) -> HttpResponse:
-    sets = latest_references(study).annotate(
-        answer_count=Count("answers"), case_count=Count("answers__case", distinct=True)
-    )
     unfrozen = study.rounds.filter(is_practice=False).exclude(closed_at=None)
     unfrozen = unfrozen.exclude(references__study=study)
-    listed = kept(study.pk, "references", lambda: list(sets.order_by("name")))
-    context = {"sets": listed, "unfrozen": unfrozen}
+    context = {"sets": latest_references(study).order_by("name"), "unfrozen": unfrozen}
     return TemplateResponse(request, "references/references.html", context)
 
 
@@ -55,12 +51,11 @@ def freeze(request: Request, study: Study, round_id: int) -> HttpResponse:
 @may_take_long()
 def reference(request: Request, study: Study, reference_id: int) -> HttpResponse:
     reference = get_object_or_404(study.references, pk=reference_id)
-    by_status = reference.answers.order_by().values_list("status").annotate(Count("pk"))
-    counts = kept(study.pk, ("statuses", reference.pk), lambda: dict(by_status))
-    answers, show = reference.answers.select_related("case"), request.GET.get("show", "")
-    answers = answers.filter(status=show) if show in counts else answers
-    name = "answers", reference.pk, show in counts and show
-    page = kept_page_of(request, answers, partial(kept, study.pk, name))
+    counts = kept(study.pk, ("statuses", reference.pk), partial(_by_status, reference))
+    show = request.GET.get("show", "")
+    answers = reference.answers.filter(status=show) if show in counts else reference.answers
+    page = page_of(request, answers.values_list("pk", flat=True), counts.get(show, counts.total()))
+    page.object_list = Answer.objects.filter(pk__in=list(page)).select_related("case")
     fields = reference.schema_version.schema.by_key
     context = {
         "reference": reference,
@@ -100,3 +95,11 @@ def changes(request: Request, study: Study, reference_id: int) -> HttpResponse:
     }
     shows(request, study, (difference.either.case_id for difference in page))
     return TemplateResponse(request, "references/changes.html", context)
+
+
+def _by_status(reference: Reference) -> Counter[str]:
+    """Nearly all have one status. Leaving those out saves sorting them."""
+    usual = Answer.Status.GIVEN if reference.is_partial else Answer.Status.ACCEPTED
+    others = reference.answers.exclude(status=usual).order_by().values_list("status")
+    counts = Counter[str](dict(others.annotate(Count("pk"))))
+    return counts + Counter({usual: reference.size["answers"] - counts.total()})

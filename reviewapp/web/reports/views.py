@@ -6,23 +6,20 @@ from django.template.response import TemplateResponse
 from reviewapp.access.roles import Permission
 from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Report, Study
-from reviewapp.web.pages import Request, page_of, shows, study_page
+from reviewapp.web.pages import PAGE_SIZE, Request, page_of, shows, study_page
 
 
 @study_page(Permission.READ, open_to_panel=True)
 def cases(request: Request, study: Study) -> HttpResponse:
     # Posted, since a case id is often a record number and addresses end up in logs.
     sought = request.POST.get("find", "").replace("\0", "").strip()
-    found = (
-        study.cases.filter(identifier__icontains=sought)
-        .order_by("identifier")
-        .prefetch_related(Prefetch("reports", Report.objects.filter(is_current=True).defer("text")))
-    )
-    context = {
-        "page": page_of(request, found, None if sought else kept(study.pk, "cases", found.count)),
-        "sought": sought,
-        "has_runs": study.runs.exists(),
-    }
+    reports = Prefetch("reports", Report.objects.filter(is_current=True).defer("text"))
+    listed = study.cases.order_by("identifier").prefetch_related(reports)
+    if sought:  # one more than a page tells that there are others, without finding them all
+        page = page_of(request, list(listed.filter(identifier__icontains=sought)[: PAGE_SIZE + 1]))
+    else:
+        page = page_of(request, listed, kept(study.pk, "cases", listed.count))
+    context = {"page": page, "sought": sought, "has_runs": study.runs.exists()}
     return TemplateResponse(request, "reports/cases.html", context)
 
 

@@ -11,7 +11,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from reviewapp.access.roles import Permission
 from reviewapp.reviews.judgements import counted_items
-from reviewapp.reviews.models import Seat
+from reviewapp.reviews.models import Round, Seat
 from reviewapp.reviews.planting import share_for
 from reviewapp.reviews.progress import panel_progress
 from reviewapp.reviews.rounds import close_round, replace_reviewer
@@ -21,6 +21,8 @@ from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, post_only, posted, refusals_on, study_page
 from reviewapp.web.rounds.forms import ReplacementForm
 from reviewapp.web.waiting import may_take_long
+
+FEW_CASES = 20
 
 
 @study_page(Permission.READ, open_to_panel=True)
@@ -40,14 +42,7 @@ def round_page(request: Request, study: Study, round_id: int) -> HttpResponse:
     round_ = get_object_or_404(study.rounds, pk=round_id)
     context = {"round": round_, "progress": panel_progress(actor=request.user, round_=round_)}
     if not request.htmx:
-        count = partial(
-            counted_items(round_).aggregate,
-            count=Count("pk"),
-            fields=Count("value__field", distinct=True),
-            carried=Count("carried_from"),
-            first=Count("pk", filter=Q(answer_first=True)),
-        )
-        context["shown"] = kept(study.pk, ("items", round_.pk), count)
+        context["shown"] = kept(study.pk, ("items", round_.pk), partial(_shown, round_))
         context["planted_share"] = share_for(seat) if (seat := round_.seats.first()) else 0
         return TemplateResponse(request, "rounds/round.html", context)
     if round_.is_open:
@@ -81,3 +76,18 @@ def close(request: Request, study: Study, round_id: int) -> HttpResponse:
     close_round(actor=request.user, round_=get_object_or_404(study.rounds, pk=round_id))
     on_another_panel = is_blinded(request.user, study)
     return redirect("round" if on_another_panel else "results", study.pk, round_id)
+
+
+def _shown(round_: Round) -> dict[str, int]:
+    items = counted_items(round_)
+    counts = items.aggregate(
+        count=Count("pk"),
+        carried=Count("carried_from"),
+        first=Count("pk", filter=Q(answer_first=True)),
+    )
+    fields = items.values("value__field").distinct()
+    # A few cases mostly have every field that was asked for, and then the rest need not be read.
+    few = list(round_.cases.values_list("pk", flat=True)[:FEW_CASES])
+    asked = len((round_.sampling or {}).get("fields") or round_.run.field_keys)
+    has_all = fields.filter(case__in=few).count() == asked
+    return counts | {"fields": asked if has_all else fields.count()}

@@ -134,12 +134,12 @@ class RunForm(ModelOptionsForm):
         }
         super().__init__(data, study=study, initial=initial)
         reports = Report.objects.filter(case__study=study, is_current=True)
-        kinds = reports.order_by("kind").values_list("kind", flat=True).distinct()
+        kinds = reports.order_by().values_list("kind", flat=True).distinct()
         offer(
             self,
             model=[*zip(models, models, strict=True), (PATTERNS, PATTERNS_LABEL)],
             kinds=[
-                (kind, kind.capitalize()) for kind in kept(study.pk, "kinds", lambda: list(kinds))
+                (kind, kind.capitalize()) for kind in kept(study.pk, "kinds", lambda: sorted(kinds))
             ],
             field_keys=[(each.key, each.label) for each in study.schema_version.schema.fields],
         )

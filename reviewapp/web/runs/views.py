@@ -1,7 +1,6 @@
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from django.db.models import Count, Sum
@@ -102,8 +101,7 @@ def forecast_of_new_run(request: Request, study: Study) -> HttpResponse:
             )
             selection = asked["selection"].for_fields(run.schema, run.field_keys)
             run.selection = selection.model_dump(mode="json")
-            cases = operations.reports_to_read(study, selection, None)
-            cases = dict(islice(cases.items(), asked["limit"]))
+            cases = operations.reports_to_read(study, selection, None, asked["limit"])
             context["forecast"] = forecast(run, cases)
             context["if_same_model"] = _if_same_model(run, cases, asked["reusing"])
         except Refused as refusal:

@@ -4,10 +4,12 @@ from django.core.exceptions import PermissionDenied
 from reviewapp.access.actors import SYSTEM
 from reviewapp.audit.models import Event
 from reviewapp.errors import Refused
+from reviewapp.privacy.erasure import erase_case
 from reviewapp.references.adjudication import disputes_of, exclude, settle
 from reviewapp.references.differences import differences
 from reviewapp.references.exporting import export_reference
 from reviewapp.references.operations import draft_reference, freeze_reference
+from reviewapp.references.versions import add_version
 from tests import factories, references
 from tests.reviewapp.reviews.panels import (
     AGREE,
@@ -136,3 +138,19 @@ def test_a_practice_round_has_no_reference():
     round_ = factories.close(agree_with_all(small_round(is_practice=True)))
     with pytest.raises(Refused, match="for practice"):
         freeze_reference(actor=SYSTEM, round_=round_)
+
+
+def test_a_decision_made_during_a_freeze_is_newer_and_stays_so_after_an_erasure(monkeypatch):
+    round_ = small_round(cases=2, fields=("ecog_status",))
+    vote(round_, "C1", "ecog_status", "2", "2", AGREE)
+    vote(round_, "C2", "ecog_status", AGREE, AGREE, AGREE)
+    disputed = item(factories.close(round_), "C1", "ecog_status")
+
+    def interrupted(*given):
+        settle(actor=SYSTEM, item=disputed, answer="3", reason="On reflection.", revision=0)
+        return add_version(*given)
+
+    monkeypatch.setattr("reviewapp.references.operations.add_version", interrupted)
+    assert freeze_reference(actor=SYSTEM, round_=round_).has_newer_decisions
+    erase_case(actor=SYSTEM, case=round_.study.cases.get(identifier="C2"))
+    assert round_.references.get(version=2).has_newer_decisions

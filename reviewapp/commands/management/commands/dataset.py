@@ -17,7 +17,7 @@ from reviewapp.datasets.history import edits_of, with_fates
 from reviewapp.datasets.models import Version
 from reviewapp.datasets.snapshots import Current, Frozen, Snapshot
 from reviewapp.errors import Refused
-from reviewapp.exports.contents import dataset_table, risks_in
+from reviewapp.exports.contents import dataset_table
 from reviewapp.files.writing import Cell, Table
 from reviewapp.studies.models import Case, Study
 
@@ -108,11 +108,10 @@ class Command(ProductCommand):
 
     def _undo(self, case: Case, key: str) -> None:
         undo_edit(actor=SYSTEM, case=case, key=key, stamp=None)
-        self.say("The edit is undone. These are the case's values now.")
+        self.say("The edit is undone. These are the case's values now, without their risks.")
         record_reading(SYSTEM, "dataset.export", case.study_id, [case.pk])
-        now = Current(Dataset.current(case.study))
-        records = now.records({case.pk: case.identifier})
-        self.print_table(dataset_table(records, risks_in(now.dataset)))
+        records = Current(Dataset.current(case.study)).records({case.pk: case.identifier})
+        self.print_table(dataset_table(records))  # a risk would take reading every case
 
 
 def _case(study: Study, identifier: str) -> Case:
