@@ -3,6 +3,7 @@
 Addresses come from Django's resolver, and forms from the pages. What a click changes is undone.
 """
 
+import gc
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -14,17 +15,16 @@ from unittest.mock import patch
 from urllib.parse import urljoin, urlsplit
 
 import lxml.html
-from django.core.cache import caches
 from django.db import connection
 from django.test import Client
 from django.urls import resolve, reverse
 
-from benchmarks.scale.timing import Timing, timed
+from benchmarks.scale.timing import Timing, noting_failure, timed
 from benchmarks.scale.visits import QUERIES, STATUSES, VISITORS, Click, clicks_in
-from benchmarks.scale.world import World, make_world
+from benchmarks.scale.world import World, forget_all, make_world
+from reviewapp import errands
 from reviewapp.access.tokens import create_token
-from reviewapp.checking import sheet
-from reviewapp.web import errands, waiting
+from reviewapp.upkeep import integrity
 from tests.routes import routes
 
 HTMX = {"HX-Request": "true"}
@@ -88,39 +88,42 @@ class Browser:
 
     def _measure(self, label: str, request: Callable[[], Any]) -> Any:
         """First with nothing kept in memory, and then again. Of what is quick, the best try."""
-        responses = []
+        responses, lengths = [], []
 
         def fetch() -> None:
             responses.append(response := request())
             assert "/sign-in/?" not in response.get("Location", ""), f"{label}: signed out"
             if response.streaming:
-                response.getvalue()
+                lengths.append(len(response.getvalue()))
 
         def best(before: Callable[[], object], limit: float) -> Timing:
             timings: list[Timing] = []
             while len(timings) < TRIES and all(one.processor < QUICK_SECONDS for one in timings):
                 before()
-                timings.append(_timed(fetch, limit))
+                timings.append(timed(fetch, limit))
             return min(timings)
 
-        _forget_all()
+        gc.freeze()  # or a request would now and then pay for sweeping what others have left
+        forget_all()
         with _errands(are_done=False) as begun:
-            first = _timed(fetch, self.limit)
+            first = timed(fetch, self.limit)
         limit, shown = self.limit, None
         if begun:
             shown = self._until_progress(request)
             responses.clear()
             # A page is let go on, since what it keeps in memory makes the next visit quick.
-            limit = waiting.PATIENT_SECONDS if begun[0].kind.has_own_address else self.page_limit
+            is_page = label.count(", sent") == 0 and begun[0].kind is not errands.Kind.FILE
+            limit = self.page_limit if is_page else errands.PATIENT_SECONDS
         with _errands(are_done=True):
             if begun or first.processor < QUICK_SECONDS:
-                first = best(_forget_all, limit)
+                first = best(forget_all, limit)
             is_download = responses and responses[0].streaming
             again = first if first.was_stopped or is_download else best(lambda: None, limit)
         status = responses[0].status_code if responses else None
         if status != 405:
             first, again = (_waited(work, shown) for work in (first, again))
             self.results[label] = {"first": first, "again": again, "status": status}
+            self.results[label]["file_bytes"] = max(lengths, default=0)
             print(f"{label}: {first.processor:.3f} {again.processor:.3f}", file=sys.stderr)
         return responses[0] if responses else None
 
@@ -128,7 +131,7 @@ class Browser:
         def fetch() -> None:
             if (response := request()).status_code == 302:
                 response = response.client.get(response.url)
-            assert "<progress" in response.text
+            assert response.status_code == 202 or "<progress" in response.text
 
         with _errands(are_done=False):
             return timed(fetch, self.limit)
@@ -137,7 +140,7 @@ class Browser:
         person = VISITORS.get(name, "coordinator")
         if person not in self.clients:
             client = self.clients[person] = Client(
-                HTTP_HOST="localhost", raise_request_exception=False
+                HTTP_HOST="localhost", HTTP_PREFER="respond-async", raise_request_exception=False
             )
             if user := self.world.people.get(person):
                 client.force_login(user)
@@ -152,7 +155,9 @@ def visit_all(model: str, only: str, limit: float, earlier: dict[str, Any]) -> d
     `earlier` is what this gave at a smaller size, whose forms do for a page that is not finished.
     """
     world = make_world(model)
-    return visit(world, clicks_in(world), only, limit, earlier)
+    # Health has a thread check SQLite's file, whose time would be counted for the next requests.
+    with patch.object(integrity, "check"):
+        return visit(world, clicks_in(world), only, limit, earlier)
 
 
 def visit(
@@ -165,32 +170,26 @@ def visit(
         for ids in [world.ids | world.particular.get(name, {})]
         if browser.wanted(name)
     }
-    left_out = {}
+    left_out: dict[str, object] = {}
     for name, address in addresses.items():
-        status = browser.open(name, address, name)
-        if status >= 400 and status != STATUSES.get(name):
-            left_out[name] = status
-        for query in QUERIES.get(name, ()):
-            browser.open(name, f"{address}?{query}", f"{name}?{query}")
+        with noting_failure(name, left_out):
+            status = browser.open(name, address, name)
+            if status >= 400 and status != STATUSES.get(name):
+                left_out[name] = status
+            for query in QUERIES.get(name, ()):
+                browser.open(name, f"{address}?{query}", f"{name}?{query}")
     browser.forms = earlier.get("forms", {}) | browser.forms
     for name, address in addresses.items():
         if name in clicks or name in browser.forms:
             # Its own address is that of the largest round or run, which a form's need not be.
             filled, click = browser.forms.get(name, {}), clicks.get(name, Click())
-            status = browser.send(name, address, click._replace(data=filled | click.data))
-            if status in (401, 403, 404, 405) or status >= 500:
-                left_out[name] = status
-            elif left_out.get(name) == 405:
-                del left_out[name]
+            with noting_failure(name, left_out):
+                status = browser.send(name, address, click._replace(data=filled | click.data))
+                if status in (401, 403, 404, 405) or status >= 500:
+                    left_out[name] = status
+                elif left_out.get(name) == 405:
+                    del left_out[name]
     return {"results": browser.results, "left_out": left_out, "forms": browser.forms}
-
-
-def _timed(work: Callable[[], object], limit: float) -> Timing:
-    timing = timed(work, limit)
-    if timing.was_stopped:  # at any point, such as within a transaction
-        connection.close()
-        connection.connect()
-    return timing
 
 
 @contextmanager
@@ -206,7 +205,7 @@ def _errands(*, are_done: bool) -> Iterator[list[errands.Errand]]:
         return errand
 
     with (
-        patch.multiple(waiting, begin=begin, PATIENT_SECONDS=0),
+        patch.multiple(errands, begin=begin, PATIENT_SECONDS=0),
         patch.dict(errands._errands),
     ):
         yield begun
@@ -214,18 +213,12 @@ def _errands(*, are_done: bool) -> Iterator[list[errands.Errand]]:
 
 def _waited(work: Timing, progress: Timing | None) -> Timing:
     """For the outcome, or for as long as the page is patient and then for its progress."""
-    patience = waiting.PATIENT_SECONDS
+    patience = errands.PATIENT_SECONDS
     if progress is None or work.processor < patience:
         return work
     return Timing(
         patience + progress.processor, patience + progress.clock, progress.queries, False, True
     )
-
-
-def _forget_all() -> None:
-    for cache in caches.all():
-        cache.clear()
-    sheet._sheet.cache_clear()
 
 
 def _name_of(address: str) -> str:

@@ -20,8 +20,8 @@ def visit(page: str, names_the_run: bool = False) -> list[float]:
     run = study.runs.get(name=BASELINE)
     client.get(reverse("runs", args=[study.pk]))
     assert run.fields  # which loads its schema, as any page of values would have
-    if waiting := sys.modules.get("reviewapp.web.waiting"):
-        waiting.MANY_CASES = study.cases.count()  # so that the page comes, and not its progress
+    if errands := sys.modules.get("reviewapp.errands"):
+        errands.MANY_CASES = study.cases.count()  # so that the page comes, and not its progress
     address = reverse(page, args=[study.pk], query={"run": run.pk} if names_the_run else {})
 
     def fetch() -> None:

@@ -8,6 +8,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from django.core.management import CommandError, call_command, get_commands, loa
 
 from benchmarks.scale.growing import the_study
 from benchmarks.scale.reviewing import CLOSED, OPEN
-from benchmarks.scale.timing import timed
+from benchmarks.scale.timing import noting_failure, timed
+from benchmarks.scale.world import forget_all
 from extraction.editing.drafts import describe
 
 NOT_TIMED = {
@@ -24,103 +26,112 @@ NOT_TIMED = {
     "demo": "It has a study of its own.",
     "changepassword": "It waits for a person at a terminal.",
 }
-# Each finds the study as those before it have left it. S is the study.
+# Each finds the study as those before it have left it. S is the study. The first word is its job:
+# it concerns a few cases or none, or must go through the round or the study. An import of outcomes
+# makes a new version of the whole table.
 LINES = """
-    migrate
-    doctor
-    library
-    audit --case SYN-0150
-    restore_administrator coordinator
-    reports S list --case SYN-0150
-    reports S show {report}
-    adopt S --run Second --dry-run
-    dataset S versions
-    dataset S edits
-    dataset S differences 3
-    checking S errors
-    checking S risks --values 100
-    checking S share --among coordinator --values 100
-    checking S progress
-    checking S take_back coordinator
-    filters S save Smokers --where smoking_history=Current
-    filters S list
-    filters S delete Smokers
-    variables S cut Older --of age --at 65
-    variables S regroup Smoked --of smoking_history --group Ever=Current,Former
-    variables S ratio Ratio --of pack_years --over age
-    variables S list
-    variables S delete Ratio
-    landmark S
-    export S values --run Baseline --out values.csv
-    export S cohort --out cohort.csv
-    export S dataset --out dataset.csv
-    export 'Follow-up example' timeline --out timeline.csv
-    export S reference --reference {closed} --zip reference.zip
-    release_texts S --reference {closed}
-    analyze S results
-    analyze S show {cox}
-    analyze S accuracy --round {closed}
-    analyze S agreement --round {closed}
-    analyze S sway --round {closed}
-    analyze S catches --round {closed}
-    analyze S certificates --round 'Certificates (simulated panel)'
-    analyze S benchmark --reference {closed} --run Baseline Second
-    analyze S stability --experiment 'Simulated models'
-    analyze S consensus --experiment 'Simulated models'
-    analyze S baseline
-    analyze S cohort
-    analyze S univariate --variables sex --endpoint OS
-    analyze S curves --variables sex --endpoint OS
-    analyze S cox --variables age,sex --endpoint OS --complete-cases
-    analyze S survival --base age --added sex --endpoint OS --complete-cases
-    analyze S again {described}
-    analyze S report --out report.html --result {of_round}
-    analyze S remove --result {cox}
-    round S progress --round {open}
-    round S close --round {open}
-    round S disputes --round {open}
-    round S settle --round {closed} {dispute} --exclude --reason Unclear
-    round S open --round Another --run Baseline --panel reviewer --cases {round_size}
-    split S --split Few=2
-    experiment S --experiment Tiny --models {model} --split Few --fields sex --repeats 2
-    try_schema S schema.toml --reference 'Synthetic registry' --limit 1 --model {model}
-    extract S --run Some --model patterns --limit 20
-    import_edits S edits.csv
-    dataset S undo_edit SYN-0150 pack_years
-    dataset S apply_rules
-    dataset S freeze
-    import_reports S reports.csv
-    import_values S given.csv --run Third
-    import_reference S given.csv --reference Given
-    import_verdicts S verdicts.csv --round Imported
-    import_codes S codes.csv
-    import_outcomes S outcomes.csv
-    reports S describe {report} --kind letter
-    reports S withdraw {other}
-    reports S restore {other}
-    reports S move {third} Elsewhere --new-case
-    backup backup.zip
-    erase S SYN-0149 --for-good
-    restore backup.zip
+    few   migrate
+    study doctor
+    few   library
+    few   audit --case SYN-0150
+    few   restore_administrator coordinator
+    few   reports S list --case SYN-0150
+    few   reports S show {report}
+    study adopt S --run Second --dry-run
+    few   dataset S versions
+    few   dataset S edits
+    study dataset S differences 3
+    study checking S errors
+    study checking S risks --values 100
+    study checking S share --among coordinator --values 100
+    few   checking S progress
+    few   checking S take_back coordinator
+    study filters S save Smokers --where smoking_history=Current
+    study filters S list
+    study filters S delete Smokers
+    study variables S cut Older --of age --at 65
+    study variables S regroup Smoked --of smoking_history --group Ever=Current,Former
+    study variables S ratio Ratio --of pack_years --over age
+    study variables S list
+    study variables S delete Ratio
+    study landmark S
+    study export S values --run Baseline --out values.csv
+    study export S cohort --out cohort.csv
+    study export S dataset --out dataset.csv
+    few   export 'Follow-up example' timeline --out timeline.csv
+    round export S reference --reference {closed} --zip reference.zip
+    round release_texts S --reference {closed}
+    study analyze S results
+    study analyze S show {cox}
+    round analyze S accuracy --round {closed}
+    round analyze S agreement --round {closed}
+    round analyze S sway --round {closed}
+    round analyze S catches --round {closed}
+    study analyze S certificates --round 'Certificates (simulated panel)'
+    round analyze S benchmark --reference {closed} --run Baseline Second
+    few   analyze S stability --experiment 'Simulated models'
+    few   analyze S consensus --experiment 'Simulated models'
+    study analyze S baseline
+    study analyze S cohort
+    study analyze S univariate --variables sex --endpoint OS
+    study analyze S curves --variables sex --endpoint OS
+    study analyze S cox --variables age,sex --endpoint OS --complete-cases
+    study analyze S survival --base age --added sex --endpoint OS --complete-cases
+    study analyze S again {described}
+    study analyze S report --out report.html --result {of_round}
+    few   analyze S remove --result {cox}
+    round round S progress --round {open}
+    round round S close --round {open}
+    round round S disputes --round {closed}
+    few   round S settle --round {closed} {dispute} --exclude --reason Unclear
+    study round S open --round Another --run Baseline --panel reviewer --cases {round_size}
+    study split S --split Few=2
+    few   experiment S --experiment Tiny --models {model} --split Few --fields sex --repeats 2
+    few   try_schema S schema.toml --reference 'Synthetic registry' --limit 1 --model {model}
+    few   extract S --run Some --model patterns --limit 20
+    few   import_edits S edits.csv
+    few   dataset S undo_edit SYN-0150 pack_years
+    few   import_reports S reports.csv
+    few   import_values S given.csv --run Third
+    few   import_reference S given.csv --reference Given
+    few   import_verdicts S verdicts.csv --round Imported
+    few   import_codes S codes.csv
+    few   reports S describe {report} --kind letter
+    few   reports S withdraw {other}
+    few   reports S restore {other}
+    few   reports S move {third} Elsewhere --new-case
+    study import_outcomes S outcomes.csv
+    study dataset S apply_rules
+    study dataset S freeze
+    study backup backup.zip
+    study erase S SYN-0149 --for-good
+    study restore backup.zip
 """
+# Each is given only if that other has not been stopped.
+NEEDS = {
+    "filters delete": "filters save",
+    "variables delete": "variables ratio",
+    "experiment": "split",
+    "restore": "backup",
+}
 
 
 def give_all(model: str, only: str, limit: float, _: object) -> dict[str, Any]:
     """Timings by command, and the commands that have no line or that failed."""
     known = set(_commands())
-    lines = {_name_of(words, known): words for words in _lines(model)}
+    lines = {_name_of(words, known): (job, words) for job, *words in _lines(model)}
     left_out = dict.fromkeys(known - lines.keys() - NOT_TIMED.keys(), "it has no line")
-    results = {}
+    results, stopped = {}, set()
     _write_files()
-    for name, words in lines.items():
-        if re.search(only, name):
-            try:
-                timing = timed(lambda words=words: _give(words), limit)
-            except CommandError as error:
-                left_out[name] = str(error)
-            else:
-                results[name] = {"first": timing, "status": "done"}
+    for name, (job, words) in lines.items():
+        if re.search(only, name) and NEEDS.get(name) not in stopped:
+            forget_all()
+            with noting_failure(name, left_out):
+                timing = timed(partial(_give, words), limit)
+                results[name] = {"first": timing, "status": "done", "job": job}
                 print(f"{name}: {timing.processor:.3f}", file=sys.stderr)
+                if timing.was_stopped:
+                    stopped.add(name)
     return {"results": results, "left_out": left_out}
 
 

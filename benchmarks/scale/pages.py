@@ -4,11 +4,26 @@ from argparse import ArgumentParser, Namespace
 
 from benchmarks.scale import comparing
 from benchmarks.scale.bench import Bench
+from benchmarks.scale.comparing import GROWS, MOST_GROWTH, WITHIN, Pair
+
+DOWNLOAD, BACKGROUND = "growing no faster than the file that it gives", "with progress"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    comparing.add_arguments(parser)
+    comparing.add_arguments(parser, limit=5)
 
 
 def measure(bench: Bench, options: Namespace) -> None:
-    comparing.compare(bench, options, "browsing.visit_all")
+    found = comparing.find(bench, options, "browsing.visit_all")
+    comparing.report(found, judge, [GROWS, DOWNLOAD, BACKGROUND, WITHIN])
+
+
+def judge(pair: Pair) -> str:
+    if pair.large.shows_progress:
+        return BACKGROUND
+    if pair.large.was_stopped:
+        return GROWS
+    if pair.ratio <= MOST_GROWTH:
+        return WITHIN
+    small, large = (found["file_bytes"] for found in (pair.at_small, pair.at_large))
+    return DOWNLOAD if small and pair.ratio <= large / small else GROWS

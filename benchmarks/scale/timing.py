@@ -2,13 +2,19 @@
 
 import signal
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from django.db import connection
+from django.db.backends.signals import connection_created
+from django.dispatch import receiver
+
+SPARE_SECONDS = 45  # by the clock, for work that waits for a program whose time is not counted
+
+_sessions: dict[Path, float] = {}
 
 
 class Timing(NamedTuple):
@@ -32,6 +38,8 @@ def timed(work: Callable[[], object], limit: float) -> Timing:
         queries += 1
         return execute(*arguments)
 
+    connection.ensure_connection()
+    _count_session(connection)
     processor, clock = _processor_seconds(), time.perf_counter()
     try:
         with _at_most(limit), connection.execute_wrapper(counted):
@@ -40,17 +48,31 @@ def timed(work: Callable[[], object], limit: float) -> Timing:
         was_stopped = True
     clock = time.perf_counter() - clock
     took = limit if was_stopped else _processor_seconds() - processor
+    if was_stopped:  # at any point, such as within a transaction
+        connection.close()
+        connection.connect()
     return Timing(took, clock, queries, was_stopped)
+
+
+@contextmanager
+def noting_failure(name: str, left_out: dict[str, object]) -> Iterator[None]:
+    """So that one which fails does not cost the timings of the rest."""
+    try:
+        yield
+    except Exception as error:
+        traceback.print_exc()
+        left_out[name] = repr(error)
 
 
 @contextmanager
 def _at_most(seconds: float) -> Iterator[None]:
     """A timer on processor time would coarsen that clock, so it looks now and then."""
     until, is_over = _processor_seconds() + seconds, False
+    deadline = time.monotonic() + 2 * seconds + SPARE_SECONDS
 
     def look(*_: object) -> None:
         nonlocal is_over
-        if is_over := is_over or _processor_seconds() > until:
+        if is_over := is_over or _processor_seconds() > until or time.monotonic() > deadline:
             raise _TooLong
 
     signal.signal(signal.SIGALRM, look)
@@ -67,18 +89,16 @@ def _at_most(seconds: float) -> Iterator[None]:
 
 
 def _processor_seconds() -> float:
-    seconds = time.process_time()
-    if connection.vendor == "postgresql":
-        connection.ensure_connection()
-        with suppress(OSError):
-            seconds += int(_accounts_of(connection.connection).read_text().split()[0]) / 1e9
-    return seconds
+    for accounts in list(_sessions):
+        with suppress(OSError):  # the session has ended
+            _sessions[accounts] = int(accounts.read_text().split()[0]) / 1e9
+    return time.process_time() + sum(_sessions.values())
 
 
-@cache
-def _accounts_of(session: Any) -> Path:
-    """Linux's, of the server's process for this session, which is made to do all the work."""
-    if session.info.host not in ("127.0.0.1", "localhost"):
-        raise OSError("The server is on another machine.")
-    session.execute("SET max_parallel_workers_per_gather = 0")
-    return Path(f"/proc/{session.info.backend_pid}/schedstat")
+@receiver(connection_created)
+def _count_session(connection: Any, **_: object) -> None:
+    """PostgreSQL's process for it is made to do all its work, and Linux says how much that is."""
+    session = connection.connection
+    if connection.vendor == "postgresql" and session.info.host in ("127.0.0.1", "localhost"):
+        session.execute("SET max_parallel_workers_per_gather = 0")
+        _sessions.setdefault(Path(f"/proc/{session.info.backend_pid}/schedstat"), 0)

@@ -21,7 +21,7 @@ VISITORS = {
     for name in names.split()
 }
 # What these answer in this study, which has been set up and has no worker.
-STATUSES = {"invitation": 404, "alive": 503}
+STATUSES = {"invitation": 404, "alive": 503, "api_waiting": 410}
 # Further ways to open an address. 34 cases have about 1,000 values.
 QUERIES = {
     "api_values": ["page_size=34"],

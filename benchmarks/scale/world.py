@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+from django.core.cache import caches
+
 from benchmarks.scale.growing import BASELINE, SECOND, the_study
 from benchmarks.scale.reviewing import CLOSED, OPEN
 from extraction.editing.drafts import describe
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.models import User
 from reviewapp.benchmarking.trials import start_trial
+from reviewapp.checking import sheet
 from reviewapp.checking.checks import open_checks, waiting_for
 from reviewapp.cohorts.filters import store_filter
 from reviewapp.experiments.repair.operations import start_repair
@@ -44,6 +47,13 @@ def make_world(model: str) -> World:
     _drafts(world, model)
     _experiments(world, model)
     return world
+
+
+def forget_all() -> None:
+    """What a process keeps of a study, which one that has just started would not have."""
+    for cache in caches.all():
+        cache.clear()
+    sheet._sheet.cache_clear()
 
 
 def _values(world: World) -> None:
