@@ -47,7 +47,7 @@ from reviewapp.studies.operations import add_member
 from tests.factories import PATHOLOGY, outcomes
 
 ROUND = "Timed"
-EXPERIMENT_RUNS = 500
+EXPERIMENT_RUNS = 100
 
 
 def reviewer() -> dict[str, Any]:
