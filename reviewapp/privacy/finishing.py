@@ -32,6 +32,7 @@ QUICK_BYTES = 20 * MEGABYTE
 QUIET = timedelta(minutes=5)
 LONGEST_WAIT = timedelta(hours=24)  # so that a night comes first
 BETWEEN_TRIES = timedelta(hours=1)  # since one that fails can hold others up too
+PATIENT_TRIES = 240  # about a minute
 
 logger = logging.getLogger(__name__)
 
@@ -127,24 +128,26 @@ def _vacuum() -> None:
             cursor.execute(f"VACUUM (ANALYZE) {', '.join(tables)}")
             return
         cursor.execute("VACUUM")
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the journal holds the old pages
-        is_busy, _, _ = cursor.fetchone()
-    if is_busy:
+    if not _try_to_empty_journal(tries=PATIENT_TRIES):  # it holds the old pages
         raise OperationalError("another program is still reading it")
 
 
-def _try_to_empty_journal() -> None:
-    """That shuts writers out for as long as it waits for readers, so it waits only a moment."""
+def _try_to_empty_journal(*, tries: int = 10) -> bool:
+    """That shuts writers out for as long as it waits for readers, so each try waits only a moment.
+
+    A try also fails at once while someone else's save is copying the journal into the file.
+    """
     with (
         connection.wrap_database_errors,
         closing(sqlite3.connect(_file(), timeout=0.05)) as database,
     ):
-        for _ in range(10):
+        for _ in range(tries):
             database.execute("PRAGMA wal_checkpoint(PASSIVE)")
             is_busy, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
             if not is_busy:
-                return
+                return True
             time.sleep(0.2)
+    return False
 
 
 def _file() -> Path:

@@ -1,13 +1,18 @@
 """A large file is rewritten at a quiet moment, and until then an erasure is not finished."""
 
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.db import connection
 from django.db.models import F
 from django.urls import reverse
 
+from reviewapp.access.actors import SYSTEM
 from reviewapp.audit.log import record
+from reviewapp.errors import Refused
 from reviewapp.privacy import finishing
 from reviewapp.studies.models import Erasure
 from reviewapp.upkeep.health import examine
@@ -84,3 +89,24 @@ def test_a_coordinator_sees_that_it_is_not_finished_and_finishes_it(study):
     assert (warnings(), is_rewritten()) == ([True] * 3, False)
     client.post(address, {"do": "finish"})
     assert (warnings(), is_rewritten()) == ([False] * 3, True)
+
+
+def test_it_outwaits_a_reader_without_the_lock_and_is_not_finished_while_one_stays(
+    study, monkeypatch
+):
+    erase()
+    name = connection.settings_dict["NAME"]
+    with closing(sqlite3.connect(name)) as reader, closing(sqlite3.connect(name, 0)) as writer:
+        reader.execute("BEGIN").execute("SELECT * FROM studies_study")
+        monkeypatch.setattr(finishing, "PATIENT_TRIES", 1)
+        with pytest.raises(Refused, match="still reading"):
+            finishing.finish_now(actor=SYSTEM, study=study)
+
+        def meanwhile(_):
+            writer.executescript("BEGIN IMMEDIATE; COMMIT")
+            reader.rollback()
+
+        monkeypatch.setattr(finishing, "PATIENT_TRIES", 2)
+        monkeypatch.setattr(finishing, "time", Mock(sleep=meanwhile))
+        finishing.finish_now(actor=SYSTEM, study=study)
+    assert (is_rewritten(), health()) == (True, [])
