@@ -23,7 +23,7 @@ from reviewapp.references.models import Adjudication
 from reviewapp.reviews.models import Verdict
 from reviewapp.runs.operations import try_out
 from reviewapp.studies.models import Study
-from reviewapp.studies.schemas import start_from_version
+from reviewapp.studies.schemas import draft_of, stamp_of, start_from_version
 from tests import factories, references
 
 
@@ -128,7 +128,7 @@ def _analyses(world: World) -> None:
 
 def _drafts(world: World, model: str) -> None:
     study, version = world.study, world.study.schema_version
-    start_from_version(actor=SYSTEM, study=study, version=version)
+    start_from_version(actor=SYSTEM, study=study, version=version, stamp=stamp_of(draft_of(study)))
     source = describe(version.source, title="Tried", guidance="As before.").source
     case = study.cases.get(pk=world.ids["case_id"])
     tryout = try_out(actor=SYSTEM, case=case, source=source, model="patterns")
