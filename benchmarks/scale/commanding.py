@@ -39,6 +39,7 @@ LINES = """
     few   reports S show {report}
     study adopt S --run Second --dry-run
     few   dataset S versions
+    few   dataset S certificates 2
     few   dataset S edits
     study dataset S differences 3
     study checking S errors

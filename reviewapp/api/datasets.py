@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import generics
 from rest_framework import serializers as shapes
 from rest_framework.request import Request
@@ -17,6 +17,7 @@ from reviewapp.api.base import StudyView
 from reviewapp.api.serializers import Shape, Text
 from reviewapp.api.waiting import may_take_long
 from reviewapp.audit.log import record_reading
+from reviewapp.datasets.certificates import CAVEAT
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.editing import edit_value, stamp_of, undo_edit
 from reviewapp.datasets.freezing import freeze_dataset
@@ -78,18 +79,40 @@ class EditShape(Shape):
     status = shapes.ChoiceField(list(map(str, Fate)), source="fate")
 
 
+class CertificateShape(Shape):
+    field = Text()
+    decision = shapes.ChoiceField(["certified", "below", "undecided", "outdated", "none"])
+    reading = Text(help_text="The decision in words, or why it no longer holds.")
+    threshold = shapes.FloatField(allow_null=True)
+    accuracy_low = shapes.FloatField(allow_null=True, help_text=CAVEAT)
+    reviewed = shapes.IntegerField(allow_null=True)
+    errors = shapes.IntegerField(allow_null=True)  # type: ignore[assignment]
+    cohort = shapes.IntegerField(allow_null=True)
+    round = Text(allow_blank=True)
+    run = Text(allow_blank=True)
+    limits = Text(allow_blank=True, help_text="What the round's figures do not stand for.")
+
+
 class VersionShape(shapes.ModelSerializer[Version]):
     sha256 = Text(source="digest")
     cases = shapes.IntegerField(source="case_count")
     field_keys = shapes.ListField(child=Text())
     notes = shapes.SerializerMethodField()
+    certificates = shapes.SerializerMethodField()
 
     class Meta:
         model = Version
-        fields = ["number", "sha256", "cases", "field_keys", "notes", "frozen_at", "withdrawn_at"]
+        fields = [
+            *("number", "sha256", "cases", "field_keys", "notes", "certificates"),
+            *("frozen_at", "withdrawn_at"),
+        ]
 
     def get_notes(self, version: Version) -> list[str]:
         return Frozen(version).notes_on_sources()
+
+    @extend_schema_field(CertificateShape(many=True))
+    def get_certificates(self, version: Version) -> Any:
+        return CertificateShape(Frozen(version).certificates().of_every_field, many=True).data
 
 
 class DatasetView(StudyView):

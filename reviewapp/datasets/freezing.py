@@ -38,7 +38,7 @@ class Freezing(NamedTuple):
 
 @long_write
 def freeze_dataset(*, actor: Actor, study: Study) -> Freezing:
-    """The next version, or the latest if its values and sources are still the dataset's."""
+    """The next version, or the latest if it has the same values, sources and certificates."""
     require_off_panel(actor, Permission.MANAGE, study)
     shadow = begin_writing(study)
     dataset = Dataset.current(study)
@@ -46,7 +46,7 @@ def freeze_dataset(*, actor: Actor, study: Study) -> Freezing:
     _refuse_if_unready(dataset)
     version, cases = _packed(dataset)
     latest = study.dataset_versions.first()
-    if latest and _is_repeated(latest, version.digest, dataset):
+    if latest and _is_repeated(latest, version, dataset):
         _repin(actor, latest, version.pinned)
         return Freezing(latest, is_new=False)
     version.study, version.number = shadow, latest.number + 1 if latest else 1
@@ -81,8 +81,10 @@ def _refuse_if_unready(dataset: Dataset) -> None:
             )
 
 
-def _is_repeated(latest: Version, digest: str, dataset: Dataset) -> bool:
-    if latest.withdrawn_at or latest.digest != digest:
+def _is_repeated(latest: Version, version: Version, dataset: Dataset) -> bool:
+    if latest.withdrawn_at or latest.digest != version.digest:
+        return False
+    if latest.certificates != version.certificates:
         return False
     return Frozen(latest).dataset.shares == dataset.shares
 
@@ -104,6 +106,7 @@ def _packed(dataset: Dataset) -> tuple[Version, list[tuple[int, str]]]:
         field_keys=[field.key for field in dataset.fields],
         pinned=dataset.pinned,
         notes=now.notes(),
+        certificates=now.certificates().stored,
     )
     schema_hash = hashlib.sha256(dataset.schema_version.source.encode()).hexdigest()
     digest = hashlib.sha256(_line(_PREFACE, schema_hash))

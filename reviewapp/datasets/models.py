@@ -59,6 +59,7 @@ class Version(models.Model):
     field_keys = models.JSONField()
     pinned = models.JSONField()  # its sources, as Dataset.pinned gives them
     notes = models.JSONField()  # the same in sentences, with any cautions that held then
+    certificates = models.JSONField(default=list)  # as they stood then; see certificates.py
     # A later state of its sources that was found to give the same values, if any.
     repinned = models.JSONField(null=True)
     # Each distinct [state, source, parts' sources, giver], which its values name by place.

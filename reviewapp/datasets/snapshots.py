@@ -18,6 +18,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.access.models import User
 from reviewapp.bulk import among
 from reviewapp.datasets.adopting import newer_runs
+from reviewapp.datasets.certificates import Certificates, FieldCertificate, certificates_in
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.held import Held, Origin, Values
 from reviewapp.datasets.models import Edit, Version
@@ -63,6 +64,9 @@ class Snapshot(ABC):
     @abstractmethod
     def notes(self) -> list[str]:
         """Sentences that whatever is made from it should carry."""
+
+    @abstractmethod
+    def certificates(self) -> Certificates: ...
 
     @cached_property
     def ids(self) -> dict[int, str]:
@@ -132,6 +136,9 @@ class Current(Snapshot):
             if (left := progress_of(run).left)
         ]
 
+    def certificates(self) -> Certificates:
+        return certificates_in(self.dataset)
+
 
 class Frozen(Snapshot):
     def __init__(self, version: Version) -> None:
@@ -178,6 +185,10 @@ class Frozen(Snapshot):
                 "erased. What is left no longer gives that hash."
             )
         return said + self.notes_on_sources()
+
+    def certificates(self) -> Certificates:
+        tried = [FieldCertificate(**stored) for stored in self.version.certificates]
+        return Certificates(self.fields, tried)
 
     def notes_on_sources(self) -> list[str]:
         said = list(self.version.notes)

@@ -59,6 +59,7 @@ class Contents:
     read_outcomes: Callable[[], Sequence[OutcomeColumn]] = tuple
     risks_of: RisksOf | None = None
     timeline: Callable[[], Table] = lambda: records_table((), ())
+    certificates: Table | None = None
 
     @cached_property
     def outcomes(self) -> Sequence[OutcomeColumn]:
@@ -102,14 +103,16 @@ def of_dataset(*, actor: Actor, snapshot: Snapshot) -> Contents:
     record_reading(actor, "dataset.export", study.pk, snapshot.keys, **which)
     # A risk moves with every check, so it is no part of a frozen version.
     risks_of = None if isinstance(snapshot, Frozen) else risks_in(snapshot.dataset)
+    certificates = snapshot.certificates()
     return Contents(
         snapshot.dataset.schema_version,
         snapshot.fields,
         snapshot.records,
         lambda: dataset_table(snapshot.records(), risks_of),
         "dataset",
-        snapshot.notes(),
+        snapshot.notes() + certificates.notes(),
         risks_of=risks_of,
+        certificates=certificates.table(),
         timeline=lambda: (
             records_table(snapshot.fields, snapshot.records())
             if isinstance(snapshot, Frozen)

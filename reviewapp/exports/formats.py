@@ -28,6 +28,8 @@ def _csv(table: Table, out: IO[bytes]) -> None:
 
 def _xlsx(contents: Contents, out: IO[bytes]) -> None:
     sheets = {"values": wide_table(contents), "dictionary": dictionary(contents)}
+    if contents.certificates:
+        sheets["certificates"] = contents.certificates
     if contents.has_timeline:
         sheets["timeline"] = contents.timeline()
     sources = Table(["sources"], [[note] for note in contents.notes])

@@ -3,7 +3,7 @@
 #   source("path/to/load.R", chdir = TRUE)
 #
 # It needs only base R. dictionary.csv describes each column, and sources.txt says where the
-# values come from.
+# values come from. In an export of the dataset, certificates.csv says which fields are certified.
 #
 # - A value that is Not inferred, unreadable or failed is NA, and FIELD_state says which.
 # - A number that was given as a bound, such as ">40", is 40, and FIELD_bound says "more_than".

@@ -61,6 +61,8 @@ def r_tables(contents: Contents) -> dict[str, Table]:
         ),
         "values.csv": dataset_table(contents.records(), contents.risks_of),
     }
+    if contents.certificates:
+        tables["certificates.csv"] = contents.certificates
     if contents.has_timeline:
         tables["timeline.csv"] = contents.timeline()
     return {name: _reversible(table) for name, table in tables.items()}

@@ -35,6 +35,22 @@ class Certificate:
         # The lower end would be the certificate by another name.
         return 0 if self.is_withheld else low, high
 
+    @property
+    def in_words(self) -> str:
+        rule, threshold = self.rule, f"{self.rule.threshold * 100:g}%"
+        claim = f"{threshold} accurate in these {rule.cohort:,} cases"
+        if self.decision is Decision.CERTIFIED:
+            return f"Certified at least {claim}."
+        if self.decision is Decision.BELOW:
+            return f"Shown to be less than {claim}."
+        if self.is_withheld:
+            return "Undecided: it rests on a reviewer who missed the planted values."
+        if self.stop.is_final:
+            return f"Undecided: too close to {threshold} to tell in {rule.cap:,} cases."
+        return (
+            "Undecided: it needs more fully judged cases. Settle any ties, or open another round."
+        )
+
 
 def certificates_of(*, actor: Actor, round_: Round) -> Iterator[Certificate]:
     """By the settled answers, so a decision on a dispute can give a certificate or take it away."""

@@ -82,6 +82,12 @@ class Round(models.Model):
         """A seat for each vote."""
         return self.seats.filter(replaced_at=None)
 
+    @property
+    def cannot_be_trusted(self) -> bool:
+        """Some of its panel missed the planted values, and fewer than two others remain."""
+        named = self.seats.filter(is_inattentive=True).count()
+        return named > 0 and self.panel.count() - named < 2
+
 
 class Seat(models.Model):
     """One person on a round's panel. Whoever replaces them gets a new seat."""

@@ -1,13 +1,14 @@
-"""Cases whose reports have been added to, corrected or withdrawn since a run read them."""
+"""What has changed of a run: its cases' reports since it read them, or its pinned values."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviewapp.runs.follow_up import retimed
 from reviewapp.runs.keeping import kept_of_run
-from reviewapp.runs.models import Run, RunCase
+from reviewapp.runs.models import RuleVersion, Run, RunCase
 from reviewapp.runs.selection import Selection, selected_reports
 from reviewapp.studies.landmark import origin_of
 from reviewapp.studies.models import Report
@@ -40,6 +41,22 @@ def changed_among(run: Run, run_cases: QuerySet[RunCase]) -> dict[int, list[int]
         for case in [*read, *moved]
         if case in moved or read[case] - {None} != set(now.get(case, []))
     }
+
+
+def changes_to_run(run: Run, then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
+    """Between two of its states, as `pin_values` gives them."""
+    if now["cases"] < then["cases"]:
+        yield f"The run “{run}” has lost a case to an erasure."
+    elif (now["cases"], now["last"]) != (then["cases"], then["last"]):
+        yield f"The run “{run}” has read more cases, or some of them again."
+    if now["rules"] != then["rules"] and _rules(now["rules"]) != _rules(then["rules"]):
+        yield f"Other rules have been applied to the run “{run}”."
+
+
+def _rules(version: int | None) -> object:
+    """Applying the same rules once more changes no value."""
+    versions = RuleVersion.objects.filter(pk=version or 0)
+    return versions.values_list("schema_version", "engine", "as_published").first()
 
 
 def _suspects(run_cases: QuerySet[RunCase], selection: Selection) -> Iterator[tuple[int, int]]:

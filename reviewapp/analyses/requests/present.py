@@ -9,8 +9,10 @@ from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.wording import provenance
 from reviewapp.references.models import Reference
 from reviewapp.references.samples import declared_samples
-from reviewapp.runs.models import RuleVersion, Run
+from reviewapp.runs.changed import changes_to_run
+from reviewapp.runs.models import Run
 from reviewapp.runs.progress import progress_of
+from reviewapp.runs.values import pin_values
 from reviewapp.studies.models import Study
 
 
@@ -26,7 +28,7 @@ class Present:
         self.renamed = cache(
             lambda version: variable_counterparts(version.schema, study.schema_version.schema)
         )
-        self._pin = cache(lambda run: RunPin.of(self.runs[run]))
+        self._pin = cache(lambda run: pin_values(self.runs[run]))
 
     @cached_property
     def runs(self) -> dict[int, Run]:
@@ -53,20 +55,8 @@ class Present:
             yield f"It used “{used}”, and there is now a version {latest.version}."
 
     def run_changes(self, then: RunPin) -> Iterator[str]:
-        run, now = self.runs[then.id], self._pin(then.id)
-        if now.cases < then.cases:
-            yield f"The run “{run}” has lost a case to an erasure."
-        elif (now.cases, now.last) != (then.cases, then.last):
-            yield f"The run “{run}” has read more cases, or some of them again."
-        if now.rules != then.rules and _rules(now.rules) != _rules(then.rules):
-            yield f"Other rules have been applied to the run “{run}”."
+        return changes_to_run(self.runs[then.id], then.model_dump(), self._pin(then.id))
 
     def _sources(self, chosen_run: Run | None) -> tuple[Sources, SourcesPin]:
         sources = Sources.current(self.study, chosen_run and self.runs[chosen_run.pk])
         return sources, sources.pinned
-
-
-def _rules(version: int | None) -> object:
-    """Applying the same rules once more changes no value."""
-    versions = RuleVersion.objects.filter(pk=version or 0)
-    return versions.values_list("schema_version", "engine", "as_published").first()

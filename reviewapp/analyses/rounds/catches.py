@@ -46,7 +46,7 @@ def warnings_of(round_: Round, catches: pd.DataFrame, *, as_published: bool) -> 
         f"{seat.capitalize()} caught {caught:,} of {planted:,} planted wrong values."
         for seat, caught, planted in named[["reviewer", "caught", "planted"]].to_numpy()
     )
-    if as_published or round_.panel.count() - len(named) < 2:
+    if as_published or round_.cannot_be_trusted:
         yield (
             f"{missed} So this accuracy cannot be trusted, and is likely to be too high. Have the "
             "values judged again by another panel."

@@ -67,22 +67,8 @@ def certificate_table(certificates: Sequence[Certificate], agreement: pd.DataFra
                 "accuracy_low": low,
                 "accuracy_high": high,
                 "label": certificate.field.label,
-                "reading": in_words(certificate),
+                "reading": certificate.in_words,
             }
         )
     ac1 = agreement.set_index("field")[["ac1", "ci_low", "ci_high"]]
     return pd.DataFrame(rows).join(ac1.set_axis(["ac1", "ac1_low", "ac1_high"], axis=1), on="field")
-
-
-def in_words(certificate: Certificate) -> str:
-    rule = certificate.rule
-    claim = f"{rule.threshold * 100:g}% accurate in these {rule.cohort:,} cases"
-    if certificate.decision is Decision.CERTIFIED:
-        return f"Certified at least {claim}."
-    if certificate.decision is Decision.BELOW:
-        return f"Shown to be less than {claim}."
-    if certificate.is_withheld:
-        return "Undecided: it rests on a reviewer who missed the planted values."
-    if certificate.stop.is_final:
-        return f"Undecided: too close to {rule.threshold * 100:g}% to tell in {rule.cap:,} cases."
-    return "Undecided: it needs more fully judged cases. Settle any ties, or open another round."

@@ -17,9 +17,9 @@ from reviewapp.analyses.requests import RoundRequest
 from reviewapp.analyses.rounds.catches import catch_table, warnings_of
 from reviewapp.analyses.rounds.certificates import certificate_table, pair_agreement
 from reviewapp.analyses.rounds.corrections import correction_table
-from reviewapp.analyses.rounds.coverage import what_it_is_of
 from reviewapp.analyses.rounds.wording import PATTERNS, methods_of, what_it_allows, what_was_carried
 from reviewapp.reviews.certificates import certificates_of
+from reviewapp.reviews.coverage import what_it_is_of
 from reviewapp.reviews.limits import limits_of
 from reviewapp.reviews.models import Round
 from reviewapp.reviews.tables import (

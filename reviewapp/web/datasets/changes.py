@@ -10,6 +10,7 @@ from django.template.response import TemplateResponse
 
 from extraction.fields import Field
 from reviewapp.access.roles import Permission
+from reviewapp.datasets.certificates import certificates_in
 from reviewapp.datasets.changes import (
     Marked,
     cases_to_read_again,
@@ -24,6 +25,7 @@ from reviewapp.runs.models import Run
 from reviewapp.runs.progress import Progress, progress_of
 from reviewapp.runs.selection import cases_to_add
 from reviewapp.studies.models import Study
+from reviewapp.studies.permissions import permissions_of
 from reviewapp.web.formatting import counted
 from reviewapp.web.pages import (
     Request,
@@ -95,7 +97,9 @@ class Changes:
 def changes(request: Request, study: Study) -> HttpResponse:
     found = Changes(Dataset.current(study))
     if request.htmx:  # the tab's notice, which comes after it so as not to hold it up
-        return TemplateResponse(request, "datasets/changes_notice.html", {"changes": found})
+        may_read = Permission.READ in permissions_of(request.user, study)
+        notice = {"changes": found, "certificates": may_read and certificates_in(found.dataset)}
+        return TemplateResponse(request, "datasets/changes_notice.html", notice)
     page = page_of(request, found.marked)
     cases = study.cases.in_bulk([marked.case for marked in page])
     shows(request, study, cases)

@@ -10,8 +10,9 @@ from django.urls import reverse
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.outdated import latest_results
-from reviewapp.analyses.rounds.coverage import changes_since
+from reviewapp.datasets.certificates import certificates_in
 from reviewapp.datasets.dataset import Dataset
+from reviewapp.reviews.coverage import changes_since
 from reviewapp.reviews.models import Round
 from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.keeping import DECISIONS, EDITS, kept
@@ -140,6 +141,9 @@ def _of_version(dataset: Dataset) -> Concern | None:
     if version and version.last_pinned != dataset.pinned:
         words = f"The dataset has been worked on since version {version.number} was frozen."
         return Concern(words, "See what changed", _url(study, "version_changes", version.number))
+    if version and version.certificates != certificates_in(dataset).stored:
+        words = f"The certificates have changed since version {version.number} was frozen."
+        return Concern(words, "See the versions", _url(study, "versions"))
     return None
 
 

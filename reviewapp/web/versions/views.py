@@ -34,7 +34,11 @@ CHANGES_LISTED = 50
 def versions(request: Request, study: Study) -> HttpResponse:
     now = Current(Dataset.current(study))
     listed = study.dataset_versions.select_related("frozen_by")
-    context = {"versions": listed, "notes": now.fields and now.notes()}
+    context = {
+        "versions": listed,
+        "notes": now.fields and now.notes(),
+        "certificates": now.certificates(),
+    }
     return TemplateResponse(request, "versions/versions.html", context)
 
 
@@ -55,7 +59,11 @@ def freeze(request: Request, study: Study) -> HttpResponse:
 @study_page(Permission.READ)
 def version(request: Request, study: Study, number: int) -> HttpResponse:
     frozen = _frozen(study, number)
-    context = {"version": frozen.version, "notes": frozen.notes_on_sources()}
+    context = {
+        "version": frozen.version,
+        "notes": frozen.notes_on_sources(),
+        "certificates": frozen.certificates(),
+    }
     return TemplateResponse(request, "versions/version.html", context)
 
 

@@ -21,7 +21,7 @@ from reviewapp.exports.contents import dataset_table
 from reviewapp.files.writing import Cell, Table
 from reviewapp.studies.models import Case, Study
 
-VERSION_COLUMNS = ["version", "sha256", "cases", "fields", "frozen_at", "withdrawn_at"]
+VERSION_COLUMNS = ["version", "sha256", "cases", "fields", "frozen_at", "withdrawn_at", "certified"]
 EDIT_COLUMNS = [
     *("case_id", "field", "value", "reason", "author", "made_at", "status"),
     "known_by_landmark",
@@ -36,6 +36,10 @@ class Command(ProductCommand):
         actions = parser.add_subparsers(dest="action", required=True)
         actions.add_parser("freeze", help="into the next version, unless nothing has changed")
         actions.add_parser("versions", help="the frozen versions, newest first")
+        certificates = actions.add_parser("certificates", help="of each field of a version, or now")
+        certificates.add_argument(
+            "number", type=at_least_one, nargs="?", metavar="VERSION", help="default: now"
+        )
         differences = actions.add_parser("differences", help="between two versions, or one and now")
         differences.add_argument("older", type=at_least_one, metavar="VERSION")
         differences.add_argument(
@@ -55,6 +59,11 @@ class Command(ProductCommand):
                 self._freeze(study)
             case "versions":
                 self._versions(study.dataset_versions.all())
+            case "certificates":
+                frozen = given["number"] and Frozen(version_numbered(study, given["number"]))
+                certificates = (frozen or Current(Dataset.current(study))).certificates()
+                self.say("\n".join(certificates.notes()))
+                self.print_table(certificates.table())
             case "differences":
                 older = Frozen(version_numbered(study, given["older"]))
                 newer = given["newer"] and Frozen(version_numbered(study, given["newer"]))
@@ -71,7 +80,8 @@ class Command(ProductCommand):
         version, is_new = freeze_dataset(actor=SYSTEM, study=study)
         if not is_new:
             self.say(f"Nothing has changed since version {version.number}.")
-        self.say("\n".join(Frozen(version).notes()))
+        frozen = Frozen(version)
+        self.say("\n".join(frozen.notes() + frozen.certificates().notes()))
         self._versions(study.dataset_versions.filter(pk=version.pk))
 
     def _versions(self, versions: QuerySet[Version]) -> None:
@@ -80,6 +90,7 @@ class Command(ProductCommand):
                 *(version.number, version.digest, version.case_count, len(version.field_keys)),
                 version.frozen_at.isoformat(timespec="seconds"),
                 version.withdrawn_at.isoformat(timespec="seconds") if version.withdrawn_at else "",
+                len(Frozen(version).certificates().certified),
             ]
             for version in versions.order_by("-number")
         )

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 from django.db.models import Count, Max, Q
 
-from reviewapp.analyses.requests import Present
-from reviewapp.cohorts.pins import RunPin
 from reviewapp.reviews.frames import cases_at_opening
 from reviewapp.reviews.models import Round
 from reviewapp.reviews.sampling import Coverage
-from reviewapp.runs.changed import changed_cases
+from reviewapp.runs.changed import changed_cases, changes_to_run
 from reviewapp.runs.models import RunCase
+from reviewapp.runs.values import pin_values
 
 
 def what_it_is_of(round_: Round) -> Iterator[str]:
@@ -32,13 +31,13 @@ def what_it_is_of(round_: Round) -> Iterator[str]:
 def changes_since(round_: Round) -> list[str]:
     """To its run, other than by an erasure."""
     run, coverage = round_.run, Coverage.model_validate(round_.coverage)
-    then = RunPin.model_validate(coverage.run)
+    then = coverage.run
     if cases_at_opening(round_).count() < coverage.cases:
-        read_since = Q(pk__gt=then.last or 0) | Q(finished_at__gt=round_.opened_at)
+        read_since = Q(pk__gt=then["last"] or 0) | Q(finished_at__gt=round_.opened_at)
         finished = run.cases.filter(status__in=RunCase.FINISHED).exclude(read_since)
         remaining = finished.aggregate(cases=Count("pk"), last=Max("pk"))
-        then = then.model_copy(update=remaining)
-    changes = list(Present(round_.study).run_changes(then))
+        then = then | remaining
+    changes = list(changes_to_run(run, then, pin_values(run)))
     if changed_cases(run):
         changes.append("Some of its cases' reports have changed.")
     return changes

@@ -1,0 +1,183 @@
+"""Which certificate holds for each field of a dataset, or why none does."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from extraction.fields import Field
+from extraction.schema.lineage import counterparts
+from reviewapp.access.actors import SYSTEM
+from reviewapp.datasets.changes import redefined_since
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.following import rule_keys
+from reviewapp.datasets.values import read_dataset
+from reviewapp.files.writing import Table
+from reviewapp.reviews.coverage import changes_since
+from reviewapp.reviews.limits import limits_of
+from reviewapp.reviews.models import Round
+from reviewapp.reviews.sampling import Coverage, Sampling
+from reviewapp.runs.keeping import DECISIONS, kept
+from reviewapp.runs.models import Run, RunCase
+
+if TYPE_CHECKING:
+    from reviewapp.reviews.certificates import Certificate
+
+CERTIFIED, OUTDATED, NONE = "certified", "outdated", "none"
+CAVEAT = "A certificate is of the run's values, before any review, registry or edit corrected them."
+
+
+class FieldCertificate(NamedTuple):
+    """A version stores these by name. They hold nothing of any case."""
+
+    field: str
+    label: str
+    decision: str = NONE  # or a round's, or that it is outdated
+    reading: str = "No round has tried to certify it."
+    threshold: float | None = None
+    accuracy_low: float | None = None
+    reviewed: int | None = None
+    errors: int | None = None
+    cohort: int | None = None
+    round: str = ""
+    run: str = ""
+    limits: str = ""  # what its round's figures do not stand for
+
+
+class Certificates(NamedTuple):
+    fields: Sequence[Field]
+    # Of the fields that a round has tried to certify.
+    tried: Sequence[FieldCertificate]
+
+    @property
+    def of_every_field(self) -> list[FieldCertificate]:
+        tried = {one.field: one for one in self.tried}
+        return [tried.get(one.key) or FieldCertificate(one.key, one.label) for one in self.fields]
+
+    @property
+    def certified(self) -> list[FieldCertificate]:
+        return [one for one in self.tried if one.decision == CERTIFIED]
+
+    @property
+    def stored(self) -> list[dict[str, object]]:
+        return [one._asdict() for one in self.tried]
+
+    @property
+    def limits(self) -> list[str]:
+        said = (f"“{one.round}”: {one.limits}" for one in self.tried if one.limits)
+        return [CAVEAT, *dict.fromkeys(said)]
+
+    def notes(self) -> list[str]:
+        if not self.certified:
+            return ["No field is certified."]
+        named = ", ".join(f"{one.label} at {one.threshold:.1%}" for one in self.certified)
+        return [
+            f"Certified fields, {len(self.certified)} of {len(self.fields)}: {named}.",
+            *self.limits,
+        ]
+
+    def table(self) -> Table:
+        return Table(list(FieldCertificate._fields), [list(one) for one in self.of_every_field])
+
+
+def certificates_in(dataset: Dataset) -> Certificates:
+    """It asks nobody's permission, so show it only to those who may read results."""
+    closed = dataset.study.rounds.filter(is_practice=False).exclude(closed_at=None)
+    latest_first = closed.select_related("run").order_by("-closed_at")
+    if not (rounds := [round_ for round_ in latest_first if round_.certifies]):
+        return Certificates(dataset.fields, [])
+    sources = [(share.source.pk, share.field_keys) for share in dataset.runs]
+    tried = kept(
+        dataset.study.pk,
+        ("certificates", dataset.schema_version.pk, sources, [one.key for one in dataset.fields]),
+        lambda: list(_Matching(dataset, rounds)),
+        runs=[share.source for share in dataset.runs],
+        also=DECISIONS,
+    )
+    return Certificates(dataset.fields, tried)
+
+
+class _Matching:
+    """Each field with the latest round of the run that gives it, or else of any other."""
+
+    def __init__(self, dataset: Dataset, rounds: Sequence[Round]) -> None:
+        self._dataset = dataset
+        self._tried = {round_: self._keys_of(round_) for round_ in rounds}
+        self._given = [(share.source, share.keys_in(dataset.schema)) for share in dataset.runs]
+        self._giver = {key: run for run, keys in self._given for key in keys}
+        self._changes, self._has_more = cache(changes_since), cache(_has_read_more)
+        self._certificates = cache(_by_field)
+        self._limits = cache(lambda round_: " ".join(limits_of(round_)))
+
+    def __iter__(self) -> Iterator[FieldCertificate]:
+        for field in self._dataset.fields:
+            if rounds := [round_ for round_, keys in self._tried.items() if field.key in keys]:
+                own = (round_ for round_ in rounds if round_.run == self._giver.get(field.key))
+                yield self._certificate(field, next(own, rounds[0]))
+
+    def _keys_of(self, round_: Round) -> dict[str, str]:
+        """From the dataset's keys to its run's."""
+        renamed = counterparts(round_.run.schema_version.schema, self._dataset.schema)
+        keys = Coverage.model_validate(round_.coverage).cases_by_field
+        return {renamed[key].field.key: key for key in keys if key in renamed}
+
+    def _certificate(self, field: Field, round_: Round) -> FieldCertificate:
+        named = FieldCertificate(field.key, field.label, round=str(round_), run=str(round_.run))
+        named = named._replace(threshold=Sampling.of(round_).threshold)
+        if why := self._why_outdated(field, round_):
+            return named._replace(decision=OUTDATED, reading=why)
+        found = self._certificates(round_)[self._tried[round_][field.key]]
+        return named._replace(
+            decision=found.decision.value,
+            reading=found.in_words,
+            accuracy_low=None if found.is_withheld else found.bounds[0],
+            reviewed=found.stop.reviewed,
+            errors=found.stop.errors,
+            cohort=found.rule.cohort,
+            limits=self._limits(round_),
+        )
+
+    def _why_outdated(self, field: Field, round_: Round) -> str:
+        run = round_.run
+        if self._giver.get(field.key) != run:
+            return f"The round judged the run “{run}”, which is not the one adopted for this field."
+        if field in redefined_since(run.schema_version, self._dataset):
+            return "The field has had a new definition since it was extracted."
+        if changes := self._changes(round_):
+            return " ".join(changes)
+        for other, keys in self._given:
+            if field.key in keys and other != run and self._has_more(other, run):
+                return f"Some of its values come from the run “{other}”, which was not judged."
+        if field.key in self._reworked:
+            return "The clinical rules have changed some of its values to follow another run's."
+        return ""
+
+    @cached_property
+    def _reworked(self) -> set[str]:
+        """Only where the fields that the rules join come from several runs must they be read."""
+        ruled = rule_keys(self._dataset) & self._giver.keys()
+        if len({self._giver[key] for key in ruled}) < 2:
+            return set()
+        values = read_dataset(replace(self._dataset, references=(), last_edit=0), fields=ruled)
+        return {
+            key
+            for key, by_case in values.items()
+            for held in by_case.values()
+            if held.extracted is None or held.content != held.extracted.content
+        }
+
+
+def _by_field(round_: Round) -> dict[str, "Certificate"]:
+    from reviewapp.reviews.certificates import certificates_of  # NumPy is slow to import
+
+    return {one.field.key: one for one in certificates_of(actor=SYSTEM, round_=round_)}
+
+
+def _has_read_more(run: Run, other: Run) -> bool:
+    return _read(run).exclude(Exists(_read(other).filter(case=OuterRef("case")))).exists()
+
+
+def _read(run: Run) -> QuerySet[RunCase]:
+    return run.current_cases.filter(status__in=RunCase.FINISHED)

@@ -1,0 +1,210 @@
+import io
+import zipfile
+
+import pytest
+from django.urls import reverse
+from openpyxl import load_workbook
+
+from reviewapp.access.actors import SYSTEM
+from reviewapp.access.tokens import create_token
+from reviewapp.datasets.adopting import adopt
+from reviewapp.datasets.certificates import CAVEAT
+from reviewapp.datasets.snapshots import Frozen
+from reviewapp.privacy.erasure import erase_case
+from reviewapp.references.adjudication import settle
+from reviewapp.reviews.models import Item, Method
+from reviewapp.reviews.sampling import Sampling
+from reviewapp.runs.operations import add_new_cases
+from reviewapp.studies.operations import publish_schema
+from tests import factories
+from tests.commands import command
+from tests.datasets import edit
+from tests.reviewapp.datasets.test_freezing import SCHEMA, freeze
+from tests.reviewapp.privacy.marked import tables_holding
+
+pytestmark = pytest.mark.django_db
+HTMX = {"HX-Request": "true"}
+
+
+def certify(run, *fields, disagree=(), **options):
+    sampling = Sampling(method=Method.CERTIFYING, threshold=0.6, size=0, seed=1, fields=fields)
+    round_ = factories.open_round(run, sampling=sampling, **options)
+    return factories.close(factories.review_all(round_, disagree=disagree))
+
+
+@pytest.fixture
+def run():
+    return factories.run(factories.study(cases=4), name="First", fields=["sex", "ecog_status"])
+
+
+def held(version):
+    version.refresh_from_db()
+    return {one.field: one for one in Frozen(version).certificates().of_every_field}
+
+
+def decisions(version):
+    return {key: one.decision for key, one in held(version).items()}
+
+
+def test_certifying_gives_a_new_version_with_the_same_hash_and_an_edit_keeps_its_certificate(run):
+    before = freeze(run.study)
+    round_ = certify(run, "sex")
+    after = freeze(run.study)
+    assert (after.number, after.digest) == (2, before.digest)
+    assert decisions(before) == {"sex": "none", "ecog_status": "none"}
+    assert decisions(after) == {"sex": "certified", "ecog_status": "none"}
+    sex = held(after)["sex"]
+    assert (sex.threshold, sex.accuracy_low, sex.errors, sex.reviewed) == (0.6, 0.75, 0, 3)
+    assert (sex.cohort, sex.round, sex.run) == (4, round_.name, "First")
+    assert freeze(run.study) == after
+    edit(run.study, "sex", "female")
+    assert held(freeze(run.study))["sex"] == sex
+
+
+def test_each_field_has_the_latest_round_that_tried_it(run):
+    certify(run)
+    certify(run, "ecog_status", disagree={(f"C{n}", "ecog_status") for n in range(1, 5)})
+    assert decisions(freeze(run.study)) == {"sex": "certified", "ecog_status": "below"}
+
+
+def test_a_certificate_follows_a_rename_and_ends_with_another_run_or_definition():
+    study = factories.study(cases=3, schema_source=SCHEMA)
+    values = {f"C{number}": {"grade": "low", "size": "4"} for number in range(1, 4)}
+    certify(factories.values(study, values))
+    first = freeze(study)
+    then = held(first)
+    source = SCHEMA.replace('key = "grade"', 'key = "level"\nid = "grade"')
+    publish_schema(actor=SYSTEM, study=study, source=source)
+    assert decisions(freeze(study)) == {"level": "certified", "size": "certified"}
+
+    adopt(actor=SYSTEM, source=factories.values(study, {case: {"size": "4"} for case in values}))
+    now = held(freeze(study))
+    assert (now["size"].decision, now["size"].accuracy_low) == ("outdated", None)
+    assert "not the one adopted" in now["size"].reading
+    assert now["level"].decision == "certified"
+
+    publish_schema(actor=SYSTEM, study=study, source=source.replace("The grade.", "The worst."))
+    assert "new definition" in held(freeze(study))["level"].reading
+    assert held(first) == then
+
+
+def test_it_ends_when_the_run_reads_more_or_a_report_changes_and_can_be_renewed(run):
+    study = run.study
+    certify(run, "sex")
+    factories.reports(study, "C5", consultation="He is a man.")
+    add_new_cases(actor=SYSTEM, run=run)
+    factories.work()
+    assert "has read more cases" in held(freeze(study))["sex"].reading
+    certify(run, "sex")
+    assert held(freeze(study))["sex"][2:4] == (
+        "certified",
+        "Certified at least 60% accurate in these 5 cases.",
+    )
+    factories.reports(study, "C1", consultation="She is a woman.")
+    assert decisions(freeze(study))["sex"] == "outdated"
+
+
+def test_a_run_of_some_cases_does_not_certify_what_an_earlier_run_gives(run):
+    some = factories.values(run.study, {f"C{n}": {"sex": "male"} for n in range(1, 4)})
+    adopt(actor=SYSTEM, source=some)
+    certify(some)
+    sex = held(freeze(run.study))["sex"]
+    assert (sex.decision, "come from the run “First”" in sex.reading) == ("outdated", True)
+
+
+def test_a_score_that_the_rules_work_out_from_another_run_is_not_certified():
+    study = factories.study(cases=3)
+    certify(factories.run(study, fields=["sex", "prior_conditions", "charlson_score"]))
+    other = factories.values(study, {"C1": {"prior_conditions": "dementia; leukemia"}})
+    adopt(actor=SYSTEM, source=other)
+    now = held(freeze(study))
+    assert now["sex"].decision == "certified"
+    assert "The clinical rules have changed" in now["charlson_score"].reading
+
+
+def test_a_panel_that_cannot_be_trusted_certifies_nothing_and_its_freeze_says_so(run, client):
+    round_ = certify(run, "sex")
+    client.force_login(factories.member(run.study, "coordinator"))
+    pages = [reverse(name, args=[run.study_id, round_.pk]) for name in ("results", "adjudication")]
+    assert not any("This panel cannot be trusted" in client.get(page).text for page in pages)
+
+    sampling = Sampling(method=Method.CERTIFYING, threshold=0.6, size=0, seed=1)
+    round_ = factories.review_all(factories.open_round(run, sampling=sampling))
+    round_.seats.update(is_inattentive=True)
+    factories.close(round_)
+    sex = held(freeze(run.study))["sex"]
+    assert (sex.decision, sex.accuracy_low) == ("undecided", None)
+    assert "missed the planted values" in sex.reading
+    for name in ("results", "adjudication"):
+        page = client.get(reverse(name, args=[run.study_id, round_.pk])).text
+        assert "This panel cannot be trusted" in page
+        assert "Freeze it anyway" in page
+
+
+def test_a_versions_certificates_hold_nothing_of_a_case():
+    study = factories.study(cases=3)
+    factories.reports(study, "zebra", consultation="He is a man, and keeps a zebra.")
+    certify(factories.run(study, fields=["sex"]))
+    version = freeze(study)
+    erase_case(actor=SYSTEM, case=study.cases.get(identifier="zebra"))
+    assert not tables_holding("zebra")
+    assert (held(version)["sex"].cohort, held(freeze(study))["sex"].cohort) == (4, 3)
+
+
+def test_exports_commands_and_the_api_give_a_versions_own_certificates(run, client, tmp_path):
+    study = run.study
+    certify(run, "sex")
+    freeze(study)
+    factories.reports(study, "C1", consultation="She is a woman.")
+    rows, said = command("dataset", study, "certificates", "1")
+    expected = [("sex", "certified"), ("ecog_status", "none")]
+    assert [(row["field"], row["decision"]) for row in rows] == expected
+    assert f"Certified fields, 1 of 2: Sex at 60.0%.\n{CAVEAT}" in said
+    assert command("dataset", study, "certificates")[0][0]["decision"] == "outdated"
+    assert command("dataset", study, "versions")[0][0]["certified"] == "1"
+
+    def exported(form):
+        out = tmp_path / form
+        command("export", study, "dataset", "--version", "1", "--format", form, "--out", out)
+        return io.BytesIO(out.read_bytes())
+
+    for_r = zipfile.ZipFile(exported("r"))
+    assert b"sex,Sex,certified," in for_r.read("certificates.csv")
+    assert CAVEAT in for_r.read("sources.txt").decode()
+    assert b"Certified fields, 1 of 2" in zipfile.ZipFile(exported("redcap")).read("dictionary.csv")
+    _, *rows = load_workbook(exported("xlsx"))["certificates"].values
+    assert [(row[0], row[2]) for row in rows] == expected
+
+    token = create_token(actor=factories.member(study, "analyst"), name="Test")
+    headers = {"Authorization": f"Bearer {token}"}
+    (version,) = client.get(f"/api/studies/{study.pk}/versions/", headers=headers).json()["results"]
+    assert [(one["field"], one["decision"]) for one in version["certificates"]] == expected
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_pages_follow_a_decision_that_takes_a_certificate_away(run, client):
+    def page(name, *ids, **options):
+        return client.get(reverse(name, args=[run.study_id, *ids]), **options).text
+
+    sampling = Sampling(method=Method.CERTIFYING, threshold=0.6, size=0, seed=1, fields=["sex"])
+    round_ = factories.open_round(run, sampling=sampling)
+    doubter, *others = factories.panel(round_)
+    doubted = {(f"C{number}", "sex") for number in range(1, 5)}
+    while factories.review(round_, doubter, disagree=doubted) + sum(
+        factories.review(round_, reviewer) for reviewer in others
+    ):
+        pass
+    factories.close(round_)
+    freeze(run.study)
+    client.force_login(factories.member(run.study, "coordinator"))
+    assert "Certified fields: 1 of 2" in page("dataset_changes", headers=HTMX)
+    assert "certificates have changed" not in page("study", headers=HTMX)
+
+    for item in Item.objects.filter(case__round=round_, disagree=1):
+        settle(actor=SYSTEM, item=item, answer="Not inferred", revision=0)
+    assert "Certified fields: 0 of 2" in page("dataset_changes", headers=HTMX)
+    assert "certificates have changed since version 1" in page("study", headers=HTMX)
+    assert "Certified at least 60%" not in page("versions")
+    assert "Certified at least 60%" in page("version", 1)
+    client.force_login(factories.member(run.study, "reviewer"))
+    assert "Certified" not in page("dataset_changes", headers=HTMX)
