@@ -39,7 +39,7 @@ def test_the_wheel_holds_three_packages(wheel):
     }
 
 
-def test_the_commands_go_from_reports_to_a_reference(program, tmp_path):
+def test_the_commands_go_from_reports_to_a_corrected_dataset(program, tmp_path):
     site = Installation(tmp_path, program=program)
     (tmp_path / "reports").mkdir()
     for case in ("001", "002"):
@@ -69,6 +69,17 @@ def test_the_commands_go_from_reports_to_a_reference(program, tmp_path):
     ]
     site.table("analyze", "s", "report", "--out", "out")
     assert "Figure 1." in (tmp_path / "out" / "study-report.html").read_text()
+
+    (tmp_path / "edits.csv").write_text(
+        "case_id,field,value,reason\n002,pathological_tnm,T3N0,Addendum"
+    )
+    site.table("import_edits", "s", "edits.csv")
+    site.table("dataset", "s", "freeze")
+    frozen = site.table("export", "s", "dataset", "--version", 1)
+    assert [(row["value"], row["source"]) for row in frozen if row["value"]] == [
+        ("T2N0", "reviewed"),
+        ("T3N0", "edited"),
+    ]
 
 
 def test_the_demo_keeps_to_its_own_data_and_serve_starts_empty(program, tmp_path):
