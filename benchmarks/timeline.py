@@ -68,7 +68,7 @@ def cost(
     """Calls, and prompt tokens."""
     server, calls = Server(ollama.host), list[Call]()
     plan = make_plan(schema, server.describe(ollama.model), mode=mode)
-    ask_model(plan, schema, notes, server, History(record=calls.append), memory)
+    ask_model(plan, schema, notes, {}, server, History(record=calls.append), memory)
     return len(calls), sum(call.prompt_tokens for call in calls)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from benchmarks.speed.paper import PAPER
 from extraction.fields import Field, FieldType
+from extraction.llm.omissions import marked
 from extraction.llm.passages import Passage
 from extraction.llm.plan import make_plan
 from extraction.llm.replies import MOST_CITED, cites_one, reply_key
@@ -28,7 +29,8 @@ def tokens_by_form(
     ]
     tokens: Counter[str] = Counter()
     for reports in cases:
-        values, passage = read_case(schema, reports), split_sentences(reports)
+        values = read_case(schema, reports)
+        passage = marked(split_sentences(reports), values)
         for prompt in plans[0].prompts:
             lines = [f"{key}: {values[key].content.answer}" for key in prompt.fields]
             tokens[PAPER] += count("\n".join(lines))

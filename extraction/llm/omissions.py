@@ -1,6 +1,8 @@
 """Which fields a short reply may leave out: those of which the reports show no sign."""
 
-from collections.abc import Sequence
+from bisect import bisect
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 
@@ -10,6 +12,7 @@ from extraction.schema import Schema
 from extraction.schema.languages import known_languages
 from extraction.text.language import Knowledge, read_languages
 from extraction.text.words import fold
+from extraction.values import Value
 
 
 def omissible(schema: Schema, keys: Sequence[str], passage: Passage) -> list[str]:
@@ -19,7 +22,23 @@ def omissible(schema: Schema, keys: Sequence[str], passage: Passage) -> list[str
     if any(_is_foreign(text, known_languages(schema)) for text in texts):
         return []
     folded = fold(" ".join(sentence.text for sentence in passage))
-    return [key for key in keys if not must_be_answered(schema.by_key[key], folded)]
+    told = {key for sentence in passage for key in sentence.tells_of}
+    return [
+        key for key in keys if key not in told and not must_be_answered(schema.by_key[key], folded)
+    ]
+
+
+def marked(passage: Passage, opinions: Mapping[str, Value]) -> Passage:
+    """With where `patterns` read each value, since it sees through misspellings that hide a cue."""
+    sentences = list(passage)
+    places = [(sentence.span.report, sentence.span.end) for sentence in sentences]
+    for key, opinion in opinions.items():
+        for span in opinion.evidence if opinion.found else ():
+            index = bisect(places, (span.report, span.start))
+            if index < len(places) and places[index][0] == span.report:
+                sentence = sentences[index]
+                sentences[index] = replace(sentence, tells_of=sentence.tells_of | {key})
+    return sentences
 
 
 @lru_cache(maxsize=64)  # a case's prompts, and its recalled fields, each ask

@@ -1,12 +1,13 @@
 """One case through a model: read passage by passage, merged, and put to a vote."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from extraction.fields import FieldType
 from extraction.llm.memory import Memory
 from extraction.llm.notes import NoteReader, news_of
+from extraction.llm.omissions import marked
 from extraction.llm.passages import Passage
 from extraction.llm.plan import Plan
 from extraction.llm.reading import CaseReader
@@ -15,7 +16,7 @@ from extraction.llm.second_opinion import with_second_opinion
 from extraction.llm.sentences import split_sentences
 from extraction.llm.server import History, Server
 from extraction.llm.voting import vote
-from extraction.patterns.reader import recognise
+from extraction.patterns.reader import read_case, recognise
 from extraction.resolve.notes import Notes
 from extraction.resolve.resolving import resolve
 from extraction.schema import Schema
@@ -43,23 +44,26 @@ def extract_case(
     request is not sent again, so a retry pays only for what failed. Nor is a field asked for whose
     answer is in `memory`.
     """
-    values = ask_model(plan, schema, reports, server, History(earlier, record), memory or Memory())
-    return with_second_opinion(schema, reports, values)
+    opinions, history = read_case(schema, reports), History(earlier, record)
+    values = ask_model(plan, schema, reports, opinions, server, history, memory or Memory())
+    return with_second_opinion(schema, opinions, values)
 
 
 def ask_model(
     plan: Plan,
     schema: Schema,
     reports: Sequence[Report],
+    opinions: Mapping[str, Value],
     server: Server,
     history: History,
     memory: Memory,
 ) -> dict[str, Value]:
-    """The part of `extract_case` that needs the server."""
+    """The part of `extract_case` that needs the server. `opinions` are what `patterns` reads."""
     values = dict.fromkeys(plan.fields, Value(NO_ANSWER, flags=(_NOTHING_TO_READ,)))
     if not any(report.text.strip() for report in reports):
         return values
-    sentences, notes = _in_time(plan, reports), Notes(reports, schema.dated_fields)
+    sentences = marked(_in_time(plan, reports), opinions)
+    notes = Notes(reports, schema.dated_fields)
     sources = recognise(schema, reports) if sentences else []
 
     def ask(seeded: Plan, vote_label: str) -> dict[str, Value]:

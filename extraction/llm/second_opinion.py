@@ -1,25 +1,20 @@
 """A second opinion on a model's values, from the built-in `patterns`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from extraction.cancelling import Cancellation
 from extraction.fields import Field, FieldType
-from extraction.patterns.reader import read_case
 from extraction.schema import Schema
-from extraction.values import Flag, Report, State, Value
+from extraction.values import Flag, State, Value
 
 _COMPARED = (FieldType.CHOICE, FieldType.MULTIPLE_CHOICE, FieldType.NUMBER, FieldType.TNM)
 
 
 def with_second_opinion(
-    schema: Schema,
-    reports: Sequence[Report],
-    values: Mapping[str, Value],
-    cancellation: Cancellation | None = None,
+    schema: Schema, opinions: Mapping[str, Value], values: Mapping[str, Value]
 ) -> dict[str, Value]:
     """Flag each value that `patterns` reads differently. Silence on either side is no conflict."""
     checked = dict(values)
-    for key, opinion in read_case(schema, reports, cancellation).items():
+    for key, opinion in opinions.items():
         value = values.get(key)
         if value and (doubt := _doubt(schema.by_key[key], opinion, value)):
             checked[key] = value.flagged(Flag("patterns", doubt))

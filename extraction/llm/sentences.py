@@ -49,6 +49,8 @@ class Sentence:
     kind: str
     boundary: Boundary
     date: datetime.date | None = None  # of its report
+    # The fields for which `patterns` read a value here. The model is not shown them.
+    tells_of: frozenset[str] = frozenset()
 
 
 def split_sentences(reports: Sequence[Report]) -> list[Sentence]:

@@ -15,6 +15,7 @@ from extraction.llm.pipeline import ask_model, count_answers, trial
 from extraction.llm.plan import Plan
 from extraction.llm.second_opinion import with_second_opinion
 from extraction.llm.server import History, Server
+from extraction.patterns.reader import read_case
 from extraction.resolve.signs import with_signs
 from extraction.servers.calls import Call, Cause
 from extraction.servers.errors import Busy, Dropped, ModelMissing, ModelUnusable, Unreachable
@@ -41,6 +42,8 @@ Connect = Callable[[str, Cancellation], Server]
 
 # Cases that are checked side by side only starve the threads that keep the servers busy.
 _checking = threading.Lock()
+# A lock of its own, since a case that waits for it holds a slot.
+_reading_first = threading.Lock()
 
 
 @dataclass
@@ -105,13 +108,15 @@ def _read_with_model(claim: Claim, run_case: RunCase, connect: Connect) -> None:
     schema, stored, rules = run.schema_version.schema, reports_read([pk]), rules_of(run)
     follow_ups = follow_ups_of(run, {pk: case}, stored)
     reports, memory = as_read(stored[pk], follow_ups.get(pk)), memories(run, [case])[case]
-    answers = _ask_model(claim, run_case, reports, memory, connect)
+    with away_from_database(), _reading_first:
+        opinions = read_case(schema, reports, claim.lost)
+    answers = _ask_model(claim, run_case, reports, opinions, memory, connect)
     if answers is None:
         claim.release()
         return
     claim.vacate_slot()
     with away_from_database(), _checking:
-        answers = with_second_opinion(schema, reports, answers, claim.lost)
+        answers = with_second_opinion(schema, opinions, answers)
         values = with_signs(schema, reports, {key: answers[key] for key in run.field_keys})
         rows = rows_of(values, rules, [report.pk for report in stored[pk]])
         with at_database():
@@ -156,6 +161,7 @@ def _ask_model(
     claim: Claim,
     run_case: RunCase,
     reports: list[extracted.Report],
+    opinions: Values,
     memory: Memory,
     connect: Connect,
 ) -> Values | None:
@@ -179,7 +185,8 @@ def _ask_model(
                 trial(plan, schema, server)
             Run.objects.filter(pk=run.pk).update(passed_trial=True)
         with away_from_database():
-            answers = ask_model(plan, schema, reports, server, History(earlier, keep), memory)
+            history = History(earlier, keep)
+            answers = ask_model(plan, schema, reports, opinions, server, history, memory)
     except ModelMissing:
         if capacity.note_missing(host, run.model):
             return None

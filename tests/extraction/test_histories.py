@@ -79,7 +79,7 @@ def ollama():
 def ask(ollama, reports, schema=SCHEMA, memory=None, **options):
     server = Server(ollama.host)
     plan = make_plan(schema, server.describe(ollama.model), **options)
-    return ask_model(plan, schema, reports, server, History(), memory or Memory())
+    return ask_model(plan, schema, reports, {}, server, History(), memory or Memory())
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -2,6 +2,7 @@ import pytest
 
 from extraction.llm.second_opinion import with_second_opinion
 from extraction.parsing import parse_value
+from extraction.patterns.reader import read_case
 from extraction.values import Report, State, Value, load
 from tests.extraction.llm.answers import flags
 
@@ -21,7 +22,7 @@ REPORT = Report("pathology", "Perineural invasion: not identified.\nPathologic s
 )
 def test_only_a_contradiction_is_flagged_and_no_value_changes(schema, key, text, contradicted):
     [value] = with_second_opinion(
-        schema, [REPORT], {key: parse_value(schema.by_key[key], text)}
+        schema, read_case(schema, [REPORT]), {key: parse_value(schema.by_key[key], text)}
     ).values()
     assert (value.text, bool(value.flags)) == (text, contradicted)
 
@@ -29,7 +30,7 @@ def test_only_a_contradiction_is_flagged_and_no_value_changes(schema, key, text,
 @pytest.mark.parametrize("state", [State.FAILED, State.NOT_INFERRED])
 def test_a_value_that_was_not_found_is_left_alone(schema, state):
     values = {"perineural_invasion": Value(load(schema.by_key["perineural_invasion"], "", state))}
-    assert with_second_opinion(schema, [REPORT], values) == values
+    assert with_second_opinion(schema, read_case(schema, [REPORT]), values) == values
 
 
 def test_a_run_gets_the_second_opinion(extract, ollama):

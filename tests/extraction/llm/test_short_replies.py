@@ -24,6 +24,13 @@ def test_a_field_with_a_cue_or_an_options_word_must_be_answered_and_others_may_b
     assert (values["sex"].text, values["pet_suv"].state) == ("male", State.NOT_INFERRED)
 
 
+def test_a_field_that_patterns_reads_must_be_answered_though_its_cue_is_misspelt(extract, ollama):
+    scan = Report("pathology", "Excision. Peri-neural invasion is present.")
+    extract(Report("pathology", "Excision."), scan, fields=FIELDS, mode=3)
+    required = [request["format"]["required"] for request in ollama.requests]
+    assert required == [[], ["perineural"]]
+
+
 def test_invariant_1_a_reply_that_lacks_a_field_which_must_be_answered_fails(extract, ollama):
     ollama.script = [lambda exchange: exchange.say('{"site":["oral_cavity",1]}')]
     assert {value.state for value in extract(REPORT, fields=FIELDS).values()} == {State.FAILED}

@@ -45,7 +45,8 @@ def test_a_runaway_pattern_that_all_fields_share_is_named_as_such():
 
 def test_a_model_keeps_its_value_when_the_second_opinion_runs_away():
     said = {"invasion": Value(Choice("present")), "size": Value(Quantity(Decimal(12)))}
-    checked = with_second_opinion(parse_schema(RUNAWAY_SCHEMA), REPORTS, said)
+    schema = parse_schema(RUNAWAY_SCHEMA)
+    checked = with_second_opinion(schema, read_case(schema, REPORTS), said)
     assert checked["invasion"].text == "present"
     assert "no second opinion. A pattern of “Invasion”" in checked["invasion"].flags[0].message
     assert checked["size"] == said["size"]
