@@ -17,7 +17,7 @@ from reviewapp.audit.models import Event
 from reviewapp.datasets.adopting import newer_runs
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.models import Version
-from reviewapp.reviews.models import Assignment, Item, Method, Round, Verdict
+from reviewapp.reviews.models import Assignment, Item, Method, Outcome, Round, Verdict
 from reviewapp.reviews.rounds import USUAL_PANEL
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.studies.models import Study
@@ -167,7 +167,7 @@ class Course:
             return _CERTIFY.offering("Draw a sample", self._drawing(), summary)
         summary = _CERTIFY.summary
         if self.study.rounds.exists():
-            summary += " The rounds so far were for practice, or had no verdicts."
+            summary += " The rounds so far were for practice, or had too few verdicts."
         return _CERTIFY.offering("Start certifying", self._certifying(), summary)
 
     def _settle(self) -> Step:
@@ -338,6 +338,7 @@ class Course:
     def _closed_rounds(self) -> list[Round]:
         """Those that count for something, the last to close first."""
         given = Verdict.objects.filter(assignment__seat__round=OuterRef("pk")).exclude(agrees=None)
+        given = given.exclude(item__outcome=Outcome.SPARE)
         carried = Item.objects.filter(case__round=OuterRef("pk")).exclude(carried_from=None)
         closed = self.study.rounds.filter(is_practice=False).exclude(closed_at=None)
         return list(closed.filter(Exists(given) | Exists(carried)).order_by("-closed_at"))

@@ -93,7 +93,7 @@ def test_the_overview_leads_from_an_empty_study_to_an_exported_dataset(client):
         run, panel, sampling=Sampling(method=Method.CERTIFYING, size=0, threshold=0.9, seed=1)
     )
     assert client.get(url("study", study)).context["next_step"].title == "Certify the fields"
-    factories.review(certifying, panel[0])
+    factories.review_all(certifying)
     factories.close(certifying)
     assert action() == "See the certificates"
     freeze_reference(actor=SYSTEM, round_=certifying)
@@ -210,6 +210,17 @@ def test_saving_an_edit_as_it_is_does_not_leave_the_version_out_of_date(client):
     assert "Version 1 was frozen on" in client.get(url("study", study)).text
     edit(study, "sex", "male")
     assert "since version 1 was frozen" in concerns(client, study)
+
+
+def test_a_round_in_which_no_value_had_two_verdicts_leads_back_to_certifying(client):
+    study = factories.study(cases=3)
+    sampling = Sampling(method=Method.CERTIFYING, size=0, threshold=0.6, seed=1)
+    panel = [factories.member(study, "reviewer") for _ in range(3)]
+    round_ = factories.open_round(factories.run(study, fields=["sex"]), panel, sampling=sampling)
+    assert factories.review(round_, panel[0])
+    factories.close(round_)
+    sign_in(client, study, "coordinator")
+    assert next_action(client, study) == "Start certifying"
 
 
 @pytest.mark.django_db(transaction=True)
