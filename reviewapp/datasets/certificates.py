@@ -132,7 +132,7 @@ class _Matching:
         return named._replace(
             decision=found.decision.value,
             reading=found.in_words,
-            accuracy_low=None if found.is_withheld else found.bounds[0],
+            accuracy_low=found.bounds[0] if found.stop.reviewed and not found.is_withheld else None,
             reviewed=found.stop.reviewed,
             errors=found.stop.errors,
             cohort=found.rule.cohort,

@@ -36,7 +36,7 @@ def queues_of(user: User, study: Study | None = None) -> QuerySet[Seat]:
         seats.filter((is_open & (held | replaced)) | (held & compares))
         .select_related("round__study")
         .annotate(total=Count("assignments"), submitted=Count("assignments__submitted_at"))
-        .order_by("pk")
+        .order_by(F("submitted") - F("total"), "pk")  # most waiting first
     )
 
 

@@ -43,7 +43,12 @@ class Certified(NamedTuple):
     round_id: int
     words: str
     is_withheld: bool  # some field's, since a reviewer missed the planted values
+    has_decided: bool  # some field, either way
     outdated: Concern | None
+
+    @property
+    def is_void(self) -> bool:
+        return self.is_withheld or not self.has_decided
 
 
 class Standing(NamedTuple):
@@ -121,6 +126,7 @@ def _certified(dataset: Dataset) -> Certified | None:
         round_.pk,
         _in_words(round_, [one.decision.value for one in certificates]),
         any(one.is_withheld for one in certificates),
+        any(one.decision.value != "undecided" for one in certificates),
         outdated if changes_since(round_) else None,
     )
 

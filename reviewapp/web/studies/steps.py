@@ -204,7 +204,7 @@ class Course:
 
     def _certified(self, step: Step, round_: Round) -> Step:
         found, summary = self._certificates_of(round_), self._outcome_of(round_)
-        if found and (found.outdated or found.is_withheld):
+        if found and (found.outdated or found.is_void):
             if found.outdated:
                 summary += " The run has changed since, and a new round asks only about that."
             url = self._certifying()
@@ -330,9 +330,9 @@ class Course:
 
     @cached_property
     def _must_certify_anew(self) -> bool:
-        """The only review so far is by a panel that missed its planted values."""
+        """The only review so far decided nothing, or its panel missed the planted values."""
         found = self._certificates_of(self._reviewed) if self._reviewed else None
-        return found is not None and found.is_withheld
+        return found is not None and found.is_void
 
     @cached_property
     def _closed_rounds(self) -> list[Round]:

@@ -223,6 +223,20 @@ def test_a_round_in_which_no_value_had_two_verdicts_leads_back_to_certifying(cli
     assert next_action(client, study) == "Start certifying"
 
 
+def test_a_round_that_was_closed_before_it_decided_anything_leads_back_to_certifying(client):
+    study = factories.study(cases=40)
+    sampling = Sampling(method=Method.CERTIFYING, size=0, threshold=0.9, seed=1)
+    panel = [factories.member(study, "reviewer") for _ in range(3)]
+    round_ = factories.open_round(factories.run(study, fields=["sex"]), panel, sampling=sampling)
+    for reviewer in panel:
+        factories.review(round_, reviewer)
+    factories.close(round_)
+    sign_in(client, study, "coordinator")
+    step = counted_overview(client, study)["next_step"]
+    assert step.action == "Certify again"
+    assert "certified 0 of 1 field" in step.summary
+
+
 @pytest.mark.django_db(transaction=True)
 def test_the_overview_counts_the_certificates_and_says_when_the_run_has_left_them(client):
     def certifying():
