@@ -1,6 +1,7 @@
 """What each release stored still opens. The samples are of the example's synthetic patients."""
 
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +16,15 @@ REFERENCES = """
     for reference in Reference.objects.filter(name="Simulated panel"):
         print(reference.version, reference.digest)
 """
+EXAMPLE = "Head and neck example"
+# A release has those that it could print.
+PRINTED_BY = {
+    "values.csv": ["export", EXAMPLE, "values", "--run", "Baseline"],
+    "versions.csv": ["dataset", EXAMPLE, "versions"],
+    "version.csv": ["export", EXAMPLE, "dataset", "--version", 2],
+    "certificates.csv": ["dataset", EXAMPLE, "certificates", 2],
+    "timeline.csv": ["export", "Follow-up example", "timeline"],
+}
 each_release = pytest.mark.parametrize(
     "stored", sorted((ROOT / "tests" / "released").iterdir()), ids=lambda folder: folder.name
 )
@@ -29,12 +39,12 @@ def test_a_backup_and_an_exported_reference_open_whole(tmp_path, stored):
 
     site = Installation(tmp_path)
     site.table("restore", stored / "backup.zip")
-    then = read_csv(stored / "values.csv")
-    now = site.table("export", "Head and neck example", "values", "--run", "Baseline")
-    assert [{name: row[name] for name in then[0]} for row in now] == then
+    for file in filter(Path.exists, map(stored.joinpath, PRINTED_BY)):
+        then, now = read_csv(file), site.table(*PRINTED_BY[file.name])
+        assert [{name: row[name] for name in then[0]} for row in now] == then
 
     site.table("import_reference", "Elsewhere", stored / "reference.zip")
-    assert answers("Elsewhere") == answers("Head and neck example") != {}
+    assert answers("Elsewhere") == answers(EXAMPLE) != {}
 
 
 @each_release
