@@ -24,6 +24,7 @@ from benchmarks.scale.visits import QUERIES, STATUSES, VISITORS, Click, clicks_i
 from benchmarks.scale.world import World, forget_all, make_world
 from reviewapp import errands
 from reviewapp.access.tokens import create_token
+from reviewapp.privacy import finishing
 from reviewapp.upkeep import integrity
 from tests.routes import routes
 
@@ -241,7 +242,8 @@ def _undone(client: Client) -> Iterator[None]:
     cookies = deepcopy(client.cookies)
     connection.set_autocommit(False, force_begin_transaction_with_broken_autocommit=True)
     try:
-        with patch("django.db.transaction.on_commit"):
+        # Neither database can vacuum within a transaction.
+        with patch("django.db.transaction.on_commit"), patch.object(finishing, "_vacuum"):
             yield
     finally:
         connection.rollback()

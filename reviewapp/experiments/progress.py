@@ -39,7 +39,9 @@ class Progress:
 
 def progress_of(experiment: Experiment) -> Progress:
     owed = Q(status__in=RunCase.OWED)
-    counts = RunCase.objects.filter(run__cell__experiment=experiment, is_current=True).aggregate(
+    # Unless it is told which runs, PostgreSQL expects large ones, and goes through every case.
+    runs = list(experiment.runs.values_list("pk", flat=True))
+    counts = RunCase.objects.filter(run__in=runs, is_current=True).aggregate(
         total=Count("pk"),
         finished=Count("pk", filter=~owed),
         failed=Count("pk", filter=Q(status=RunCase.Status.FAILED)),

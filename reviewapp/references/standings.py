@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.db.models import Case as Switch
-from django.db.models import OuterRef, Q, QuerySet, Subquery, When
-from django.db.models.functions import Coalesce
+from django.db.models import F, Q, QuerySet, When
 
 from reviewapp.access.actors import Actor
 from reviewapp.references.models import Adjudication, Answer
@@ -14,11 +13,11 @@ from reviewapp.reviews.judgements import (
     Judgement,
     Status,
     counted_items,
-    decided_items,
     in_words_of,
     is_decided,
     judgements_among,
     judgements_of,
+    of_round,
 )
 from reviewapp.reviews.models import Item, Outcome, Round, Verdict
 from reviewapp.reviews.visibility import require_figures
@@ -93,9 +92,7 @@ def _is_doubted() -> Q:
 
 def count_standings(*, actor: Actor, round_: Round) -> Standings:
     items = items_of(actor=actor, round_=round_).order_by()
-    on_it = Adjudication.objects.filter(item=Coalesce(OuterRef("carried_from"), OuterRef("pk")))
-    decisions = decided_items(round_).values_list("pk", Subquery(on_it.values("answer")[:1]))
-    decided = {item: Status.of_decision(answer) for item, answer in decisions}
+    decided = _decided(round_)
 
     def undecided() -> tuple[int, dict[int, Status]]:
         rows = items.filter(_is_doubted()).values_list("pk", "outcome", "carried_from")
@@ -114,6 +111,17 @@ def count_standings(*, actor: Actor, round_: Round) -> Standings:
     counts = Counter[str](doubted.values())
     counts[Status.ACCEPTED] += total - len(doubted)
     return Standings({status: counts[status] for status in Answer.Status.values}, doubted)
+
+
+def _decided(round_: Round) -> dict[int, Status]:
+    """By item. It starts from the decisions, which are far fewer."""
+    decisions = Adjudication.objects.order_by("revision")  # so that the one in force is kept
+    decided = {}
+    for path in ("item", "item__carried_to"):
+        rows = decisions.annotate(key=F(path), case=F(f"{path}__case")).filter(of_round(round_))
+        for item, answer in rows.values_list("key", "answer"):
+            decided[item] = Status.of_decision(answer)
+    return decided
 
 
 def standings_of(items: QuerySet[Item]) -> list[Standing]:

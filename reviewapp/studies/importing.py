@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from uuid import uuid4
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewapp.access.actors import Actor
@@ -210,8 +210,10 @@ def _stored(study: Study, incoming: list[Incoming]) -> list[Stored]:
     reports = Report.objects.filter(case__study=study)
     if len(incoming) <= FEW_ROWS:
         cases = at_least(study, {row.case_id for row in incoming})
-        alike = Q(case__in=cases) | Q(digest__in={row.digest for row in incoming})
-        lineages = Report.objects.filter(alike).values("lineage")
+        # With an OR of the two, PostgreSQL would go through all the reports.
+        every = Report.objects.order_by().values("lineage")
+        same_text = every.filter(digest__in={row.digest for row in incoming})
+        lineages = every.filter(case__in=cases).union(same_text)
         reports = Report.objects.filter(of_study(study.pk), lineage__in=lineages)
     columns = reports.order_by("pk").values_list("pk", "case__identifier", *Stored._fields[2:])
     return [

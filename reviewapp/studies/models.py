@@ -145,8 +145,10 @@ class Case(models.Model):
         came_later = ~models.Exists(own.filter(pk__gt=models.OuterRef("pk")))
         moved = models.Q(lineage__in=self.reports.values("lineage")) & (same_text | came_later)
         withdrawn = same_text & models.Q(withdrawn_at__isnull=False)
-        others = Report.objects.filter(of_study(self.study_id)).exclude(case=self)
-        return others.filter(moved | withdrawn)
+        # With an OR of the two, PostgreSQL would go through all the reports.
+        keys = Report.objects.order_by().values("pk")
+        copies = Report.objects.filter(pk__in=keys.filter(moved).union(keys.filter(withdrawn)))
+        return copies.filter(of_study(self.study_id)).exclude(case=self)
 
     @property
     def displaced_elsewhere(self) -> "models.QuerySet[Report]":

@@ -11,10 +11,10 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from reviewapp.access.roles import Permission
+from reviewapp.bulk import listed
 from reviewapp.references.adjudication import exclude, settle
 from reviewapp.references.standings import (
     Standing,
-    can_be_settled,
     count_standings,
     items_of,
     standings_of,
@@ -127,9 +127,11 @@ def _docket(request: Request, study: Study, round_id: int) -> Docket:
     by = "field" if request.GET.get("by") == "field" else "case"
     items = items_of(actor=request.user, round_=round_, by_field=by == "field")
     standings = count_standings(actor=request.user, round_=round_)
-    doubted, listed = standings.doubted, items.filter(can_be_settled()).values_list("pk", flat=True)
+    doubted = standings.doubted
+    # Unless it is told how few they are, PostgreSQL goes through all the study's values.
+    ordered = items.filter(pk__in=listed(doubted)).values_list("pk", flat=True)
     # A decision in another round can add to them, and nothing takes one away.
-    disputes = kept(study.pk, ("docket", round_.pk, by, len(doubted)), lambda: list(listed))
+    disputes = kept(study.pk, ("docket", round_.pk, by, len(doubted)), lambda: list(ordered))
     return Docket(
         *(round_, by, items, standings.counts, disputes),
         unsettled=[pk for pk in disputes if doubted.get(pk) is Status.UNSETTLED],

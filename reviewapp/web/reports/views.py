@@ -18,7 +18,10 @@ def cases(request: Request, study: Study) -> HttpResponse:
     if sought:  # one more than a page tells that there are others, without finding them all
         page = page_of(request, list(listed.filter(identifier__icontains=sought)[: PAGE_SIZE + 1]))
     else:
-        page = page_of(request, listed, kept(study.pk, "cases", listed.count))
+        # The ids are in an index, so the cases of earlier pages need not be read.
+        ids = listed.values_list("identifier", flat=True)
+        page = page_of(request, ids, kept(study.pk, "cases", listed.count))
+        page.object_list = listed.filter(identifier__in=list(page.object_list))
     context = {"page": page, "sought": sought, "has_runs": study.runs.exists()}
     return TemplateResponse(request, "reports/cases.html", context)
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from django.contrib import messages
-from django.db.models import Count, Q
+from django.db.models import Count, OuterRef, Q, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -27,12 +27,15 @@ FEW_CASES = 20
 
 @study_page(Permission.READ, open_to_panel=True)
 def rounds(request: Request, study: Study) -> HttpResponse:
-    counted = Q(cases__assignments__is_withdrawn=False)
-    submitted = Q(cases__assignments__submitted_at__isnull=False)
+    def count(rows: str, which: Q | None = None) -> Subquery:
+        """Each by itself, since joining them has all the assignments sorted."""
+        own = Round.objects.filter(pk=OuterRef("pk")).values("pk")
+        return Subquery(own.annotate(count=Count(rows, filter=which)).values("count"))
+
     listed = study.rounds.select_related("run").annotate(
-        size=Count("cases", distinct=True),
-        total=Count("cases__assignments", filter=counted),
-        submitted=Count("cases__assignments", filter=submitted),
+        size=count("cases"),
+        total=count("seats__assignments", Q(seats__assignments__is_withdrawn=False)),
+        submitted=count("seats__assignments__submitted_at"),
     )
     return TemplateResponse(request, "rounds/rounds.html", {"rounds": listed.order_by("-pk")})
 
