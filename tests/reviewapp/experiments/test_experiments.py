@@ -249,6 +249,18 @@ def test_a_holdout_is_used_once_and_never_for_tuning(ollama, tmp_path):
         )
 
 
+@pytest.mark.parametrize("few_rows", [1, 5000])
+def test_codes_that_a_case_has_stay_in_a_short_file_or_a_long_one(few_rows, tmp_path, monkeypatch):
+    for module in ("studies.cases", "experiments.diagnoses"):
+        monkeypatch.setattr(f"reviewapp.{module}.FEW_ROWS", few_rows)
+    study, file = lab.study(), tmp_path / "codes.csv"
+    file.write_text("case_id,code\nC2,I10")
+    command("import_codes", study, file)
+    file.write_text("case_id,code\nC1,N17\nC1,I10\nC2,I10\nX,I10")
+    (counts,), _ = command("import_codes", study, file)
+    assert (counts["new"], counts["unchanged"], counts["set_aside"]) == ("2", "1", "1")
+
+
 def test_codes_patterns_and_variants_vote_and_the_odd_variant_comes_last(ollama, tmp_path):
     study = lab.study()
     (tmp_path / "codes.csv").write_text(

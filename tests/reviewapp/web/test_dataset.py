@@ -238,3 +238,13 @@ def test_a_registry_that_is_given_no_name_takes_its_files(study, client):
     page = client.post(url("import_reference", study), {"file": file}, follow=True)
     assert page.context["form"]["name"].value() == "Tumour registry"
     assert "This is a preview" in words(page)
+
+
+def test_a_search_says_when_more_cases_match_than_it_shows(client, study, monkeypatch):
+    for module in ("pages", "datasets.views"):
+        monkeypatch.setattr(f"reviewapp.web.{module}.PAGE_SIZE", 2)
+    several, one = (client.post(url("dataset", study), {"find": typed}) for typed in ("c", "c2"))
+    assert [case.identifier for case in several.context["page"]] == ["C1", "C2"]
+    assert "These are the first 2 matches" in several.text
+    assert [case.identifier for case in one.context["page"]] == ["C2"]
+    assert "These are the first" not in one.text

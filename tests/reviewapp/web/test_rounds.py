@@ -11,6 +11,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.access.roles import Role
 from reviewapp.reviews.frames import Frame, Tokens
 from reviewapp.reviews.models import Assignment
+from reviewapp.reviews.rounds import replace_reviewer
 from reviewapp.reviews.sampling import Sample
 from reviewapp.studies.operations import add_member, publish_schema, set_roles
 from reviewapp.web.rounds.plot import MAX_MARKS, plot_of
@@ -227,3 +228,12 @@ def test_more_cases_take_no_more_queries(client):
         # An analysis notes its progress by the clock.
         counts.append(sum('SET "progress"' not in each["sql"] for each in queries))
     assert counts[0] == counts[1]
+
+
+def test_the_list_counts_each_rounds_cases_and_reviews(client, run):
+    first, second, third = (factories.member(run.study, "reviewer") for _ in range(3))
+    factories.review_all(factories.open_round(run, [first, second], name="Done"))
+    waiting = factories.open_round(run, [first, second], name="Waiting")
+    replace_reviewer(actor=SYSTEM, seat=waiting.seats.get(reviewer=second), reviewer=third)
+    listed = client.get(url("rounds", run.study)).context["rounds"]
+    assert [(one.size, one.submitted, one.total) for one in listed] == [(6, 0, 12), (6, 12, 12)]
