@@ -75,7 +75,7 @@ class Draft:
 
     def _is_latest(self) -> bool:
         """Tallies and accepted values never change, so only the other answers can differ."""
-        if self.versions[0].answers.count() != self.total:
+        if self.versions[0].answers.count() != self.items.count():
             return False
         frozen = self.versions[0].answers.exclude(status=Answer.Status.ACCEPTED)
         return set(frozen.values_list("case", "field", "status", "value")) == {

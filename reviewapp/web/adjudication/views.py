@@ -83,6 +83,7 @@ def disputes(request: Request, study: Study, round_id: int) -> HttpResponse:
 
 
 @study_page(Permission.MANAGE)
+@may_take_long()
 def dispute(request: Request, study: Study, round_id: int, item_id: int) -> HttpResponse:
     docket = _docket(request, study, round_id)
     if item_id not in docket.disputes:
