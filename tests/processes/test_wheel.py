@@ -26,7 +26,9 @@ def program(wheel, tmp_path_factory):
     venv = tmp_path_factory.mktemp("elsewhere")
     subprocess.run([sys.executable, "-m", "venv", venv], check=True)
     pins = needs.ROOT / "constraints.txt"
-    subprocess.run([venv / "bin/pip", "install", "-q", "-c", pins, wheel], check=True)
+    subprocess.run(
+        [venv / "bin/pip", "install", "-q", "--no-compile", "-c", pins, wheel], check=True
+    )
     return venv / "bin/chartquorum"
 
 
