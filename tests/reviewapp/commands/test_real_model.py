@@ -8,7 +8,7 @@ from reviewapp.runs.models import Call, Run
 from tests import factories, needs
 from tests.commands import command, read_csv
 
-REPORTS = 1
+REPORTS = 2
 
 
 @pytest.mark.django_db(transaction=True)
