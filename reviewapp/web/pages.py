@@ -145,6 +145,11 @@ def page_of(
     return paginator.get_page(request.GET.get("page"))
 
 
+def first_matches(request: Request, found: QuerySet[Any]) -> "Page[Any]":
+    """One more than a page tells that there are others, without finding them all."""
+    return page_of(request, list(found[: PAGE_SIZE + 1]))
+
+
 def kept_page_of(
     request: HttpRequest, rows: QuerySet[Any], keep: Callable[[Callable[[], Any]], Any]
 ) -> "Page[Any]":

@@ -26,8 +26,8 @@ from reviewapp.studies.models import Case, Study
 from reviewapp.studies.permissions import permissions_of
 from reviewapp.web.datasets.sources import behind_the_rules, lineups_of
 from reviewapp.web.pages import (
-    PAGE_SIZE,
     Request,
+    first_matches,
     page_of,
     post_only,
     refusals_as_messages,
@@ -90,8 +90,8 @@ def _cases(request: Request, dataset: Dataset) -> dict[str, Any]:
     if (show := request.GET.get("show")) == "edited":
         edited = Case.objects.filter(pk__in=dataset.edits.values("case"))
         cases = edited.filter(identifier__icontains=sought).order_by("identifier")
-    if sought:  # one more than a page tells that there are others, without finding them all
-        page = page_of(request, list(cases[: PAGE_SIZE + 1]))
+    if sought:
+        page = first_matches(request, cases)
     else:
         page = page_of(request, cases, None if show else dataset.count_cases())
     return {

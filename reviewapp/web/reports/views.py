@@ -6,7 +6,7 @@ from django.template.response import TemplateResponse
 from reviewapp.access.roles import Permission
 from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Report, Study
-from reviewapp.web.pages import PAGE_SIZE, Request, page_of, shows, study_page
+from reviewapp.web.pages import Request, first_matches, page_of, shows, study_page
 
 
 @study_page(Permission.READ, open_to_panel=True)
@@ -15,8 +15,8 @@ def cases(request: Request, study: Study) -> HttpResponse:
     sought = request.POST.get("find", "").replace("\0", "").strip()
     reports = Prefetch("reports", Report.objects.filter(is_current=True).defer("text"))
     listed = study.cases.order_by("identifier").prefetch_related(reports)
-    if sought:  # one more than a page tells that there are others, without finding them all
-        page = page_of(request, list(listed.filter(identifier__icontains=sought)[: PAGE_SIZE + 1]))
+    if sought:
+        page = first_matches(request, listed.filter(identifier__icontains=sought))
     else:
         # The ids are in an index, so the cases of earlier pages need not be read.
         ids = listed.values_list("identifier", flat=True)

@@ -241,8 +241,7 @@ def test_a_registry_that_is_given_no_name_takes_its_files(study, client):
 
 
 def test_a_search_says_when_more_cases_match_than_it_shows(client, study, monkeypatch):
-    for module in ("pages", "datasets.views"):
-        monkeypatch.setattr(f"reviewapp.web.{module}.PAGE_SIZE", 2)
+    monkeypatch.setattr("reviewapp.web.pages.PAGE_SIZE", 2)
     several, one = (client.post(url("dataset", study), {"find": typed}) for typed in ("c", "c2"))
     assert [case.identifier for case in several.context["page"]] == ["C1", "C2"]
     assert "These are the first 2 matches" in several.text
