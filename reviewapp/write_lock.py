@@ -1,7 +1,8 @@
 """SQLite has one write lock, and no queue for it: a writer that finds it taken sleeps and retries.
 
 One that writes batch after batch would take it again before any sleeper woke. So writers mark a
-file while they wait, and a long write looks at that between its batches.
+file while they wait, and a long write looks at that between its batches. The worker marks a file
+of its own, since nobody is watching its writes.
 """
 
 import time
@@ -22,6 +23,13 @@ BUSY = (
 LONGEST_SLEEP = 0.1  # SQLite's, between two tries
 ROOMY_KB = 64_000
 _WRITES = ("BEGIN", "INSERT", "UPDATE", "DELETE")
+_SOMEONE, _WORKER = "writers.lock", "worker-writes.lock"
+_own_room = _SOMEONE
+
+
+def write_as_worker() -> None:
+    global _own_room
+    _own_room = _WORKER
 
 
 def announce_writes(connection: BaseDatabaseWrapper, **_: Any) -> None:
@@ -35,9 +43,12 @@ def give_way() -> None:
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return
     until = time.monotonic() + LONGEST_SLEEP
-    with _waiting_room() as room:
-        while not locks.lock(room, locks.LOCK_EX | locks.LOCK_NB) and time.monotonic() < until:
-            time.sleep(0.002)
+    while (is_someone_waiting() or _is_occupied(_WORKER)) and time.monotonic() < until:
+        time.sleep(0.002)
+
+
+def is_someone_waiting() -> bool:
+    return _is_occupied(_SOMEONE)
 
 
 @contextmanager
@@ -66,10 +77,15 @@ def gave_up_waiting(error: BaseException | None) -> bool:
 def _announced(execute: Callable[..., Any], sql: str, params: Any, many: bool, context: Any) -> Any:
     if context["connection"].in_atomic_block or not sql.startswith(_WRITES):
         return execute(sql, params, many, context)
-    with _waiting_room() as room:
+    with _waiting_room(_own_room) as room:
         locks.lock(room, locks.LOCK_SH)
         return execute(sql, params, many, context)
 
 
-def _waiting_room() -> IO[bytes]:
-    return Path(settings.DATA_DIR, "writers.lock").open("a+b", buffering=0)
+def _is_occupied(name: str) -> bool:
+    with _waiting_room(name) as room:
+        return not locks.lock(room, locks.LOCK_EX | locks.LOCK_NB)
+
+
+def _waiting_room(name: str) -> IO[bytes]:
+    return Path(settings.DATA_DIR, name).open("a+b", buffering=0)

@@ -1,7 +1,8 @@
 """Each long write: the longest that it holds the write lock, and a reviewer's saves meanwhile.
 
 Each import has a row for each of the study's cases. The reviewer saves five times a second through
-a real server, whether or not the last save is back.
+a real server, whether or not the last save is back. Rewriting the file stops for each save, so there
+the pauses grow until it can finish.
 """
 
 import itertools
@@ -9,7 +10,7 @@ import os
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from subprocess import CalledProcessError
 from typing import Any
@@ -22,6 +23,7 @@ from benchmarks.sites import credentials
 from tests.stand_in import StandIn
 
 SECONDS_APART = 0.2
+REWRITE = "rewrite the file"
 # Each step of a round needs the one before, and correcting needs the known cases' reports. Those
 # that make the study larger come late, and the erasure has the registry's answers to copy.
 WRITES = [
@@ -30,7 +32,7 @@ WRITES = [
     *("replace a reviewer", "close a round", "freeze a reference", "freeze the dataset"),
     *("adopt a run", "apply rules", "import values", "import outcomes", "import a registry"),
     *("import codes", "import edits", "import more reports", "import corrected reports"),
-    *("import new cases", "erase a case", "rewrite the file"),
+    *("import new cases", "erase a case", REWRITE),
 ]
 HEADINGS = [
     *("write", "seconds in all", "longest transaction", "its processor seconds"),
@@ -55,10 +57,10 @@ def measure(bench: Bench, options: Namespace) -> None:
                 saves = _saves(client, reviewer["verdicts"])
                 next(saves)()
                 for name in options.only:
-                    if name == "rewrite the file" and bench.postgres:
+                    if name == REWRITE and bench.postgres:
                         continue
                     write = partial(call, site, "writing.do", name, size.round, ollama.model)
-                    _print_row([name, *_figures(write, saves)])
+                    _print_row([name, *_figures(write, saves, _pauses(name))])
 
 
 def _print_row(cells: list[str]) -> None:
@@ -78,7 +80,14 @@ def _saves(client: httpx.Client, verdicts: list[int]) -> Iterator[Callable[[], b
             yield partial(save, verdict, revision)
 
 
-def _figures(write: Callable[[], Any], saves: Iterator[Callable[[], bool]]) -> list[str]:
+def _pauses(name: str) -> Iterator[float]:
+    growth = 1.4 if name == REWRITE else 1
+    return (SECONDS_APART * growth**count for count in itertools.count())
+
+
+def _figures(
+    write: Callable[[], Any], saves: Iterator[Callable[[], bool]], pauses: Iterator[float]
+) -> list[str]:
     def timed(save: Callable[[], bool], began: float) -> tuple[float, bool, float]:
         return began, save(), 1000 * (time.time() - began)
 
@@ -86,7 +95,7 @@ def _figures(write: Callable[[], Any], saves: Iterator[Callable[[], bool]]) -> l
         writing, sent = pool.submit(write), []
         while not writing.done():
             sent.append(pool.submit(timed, next(saves), time.time()))
-            time.sleep(SECONDS_APART)
+            wait([writing], timeout=next(pauses))
     try:
         did = writing.result()
     except CalledProcessError:  # it has printed why, and the others can still be timed

@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -32,8 +34,9 @@ from reviewapp.files.rows import Row
 from reviewapp.files.spool import Spool
 from reviewapp.imports.driver import take_in
 from reviewapp.imports.kinds import KINDS, Options
+from reviewapp.privacy import finishing
 from reviewapp.privacy.erasure import erase_case
-from reviewapp.privacy.finishing import finish_now
+from reviewapp.privacy.rewriting import rewrite_giving_way
 from reviewapp.references.models import Reference
 from reviewapp.references.operations import freeze_reference
 from reviewapp.references.releases import decide_texts, free_texts
@@ -181,8 +184,17 @@ def _operation(name: str) -> Callable[[], object]:
             reviewed = study.rounds.get(name=CLOSED).cases.latest("pk").run_case.case
             return partial(erase_case, actor=SYSTEM, case=reviewed)
         case "rewrite the file":
-            return partial(finish_now, actor=SYSTEM, study=study)
+            return _rewrite
     return partial(time.sleep, 10)
+
+
+def _rewrite() -> None:
+    """As the worker does, but it tries again at once, so that each save finds it under way."""
+    with patch.object(finishing, "QUIET", timedelta(0)):
+        while finishing.unfinished().exists() and not finishing.has_failed():
+            finishing.finish_when_due()
+            time.sleep(0.2)
+    assert not finishing.has_failed()
 
 
 def _reference() -> Reference:
@@ -220,7 +232,15 @@ def _transactions() -> Iterator[list[tuple[float, float]]]:
         finally:
             stop()
 
+    def rewritten(file: Path) -> None:
+        start()
+        try:
+            rewrite_giving_way(file)
+        finally:
+            stop()
+
     with (
+        patch.object(finishing, "rewrite_giving_way", rewritten),
         patch.multiple(transaction.Atomic, __enter__=entered, __exit__=left),
         connection.execute_wrapper(statement),
     ):

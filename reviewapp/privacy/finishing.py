@@ -1,14 +1,13 @@
 """Finishing an erasure, by clearing the space in which the database kept the rows.
 
 SQLite zeroes a deleted row, but not the copies that it left when it moved the row before. Only
-VACUUM removes those, and it shuts out every writer. So a large file waits for a quiet moment,
-though not past a deadline. What is owed is stored with the erasure, so no crash forgets it.
+rewriting the file removes those, and it shuts out every writer. So a large file waits for a quiet
+moment and gives way to whoever comes, though not past a deadline. What is owed is stored with the
+erasure, so no crash forgets it.
 """
 
 import logging
-import sqlite3
-import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -24,6 +23,7 @@ from reviewapp.audit.models import Event
 from reviewapp.bulk import batches
 from reviewapp.errors import Refused
 from reviewapp.files.limits import MEGABYTE
+from reviewapp.privacy.rewriting import GaveWay, rewrite_giving_way, try_to_empty_journal
 from reviewapp.studies.long_writes import clear_leftovers
 from reviewapp.studies.models import Erasure, Study
 from reviewapp.studies.permissions import require
@@ -58,33 +58,38 @@ def holds_others_up() -> bool:
 def finish_now(*, actor: Actor, study: Study) -> None:
     """Those of other studies too, since they share the database."""
     require(actor, Permission.MANAGE, study)
-    _finish(actor)
+    _finish(actor, gives_way=False)
 
 
 def finish_unless_busy(actor: Actor) -> None:
     """For whoever has just erased a case."""
-    if _should_wait(actor):
+    if not _finish_if_quiet(actor):
         with suppress(OperationalError):  # finishing does both again
             clear_leftovers()
-            _try_to_empty_journal()
-    else:
-        _finish(actor)
+            try_to_empty_journal(_file())
 
 
 def finish_when_due() -> None:
     """For the sweep."""
     has_just_failed = unfinished().filter(failed_at__gt=timezone.now() - BETWEEN_TRIES)
-    if unfinished().exists() and not has_just_failed.exists() and not _should_wait(SYSTEM):
+    if unfinished().exists() and not has_just_failed.exists():
         try:
-            _finish(SYSTEM)
+            _finish_if_quiet(SYSTEM)
         except Refused as failure:  # its cause is the database's own, and quotes no row
             logger.error("%s", failure)
 
 
-def _should_wait(actor: Actor) -> bool:
+def _finish_if_quiet(actor: Actor) -> bool:
     is_long = holds_others_up() and _file().stat().st_size > QUICK_BYTES
     is_early = (due := deadline()) is not None and timezone.now() < due
-    return is_long and is_early and _are_others_at_work(actor)
+    gives_way = is_long and is_early
+    if gives_way and _are_others_at_work(actor):
+        return False
+    try:
+        _finish(actor, gives_way=gives_way)
+    except GaveWay:
+        return False
+    return True
 
 
 def _are_others_at_work(actor: Actor) -> bool:
@@ -95,7 +100,7 @@ def _are_others_at_work(actor: Actor) -> bool:
     )
 
 
-def _finish(actor: Actor) -> None:
+def _finish(actor: Actor, *, gives_way: bool) -> None:
     with data_directory.locked("rewrite"):
         # Read first: one that is made meanwhile can come too late for this pass.
         owed = dict(unfinished().values_list("pk", "study"))
@@ -105,8 +110,8 @@ def _finish(actor: Actor) -> None:
             clear_leftovers()  # of the long writes that they overtook
             if connection.in_atomic_block:  # neither database can vacuum there
                 return
-            _vacuum()
-        except OperationalError as error:
+            _vacuum(gives_way=gives_way)
+        except (OperationalError, OSError) as error:
             with suppress(OperationalError):
                 unfinished().update(failed_at=timezone.now())
             raise Refused(
@@ -120,34 +125,19 @@ def _finish(actor: Actor) -> None:
                 record(actor, "erasure.finish", study_id)
 
 
-def _vacuum() -> None:
+def _vacuum(*, gives_way: bool) -> None:
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             # ANALYZE too, since the planner's statistics hold samples of each column's values.
             tables = map(connection.ops.quote_name, connection.introspection.table_names())
             cursor.execute(f"VACUUM (ANALYZE) {', '.join(tables)}")
             return
-        cursor.execute("VACUUM")
-    if not _try_to_empty_journal(tries=PATIENT_TRIES):  # it holds the old pages
+        if gives_way:
+            rewrite_giving_way(_file())
+        else:
+            cursor.execute("VACUUM")
+    if not try_to_empty_journal(_file(), tries=PATIENT_TRIES):  # it holds the old pages
         raise OperationalError("another program is still reading it")
-
-
-def _try_to_empty_journal(*, tries: int = 10) -> bool:
-    """That shuts writers out for as long as it waits for readers, so each try waits only a moment.
-
-    A try also fails at once while someone else's save is copying the journal into the file.
-    """
-    with (
-        connection.wrap_database_errors,
-        closing(sqlite3.connect(_file(), timeout=0.05)) as database,
-    ):
-        for _ in range(tries):
-            database.execute("PRAGMA wal_checkpoint(PASSIVE)")
-            is_busy, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            if not is_busy:
-                return True
-            time.sleep(0.2)
-    return False
 
 
 def _file() -> Path:

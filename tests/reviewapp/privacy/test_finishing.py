@@ -24,7 +24,7 @@ def erase(study):
 
 
 def test_a_try_that_fails_says_so_and_is_repeated_later(study, monkeypatch, client):
-    def full():
+    def full(**_):
         raise OperationalError("database or disk is full")
 
     client.force_login(factories.member(study, "coordinator"))
@@ -56,7 +56,7 @@ def test_the_worker_finishes_one_whose_process_was_killed(study, monkeypatch):
 def test_one_that_is_made_during_a_pass_is_not_taken_for_finished(study, monkeypatch):
     monkeypatch.setattr(erasure, "finish_unless_busy", lambda actor: None)
     erasure.erase_by_id(actor=SYSTEM, study=study, identifier="C2")
-    monkeypatch.setattr(finishing, "_vacuum", lambda: erase(study))
+    monkeypatch.setattr(finishing, "_vacuum", lambda **_: erase(study))
     finishing.finish_when_due()
     assert (study.erasures.count(), finishing.unfinished().count()) == (2, 1)
 

@@ -8,6 +8,7 @@ from celery.signals import worker_ready
 
 from reviewapp.commands.base import ProductCommand
 from reviewapp.tasks import JOB_KINDS, app, sweep_for_ever
+from reviewapp.write_lock import write_as_worker
 
 
 class Command(ProductCommand):
@@ -19,6 +20,7 @@ class Command(ProductCommand):
     def handle(self, **options: Any) -> None:
         if options["until_stdin_closes"]:
             threading.Thread(target=_exit_with_parent, daemon=True).start()
+        write_as_worker()
         worker_ready.connect(_start_sweeping)
         slots = sum(kind.most_at_once() for kind in JOB_KINDS.values())
         # Threads, since the work is waiting for a model, and the memory broker is one process's.
