@@ -1,8 +1,8 @@
 """Each long write: the longest that it holds the write lock, and a reviewer's saves meanwhile.
 
 Each import has a row for each of the study's cases. The reviewer saves five times a second through
-a real server, whether or not the last save is back. Rewriting the file stops for each save, so there
-the pauses grow until it can finish.
+a real server, whether or not the last save is back. Rewriting the file stops for each save, so
+there the pauses grow until it can finish.
 """
 
 import itertools
