@@ -41,7 +41,7 @@ from reviewapp.write_lock import give_way, roomy_cache
 P = ParamSpec("P")
 T = TypeVar("T")
 
-BATCH_SECONDS = 0.025
+BATCH_SECONDS = 0.012
 FIRST_BATCH, LARGEST_BATCH, CLEARED_AT_ONCE = 20, 5000, 500
 # After that many, it keeps the study locked throughout, so that a busy study cannot starve it.
 TRIES = 3
