@@ -71,7 +71,9 @@ def changes_by_adoption(before: Dataset, after: Dataset) -> Iterator[Change]:
     """By field: the values whose content differs."""
     ids = dict(after.study.cases.values_list("pk", "identifier"))
     entry_of = Current(after).entry_of
-    for case, field, old, new in differences(before, after):
+    places = {key: place for place, key in enumerate(after.schema.by_key)}
+    by_field = sorted(differences(before, after), key=lambda one: places[one.field.key])
+    for case, field, old, new in by_field:
         yield Change(case, ids[case], field, old and entry_of(old), new and entry_of(new))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from extraction.fields import Field
+from reviewapp.bulk import batches
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.following import rule_keys
 from reviewapp.datasets.held import Held
@@ -21,7 +22,7 @@ class Difference(NamedTuple):
 
 
 def differences(before: Dataset, after: Dataset) -> Iterator[Difference]:
-    """The values whose content changes, by field and case. The two have one schema."""
+    """The values whose content changes, a batch of cases at a time. The two have one schema."""
     unlike = [
         share
         for one, other in ((before, after), (after, before))
@@ -30,18 +31,14 @@ def differences(before: Dataset, after: Dataset) -> Iterator[Difference]:
     ]
     # Shares that only changed places can differ in any of their fields.
     keys = {key for share in unlike or before.shares for key in share.keys_in(after.schema)}
-    ruled = rule_keys(before) | rule_keys(after)
-    # A field at a time, to hold little in memory, except those that the rules read together.
-    ruled_was, ruled_now = (read_dataset(side, fields=ruled) for side in (before, after))
-    compared = [field for field in after.schema.fields if field.key in keys | ruled]
-    for field in in_steps("Comparing the values", compared):
-        if field.key in ruled:
-            old, new = ruled_was[field.key], ruled_now[field.key]
-        else:
-            old, new = (
-                read_dataset(side, fields=[field.key])[field.key] for side in (before, after)
-            )
-        for case in sorted(old.keys() | new.keys()):
-            first, second = old.get(case), new.get(case)
-            if (first and first.content) != (second and second.content):
-                yield Difference(case, field, first, second)
+    keys |= rule_keys(before) | rule_keys(after)
+    compared = [field for field in after.schema.fields if field.key in keys]
+    every_case = after.study.cases.order_by("pk").values_list("pk", flat=True)
+    for cases in in_steps("Comparing the values", list(batches(every_case))):
+        was, now = (read_dataset(side, cases=cases, fields=keys) for side in (before, after))
+        for field in compared:
+            old, new = was[field.key], now[field.key]
+            for case in cases:
+                first, second = old.get(case), new.get(case)
+                if (first and first.content) != (second and second.content):
+                    yield Difference(case, field, first, second)

@@ -40,12 +40,10 @@ class Preview:
 
     @cached_property
     def fields(self) -> list[FieldChanges]:
-        by_key: dict[str, FieldChanges] = {}
+        by_key = {field.key: FieldChanges(field) for field in self.after.schema.fields}
         for difference in differences(self.before, self.after):
-            if (key := difference.field.key) not in by_key:
-                by_key[key] = FieldChanges(difference.field)
-            by_key[key].add(difference)
-        return list(by_key.values())
+            by_key[difference.field.key].add(difference)
+        return [changes for changes in by_key.values() if changes.examples]
 
     @property
     def totals(self) -> dict[str, int]:
