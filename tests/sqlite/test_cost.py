@@ -12,10 +12,12 @@ from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.datasets.snapshots import Current, Frozen
 from reviewapp.jobs.sending import sweep
 from reviewapp.jobs.working import work_on
+from reviewapp.privacy.erasure import erase_case
 from reviewapp.references.operations import freeze_reference
 from reviewapp.runs import operations
-from reviewapp.runs.models import Flag, RunCase, Value
+from reviewapp.runs.models import Call, Flag, RunCase, Value
 from reviewapp.runs.selection import TO_LANDMARK, cases_to_add
+from reviewapp.runs.tokens import tokens_so_far
 from reviewapp.runs.values import results_of
 from reviewapp.runs.work import CaseJobs
 from tests import factories
@@ -66,6 +68,26 @@ def test_asking_a_model_about_one_case_costs_the_same_in_a_larger_run(stand_in):
         return steps(lambda: sweep(jobs, lambda pk: work_on(jobs, pk)))
 
     assert cost(2) * 1.2 > cost(300)
+
+
+def test_another_look_at_a_runs_tokens_adds_its_new_calls_at_the_same_cost_in_a_larger_run():
+    def call(run_cases):
+        spent = {"prompt_tokens": 10, "output_tokens": 2, "prompt_seconds": 0, "seconds": 0}
+        Call.objects.bulk_create(Call(run_case=each, **spent) for each in run_cases)
+
+    def cost(cases):
+        run = run_of(cases)
+        call(run.cases.all())
+        assert tokens_so_far(run) == {"calls": cases, "read": 10 * cases, "written": 2 * cases}
+        call([first := run.cases.first(), other.cases.get()])
+        taken = steps(lambda: tokens_so_far(run))
+        assert tokens_so_far(run)["read"] == 10 * (cases + 1)
+        erase_case(actor=SYSTEM, case=first.case)
+        assert tokens_so_far(run)["read"] == 10 * (cases - 1)
+        return taken
+
+    other = run_of(1)
+    assert cost(2) * 1.2 > cost(100)
 
 
 def test_reading_some_cases_costs_the_same_among_many_flags():

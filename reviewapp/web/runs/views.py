@@ -3,7 +3,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from django.db.models import Count, Sum
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -16,13 +15,14 @@ from reviewapp.runs import operations
 from reviewapp.runs.changed import changed_cases
 from reviewapp.runs.forecast import FEW_CASES, Forecast, forecast
 from reviewapp.runs.keeping import kept_of_run
-from reviewapp.runs.models import Call, Run
+from reviewapp.runs.models import Run
 from reviewapp.runs.planning import prepare_run
 from reviewapp.runs.progress import failures_by_cause, progress_of
 from reviewapp.runs.results import finished_cases, with_counts
 from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.selection import Selection, cases_to_add, count_late_reports
 from reviewapp.runs.servers import offered_models
+from reviewapp.runs.tokens import tokens_of, tokens_so_far
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import (
     Buttons,
@@ -182,16 +182,10 @@ def _steering(run: Run) -> dict[str, Any]:
 
 def _progress(run: Run) -> dict[str, Any]:
     progress = progress_of(run)
-    tokens = partial(
-        Call.objects.filter(run_case__run=run).aggregate,
-        calls=Count("pk"),
-        read=Sum("prompt_tokens"),
-        written=Sum("output_tokens"),
-    )
+    tokens = tokens_so_far if progress.is_moving else tokens_of
     return {
         "run": run,
         "progress": progress,
         "failures": failures_by_cause(run) if progress.failed else [],
-        # A case's calls are stored before it ends.
-        "tokens": tokens() if progress.is_moving else kept_of_run(run, "tokens", tokens),
+        "tokens": tokens(run) if run.source == Run.Source.OLLAMA else None,
     }
