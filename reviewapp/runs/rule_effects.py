@@ -1,10 +1,14 @@
 """What the rules did to a run, in a number of queries that does not depend on its size."""
 
+from array import array
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, F, OuterRef, Prefetch, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Prefetch, QuerySet, Subquery
 
 from extraction.editing.changes import Change, rule_changes
 from extraction.rules.apply import RULES_VERSION
@@ -30,15 +34,25 @@ class UnknownTerm:
         return len(self.case_ids)
 
 
+class Grouped(NamedTuple):
+    """Primary keys, in the order of their rows."""
+
+    every: Sequence[int]
+    groups: dict[tuple[str, str], Sequence[int]]  # by cause and field key
+
+
 def current_corrections(run: Run) -> QuerySet[Correction]:
     return Correction.objects.filter(rules=run.rules_id, value__run_case__is_current=True)
 
 
-def count_by(rows: QuerySet[Any], cause: str) -> list[tuple[str, str, int]]:
-    """Corrections by their `rule`, or flags by their `source`: (cause, field key, count)."""
-    counted = rows.values(cause, "value__field").annotate(count=Count("pk"))
-    ordered = counted.order_by(cause, "-count", "value__field")
-    return list(ordered.values_list(cause, "value__field", "count"))
+def grouped_by(rows: QuerySet[Any], cause: str) -> Grouped:
+    """Corrections by their `rule`, or flags by their `source`, in one pass."""
+    every, groups = array("q"), defaultdict[tuple[str, str], "array[int]"](partial(array, "q"))
+    for pk, by, key in rows.values_list("pk", cause, "value__field").iterator():
+        every.append(pk)
+        groups[by, key].append(pk)
+    in_order = sorted(groups, key=lambda group: (group[0], -len(groups[group]), group[1]))
+    return Grouped(every, {group: groups[group] for group in in_order})
 
 
 def rules_are_current(run: Run) -> bool:

@@ -18,7 +18,6 @@ from reviewapp.studies.models import Study
 from reviewapp.studies.schemas import file_terms
 from reviewapp.web.pages import (
     Request,
-    kept_page_of,
     page_of,
     post_only,
     posted,
@@ -120,13 +119,11 @@ def _page(request: Request, run: Run, template: str, context: dict[str, Any]) ->
 def _listing(request: Request, run: Run, rows: QuerySet[Any], cause: str) -> dict[str, Any]:
     """Counts by cause and field, and a page of the rows behind the chosen count."""
     fields = run.schema_version.schema.by_key
-    counts = kept_of_run(run, ("counts", cause), partial(rule_effects.count_by, rows, cause))
-    chosen = (request.GET.get("by"), request.GET.get("field"))
-    if is_filtered := any((by, key) == chosen for by, key, _ in counts):
-        rows = rows.filter(**{cause: chosen[0], "value__field": chosen[1]})
-    rows = rows.select_related("value__run_case__case")
     rows = rows.order_by("value__run_case__case__identifier", "pk")
-    page = kept_page_of(request, rows, partial(kept_of_run, run, (cause, is_filtered and chosen)))
+    every, groups = kept_of_run(run, ("by", cause), partial(rule_effects.grouped_by, rows, cause))
+    chosen = (request.GET.get("by", ""), request.GET.get("field", ""))
+    page = page_of(request, groups.get(chosen, every))
+    page.object_list = rows.filter(pk__in=list(page)).select_related("value__run_case__case")
     shows(request, run.study, (flag.value.run_case.case_id for flag in page))
     return {
         "counts": [
@@ -134,12 +131,12 @@ def _listing(request: Request, run: Run, rows: QuerySet[Any], cause: str) -> dic
                 "by": by,
                 "name": LABELS.get(by, by.replace("_", " ").capitalize()),
                 "field": fields[key],
-                "count": count,
+                "count": len(keys),
                 "is_chosen": (by, key) == chosen,
             }
-            for by, key, count in counts
+            for (by, key), keys in groups.items()
         ],
-        "is_filtered": is_filtered,
+        "is_filtered": chosen in groups,
         "page": page,
         "rows": [(row, fields[row.value.field]) for row in page],
     }
