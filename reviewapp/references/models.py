@@ -6,7 +6,7 @@ from django.db import models
 
 from extraction.fields import Field
 from reviewapp.names import NAME_LENGTH
-from reviewapp.reviews.judgements import decided_items, judgements_of
+from reviewapp.reviews.judgements import decided_items, judgements_among
 from reviewapp.reviews.models import Item, Round
 from reviewapp.runs.keeping import DECISIONS, kept
 from reviewapp.runs.models import Adoption, Run
@@ -99,7 +99,7 @@ class Reference(models.Model):
         )
         frozen = dict(decided.values_list("pk", models.Subquery(own.order_by().values("value"))))
         return any(
-            frozen.get(one.item_id) not in (None, one.answer) for one in judgements_of(decided)
+            frozen.get(one.item_id) not in (None, one.answer) for one in judgements_among(frozen)
         )
 
     @property

@@ -16,9 +16,9 @@ from reviewapp.references.manifest import Origin
 from reviewapp.references.models import Answer, NewAnswer, Reference
 from reviewapp.references.standings import count_standings, is_disputed, items_of
 from reviewapp.references.versions import add_version, name_set
-from reviewapp.reviews.judgements import SHOWN, Judgement, Status, judgements_of
+from reviewapp.reviews.judgements import SHOWN, Judgement, Status, decided_items, judgements_of
 from reviewapp.reviews.models import Item, Round
-from reviewapp.runs.keeping import DECISIONS, kept
+from reviewapp.runs.keeping import DECISIONS, kept, was_erased_from
 from reviewapp.studies.long_writes import (
     begin_writing,
     long_write,
@@ -39,7 +39,10 @@ class Draft:
     @cached_property
     def counts(self) -> dict[str, int]:
         """By status."""
-        return count_standings(actor=self.actor, round_=self.round).counts
+        counts = count_standings(actor=self.actor, round_=self.round).counts
+        total = kept(self.round.study_id, ("items", self.round.pk), self.items.count)
+        counts[Status.ACCEPTED] += total - counts.total()
+        return {status: counts[status] for status in Answer.Status.values}
 
     @cached_property
     def disputes(self) -> list[Judgement]:
@@ -74,10 +77,16 @@ class Draft:
         return kept(latest.study_id, ("is frozen", latest.pk), self._is_latest, also=DECISIONS)
 
     def _is_latest(self) -> bool:
-        """Tallies and accepted values never change, so only the other answers can differ."""
-        if self.versions[0].answers.count() != self.items.count():
+        """Only a decision or an erasure changes a closed round, and never its tallies."""
+        latest = self.versions[0]
+        if not (
+            decided_items(self.round, since=latest.frozen_at).exists()
+            or was_erased_from(latest.study_id, since=latest.frozen_at)
+        ):
+            return True
+        if latest.answers.count() != self.items.count():
             return False
-        frozen = self.versions[0].answers.exclude(status=Answer.Status.ACCEPTED)
+        frozen = latest.answers.exclude(status=Answer.Status.ACCEPTED)
         return set(frozen.values_list("case", "field", "status", "value")) == {
             (one.case_id, one.field.key, one.status.value, one.answer) for one in self.disputes
         }
@@ -106,7 +115,7 @@ def freeze_reference(*, actor: Actor, round_: Round, name: str = "") -> Referenc
     began = timezone.now()  # it has every decision made by then, and others can be made meanwhile
     begin_writing(round_.study)
     draft = draft_reference(actor=actor, round_=round_)
-    if unsettled := sum(one.is_unsettled for one in draft.disputes):
+    if not draft.is_frozen and (unsettled := sum(one.is_unsettled for one in draft.disputes)):
         raise Refused(
             f"“{round_}” cannot be frozen while values are in dispute: {unsettled:,} left. "
             "Settle or exclude each of them on the round's page of disputes."

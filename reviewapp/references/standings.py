@@ -56,11 +56,14 @@ class Standing(Judgement):
 
 @dataclass(frozen=True)
 class Standings:
-    """A whole round, in counts."""
+    """A whole round, by the status of each value that was doubted."""
 
-    counts: dict[str, int]  # by status
     # By primary key: the items that `can_be_settled` lets through. All others are accepted.
     doubted: dict[int, Status]
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(self.doubted.values())
 
     @property
     def unsettled(self) -> list[int]:
@@ -94,7 +97,7 @@ def count_standings(*, actor: Actor, round_: Round) -> Standings:
     items = items_of(actor=actor, round_=round_).order_by()
     decided = _decided(round_)
 
-    def undecided() -> tuple[int, dict[int, Status]]:
+    def undecided() -> dict[int, Status]:
         rows = items.filter(_is_doubted()).values_list("pk", "outcome", "carried_from")
         is_lone = {
             item: outcome == Outcome.ACCEPTED and not origin
@@ -103,14 +106,10 @@ def count_standings(*, actor: Actor, round_: Round) -> Standings:
         }
         others = judgements_among(item for item in is_lone if not is_lone[item])
         statuses = {one.item_id: one.status for one in others}
-        return items.count(), dict.fromkeys(is_lone, Status.ACCEPTED) | statuses
+        return dict.fromkeys(is_lone, Status.ACCEPTED) | statuses
 
     # Only a decision changes a closed round, so those are laid over what is kept.
-    total, doubted = kept(round_.study_id, ("standings", round_.pk), undecided)
-    doubted |= decided
-    counts = Counter[str](doubted.values())
-    counts[Status.ACCEPTED] += total - len(doubted)
-    return Standings({status: counts[status] for status in Answer.Status.values}, doubted)
+    return Standings(kept(round_.study_id, ("doubted", round_.pk), undecided) | decided)
 
 
 def _decided(round_: Round) -> dict[int, Status]:

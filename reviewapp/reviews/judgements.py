@@ -82,15 +82,22 @@ def counted_items(round_: Round) -> QuerySet[Item]:
     return Item.objects.filter(case__round=round_).exclude(outcome=Outcome.SPARE)
 
 
-def is_decided(since: datetime | None = None) -> Q:
-    """A filter on items. Decisions belong to the app above, so they are reached by relation."""
-    which = Q(adjudications__made_at__gte=since) if since else Q(adjudications__isnull=False)
-    decided = Item.objects.filter(which).values("pk")
-    return Q(pk__in=decided) | Q(carried_from__in=decided)
+def is_decided() -> Q:
+    """A filter on items."""
+    return Q(pk__in=_with_decisions()) | Q(carried_from__in=_with_decisions())
 
 
 def decided_items(round_: Round, since: datetime | None = None) -> QuerySet[Item]:
-    return Item.objects.filter(is_decided(since), of_round(round_))
+    # With the OR of `is_decided`, PostgreSQL would go through all the items.
+    decided = _with_decisions(since)
+    carried = Item.objects.filter(carried_from__in=decided).values("pk")
+    return Item.objects.filter(of_round(round_), pk__in=decided.union(carried))
+
+
+def _with_decisions(since: datetime | None = None) -> QuerySet[Item, Any]:
+    """Decisions belong to the app above, so they are reached by relation."""
+    which = Q(adjudications__made_at__gte=since) if since else Q(adjudications__isnull=False)
+    return Item.objects.filter(which).values("pk")
 
 
 def of_round(round_: Round) -> Exists:
