@@ -183,7 +183,7 @@ def _reports_to_try(
     carried = counterparts(reference.schema_version.schema, schema)
     own_keys = [key for key, counterpart in carried.items() if counterpart.field.key in keys]
     answered = right_answers(reference).filter(field__in=own_keys).values("case")
-    free = study.cases.filter(pk__in=answered).exclude(splits__is_holdout=True)
+    free = study.cases.filter(pk__in=answered).exclude(splits__in=study.holdouts)
     if not (cases := list(free.order_by("pk").values_list("pk", flat=True)[:limit])):
         raise Refused(
             f"“{reference}” has no answer for those fields outside a holdout, which is not for "

@@ -59,7 +59,7 @@ def propose_experiment(
         _refuse_if_spent(split)
         reports = reports_to_read(study, selection, list(split.cases.values_list("pk", flat=True)))
     else:
-        free = study.cases.exclude(splits__is_holdout=True).values_list("pk", flat=True)
+        free = study.cases.exclude(splits__in=study.holdouts).values_list("pk", flat=True)
         reports = reports_to_read(study, selection, list(free))
         drawn = random.Random(design.seed).sample(sorted(reports), min(cases, len(reports)))
         reports = {case: reports[case] for case in sorted(drawn)}

@@ -5,17 +5,17 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
+from django.db.models import Exists, OuterRef
 from django.db.models.functions import Length
 
 from analytics.stability.splits import stratified_splits
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
-from reviewapp.bulk import insert
 from reviewapp.errors import Refused
 from reviewapp.names import new_name
 from reviewapp.runs.models import RunCase
-from reviewapp.studies.long_writes import begin_writing, long_write, publish
+from reviewapp.studies.long_writes import begin_writing, create_in_batches, long_write, publish
 from reviewapp.studies.models import Report, Split, Study
 from reviewapp.studies.permissions import require
 
@@ -33,7 +33,7 @@ def make_splits(
 ) -> list[Split]:
     """From the cases that have reports and are in no split, by kinds of report and by length."""
     require(actor, Permission.MANAGE, study)
-    begin_writing(study)
+    shadow = begin_writing(study)
     if not sizes or min(sizes.values()) < 1:
         raise Refused("Give each split a name and at least one case.")
     strata, pks = _free_cases(study, untouched=bool(holdouts))
@@ -42,23 +42,20 @@ def make_splits(
     except ValueError as error:
         why = " A holdout takes no case that an experiment or a try-out has read." * bool(holdouts)
         raise Refused(f"{error}{why}") from None
-    members = [sorted(pks[case_id] for case_id in ids) for ids in drawn.values()]
-    splits = [
-        Split(
-            study=study,
-            name=name,
+    splits, member = [], Split.cases.through
+    for name, ids in drawn.items():
+        split = shadow.splits.create(
+            name=new_name(name, among=Split.objects.filter(study__in=[study, shadow])),
             seed=seed,
             strata=dict(sorted(Counter(strata[case_id] for case_id in ids).items())),
             digest=digest_of(ids),
             is_holdout=name in holdouts,
         )
-        for name, ids in drawn.items()
-    ]
-    publish()
-    for split, cases in zip(splits, members, strict=True):
-        split.name = new_name(split.name, among=study.splits.all())
-        split.save()
-        insert(Split.cases.through, ((split.pk, case) for case in cases))
+        cases = sorted(pks[case_id] for case_id in ids)
+        create_in_batches(member, (member(split_id=split.pk, case_id=case) for case in cases))
+        splits.append(split)
+    publish(*splits)
+    for split in splits:
         record(actor, "split.create", study.pk, split=split.pk, digest=split.digest)
     return splits
 
@@ -78,7 +75,9 @@ def export_manifest(*, actor: Actor, split: Split) -> bytes:
 
 def _free_cases(study: Study, *, untouched: bool) -> tuple[dict[str, str], dict[str, int]]:
     """Each one's stratum, and its primary key, by its id."""
-    reports = Report.objects.filter(case__study=study, is_current=True, case__splits=None)
+    reports = Report.objects.filter(case__study=study, is_current=True)
+    in_splits = Split.cases.through.objects.filter(split__study=study, case=OuterRef("case"))
+    reports = reports.exclude(Exists(in_splits))
     if untouched:
         read = RunCase.objects.filter(run__study=study)
         tuned = read.exclude(run__cell=None) | read.filter(run__schema_version__number=None)

@@ -9,7 +9,7 @@ from reviewapp.studies.models import Split, Study
 
 
 def unused_holdouts(study: Study) -> QuerySet[Split]:
-    return study.splits.filter(is_holdout=True, used_at=None)
+    return study.holdouts.filter(used_at=None)
 
 
 def holdouts_to_spare(reference: Reference, run_ids: Iterable[int]) -> tuple[int, ...]:

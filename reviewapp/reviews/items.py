@@ -1,10 +1,10 @@
 """Pinning exactly what a new round's panel is shown."""
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery
 
-from reviewapp.bulk import insert_for_each
+from reviewapp.bulk import gather_statistics, insert_for_each
 from reviewapp.reviews.carrying import Carried, to_carry
-from reviewapp.reviews.models import Item, Method, Outcome, Round
+from reviewapp.reviews.models import Item, Method, Outcome, Round, SampledCase
 from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.models import Run, Value
 from reviewapp.runs.values import current_flags, values_under
@@ -12,6 +12,8 @@ from reviewapp.studies.long_writes import (
     create_in_batches,
     in_batches,
 )
+
+MANY_CASES = 100
 
 
 def values_to_judge(run: Run, sampling: Sampling | None) -> QuerySet[Value]:
@@ -34,17 +36,21 @@ def carry_items(round_: Round, sampling: Sampling, *, panel: int) -> None:
 
 def create_items(round_: Round, sampling: Sampling | None = None) -> None:
     """For all the values that were not carried."""
+    in_order = round_.cases.order_by("run_case__case__identifier").values_list("pk", "run_case")
+    if len(in_order) >= MANY_CASES:  # or PostgreSQL would go through them all for each value
+        gather_statistics([SampledCase])
     case = round_.cases.filter(run_case=OuterRef("run_case")).values("pk")
     values = values_to_judge(round_.run, sampling).annotate(sampled=Subquery(case))
-    carried = Item.objects.filter(case=OuterRef("sampled"), value=OuterRef("pk"))
-    asked = values.filter(~Exists(carried)).order_by("run_case__case__identifier", "pk")
+    values = values.order_by("run_case__case__identifier", "pk")
 
-    def create(run_cases: list[int]) -> None:
-        theirs = asked.filter(run_case__in=run_cases)
-        insert_for_each(theirs, Item, case=F("sampled"), value=F("pk"), correction=F("rule__pk"))
+    def create(batch: list[tuple[int, int]]) -> None:
+        cases, run_cases = zip(*batch, strict=True)
+        # Unless it is told their cases, PostgreSQL goes through all the items for each batch.
+        carried = Item.objects.filter(case__in=cases).values("value")
+        asked = values.filter(run_case__in=run_cases).exclude(pk__in=carried)
+        insert_for_each(asked, Item, case=F("sampled"), value=F("pk"), correction=F("rule__pk"))
 
-    in_order = round_.cases.order_by("run_case__case__identifier")
-    in_batches(in_order.values_list("run_case", flat=True), create)
+    in_batches(in_order, create)
 
 
 def _carried_item(case: int, carried: Carried) -> Item:

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record, record_each
+from reviewapp.bulk import gather_statistics
 from reviewapp.errors import Refused
 from reviewapp.jobs.claims import take_back
 from reviewapp.names import free_name, new_name, suggest_name
@@ -29,6 +30,7 @@ from reviewapp.runs.selection import (
     to_add_among,
 )
 from reviewapp.studies.long_writes import (
+    MANY_ROWS,
     begin_writing,
     in_batches,
     long_write,
@@ -118,7 +120,7 @@ def try_out(*, actor: Actor, case: Case, source: str, model: str) -> Run:
     reports = list(case.reports.filter(is_current=True).values_list("pk", flat=True))
     if not reports:
         raise Refused(f"Case {case} has no reports. Choose another.")
-    if case.splits.filter(is_holdout=True).exists():
+    if study.holdouts.filter(cases=case).exists():
         raise Refused(f"Case {case} is in a holdout, which is not for tuning. Choose another.")
     check_schema(source)
     run = prepare_run(SchemaVersion(study=study, source=source), model, (), ModelOptions())
@@ -244,6 +246,8 @@ def _owe_more(
             record(actor, "run.queue", run.study_id, run=run.pk, cases=len(owed))
             if not again:
                 adopt_if_due(run)
+    if len(owed) >= MANY_ROWS:
+        gather_statistics([RunCase, RunCase.reports.through])
     return len(owed)
 
 

@@ -18,6 +18,7 @@ from reviewapp.studies.models import Report, Study
 # SQLite limits the parameters of one query.
 CASES_PER_QUERY = 10_000
 CASES_PER_LOOK = 500
+_IS_TAKEN = Q(is_current=True) | Q(status__in=RunCase.OWED)
 
 
 class Selection(BaseModel):
@@ -126,19 +127,19 @@ def cases_to_add(run: Run) -> dict[int, list[int]]:
     def find() -> dict[int, list[int]]:
         if run.count_cases() == run.study.cases.count():  # far quicker than looking
             return {}
-        return _untaken(run, Report.objects.filter(case__study=run.study_id))
+        taken = run.cases.filter(_IS_TAKEN, case=OuterRef("case"))
+        reports = Report.objects.filter(case__study=run.study_id).exclude(Exists(taken))
+        return _by_case(reports, Selection.model_validate(run.selection))
 
     return kept_of_run(run, "to add", find)
 
 
 def to_add_among(run: Run, cases: Collection[int]) -> dict[int, list[int]]:
-    return _untaken(run, Report.objects.filter(case__in=cases))
-
-
-def _untaken(run: Run, reports: QuerySet[Report]) -> dict[int, list[int]]:
-    is_taken = Q(is_current=True) | Q(status__in=RunCase.OWED)
-    taken = RunCase.objects.filter(is_taken, run=run, case=OuterRef("case"))
-    return _by_case(reports.exclude(Exists(taken)), Selection.model_validate(run.selection))
+    # Of any run. PostgreSQL takes one that is being filled for a few rows, and would read them all.
+    readings = RunCase.objects.filter(_IS_TAKEN, case__in=cases).values_list("run", "case")
+    taken = {case for of_run, case in readings if of_run == run.pk}
+    reports = Report.objects.filter(case__in=set(cases) - taken)
+    return _by_case(reports, Selection.model_validate(run.selection))
 
 
 def reports_read(run_cases: Collection[int]) -> defaultdict[int, list[Report]]:

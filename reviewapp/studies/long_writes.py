@@ -42,6 +42,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 BATCH_SECONDS = 0.012
+BY_THE_CLOCK_SECONDS, BY_THE_CLOCK_FEWEST = 0.15, 100
 FIRST_BATCH, LARGEST_BATCH, CLEARED_AT_ONCE = 20, 5000, 500
 # After that many, it keeps the study locked throughout, so that a busy study cannot starve it.
 TRIES = 3
@@ -137,11 +138,9 @@ def in_batches(things: Iterable[T], store: Callable[[list[T]], object]) -> None:
         with transaction.atomic(savepoint=False):
             if write:
                 write.advance()
-            # By the clock, a busy machine would shrink batches until they were all overhead.
-            began = time.thread_time()
+            processor, clock = time.thread_time(), time.monotonic()
             store(batch)
-            took = max(time.thread_time() - began, BATCH_SECONDS / 4)
-        size = min(max(int(size * BATCH_SECONDS / took), FIRST_BATCH), LARGEST_BATCH)
+            size = _next_size(size, time.thread_time() - processor, time.monotonic() - clock)
 
 
 def create_in_batches(model: type[Model], rows: Iterable[Any]) -> list[int]:
@@ -204,6 +203,14 @@ def clear_leftovers(study: Study | None = None, *, seconds: float = float("inf")
     is_over = Q(batches=None) | Q(written_at__lt=timezone.now() - ABANDONED_AFTER)
     shadows = Shadow.objects.filter(is_over, **({"study": study} if study else {}))
     return all(_clear(pk, until) for pk in shadows.values_list("pk", flat=True))
+
+
+def _next_size(size: int, processor: float, clock: float) -> int:
+    """Only the clock shows PostgreSQL's work. It has a wide limit and a floor, or a busy machine
+    would shrink batches until they were all overhead."""
+    by_processor = size * BATCH_SECONDS / max(processor, BATCH_SECONDS / 4)
+    by_the_clock = max(size * BY_THE_CLOCK_SECONDS / max(clock, BATCH_SECONDS), BY_THE_CLOCK_FEWEST)
+    return max(int(min(by_processor, by_the_clock, LARGEST_BATCH)), FIRST_BATCH)
 
 
 def _unpublished() -> _Write | None:

@@ -53,6 +53,10 @@ class Study(models.Model):
         return self.coming_schema or self.schema_versions.exclude(number=None).latest("number")
 
     @property
+    def holdouts(self) -> "models.QuerySet[Split]":
+        return self.splits.filter(is_holdout=True)
+
+    @property
     def has_unfinished_erasure(self) -> bool:
         return self.erasures.filter(finished_at=None).exists()
 

@@ -7,6 +7,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
+from functools import partial
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
@@ -39,7 +41,7 @@ from reviewapp.reviews.rounds import close_round, replace_reviewer
 from reviewapp.reviews.verdicts import ReadOnly, save_verdict
 from reviewapp.reviews.visibility import seats_of
 from reviewapp.runs.models import Run, RunCase
-from reviewapp.runs.operations import add_new_cases, read_changed_cases, retry_failed
+from reviewapp.runs.operations import add_new_cases, read_changed_cases, retry_failed, try_out
 from reviewapp.runs.rules import reapply_rules
 from reviewapp.studies import long_writes
 from reviewapp.studies.models import Report, Shadow, Study
@@ -195,6 +197,30 @@ def test_a_case_that_is_erased_meanwhile_is_left_out(closed, before_publishing, 
     )
     assert tables_holding(ERASED) == set()
     assert not Shadow.objects.exists()
+
+
+def test_a_holdout_that_is_not_published_keeps_no_case_back(before_publishing):
+    study = factories.study(cases=1)
+    draw = partial(make_splits, actor=SYSTEM, study=study)
+
+    def meanwhile():
+        source = study.schema_version.source
+        try_out(actor=SYSTEM, case=study.cases.get(), source=source, model="patterns")
+        draw(sizes={"Tuning": 1})
+
+    before_publishing.append(lambda: elsewhere(meanwhile))
+    with pytest.raises(Refused):
+        draw(sizes={"Held": 1}, holdouts=["Held"])
+    assert [split.name for split in study.cases.get().splits.all()] == ["Tuning"]
+
+
+def test_batches_stay_short_when_the_database_does_the_work(monkeypatch):
+    sizes = []  # each thing takes 1 ms by the clock, and none of this thread's time
+    clocks = SimpleNamespace(thread_time=lambda: 0, monotonic=lambda: sum(sizes) / 1000)
+    monkeypatch.setattr(long_writes, "time", clocks)
+    long_writes.in_batches(range(1000), lambda batch: sizes.append(len(batch)))
+    assert sum(sizes) == 1000
+    assert max(sizes) in (149, 150)
 
 
 def test_two_imports_of_one_new_case_make_it_once(before_publishing):
