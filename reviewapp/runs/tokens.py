@@ -22,6 +22,7 @@ def tokens_so_far(run: Run) -> Counter[str]:
     key, state = f"tokens-{run.pk}", recorded_changes(run.study_id)
     newest = Call.objects.aggregate(pk=Max("pk", default=0))["pk"]
     calls = Call.objects.filter(pk__lte=newest)
+    total: Counter[str]
     then, last, total = caches["kept"].get(key, (None, 0, Counter()))
     if then == state:
         # With a join, SQLite would go through all the run's cases.
