@@ -30,6 +30,10 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
 
 
+def pytest_configure():
+    gc.set_threshold(20_000)  # as the `chartquorum` command does
+
+
 def pytest_itemcollected(item):
     if any(map(item.path.is_relative_to, SLOW_FOLDERS)):
         item.add_marker("slow")

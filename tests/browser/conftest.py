@@ -12,13 +12,20 @@ from tests import needs
 from tests.factories import PASSWORD
 
 LAPTOP = {"width": 1366, "height": 768}
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# The first takes much less processor time.
+PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
+QUIET = [
+    *("--disable-quic", "--disable-background-networking", "--disable-component-update"),
+    # No other host can be reached. Routing the requests would do that too, but without a cache.
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright")
-    chromium = needs.program("chromium", "chromium-browser", "google-chrome")
+    chromium = needs.program(*PROGRAMS)
     with pytest.MonkeyPatch.context() as patch, playwright.sync_playwright() as driver:
         # Playwright keeps an event loop in this thread, which Django takes for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
@@ -33,9 +40,9 @@ def new_page(browser):
     """Pages with a cookie jar each. A script error or a request to another host fails the test."""
     contexts, faults = [], []
 
-    def refuse(route):
-        faults.append(f"request to {route.request.url}")
-        route.abort()
+    def watch(request):
+        if request.failure == "net::ERR_NAME_NOT_RESOLVED":
+            faults.append(f"request to {request.url}")
 
     def heed(message):
         if "Content Security Policy" in message.text:
@@ -44,9 +51,7 @@ def new_page(browser):
     def make(**options):
         context = browser.new_context(**{"viewport": LAPTOP} | options)
         contexts.append(context)
-        context.route(
-            lambda url: not url.startswith(("http://127.0.0.1:", "http://localhost:")), refuse
-        )
+        context.on("requestfailed", watch)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", heed)

@@ -90,7 +90,6 @@ def test_through_openid_connect_and_only_as_the_same_person(desk, provider, page
 
     # The provider's own page would fetch its styles from the internet.
     page.context.route("**/pico.min.css", lambda route: route.fulfill(body=""))
-    page.context.route(f"{provider.base_url}/**", lambda route: route.continue_())
     bob = factories.member(desk.round.study, "reviewer")
     User.objects.filter(pk=bob.pk).update(username="bob", uses_directory=True)
     page.get_by_role("link", name=HOSPITAL).click()
