@@ -69,6 +69,10 @@ class Scope:
             return self.end
         return end_of_scope(self.context.text, self.trigger, self.start, self.end)
 
+    @cached_property
+    def last_in_list(self) -> int:
+        return end_in_list(self.context.text, self.start, self.end, self.last)
+
     @property
     def extent(self) -> tuple[int, int]:
         """The trigger and all that it covers, in whole words."""
@@ -139,12 +143,7 @@ class Context:
         scopes = self.covering(modifier, start, end)
         if modifier is not Modifier.NEGATED:
             return scopes
-        return [
-            scope
-            for scope in scopes
-            if start < scope.end
-            or start < end_in_list(self.text, scope.start, scope.end, scope.last)
-        ]
+        return [scope for scope in scopes if start < scope.end or start < scope.last_in_list]
 
     def applies(self, modifier: Modifier, start: int, end: int) -> bool:
         """Whether the words round a mention modify it. Its own do not: "non-smoker"."""
