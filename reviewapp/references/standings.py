@@ -1,7 +1,9 @@
 """Where the values of a closed round stand. Only those that are asked for are loaded."""
 
 from collections import Counter, defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from django.db.models import Case as Switch
@@ -96,20 +98,23 @@ def _is_doubted() -> Q:
 def count_standings(*, actor: Actor, round_: Round) -> Standings:
     items = items_of(actor=actor, round_=round_).order_by()
     decided = _decided(round_)
-
-    def undecided() -> dict[int, Status]:
-        rows = items.filter(_is_doubted()).values_list("pk", "outcome", "carried_from")
-        is_lone = {
-            item: outcome == Outcome.ACCEPTED and not origin
-            for item, outcome, origin in rows
-            if item not in decided
-        }
-        others = judgements_among(item for item in is_lone if not is_lone[item])
-        statuses = {one.item_id: one.status for one in others}
-        return dict.fromkeys(is_lone, Status.ACCEPTED) | statuses
-
+    undecided = partial(_undecided, items.filter(_is_doubted()), decided)
     # Only a decision changes a closed round, so those are laid over what is kept.
     return Standings(kept(round_.study_id, ("doubted", round_.pk), undecided) | decided)
+
+
+def _undecided(items: QuerySet[Item], decided: Container[int]) -> dict[int, Status]:
+    """By item. One that its own panel accepted is accepted, and only the others need judging."""
+    statuses: dict[int, Status] = {}
+    to_judge = []
+    for item, outcome, carried_from in items.values_list("pk", "outcome", "carried_from"):
+        if item in decided:
+            continue
+        if outcome == Outcome.ACCEPTED and carried_from is None:
+            statuses[item] = Status.ACCEPTED
+        else:
+            to_judge.append(item)
+    return statuses | {one.item_id: one.status for one in judgements_among(to_judge)}
 
 
 def _decided(round_: Round) -> dict[int, Status]:

@@ -35,7 +35,7 @@ class Study(models.Model):
     landmark_days = models.PositiveSmallIntegerField(default=LANDMARK_DAYS)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    # Only for the import that is to publish it.
+    # Set while an import reads its rows by a version that it will publish with them.
     coming_schema: "SchemaVersion | None" = None
 
     objects = WithoutShadows["Study"]()

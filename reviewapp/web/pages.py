@@ -150,13 +150,25 @@ def first_matches(request: Request, found: QuerySet[Any]) -> "Page[Any]":
     return page_of(request, list(found[: PAGE_SIZE + 1]))
 
 
+def page_by_keys(
+    request: HttpRequest,
+    rows: QuerySet[Any],
+    keys: QuerySet[Any, Any] | Sequence[Any],
+    count: int | None = None,
+    *,
+    key: str = "pk",
+) -> "Page[Any]":
+    """Page through the keys, so that the rows of earlier pages need not be read."""
+    page = page_of(request, keys, count)
+    page.object_list = rows.filter(**{f"{key}__in": list(page.object_list)})
+    return page
+
+
 def kept_page_of(
     request: HttpRequest, rows: QuerySet[Any], keep: Callable[[Callable[[], Any]], Any]
 ) -> "Page[Any]":
     """Of rows that must all be sorted to find any page. `keep` keeps their order."""
-    page = page_of(request, keep(lambda: array("q", rows.values_list("pk", flat=True))))
-    page.object_list = rows.filter(pk__in=list(page.object_list))
-    return page
+    return page_by_keys(request, rows, keep(lambda: array("q", rows.values_list("pk", flat=True))))
 
 
 def download(table: Table, *name: object, extension: str = "csv") -> HttpResponseBase:

@@ -16,6 +16,7 @@ from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import (
     Request,
+    page_by_keys,
     page_of,
     post_only,
     refusals_as_messages,
@@ -54,8 +55,8 @@ def reference(request: Request, study: Study, reference_id: int) -> HttpResponse
     counts = kept(study.pk, ("statuses", reference.pk), partial(_by_status, reference))
     show = request.GET.get("show", "")
     answers = reference.answers.filter(status=show) if show in counts else reference.answers
-    page = page_of(request, answers.values_list("pk", flat=True), counts.get(show, counts.total()))
-    page.object_list = Answer.objects.filter(pk__in=list(page)).select_related("case")
+    keys, count = answers.values_list("pk", flat=True), counts.get(show, counts.total())
+    page = page_by_keys(request, Answer.objects.select_related("case"), keys, count)
     fields = reference.schema_version.schema.by_key
     context = {
         "reference": reference,
@@ -98,7 +99,7 @@ def changes(request: Request, study: Study, reference_id: int) -> HttpResponse:
 
 
 def _by_status(reference: Reference) -> Counter[str]:
-    """Nearly all have one status. Leaving those out saves sorting them."""
+    """Grouping sorts the rows, so the usual status is counted as what the others leave."""
     usual = Answer.Status.GIVEN if reference.is_partial else Answer.Status.ACCEPTED
     others = reference.answers.exclude(status=usual).order_by().values_list("status")
     counts = Counter[str](dict(others.annotate(Count("pk"))))

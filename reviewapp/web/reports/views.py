@@ -6,7 +6,7 @@ from django.template.response import TemplateResponse
 from reviewapp.access.roles import Permission
 from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Report, Study
-from reviewapp.web.pages import Request, first_matches, page_of, shows, study_page
+from reviewapp.web.pages import Request, first_matches, page_by_keys, shows, study_page
 
 
 @study_page(Permission.READ, open_to_panel=True)
@@ -18,10 +18,9 @@ def cases(request: Request, study: Study) -> HttpResponse:
     if sought:
         page = first_matches(request, listed.filter(identifier__icontains=sought))
     else:
-        # The ids are in an index, so the cases of earlier pages need not be read.
-        ids = listed.values_list("identifier", flat=True)
-        page = page_of(request, ids, kept(study.pk, "cases", listed.count))
-        page.object_list = listed.filter(identifier__in=list(page.object_list))
+        ids = listed.values_list("identifier", flat=True)  # which are in an index
+        count = kept(study.pk, "cases", listed.count)
+        page = page_by_keys(request, listed, ids, count, key="identifier")
     context = {"page": page, "sought": sought, "has_runs": study.runs.exists()}
     return TemplateResponse(request, "reports/cases.html", context)
 

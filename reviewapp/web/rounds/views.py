@@ -82,15 +82,19 @@ def close(request: Request, study: Study, round_id: int) -> HttpResponse:
 
 
 def _shown(round_: Round) -> dict[str, int]:
-    items = counted_items(round_)
-    counts = items.aggregate(
+    counts = counted_items(round_).aggregate(
         count=Count("pk"),
         carried=Count("carried_from"),
         first=Count("pk", filter=Q(answer_first=True)),
     )
-    fields = items.values("value__field").distinct()
-    # A few cases mostly have every field that was asked for, and then the rest need not be read.
+    return counts | {"fields": _count_fields(round_)}
+
+
+def _count_fields(round_: Round) -> int:
+    """A few cases mostly have every field that was asked for. Then the rest need not be read."""
+    asked = (round_.sampling or {}).get("fields") or round_.run.field_keys
+    fields = counted_items(round_).values("value__field").distinct()
     few = list(round_.cases.values_list("pk", flat=True)[:FEW_CASES])
-    asked = len((round_.sampling or {}).get("fields") or round_.run.field_keys)
-    has_all = fields.filter(case__in=few).count() == asked
-    return counts | {"fields": asked if has_all else fields.count()}
+    if fields.filter(case__in=few).count() == len(asked):
+        return len(asked)
+    return fields.count()
