@@ -42,7 +42,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 BATCH_SECONDS = 0.012
-BY_THE_CLOCK_SECONDS, BY_THE_CLOCK_FEWEST = 0.15, 100
+SERVER_BATCH_SECONDS, SERVER_SMALLEST_BATCH = 0.1, 100
 FIRST_BATCH, LARGEST_BATCH, CLEARED_AT_ONCE = 20, 5000, 500
 # After that many, it keeps the study locked throughout, so that a busy study cannot starve it.
 TRIES = 3
@@ -133,14 +133,16 @@ def store_along(row: Any) -> None:
 def in_batches(things: Iterable[T], store: Callable[[list[T]], object]) -> None:
     """Give `store` as many at a time as it can take in a moment. They are made without the lock."""
     write, pending, size = _unpublished(), in_steps("Storing rows", things), FIRST_BATCH
+    timer, seconds, smallest = _pace()
     while batch := list(islice(pending, size)):
         give_way()
         with transaction.atomic(savepoint=False):
             if write:
                 write.advance()
-            processor, clock = time.thread_time(), time.monotonic()
+            began = timer()
             store(batch)
-            size = _next_size(size, time.thread_time() - processor, time.monotonic() - clock)
+            took = max(timer() - began, seconds / 4)
+        size = min(max(int(size * seconds / took), smallest), 4 * size, LARGEST_BATCH)
 
 
 def create_in_batches(model: type[Model], rows: Iterable[Any]) -> list[int]:
@@ -205,12 +207,13 @@ def clear_leftovers(study: Study | None = None, *, seconds: float = float("inf")
     return all(_clear(pk, until) for pk in shadows.values_list("pk", flat=True))
 
 
-def _next_size(size: int, processor: float, clock: float) -> int:
-    """Only the clock shows PostgreSQL's work. It has a wide limit and a floor, or a busy machine
-    would shrink batches until they were all overhead."""
-    by_processor = size * BATCH_SECONDS / max(processor, BATCH_SECONDS / 4)
-    by_the_clock = max(size * BY_THE_CLOCK_SECONDS / max(clock, BATCH_SECONDS), BY_THE_CLOCK_FEWEST)
-    return max(int(min(by_processor, by_the_clock, LARGEST_BATCH)), FIRST_BATCH)
+def _pace() -> tuple[Callable[[], float], float, int]:
+    """What times a batch, the seconds that it should take, and the size that it may shrink to."""
+    if connection.vendor == "sqlite":
+        # By the clock, a busy machine would shrink batches until they were all overhead.
+        return time.thread_time, BATCH_SECONDS, FIRST_BATCH
+    # Only the clock shows the server's work. It has no one write lock, so batches can be longer.
+    return time.monotonic, SERVER_BATCH_SECONDS, SERVER_SMALLEST_BATCH
 
 
 def _unpublished() -> _Write | None:

@@ -9,7 +9,7 @@ from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from types import SimpleNamespace
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import pytest
 from django.apps import apps
@@ -214,11 +214,12 @@ def test_a_holdout_that_is_not_published_keeps_no_case_back(before_publishing):
     assert [split.name for split in study.cases.get().splits.all()] == ["Tuning"]
 
 
-def test_batches_stay_short_when_the_database_does_the_work(monkeypatch):
-    sizes = []  # each thing takes 1 ms by the clock, and none of this thread's time
-    clocks = SimpleNamespace(thread_time=lambda: 0, monotonic=lambda: sum(sizes) / 1000)
+def test_batches_stay_short_when_a_database_server_does_the_work(monkeypatch):
+    sizes = []  # 1,500 take a second by the clock, and none of this thread's time
+    clocks = SimpleNamespace(thread_time=lambda: 0, monotonic=lambda: sum(sizes) / 1500)
     monkeypatch.setattr(long_writes, "time", clocks)
-    long_writes.in_batches(range(1000), lambda batch: sizes.append(len(batch)))
+    with patch.object(connection, "vendor", "postgresql"):
+        long_writes.in_batches(range(1000), lambda batch: sizes.append(len(batch)))
     assert sum(sizes) == 1000
     assert max(sizes) in (149, 150)
 
