@@ -25,7 +25,7 @@ from reviewapp.runs.models import Run, RunCase
 if TYPE_CHECKING:
     from reviewapp.reviews.certificates import Certificate
 
-CERTIFIED, OUTDATED, NONE = "certified", "outdated", "none"
+CERTIFIED, BELOW, OUTDATED, NONE = "certified", "below", "outdated", "none"
 CAVEAT = "A certificate is of the run's values, before any review, registry or edit corrected them."
 
 
@@ -45,11 +45,22 @@ class FieldCertificate(NamedTuple):
     run: str = ""
     limits: str = ""  # what its round's figures do not stand for
 
+    @property
+    def is_decided(self) -> bool:
+        return self.decision in (CERTIFIED, BELOW)
+
+    @property
+    def is_withheld(self) -> bool:
+        """It rests on a reviewer who missed the planted values."""
+        return bool(self.reviewed) and self.accuracy_low is None
+
 
 class Certificates(NamedTuple):
     fields: Sequence[Field]
     # Of the fields that a round has tried to certify.
     tried: Sequence[FieldCertificate]
+    # Of the current dataset. A version has this only in words, in its certificates' limits.
+    cases: int = 0
 
     @property
     def of_every_field(self) -> list[FieldCertificate]:
@@ -59,6 +70,19 @@ class Certificates(NamedTuple):
     @property
     def certified(self) -> list[FieldCertificate]:
         return [one for one in self.tried if one.decision == CERTIFIED]
+
+    @property
+    def outdated(self) -> list[FieldCertificate]:
+        return [one for one in self.tried if one.decision == OUTDATED]
+
+    @property
+    def uncovered(self) -> int:
+        """The most cases that any certified field's round could not have drawn."""
+        return max([0, *(self.cases - (one.cohort or 0) for one in self.certified)])
+
+    def of(self, round_: Round) -> list[FieldCertificate]:
+        """Those that it still decides."""
+        return [one for one in self.tried if one.round == str(round_) and one.decision != OUTDATED]
 
     @property
     def stored(self) -> list[dict[str, object]]:
@@ -85,7 +109,7 @@ class Certificates(NamedTuple):
 def certificates_in(dataset: Dataset) -> Certificates:
     """It asks nobody's permission, so show it only to those who may read results."""
     closed = dataset.study.rounds.filter(is_practice=False).exclude(closed_at=None)
-    latest_first = closed.select_related("run").order_by("-closed_at")
+    latest_first = closed.select_related("run__schema_version").order_by("-closed_at")
     if not (rounds := [round_ for round_ in latest_first if round_.certifies]):
         return Certificates(dataset.fields, [])
     sources = [(share.source.pk, share.field_keys) for share in dataset.runs]
@@ -96,7 +120,19 @@ def certificates_in(dataset: Dataset) -> Certificates:
         runs=[share.source for share in dataset.runs],
         also=DECISIONS,
     )
-    return Certificates(dataset.fields, tried)
+    cases = dataset.count_cases()
+    return Certificates(dataset.fields, [_among(cases, one) for one in tried], cases)
+
+
+def _among(cases: int, one: FieldCertificate) -> FieldCertificate:
+    """It stays true of the cases that its round could draw, but must not pass for more."""
+    if one.cohort is None or one.cohort >= cases:
+        return one
+    gap = (
+        f"It covers only {one.cohort:,} of the dataset's {cases:,} cases, since it could not have "
+        "drawn the rest, such as any that the run has not read."
+    )
+    return one._replace(limits=f"{gap} {one.limits}".strip())
 
 
 class _Matching:

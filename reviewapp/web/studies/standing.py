@@ -8,13 +8,9 @@ from typing import NamedTuple
 
 from django.urls import reverse
 
-from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.outdated import latest_results
-from reviewapp.datasets.certificates import certificates_in
+from reviewapp.datasets.certificates import Certificates, certificates_in
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.reviews.coverage import changes_since
-from reviewapp.reviews.models import Round
-from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.keeping import DECISIONS, EDITS, kept
 from reviewapp.studies.models import Report, Study
 from reviewapp.web.datasets.changes import Changes
@@ -37,33 +33,19 @@ class Concern(NamedTuple):
     url: str
 
 
-class Certified(NamedTuple):
-    """By the latest closed round that certifies an adopted run."""
-
-    round_id: int
-    words: str
-    is_withheld: bool  # some field's, since a reviewer missed the planted values
-    has_decided: bool  # some field, either way
-    outdated: Concern | None
-
-    @property
-    def is_void(self) -> bool:
-        return self.is_withheld or not self.has_decided
-
-
 class Standing(NamedTuple):
     counts: dict[str, int]
+    certificates: Certificates
     of_values: Concern | None
     of_sources: list[Concern]
-    certified: Certified | None
+    of_certificates: Concern | None
     of_version: Concern | None
     of_results: Concern | None
 
     @property
     def concerns(self) -> list[Concern]:
-        of_certificates = self.certified.outdated if self.certified else None
-        each = self.of_values, *self.of_sources, of_certificates, self.of_version, self.of_results
-        return [concern for concern in each if concern]
+        of_dataset = self.of_values, *self.of_sources, self.of_certificates
+        return [concern for concern in (*of_dataset, self.of_version, self.of_results) if concern]
 
 
 def standing_of(study: Study) -> Standing:
@@ -71,12 +53,14 @@ def standing_of(study: Study) -> Standing:
 
     def work() -> Standing:
         dataset = Dataset.current(study)
+        certificates = certificates_in(dataset)
         return Standing(
             _counts(dataset),
+            certificates,
             _of_values(dataset),
             list(_of_sources(dataset)),
-            _certified(dataset),
-            _of_version(dataset),
+            _of_certificates(study, certificates),
+            _of_version(dataset, certificates),
             _of_results(study),
         )
 
@@ -87,7 +71,7 @@ def standing_of(study: Study) -> Standing:
 def _counts(dataset: Dataset) -> dict[str, int]:
     reports = Report.objects.filter(case__study=dataset.study, is_current=True)
     return {
-        "Cases": dataset.cases.count(),
+        "Cases": dataset.count_cases(),
         "Reports": reports.count(),
         "Fields with values": len(dataset.fields),
         "Edits": dataset.edits.count(),
@@ -112,33 +96,14 @@ def _of_sources(dataset: Dataset) -> Iterator[Concern]:
             yield Concern(words, "See the round", _url(study, "results", share.source.round_id))
 
 
-def _certified(dataset: Dataset) -> Certified | None:
-    from reviewapp.reviews.certificates import certificates_of  # NumPy is slow to import
-
-    of_adopted = dataset.study.rounds.filter(run__in=[share.source for share in dataset.runs])
-    closed = of_adopted.filter(is_practice=False).exclude(closed_at=None).order_by("-closed_at")
-    if (round_ := next((one for one in closed if one.certifies), None)) is None:
+def _of_certificates(study: Study, certificates: Certificates) -> Concern | None:
+    if not (outdated := certificates.outdated):
         return None
-    words = "The certificates do not cover the run as it is now."
-    outdated = Concern(words, "See what they cover", _url(dataset.study, "results", round_.pk))
-    certificates = list(certificates_of(actor=SYSTEM, round_=round_))
-    return Certified(
-        round_.pk,
-        _in_words(round_, [one.decision.value for one in certificates]),
-        any(one.is_withheld for one in certificates),
-        any(one.decision.value != "undecided" for one in certificates),
-        outdated if changes_since(round_) else None,
-    )
+    words = f"The certificates of {counted(len(outdated), 'field')} do not hold for the dataset."
+    return Concern(words, "See why", f"{_url(study, 'versions')}#certificates")
 
 
-def _in_words(round_: Round, decisions: list[str]) -> str:
-    return (
-        f"“{round_}” certified {decisions.count('certified')} of "
-        f"{counted(len(decisions), 'field')} at {Sampling.of(round_).threshold * 100:g}%."
-    )
-
-
-def _of_version(dataset: Dataset) -> Concern | None:
+def _of_version(dataset: Dataset, certificates: Certificates) -> Concern | None:
     study = dataset.study
     version = study.dataset_versions.first()
     if version and version.withdrawn_at:
@@ -147,7 +112,7 @@ def _of_version(dataset: Dataset) -> Concern | None:
     if version and version.last_pinned != dataset.pinned:
         words = f"The dataset has been worked on since version {version.number} was frozen."
         return Concern(words, "See what changed", _url(study, "version_changes", version.number))
-    if version and version.certificates != certificates_in(dataset).stored:
+    if version and version.certificates != certificates.stored:
         words = f"The certificates have changed since version {version.number} was frozen."
         return Concern(words, "See the versions", _url(study, "versions"))
     return None

@@ -15,17 +15,19 @@ from django.utils.timezone import localtime
 
 from reviewapp.audit.models import Event
 from reviewapp.datasets.adopting import newer_runs
+from reviewapp.datasets.certificates import CERTIFIED, Certificates, FieldCertificate
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.models import Version
 from reviewapp.reviews.models import Assignment, Item, Method, Outcome, Round, Verdict
 from reviewapp.reviews.rounds import USUAL_PANEL
+from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import reviewers_of
 from reviewapp.web.formatting import counted
 from reviewapp.web.rounds.forms import reviewable_runs
 from reviewapp.web.studies.stages import Stage
-from reviewapp.web.studies.standing import Certified, Standing
+from reviewapp.web.studies.standing import Standing
 
 SURVIVAL_KINDS = ("cox", "curves", "survival", "univariate")
 
@@ -203,26 +205,46 @@ class Course:
         return step.offering("Start certifying", self._certifying())
 
     def _certified(self, step: Step, round_: Round) -> Step:
-        found, summary = self._certificates_of(round_), self._outcome_of(round_)
-        if found and (found.outdated or found.is_void):
-            if found.outdated:
-                summary += " The run has changed since, and a new round asks only about that."
+        summary, outdated = self._outcome_of(round_), self._certificates.outdated
+        if outdated or self._is_void(round_):
+            run = round_.run_id
+            if outdated:
+                summary += f" {outdated[0].reading} A new round asks only about what has changed."
+                run = self._run_giving(outdated[0].field) or run
             url = self._certifying()
-            return step.offering("Certify again", url and f"{url}&run={round_.run_id}", summary)
+            return step.offering("Certify again", url and f"{url}&run={run}", summary)
         url = self._url("results", round_.pk)
         if round_ != self._reviewed and not round_.references.exists():
             summary += " Its answers enter the dataset once they are settled and frozen."
             return step.offering("See the certificates", url, summary)
         return step.finished("See the certificates", url, summary)
 
-    def _certificates_of(self, round_: Round) -> Certified | None:
-        found = self.standing.certified if self.standing else None
-        return found if found and found.round_id == round_.pk else None
-
     def _outcome_of(self, round_: Round) -> str:
-        if (found := self._certificates_of(round_)) is None:
-            return f"“{round_}” is closed."
-        return found.words + " Its panel missed too many planted values." * found.is_withheld
+        own = self._certificates.of(round_)
+        words = self._tally_of(round_, own) if own else f"“{round_}” is closed."
+        if round_.cannot_be_trusted or any(one.is_withheld for one in own):
+            words += " Its panel missed too many planted values."
+        return words
+
+    def _tally_of(self, round_: Round, own: Sequence[FieldCertificate]) -> str:
+        certified = [one for one in own if one.decision == CERTIFIED]
+        words = (
+            f"“{round_}” certified {len(certified)} of {counted(len(own), 'field')} at "
+            f"{Sampling.of(round_).threshold * 100:g}%"
+        )
+        cases = self._certificates.cases
+        covered = min((one.cohort or 0 for one in certified), default=cases)
+        return words + (f", in {covered:,} of the {cases:,} cases." if covered < cases else ".")
+
+    def _is_void(self, round_: Round) -> bool:
+        """It decided nothing, or its panel missed the planted values."""
+        own = self._certificates.of(round_)
+        is_idle = bool(own) and not any(one.is_decided for one in own)
+        return is_idle or any(one.is_withheld for one in own)
+
+    def _run_giving(self, key: str) -> int | None:
+        runs, schema = reversed(self._dataset.runs), self._dataset.schema
+        return next((share.source.pk for share in runs if key in share.keys_in(schema)), None)
 
     def _check(self) -> Step:
         summary = "People confirm or edit the values that are likeliest to be wrong."
@@ -314,6 +336,10 @@ class Course:
     def _dataset(self) -> Dataset:
         return Dataset.current(self.study)
 
+    @property
+    def _certificates(self) -> Certificates:
+        return self.standing.certificates if self.standing else Certificates([], [])
+
     @cached_property
     def _version(self) -> Version | None:
         latest = self.study.dataset_versions.first()
@@ -330,9 +356,7 @@ class Course:
 
     @cached_property
     def _must_certify_anew(self) -> bool:
-        """The only review so far decided nothing, or its panel missed the planted values."""
-        found = self._certificates_of(self._reviewed) if self._reviewed else None
-        return found is not None and found.is_void
+        return self._reviewed is not None and self._is_void(self._reviewed)
 
     @cached_property
     def _closed_rounds(self) -> list[Round]:

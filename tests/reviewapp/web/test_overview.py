@@ -262,10 +262,16 @@ def test_the_overview_counts_the_certificates_and_says_when_the_run_has_left_the
     freeze_reference(actor=SYSTEM, round_=round_)
     assert next_action(client, study) == "Check the riskiest"
 
+    factories.reports(study, "C4", pathology="A man with a tumour.")
+    assert "1 of 1 field at 60%, in 3 of the 4 cases" in certifying().summary
     factories.reports(study, "C1", pathology="A man with a tumour.")
     assert (certifying().done, certifying().action) == (False, "Certify again")
     assert client.get(certifying().url).context["form"]["threshold"].value() == 60
-    assert "certificates do not cover the run" in concerns(client, study)
+    assert "certificates of 1 field do not hold" in concerns(client, study)
+
+    adopt(actor=SYSTEM, source=(second := factories.run(study, fields=["sex"])))
+    assert "not the one adopted" in certifying().summary
+    assert certifying().url.endswith(f"&run={second.pk}")
 
 
 @pytest.mark.django_db(transaction=True)
