@@ -25,10 +25,20 @@ class SeatShape(Shape):
 class RoundShape(shapes.ModelSerializer[Round]):
     method = Text(allow_null=True, help_text="How its cases were drawn. Null if it was imported.")
     seats = SeatShape(many=True)
+    cannot_be_trusted = shapes.BooleanField(help_text="Its panel missed too many planted values.")
 
     class Meta:
         model = Round
-        fields = ["id", "name", "run", "method", "seats", "opened_at", "closed_at"]
+        fields = [
+            "id",
+            "name",
+            "run",
+            "method",
+            "seats",
+            "opened_at",
+            "closed_at",
+            "cannot_be_trusted",
+        ]
 
 
 class VerdictShape(Shape):

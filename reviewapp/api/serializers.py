@@ -133,6 +133,7 @@ class CaseValuesShape(Shape):
 
 class ReferenceShape(shapes.ModelSerializer[Reference]):
     sha256 = Text(source="digest")
+    caution = Text(allow_blank=True, help_text="Why its panel cannot be trusted, if it cannot.")
 
     class Meta:
         model = Reference
@@ -145,6 +146,7 @@ class ReferenceShape(shapes.ModelSerializer[Reference]):
             "frozen_at",
             "withdrawn_at",
             "has_newer_decisions",
+            "caution",
         ]
 
 

@@ -117,7 +117,7 @@ class ReferenceList(StudyView, generics.ListAPIView[Any]):
     serializer_class = shapes.ReferenceShape
 
     def get_queryset(self) -> QuerySet[Any]:
-        return self.study.references.all()
+        return self.study.references.prefetch_related("round__seats")
 
 
 class ReferenceAnswers(StudyView):

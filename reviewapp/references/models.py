@@ -103,6 +103,16 @@ class Reference(models.Model):
         )
 
     @property
+    def caution(self) -> str:
+        """For whoever is about to rely on it."""
+        if not (self.round and self.round.cannot_be_trusted):
+            return ""
+        return (
+            f"The panel of “{self.round}” cannot be trusted: it missed too many planted wrong "
+            "values, so some of the values that it accepted are likely to be wrong."
+        )
+
+    @property
     def label(self) -> str:
         """Its name wherever it is offered."""
         return f"{self} (its round has newer decisions)" if self.has_newer_decisions else str(self)

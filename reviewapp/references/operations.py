@@ -106,10 +106,13 @@ def draft_reference(*, actor: Actor, round_: Round) -> Draft:
 
 
 @long_write
-def freeze_reference(*, actor: Actor, round_: Round, name: str = "") -> Reference:
+def freeze_reference(
+    *, actor: Actor, round_: Round, name: str = "", even_if_untrusted: bool = False
+) -> Reference:
     """The round's reference. If its answers have not changed, that is the one already frozen.
 
-    It enters the dataset. The first version names the set, after the round unless `name` is given.
+    The first version names the set, after the round unless `name` is given. It enters the dataset,
+    but that of a panel which cannot be trusted only if someone has chosen so.
     """
     require(actor, Permission.MANAGE, round_.study)
     began = timezone.now()  # it has every decision made by then, and others can be made meanwhile
@@ -136,7 +139,9 @@ def freeze_reference(*, actor: Actor, round_: Round, name: str = "") -> Referenc
     add_version(reference, list(draft.answers))
     reference.frozen_at = began
     publish(reference)
-    reference.adoptions.create(field_keys=reference.field_keys, is_automatic=True)
+    is_in_use = round_.references.filter(adoptions__isnull=False, adoptions__undone_at=None)
+    if even_if_untrusted or not round_.cannot_be_trusted or is_in_use.exists():
+        reference.adoptions.create(field_keys=reference.field_keys, is_automatic=True)
     record(
         actor, "reference.freeze", round_.study_id, reference=reference.pk, digest=reference.digest
     )

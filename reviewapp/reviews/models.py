@@ -85,8 +85,9 @@ class Round(models.Model):
     @property
     def cannot_be_trusted(self) -> bool:
         """Some of its panel missed the planted values, and fewer than two others remain."""
-        named = self.seats.filter(is_inattentive=True).count()
-        return named > 0 and self.panel.count() - named < 2
+        seats = self.seats.all()
+        named = sum(seat.is_inattentive for seat in seats)
+        return named > 0 and sum(seat.replaced_at is None for seat in seats) - named < 2
 
 
 class Seat(models.Model):

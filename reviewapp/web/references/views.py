@@ -41,8 +41,12 @@ def references(request: Request, study: Study) -> HttpResponse:
 def freeze(request: Request, study: Study, round_id: int) -> HttpResponse:
     round_ = get_object_or_404(study.rounds, pk=round_id)
     with refusals_as_messages(request):
-        name = request.POST.get("name", "")
-        frozen = freeze_reference(actor=request.user, round_=round_, name=name)
+        frozen = freeze_reference(
+            actor=request.user,
+            round_=round_,
+            name=request.POST.get("name", ""),
+            even_if_untrusted="anyway" in request.POST,
+        )
         messages.success(request, "Frozen. This version will never change.")
         return redirect("reference", study.pk, frozen.pk)
     return redirect("results", study.pk, round_.pk)

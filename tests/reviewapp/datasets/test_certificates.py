@@ -9,9 +9,10 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.access.tokens import create_token
 from reviewapp.datasets.adopting import adopt
 from reviewapp.datasets.certificates import CAVEAT
+from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.snapshots import Frozen
 from reviewapp.privacy.erasure import erase_case
-from reviewapp.references.adjudication import settle
+from reviewapp.references.adjudication import disputes_of, settle
 from reviewapp.reviews.models import Item, Method
 from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.operations import add_new_cases
@@ -88,10 +89,17 @@ def test_a_certificate_follows_a_rename_and_ends_with_another_run_or_definition(
     assert held(first) == then
 
 
-def test_it_ends_when_the_run_reads_more_or_a_report_changes_and_can_be_renewed(run):
+def test_it_ends_when_the_run_reads_more_or_a_report_changes_and_can_be_renewed(run, client):
     study = run.study
     certify(run, "sex")
     factories.reports(study, "C5", consultation="He is a man.")
+    unread = Frozen(freeze(study)).certificates()
+    assert [one.cohort for one in unread.certified] == [4]
+    assert "covers only 4 of the dataset's 5 cases" in unread.notes()[-1]
+    client.force_login(factories.member(study, "analyst"))
+    notice = client.get(reverse("dataset_changes", args=[study.pk]), headers=HTMX).text
+    assert "leaves out 1 of the 5 cases" in notice
+
     add_new_cases(actor=SYSTEM, run=run)
     factories.work()
     assert "has read more cases" in held(freeze(study))["sex"].reading
@@ -100,6 +108,7 @@ def test_it_ends_when_the_run_reads_more_or_a_report_changes_and_can_be_renewed(
         "certified",
         "Certified at least 60% accurate in these 5 cases.",
     )
+    assert "covers only" not in held(freeze(study))["sex"].limits
     factories.reports(study, "C1", consultation="She is a woman.")
     assert decisions(freeze(study))["sex"] == "outdated"
 
@@ -138,7 +147,36 @@ def test_a_panel_that_cannot_be_trusted_certifies_nothing_and_its_freeze_says_so
     for name in ("results", "adjudication"):
         page = client.get(reverse(name, args=[run.study_id, round_.pk])).text
         assert "This panel cannot be trusted" in page
-        assert "Freeze it anyway" in page
+        assert 'name="anyway"' in page
+    client.post(reverse("freeze_reference", args=[run.study_id, round_.pk]), {"anyway": ""})
+    assert round_.references.get().adoptions.exists()
+
+
+def test_the_reference_of_a_panel_that_cannot_be_trusted_waits_to_be_adopted(run, client):
+    def adopted():
+        return [share.source.version for share in Dataset.current(study).references]
+
+    study, round_ = run.study, factories.open_round(run, size=1, name="Idle")
+    factories.review_all(round_, disagree={(f"C{n}", "sex") for n in range(1, 5)})
+    round_.seats.update(is_inattentive=True)
+    [dispute] = disputes_of(actor=SYSTEM, round_=factories.close(round_))
+    settle(actor=SYSTEM, item=dispute.item, answer="female", revision=0)
+    rows, said = command("export", study, "reference", "--round", "Idle")
+    assert (len(rows), adopted()) == (2, [])
+    assert "cannot be trusted" in said
+    assert "--reference Idle" in said
+
+    analyst = factories.member(study, "analyst")
+    headers = {"Authorization": f"Bearer {create_token(actor=analyst, name='Test')}"}
+    for route, key in (("rounds", "cannot_be_trusted"), ("references", "caution")):
+        assert client.get(f"/api/studies/{study.pk}/{route}/", headers=headers).json()["results"][
+            0
+        ][key]
+
+    assert "cannot be trusted" in command("adopt", study, "--reference", "Idle")[1]
+    settle(actor=SYSTEM, item=dispute.item, answer="Not inferred", revision=1)
+    command("export", study, "reference", "--round", "Idle")
+    assert adopted() == [2]
 
 
 def test_a_versions_certificates_hold_nothing_of_a_case():

@@ -60,6 +60,8 @@ class Command(ProductCommand):
         self._show(before, after, dry_run)
         if isinstance(source, Run) and not undo:
             self._caution(source)
+        elif isinstance(source, Reference) and source.caution and not undo:
+            self.say(source.caution)
 
     def _caution(self, run: Run) -> None:
         progress = progress_of(run)

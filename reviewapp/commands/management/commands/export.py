@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from reviewapp.access.actors import SYSTEM
+from reviewapp.commands.adoptions import advice_on
 from reviewapp.commands.arguments import (
     add_reference_version,
     add_sources,
@@ -122,6 +123,8 @@ class Command(ProductCommand):
             unreleased=options["doubtful"] == "keep",
         )
         self.say(f"{reference.label}, SHA-256 {reference.digest}")
+        if reference.caution:
+            self.say("\n".join([reference.caution, *advice_on(reference)]))
         if export.withheld:
             self.say(
                 f"Answers whose free text is withheld: {export.withheld:,}. Read and release it "
