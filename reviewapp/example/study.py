@@ -10,8 +10,9 @@ from django.utils.crypto import get_random_string
 
 from extraction.schema import built_in_source
 from reviewapp.access.actors import SYSTEM
+from reviewapp.access.administration import make_administrator
 from reviewapp.access.models import User
-from reviewapp.access.operations import set_password
+from reviewapp.access.operations import create_invited_account, set_password
 from reviewapp.access.roles import Role
 from reviewapp.cohorts.outcomes.importing import import_outcomes
 from reviewapp.cohorts.outcomes.mapping import make_mapping
@@ -67,6 +68,10 @@ VISITORS = {
     "coordinator": Visitor("Example coordinator", Role.COORDINATOR, "runs the study"),
     "reviewer": Visitor("Example reviewer", Role.REVIEWER, "is the open round's third reviewer"),
     "analyst": Visitor("Example analyst", Role.ANALYST, "reads values and results"),
+}
+ADMINISTRATOR = "administrator"
+PURPOSES = {name: visitor.purpose for name, visitor in VISITORS.items()} | {
+    ADMINISTRATOR: "manages accounts, and sees the installation's health"
 }
 
 
@@ -194,8 +199,20 @@ def _review(run: Run, truth: Mapping[str, Mapping[str, str]], visitor: User) -> 
     settle_all(adjudicator, certifying, truth)
 
 
+@transaction.atomic
+def add_administrator() -> None:
+    """In no study, so that it shows what an administrator cannot read."""
+    if not User.objects.filter(username__iexact=ADMINISTRATOR).exists():
+        user = create_invited_account(
+            actor=SYSTEM, username=ADMINISTRATOR, name="Example administrator", uses_directory=False
+        )
+        make_administrator(actor=SYSTEM, user=user)
+
+
 def new_passwords() -> dict[str, str]:
-    return {name: _new_password(User.objects.get(username=name)) for name in VISITORS}
+    """Of the visitors' accounts, less any that the administrator has renamed or deactivated."""
+    users = User.objects.filter(is_active=True).in_bulk(PURPOSES, field_name="username")
+    return {name: _new_password(users[name]) for name in PURPOSES if name in users}
 
 
 def _new_password(user: User) -> str:

@@ -107,6 +107,7 @@ def test_the_demo_keeps_to_its_own_data_and_serve_starts_empty(program, tmp_path
             assert "Synthetic" in client.post(page.url, data=form).text
             assert "AC1" in client.get("/studies/1/rounds/1/results/").text
             assert ollama.model in client.get("/studies/1/runs/new/").text
+        assert re.search(r"administrator +\w{16} ", greeting)
 
         files = Path(re.search(r"are in (.+)", greeting)[1])
         assert sorted(each.name for each in files.iterdir()) == ["outcomes.csv", "reports.csv"]

@@ -37,8 +37,9 @@ class Command(ProductCommand):
                 self.say(f"Making an example study of {options['cases']} synthetic cases ...")
                 example.build(options["cases"])
                 example.write_files(options["cases"], files)
+            example.add_administrator()
             sign_ins = [
-                f"  {username:<13} {password}   {example.VISITORS[username].purpose}"
+                f"  {username:<13} {password}   {example.PURPOSES[username]}"
                 for username, password in example.new_passwords().items()
             ]
             head = f"  {'username':<13} {'password':<{example.PASSWORD_LENGTH}}"
