@@ -6,12 +6,13 @@ good extraction narrows the interval, and bad extraction cannot bias the ratio, 
 are related to. Breslow and colleagues (2009), Statistics in Biosciences 1:32.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, special
+from scipy import linalg, special, stats
 
 from analytics.estimation.arrays import Floats
 from analytics.estimation.intervals import TAIL
@@ -53,13 +54,26 @@ def combined(samples: Sequence[tuple["pd.Series[float]", set[int]]]) -> "pd.Seri
     return pd.Series((weights * shares).sum(axis=1) / shares.sum(axis=1))
 
 
+def events_needed(terms: int) -> int:
+    return max(FEWEST_EVENTS, EVENTS_FOR_EACH_TERM * terms)
+
+
+def cases_needed(terms: int, *, cases: int, events: int) -> int:
+    """The smallest simple random sample of a cohort that has enough events 19 times in 20."""
+
+    def is_enough(size: int) -> bool:
+        return bool(stats.hypergeom.sf(events_needed(terms) - 1, cases, events, size) >= 0.95)
+
+    return bisect_left(range(cases), True, key=is_enough)
+
+
 def check_events(events: int, predictors: pd.DataFrame) -> None:
     """`predictors` are those that get a ratio."""
     terms = sum(
         values.nunique() - 1 if isinstance(values.dtype, pd.CategoricalDtype) else 1
         for _, values in predictors.items()
     )
-    if events < (needed := max(FEWEST_EVENTS, EVENTS_FOR_EACH_TERM * terms)):
+    if events < (needed := events_needed(terms)):
         raise CannotFit(
             f"The reviewed cases have {events} of the {needed} events that this model needs. "
             "Review another random sample, or use fewer variables."

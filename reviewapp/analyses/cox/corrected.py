@@ -8,7 +8,14 @@ import pandas as pd
 
 from analytics.survival.cox import CannotFit
 from analytics.survival.imputation import impute
-from analytics.survival.raking import Raked, check_events, combined, rake
+from analytics.survival.raking import (
+    Raked,
+    cases_needed,
+    check_events,
+    combined,
+    events_needed,
+    rake,
+)
 from reviewapp.analyses.cohort_inputs import Inputs
 from reviewapp.analyses.findings import NamedTable
 from reviewapp.analyses.hazard_ratios import with_contrasts
@@ -21,12 +28,9 @@ from reviewapp.datasets.following import rule_keys
 from reviewapp.errors import Refused
 from reviewapp.references.models import Reference
 from reviewapp.references.samples import is_random_sample, sample_of
+from reviewapp.reviews.models import Method
 
 RAKED, TITLE = "raked", "Corrected for extraction error"
-NO_SAMPLE = (
-    "These ratios take the extracted values to be right. To correct them for extraction error, "
-    "review a random sample of cases and freeze its reference, or import one."
-)
 FURTHER_SAMPLES = (25, 50, 100, 200, 400, 800, 1600)
 
 
@@ -50,6 +54,25 @@ def corrections(analysis: Analysis, inputs: Inputs, strata: Sequence[str]) -> li
         Correction(analysis, inputs, strata, keys, [share for share, own in checked if keys <= own])
         for keys in sets
     ]
+
+
+def how_to_correct(inputs: Inputs, *, events: int, terms: int) -> str:
+    """For a model that no random sample corrects."""
+    dataset, keys = inputs.cohort.sources.dataset, extracted_fields(inputs)
+    labels = ", ".join(field.label for field in dataset.schema.fields if field.key in keys)
+    said = "These ratios take the extracted values to be right."
+    if dataset.study.rounds.filter(sampling__method=Method.CERTIFYING.value).exists():
+        said += (
+            " A round that certifies cannot correct them, since its errors decide where it stops."
+        )
+    if events < (needed := events_needed(terms)):
+        return f"{said} Correcting them for extraction error would take {needed} events."
+    size = cases_needed(terms, cases=inputs.cohort.sources.count_cases(), events=events)
+    return (
+        f"{said} To correct them for extraction error, review a random sample of about {size:,} "
+        f"cases (Review → Rounds → Draw a sample), and freeze its reference. It needs only "
+        f"{labels}. Then compute this again. An imported one serves too."
+    )
 
 
 def extracted_fields(inputs: Inputs) -> set[str]:

@@ -72,7 +72,8 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
             notes += correction.notes()
             tables += correction.forecast()
         elif not corrections and corrected.extracted_fields(inputs):
-            notes.append(corrected.NO_SAMPLE)
+            terms = len(default.ratios)
+            notes.append(corrected.how_to_correct(inputs, events=default.events, terms=terms))
         if is_imputed:
             notes += cases.cautions()
             gaps = pd.DataFrame(cases.gaps())

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,7 +73,9 @@ def test_only_a_declared_random_sample_corrects_and_it_needs_no_adopting(study, 
     audit(RIGHT[DRAWN])
     rows, said = raked(study)
     assert not rows
-    assert "review a random sample" in said
+    size = int(re.search(r"review a random sample of about (\d+) cases", said)[1])
+    samples = np.random.default_rng(1).permuted(np.tile(CASES["event"], (2000, 1)), axis=1)
+    assert 0.93 < np.mean(samples[:, :size].sum(axis=1) >= 15) < 0.98
 
     audit(RIGHT[DRAWN], "--random-sample")
     assert "random samples" in why_outdated(study.analyses.get())[0]
@@ -145,7 +149,9 @@ def test_a_round_corrects_only_if_every_case_could_be_drawn():
 
     assert not is_random_sample(reviewed(method=Method.CHOSEN, case_ids=("1", "2")))
     assert not is_random_sample(reviewed(size=2, cutoffs={"pathology": 1}))
-    assert not raked(study)[0]
+    factories.close(factories.open_round(run, sampling=Sampling(method=Method.CERTIFYING, seed=1)))
+    rows, said = raked(study)
+    assert (rows, "A round that certifies cannot correct them" in said) == ([], True)
     sample = sample_of(reviewed(size=36))
     assert (len(sample.population), sum(sample.weights.values())) == (60, pytest.approx(60))
     assert sorted(set(sample.weights.values())) == pytest.approx([1, 59 / 35])
