@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import Count, Max, Min, Sum
+from django.db.models import Count, Max, Min
 from django.template.loader import render_to_string
 
 from extraction.llm.plan import Plan
@@ -13,15 +13,15 @@ from reviewapp.access.roles import Permission
 from reviewapp.analyses.benchmark.operations import rank_benchmark
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.outdated import Result, as_results, latest_results
+from reviewapp.analyses.report_runs import grouped
 from reviewapp.analyses.requests import KINDS
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.audit.log import record
 from reviewapp.cohorts.sources import Sources
 from reviewapp.errors import Refused
 from reviewapp.reviews.visibility import require_off_panel
-from reviewapp.runs.models import Call, Run
+from reviewapp.runs.models import Run
 from reviewapp.runs.progress import progress_of
-from reviewapp.runs.selection import Selection
 from reviewapp.studies.models import Report, Study
 
 
@@ -59,7 +59,7 @@ def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) ->
         "cases": Sources.current(study).cases.count(),
         "kinds": reports.values("kind").annotate(count=Count("pk")).order_by("kind"),
         "years": reports.aggregate(first=Min("date__year"), last=Max("date__year")),
-        "runs": list(map(_about, runs)),
+        "runs": grouped(runs),
         "has_rules": any(run.has_rules for run in runs),
         "prompts": _prompts(runs),
         "references": study.references.filter(pk__in=references),
@@ -68,21 +68,6 @@ def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) ->
         "versions": sorted({version for one in analyses for version in one.versions.items()}),
     }
     return render_to_string("report/document.html", context)
-
-
-def _about(run: Run) -> dict[str, Any]:
-    return {
-        "run": run,
-        "plan": run.plan and Plan.model_validate(run.plan),
-        "selection": Selection.model_validate(run.selection),
-        "progress": progress_of(run),
-        "cost": Call.objects.filter(run_case__run=run).aggregate(
-            calls=Count("pk"),
-            seconds=Sum("seconds"),
-            read=Sum("prompt_tokens"),
-            written=Sum("output_tokens"),
-        ),
-    }
 
 
 def _prompts(runs: Iterable[Run]) -> list[tuple[Plan, list[Run]]]:

@@ -8,6 +8,7 @@ import pytest
 from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.outdated import as_result
 from reviewapp.analyses.report import results_to_report, write_report
+from reviewapp.analyses.report_runs import grouped
 from reviewapp.analyses.work import finish
 from reviewapp.cohorts.endpoints import endpoints_in_words
 from reviewapp.datasets.adopting import adopt
@@ -138,6 +139,15 @@ def test_methods_name_the_references_and_intervals_of_that_very_analysis(study):
     assert "“1” means dead (30 rows)" in report
     studies.outcomes(study, deaths=35)
     assert "(30 rows)" in " ".join(as_result(analysis).methods)
+
+
+def test_what_runs_have_in_common_is_said_once():
+    study = factories.study(cases=2)
+    one, both = {"C1": {"sex": "male"}}, {"C1": {"sex": "male"}, "C2": {"sex": "male"}}
+    runs = [factories.values(study, given) for given in (one, both, {"C1": {PNI: "absent"}})]
+    alike, other = grouped(runs)
+    assert ("Schema" in alike.shared, "Cases" in alike.headings, other.headings) == (True, True, [])
+    assert [(run, facts[-1][0]) for run, facts in alike.rows] == [(runs[0], "1"), (runs[1], "2")]
 
 
 def test_endpoints_are_described_from_the_files_that_gave_them():
