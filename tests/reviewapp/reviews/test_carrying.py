@@ -141,6 +141,16 @@ def test_erasing_a_case_takes_what_was_carried_with_it(first):
     assert results(second).table("accuracy").by_key["all"]["accuracy"] == 1
 
 
+def test_the_command_certifies_unless_it_is_given_a_size_or_too_small_a_panel(first):
+    def drawn(*options):
+        opening = "round", first.study, "open", "--round", "two", "--run", first.run, "--dry-run"
+        return command(*opening, *options)[1]
+
+    assert "until each field is certified" in drawn()
+    assert "stratified" in drawn("--cases", "2")
+    assert "stratified" in drawn("--panel", factories.panel(first)[0].username)
+
+
 def test_the_command_forecasts_opens_closes_and_settles(first):
     study = first.study
     factories.run(study, name="new", fields=[*FIELDS, "pack_years"])

@@ -37,7 +37,7 @@ class Command(ProductCommand):
             added.add_argument("--round", required=True, metavar="NAME")
             return added
 
-        _add_opening(action("open", "by default on a stratified sample; prints its forecast"))
+        _add_opening(action("open", "by default one that certifies; prints its forecast"))
         action("progress", "each reviewer's cases")
         action("close", "for good")
         action("disputes", "every value that can be settled")
@@ -74,7 +74,7 @@ class Command(ProductCommand):
             panel = list(reviewers.filter(username__in=usernames))
             if unknown := sorted(set(usernames) - {user.username for user in panel}):
                 raise Refused(f"The study has no reviewer with the username {', '.join(unknown)}.")
-        sampling, carry = _sampling(run, given), not given["ask_again"]
+        sampling, carry = _sampling(run, given, len(panel)), not given["ask_again"]
         expected = forecast(run, sampling, draw(run, sampling), panel=len(panel), carry=carry)
         if not given["dry_run"]:
             open_round(
@@ -87,6 +87,7 @@ class Command(ProductCommand):
                 planted_share=given["planted"],
                 carry=carry,
             )
+        self.say(f"Cases: {sampling.method.label.lower()}.")
         row = asdict(expected) | {"seed": sampling.seed}
         self.print_table(Table(list(row), [list(row.values())]))
 
@@ -116,7 +117,12 @@ def _add_opening(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--panel", type=commas, metavar="USERNAMES", help="default: the first three"
     )
-    parser.add_argument("--cases", type=at_least_one, metavar="N", help="to certify, the cap")
+    parser.add_argument(
+        "--cases",
+        type=at_least_one,
+        metavar="N",
+        help="a stratified sample of so many; with --certify, the cap",
+    )
     parser.add_argument("--fields", type=commas, default=[])
     parser.add_argument("--seed", type=seed)
     kind = parser.add_mutually_exclusive_group()
@@ -132,7 +138,7 @@ def _add_opening(parser: ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="only forecast")
 
 
-def _sampling(run: Run, given: dict[str, Any]) -> Sampling:
+def _sampling(run: Run, given: dict[str, Any], panel: int) -> Sampling:
     common: dict[str, Any] = {
         "seed": secrets.randbelow(100_000) if given["seed"] is None else given["seed"],
         "fields": tuple(given["fields"]),
@@ -144,6 +150,8 @@ def _sampling(run: Run, given: dict[str, Any]) -> Sampling:
     if given["certify"] is not None:
         cap = given["cases"] or 0
         return Sampling(method=Method.CERTIFYING, threshold=given["certify"], size=cap, **common)
+    if not given["cases"] and panel >= USUAL_PANEL:  # as the overview leads
+        return Sampling(method=Method.CERTIFYING, **common)
     size = given["cases"] or min(USUAL_SIZE, drawable(run.cases.all()).count())
     return Sampling(size=size, **common)
 
