@@ -253,8 +253,10 @@ class ReplacementForm(forms.Form):
 
 
 def _certifying_as_before(run: Run) -> dict[str, Any]:
-    for round_ in run.study.rounds.filter(run=run).order_by("-pk"):
-        if round_.certifies:
-            before = Sampling.of(round_)
-            return {"threshold": round(before.threshold * 100), "field_keys": list(before.fields)}
-    return {}
+    """A new run is held to the study's last threshold, in all its own fields."""
+    rounds = run.study.rounds.filter(sampling__method=Method.CERTIFYING.value)
+    if (round_ := rounds.filter(run=run).first() or rounds.first()) is None:
+        return {}
+    before = Sampling.of(round_)
+    fields = before.fields if round_.run_id == run.pk else ()
+    return {"threshold": round(before.threshold * 100), "field_keys": list(fields)}

@@ -59,6 +59,15 @@ _CERTIFY = Step(
 _TAKES_THREE = f"{_CERTIFY.summary} That takes three reviewers."
 
 
+def _why_renew(outdated: Sequence[FieldCertificate]) -> str:
+    first, *others = outdated
+    more = f", like {counted(len(others), 'other')}" if others else ""
+    return (
+        f"The certificate of {first.label} is out of date{more}. {first.reading} A new round asks "
+        "only about what has changed."
+    )
+
+
 def next_of(steps: Sequence[Step]) -> Step | None:
     """An optional step is passed over once the study has gone beyond it."""
     for place, step in enumerate(steps):
@@ -209,7 +218,7 @@ class Course:
         if outdated or self._is_void(round_):
             run = round_.run_id
             if outdated:
-                summary += f" {outdated[0].reading} A new round asks only about what has changed."
+                summary = _why_renew(outdated)
                 run = self._run_giving(outdated[0].field) or run
             url = self._certifying()
             return step.offering("Certify again", url and f"{url}&run={run}", summary)
@@ -234,7 +243,11 @@ class Course:
         )
         cases = self._certificates.cases
         covered = min((one.cohort or 0 for one in certified), default=cases)
-        return words + (f", in {covered:,} of the {cases:,} cases." if covered < cases else ".")
+        if covered < cases:
+            words += f", in {covered:,} of the {cases:,} cases"
+        if undecided := sum(not one.is_decided for one in own):
+            words += f", and left {undecided} undecided"
+        return f"{words}."
 
     def _is_void(self, round_: Round) -> bool:
         """It decided nothing, or its panel missed the planted values."""

@@ -234,7 +234,7 @@ def test_a_round_that_was_closed_before_it_decided_anything_leads_back_to_certif
     sign_in(client, study, "coordinator")
     step = counted_overview(client, study)["next_step"]
     assert step.action == "Certify again"
-    assert "certified 0 of 1 field" in step.summary
+    assert "certified 0 of 1 field at 90%, and left 1 undecided" in step.summary
 
 
 @pytest.mark.django_db(transaction=True)
@@ -266,12 +266,12 @@ def test_the_overview_counts_the_certificates_and_says_when_the_run_has_left_the
     assert "1 of 1 field at 60%, in 3 of the 4 cases" in certifying().summary
     factories.reports(study, "C1", pathology="A man with a tumour.")
     assert (certifying().done, certifying().action) == (False, "Certify again")
-    assert client.get(certifying().url).context["form"]["threshold"].value() == 60
     assert "certificates of 1 field do not hold" in concerns(client, study)
 
     adopt(actor=SYSTEM, source=(second := factories.run(study, fields=["sex"])))
     assert "not the one adopted" in certifying().summary
-    assert certifying().url.endswith(f"&run={second.pk}")
+    form = client.get(certifying().url).context["form"]
+    assert (form["run"].value(), form["threshold"].value()) == (second.pk, 60)
 
 
 @pytest.mark.django_db(transaction=True)
