@@ -50,6 +50,15 @@ def standing_of(seat: Seat) -> Standing:
     )
 
 
+def reach_of(seat: Seat) -> dict[str, int]:
+    """Of a round that certifies: the cases that the seat has `had`, and the `most` that it can get.
+
+    That limit was set before any verdict. A forecast would tell how the others are judging.
+    """
+    had = seat.assignments.aggregate(had=Count("case", distinct=True))
+    return had | {"most": seat.round.cases.count()}
+
+
 def cases_of(seat: Seat) -> QuerySet[Assignment]:
     """In the reviewer's own order, each with its count of `values` and of those `judged`."""
     # As subqueries, they are counted only for the page that is shown.

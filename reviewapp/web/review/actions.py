@@ -13,6 +13,7 @@ from django.db import transaction
 from django.http import Http404, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST, require_safe
 
 from reviewapp.errors import Refused
@@ -102,7 +103,12 @@ def submit(request: Request, assignment_id: int) -> JsonResponse:
     except verdicts.Stale as refusal:
         return refuse(refusal, **_now(assignment))
     if not is_submitted:
-        messages.warning(request, "This case had a planted value. Judge the real one, then submit.")
+        told = ngettext(
+            "This case had a planted value. Judge the real one, then submit.",
+            "This case had %(count)d planted values. Judge the real ones, then submit.",
+            count := assignment.plants.count(),
+        )
+        messages.warning(request, told % {"count": count})
         return JsonResponse({"outcome": "done", "next": reverse("review", args=[assignment.pk])})
     return _move_on(request, assignment, "submitted")
 

@@ -7,7 +7,7 @@ from reviewapp.reviews.models import Assignment, Verdict
 from reviewapp.reviews.planting import share_for
 from reviewapp.reviews.verdicts import open_case, open_queue, why_read_only
 from reviewapp.reviews.visibility import assignments_of, lost_seats_of, seats_of
-from reviewapp.reviews.worklist import case_to_resume, cases_of, standing_of
+from reviewapp.reviews.worklist import case_to_resume, cases_of, reach_of, standing_of
 from reviewapp.web.pages import Request, frame, page_of, shows
 from reviewapp.web.reading import PARAMETER
 from reviewapp.web.review.screen import all_stored, keyed_options, pane_of, rows_of
@@ -24,6 +24,7 @@ def queue(request: Request, seat_id: int) -> HttpResponse:
         "seat": seat,
         "round": seat.round,
         "standing": standing_of(seat),
+        "reach": seat.round.certifies and reach_of(seat),
         "planted_share": share_for(seat),
         "resume": case_to_resume(seat),
         "page": page_of(request, cases_of(seat)),

@@ -1,3 +1,5 @@
+import re
+
 from django import template
 
 from extraction.fields import Field, FieldType
@@ -12,6 +14,13 @@ register.filter(form_of)
 def answer_in_words(answer: str, field: Field) -> str:
     """A canonical answer, worded as a value would be."""
     return load_answer(field, answer).shown
+
+
+@register.filter
+def meaning(field: Field) -> str:
+    """Its definition, with any option that it names in words, as the pages show values."""
+    words = {option: option.replace("_", " ") for option in field.option_values}
+    return re.sub(r"\w+", lambda word: words.get(word[0], word[0]), field.definition)
 
 
 @register.filter

@@ -130,7 +130,9 @@ def test_it_goes_on_after_a_replacement_and_an_erasure(run, client):
     for case_id in in_order(round_)[:2]:  # which are all that anyone holds
         erase_case(actor=SYSTEM, case=run.study.cases.get(identifier=case_id))
     client.force_login(spare)
-    assert "Start reviewing" in client.get(reverse("queue", args=[round_.panel.last().pk])).text
+    queue = client.get(reverse("queue", args=[round_.panel.last().pk])).text
+    assert "Start reviewing" in queue
+    assert f"had 1 of at most {round_.cases.count()} case" in queue
     found = results(factories.close(factories.review_all(round_)))
     rows = found.table("certificates").records
     assert {(row["decision"], row["cohort"]) for row in rows} == {("certified", 18)}

@@ -68,6 +68,19 @@ def test_invariant_4_a_planted_value_is_told_only_once_judged_and_the_real_one_f
     assert verdict_table(actor=SYSTEM, round_=factories.close(round_))["agrees"].all()
 
 
+def test_several_planted_values_are_told_of_together(client):
+    round_ = small_round(cases=1, panel=1, fields=FIVE, planted_share=0.2)
+    assignment = Plant.objects.get().assignment
+    other = assignment.verdicts.filter(item__value__field__in=["sex", "ecog_status"])
+    other = other.exclude(item=assignment.plants.get().item).first()
+    assignment.plants.create(item=other.item, answer="Not inferred")
+    factories.review(round_, reviewer := assignment.seat.reviewer, submit=False)
+    client.force_login(reviewer)
+    address = reverse("review", args=[assignment.pk])
+    client.post(f"{address}submit/", {"revisions": len(FIVE)})
+    assert "had 2 planted values. Judge the real ones" in client.get(address).text
+
+
 def test_a_small_round_announces_the_greater_share_that_it_plants(client):
     round_ = small_round(cases=4, panel=1, fields=FIVE, planted_share=0.03)
     seat = round_.seats.get()

@@ -51,7 +51,8 @@ def test_fields_come_in_the_schemas_order_with_definitions_and_a_rules_working(
     screen = page(client, desk.url)
     fields = desk.round.run.fields
     assert [row["data-key"] for row in screen.select(".row")] == [each.key for each in fields]
-    assert [each.text for each in screen.select(".meaning")] == [each.definition for each in fields]
+    meanings = [each.definition.replace("oral_cavity", "oral cavity") for each in fields]
+    assert [each.text for each in screen.select(".meaning")] == meanings
     assert [each.text for each in screen.select(".values h2")] == [
         *dict.fromkeys(each.group for each in fields)
     ]
