@@ -69,9 +69,9 @@ def how_to_correct(inputs: Inputs, *, events: int, terms: int) -> str:
         return f"{said} Correcting them for extraction error would take {needed} events."
     size = cases_needed(terms, cases=inputs.cohort.sources.count_cases(), events=events)
     return (
-        f"{said} To correct them for extraction error, review a random sample of about {size:,} "
-        f"cases (Review → Rounds → Draw a sample), and freeze its reference. It needs only "
-        f"{labels}. Then compute this again. An imported one serves too."
+        f"{said} To correct them for extraction error, review a random sample of {size:,} cases "
+        "or more (Review → Rounds → Draw a sample) and freeze its reference, or import one. Then "
+        f"compute this again. The sample needs only these fields: {labels}."
     )
 
 

@@ -73,7 +73,7 @@ def test_only_a_declared_random_sample_corrects_and_it_needs_no_adopting(study, 
     audit(RIGHT[DRAWN])
     rows, said = raked(study)
     assert not rows
-    size = int(re.search(r"review a random sample of about (\d+) cases", said)[1])
+    size = int(re.search(r"review a random sample of (\d+) cases", said)[1])
     samples = np.random.default_rng(1).permuted(np.tile(CASES["event"], (2000, 1)), axis=1)
     assert 0.93 < np.mean(samples[:, :size].sum(axis=1) >= 15) < 0.98
 

@@ -224,7 +224,7 @@ def test_a_round_in_which_no_value_had_two_verdicts_leads_back_to_certifying(cli
 
 
 def test_a_round_that_was_closed_before_it_decided_anything_leads_back_to_certifying(client):
-    study = factories.study(cases=40)
+    study = factories.study(cases=6)
     sampling = Sampling(method=Method.CERTIFYING, size=0, threshold=0.9, seed=1)
     panel = [factories.member(study, "reviewer") for _ in range(3)]
     round_ = factories.open_round(factories.run(study, fields=["sex"]), panel, sampling=sampling)
