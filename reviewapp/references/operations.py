@@ -40,7 +40,7 @@ class Draft:
     def counts(self) -> dict[str, int]:
         """By status."""
         counts = count_standings(actor=self.actor, round_=self.round).counts
-        total = kept(self.round.study_id, ("items", self.round.pk), self.items.count)
+        total = kept(self.round.study_id, ("counted items", self.round.pk), self.items.count)
         counts[Status.ACCEPTED] += total - counts.total()
         return {status: counts[status] for status in Answer.Status.values}
 
