@@ -22,7 +22,7 @@ from reviewapp.files.tables import CASE_ID, Column
 from reviewapp.references.extracts import read_answer
 from reviewapp.reviews.answers import storable
 from reviewapp.reviews.visibility import require_off_panel
-from reviewapp.studies.cases import check_identifier
+from reviewapp.studies.cases import check_identifier, with_their_cases
 from reviewapp.studies.long_writes import (
     Overtaken,
     begin_writing,
@@ -158,7 +158,7 @@ def _settled(
 def _read(
     dataset: Dataset, rows: Iterable[Row]
 ) -> tuple[list[tuple[Row, _Wanted]], list[SetAside]]:
-    cases = dict(dataset.study.cases.values_list("identifier", "pk"))
+    rows, cases = with_their_cases(dataset.study, rows)
     answer_of = cache(partial(read_answer, dataset.schema))
 
     def read(row: Row) -> tuple[Row, _Wanted]:

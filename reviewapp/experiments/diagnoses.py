@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, islice
 
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
+from reviewapp.bulk import listed
 from reviewapp.experiments.models import Diagnosis
 from reviewapp.files.rows import Row, RowProblem, SetAside, nothing_usable, read_each
 from reviewapp.files.tables import CASE_ID, Column
-from reviewapp.studies.cases import FEW_ROWS, at_least
+from reviewapp.studies.cases import with_their_cases
 from reviewapp.studies.long_writes import (
     begin_writing,
     create_on_publishing,
@@ -43,11 +43,7 @@ def import_codes(*, actor: Actor, study: Study, rows: Iterable[Row]) -> CodeImpo
     """A cell can hold several codes. Those that a case has already stay."""
     require(actor, Permission.MANAGE, study)
     begin_writing(study)
-    # A short file needs only its own cases, and a long one is not held in memory to learn them.
-    rest = iter(rows)
-    first = list(islice(rest, FEW_ROWS + 1))
-    named = at_least(study, [row["case_id"] for row in first])
-    cases = dict(named.values_list("identifier", "pk"))
+    rows, cases = with_their_cases(study, rows)
 
     def read(row: Row) -> list[tuple[int, str]]:
         codes = [plain_code(code) for code in re.findall(r"[^\s,;|]+", row["code"])]
@@ -58,11 +54,13 @@ def import_codes(*, actor: Actor, study: Study, rows: Iterable[Row]) -> CodeImpo
             raise RowProblem(f"“{row['code'][:40]}” is not an ICD-10 code")
         return [(cases[row["case_id"]], code) for code in codes]
 
-    usable, set_aside = read_each(chain(first, rest), read)
+    usable, set_aside = read_each(rows, read)
     if not usable:
         raise nothing_usable(set_aside)
     given = {pair for pairs in usable for pair in pairs}
-    new = given - set(Diagnosis.objects.filter(case__in=named).values_list("case", "code"))
+    new = given - set(
+        Diagnosis.objects.filter(case__in=listed(cases.values())).values_list("case", "code")
+    )
     codes = (Diagnosis(case_id=case, code=code) for case, code in sorted(new))
     create_on_publishing(Diagnosis, codes)
     publish()

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 
 from django.db.models import QuerySet
 
@@ -37,6 +38,14 @@ def at_least(study: Study, identifiers: Collection[str]) -> QuerySet[Case]:
     """The cases with these ids, or all if they are many. So a small import reads little."""
     cases = study.cases.all()
     return cases.filter(identifier__in=identifiers) if len(identifiers) <= FEW_ROWS else cases
+
+
+def with_their_cases(study: Study, rows: Iterable[Row]) -> tuple[Iterator[Row], dict[str, int]]:
+    """The rows again, and their cases' keys by id. A long file is not held in memory for that."""
+    rest = iter(rows)
+    first = list(islice(rest, FEW_ROWS + 1))
+    named = at_least(study, [row["case_id"] for row in first])
+    return chain(first, rest), dict(named.values_list("identifier", "pk"))
 
 
 def ensure_cases(
