@@ -251,8 +251,7 @@ def test_a_holdout_is_used_once_and_never_for_tuning(ollama, tmp_path):
 
 @pytest.mark.parametrize("few_rows", [1, 5000])
 def test_codes_that_a_case_has_stay_in_a_short_file_or_a_long_one(few_rows, tmp_path, monkeypatch):
-    for module in ("studies.cases", "experiments.diagnoses"):
-        monkeypatch.setattr(f"reviewapp.{module}.FEW_ROWS", few_rows)
+    monkeypatch.setattr("reviewapp.studies.cases.FEW_ROWS", few_rows)
     study, file = lab.study(), tmp_path / "codes.csv"
     file.write_text("case_id,code\nC2,I10")
     command("import_codes", study, file)
