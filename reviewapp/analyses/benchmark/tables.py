@@ -234,6 +234,8 @@ def _withholding(reference: Reference, gutted: Collection[str]) -> Iterator[str]
 
 
 def _caveats(reference: Reference, runs: Sequence[Run]) -> Iterator[str]:
+    if reference.caution:
+        yield reference.caution
     if favoured := [f"“{run}”" for run in runs if is_favoured(run, reference)]:
         yield (
             f"Favoured: {', '.join(favoured)}. The panel reviewed this model's values, so the "

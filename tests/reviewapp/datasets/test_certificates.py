@@ -173,6 +173,8 @@ def test_the_reference_of_a_panel_that_cannot_be_trusted_waits_to_be_adopted(run
             0
         ][key]
 
+    scored = command("analyze", study, "benchmark", "--reference", "Idle", "--run", run.name)
+    assert "cannot be trusted" in scored[1]
     assert "cannot be trusted" in command("adopt", study, "--reference", "Idle")[1]
     settle(actor=SYSTEM, item=dispute.item, answer="Not inferred", revision=1)
     command("export", study, "reference", "--round", "Idle")
