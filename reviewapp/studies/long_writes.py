@@ -36,6 +36,7 @@ from reviewapp.errors import Refused
 from reviewapp.steps import in_steps
 from reviewapp.studies.models import Shadow, Study
 from reviewapp.studies.operations import lock
+from reviewapp.studies.reserving import Reserved, reserved, wait_until_free
 from reviewapp.write_lock import give_way, roomy_cache
 
 P = ParamSpec("P")
@@ -44,7 +45,7 @@ T = TypeVar("T")
 BATCH_SECONDS = 0.012
 SERVER_BATCH_SECONDS, SERVER_SMALLEST_BATCH = 0.1, 100
 FIRST_BATCH, LARGEST_BATCH, CLEARED_AT_ONCE = 20, 5000, 500
-# After that many, it keeps the study locked throughout, so that a busy study cannot starve it.
+# After that many, it keeps other changes off the study, so that a busy study cannot starve it.
 TRIES = 3
 MANY_ROWS = 5000
 ABANDONED_AFTER = timedelta(hours=1)
@@ -56,7 +57,8 @@ class Overtaken(Refused):
 
 
 class _Write:
-    def __init__(self) -> None:
+    def __init__(self, *, reserves: bool) -> None:
+        self.reserves = reserves
         self.shadow: Shadow | None = None
         self.is_published = False
         self.along: list[Any] = []
@@ -91,7 +93,10 @@ def long_write(operation: Callable[P, T]) -> Callable[P, T]:
         if _current.get():
             return operation(*args, **kwargs)
         for _ in range(TRIES):
-            with suppress(Overtaken), _attempt():
+            with suppress(Overtaken, Reserved), _attempt():
+                return operation(*args, **kwargs)
+        if connection.vendor == "sqlite":  # where a transaction would keep everyone waiting
+            with _attempt(reserves=True):
                 return operation(*args, **kwargs)
         with transaction.atomic(), _attempt():
             return operation(*args, **kwargs)
@@ -106,6 +111,10 @@ def begin_writing(study: Study) -> Study:
     assert not write.is_published, "A long write publishes once."
     if write.shadow:
         return write.shadow.hidden
+    if not connection.in_atomic_block:
+        wait_until_free(study)
+        if write.reserves:
+            write.last_step.enter_context(reserved(study))
     clear_leftovers(study)
     with transaction.atomic():
         lock(study, overtakes=False)
@@ -222,8 +231,8 @@ def _unpublished() -> _Write | None:
 
 
 @contextmanager
-def _attempt() -> Iterator[None]:
-    write = _Write()
+def _attempt(*, reserves: bool = False) -> Iterator[None]:
+    write = _Write(reserves=reserves)
     token = _current.set(write)
     is_nested = connection.in_atomic_block  # so a failure must be undone as a savepoint is
     try:

@@ -18,6 +18,7 @@ from reviewapp.errors import Refused
 from reviewapp.names import new_name
 from reviewapp.studies.models import Membership, SchemaVersion, Study
 from reviewapp.studies.permissions import may_create_study, require
+from reviewapp.studies.reserving import refuse_if_reserved
 
 
 def lock(study: Study, *, overtakes: bool = True) -> None:
@@ -27,6 +28,7 @@ def lock(study: Study, *, overtakes: bool = True) -> None:
     """
     Study.objects.select_for_update(no_key=True).get(pk=study.pk)
     if overtakes:
+        refuse_if_reserved(study)
         study.shadows.update(batches=None)
 
 

@@ -46,6 +46,7 @@ from reviewapp.runs.rules import reapply_rules
 from reviewapp.studies import long_writes
 from reviewapp.studies.models import Report, Shadow, Study
 from reviewapp.studies.operations import publish_schema
+from reviewapp.studies.reserving import Reserved, reserved, wait_until_free
 from tests import factories
 from tests.checking import share
 from tests.commands import command
@@ -234,19 +235,47 @@ def test_two_imports_of_one_new_case_make_it_once(before_publishing):
     assert study.cases.get().reports.count() == 2
 
 
-def test_a_write_that_is_always_overtaken_ends_by_keeping_the_lock(before_publishing):
-    study, locked = factories.study(cases=0), []
+def test_a_write_that_is_always_overtaken_ends_by_keeping_other_changes_off(before_publishing):
+    study, outcomes = factories.study(cases=0), []
+
+    def publish_another():
+        source = f"{study.schema_version.source}\n# again"
+        elsewhere(lambda: publish_schema(actor=SYSTEM, study=study, source=source))
 
     def overtake():
-        locked.append(connection.in_atomic_block)
-        if not connection.in_atomic_block:
-            source = f"{study.schema_version.source}\n# again"
-            elsewhere(lambda: publish_schema(actor=SYSTEM, study=study, source=source))
+        if connection.in_atomic_block:
+            outcomes.append("locked")
+            return
+        try:
+            publish_another()
+            outcomes.append("overtaken")
+        except Reserved:
+            outcomes.append("reserved")
+            elsewhere(lambda: factories.study(cases=1, name="Another"))
 
     before_publishing.extend([overtake] * 5)
     run = factories.values(study, {"C1": {"sex": "male"}})
-    assert locked == [False, False, False, True]
+    last = "reserved" if connection.vendor == "sqlite" else "locked"
+    assert outcomes == ["overtaken"] * 3 + [last]
     assert (study.runs.get(), run.schema_version) == (run, study.schema_version)
+    publish_another()
+
+
+def test_a_long_write_waits_for_one_that_has_reserved_the_study(monkeypatch):
+    study, is_waiting = factories.study(cases=0), threading.Event()
+
+    def wait(study):
+        is_waiting.set()
+        wait_until_free(study)
+
+    monkeypatch.setattr(long_writes, "wait_until_free", wait)
+    with ThreadPoolExecutor(1) as other, reserved(study):
+        importing = other.submit(elsewhere, lambda: factories.reports(study, "New", scan="Clear."))
+        is_waiting.wait()
+        with pytest.raises(TimeoutError):
+            importing.result(timeout=0.2)
+    importing.result()
+    assert study.cases.get().identifier == "New"
 
 
 def test_an_edit_restarts_only_an_import_of_edits_to_its_case(closed, before_publishing):
