@@ -24,6 +24,7 @@ from tests import factories
 from tests.accounts import browser_of
 from tests.commands import command
 from tests.reviewapp.privacy.marked import database_files
+from tests.sqlite.writers import rename_studies
 
 pytestmark = [
     pytest.mark.django_db(transaction=True),
@@ -73,19 +74,9 @@ def start_renaming_during(step, other, monkeypatch):
     """It gives the renaming, which is waiting for the lock as that step first looks."""
     is_waiting, renamings, do_step = threading.Event(), [], getattr(rewriting, step)
 
-    def rename():
-        def announce(execute, *statement):
-            is_waiting.set()
-            return execute(*statement)
-
-        with closing(connection):
-            connection.ensure_connection()
-            with connection.execute_wrapper(announce):
-                Study.objects.update(name="Renamed")
-
     def look():
         if not renamings:
-            renamings.append(other.submit(rename))
+            renamings.append(other.submit(rename_studies, is_waiting))
             is_waiting.wait()
         return write_lock.is_someone_waiting()
 
@@ -161,7 +152,7 @@ def test_a_coordinator_sees_that_it_is_not_finished_and_finishes_it(study):
     client = browser_of(factories.member(study, "coordinator"))
     erasing = reverse("erase_case", args=[study.pk, study.cases.get().pk])
     page = client.post(erasing, {"confirmation": "C1"}, follow=True).text
-    assert "is erased" not in page
+    assert ("data is deleted.</" in page, "is erased" in page) == (True, False)
     assert "Finish now, while others wait" in page
 
     def warnings():

@@ -16,6 +16,7 @@ from reviewapp.studies import long_writes
 from reviewapp.studies.models import Study
 from tests import factories
 from tests.reviewapp.reviews.panels import small_round
+from tests.sqlite.writers import rename_studies
 
 pytestmark = [
     pytest.mark.django_db(transaction=True),
@@ -28,20 +29,10 @@ def test_a_waiting_writer_has_its_turn_between_two_batches(monkeypatch):
     monkeypatch.setattr(long_writes, "FIRST_BATCH", 1)
     study, is_waiting, names = factories.study(cases=0), threading.Event(), []
 
-    def rename():
-        def announce(execute, *statement):
-            is_waiting.set()
-            return execute(*statement)
-
-        with closing(connection):
-            connection.ensure_connection()
-            with connection.execute_wrapper(announce):
-                Study.objects.update(name="Renamed")
-
     def store(batch):
         names.append(Study.objects.get().name)
         if batch == [1]:
-            other.submit(rename)
+            other.submit(rename_studies, is_waiting)
             is_waiting.wait()
 
     with ThreadPoolExecutor(1) as other:

@@ -59,8 +59,10 @@ def erase(request: Request, study: Study, case_id: int) -> HttpResponse:
     if typed and typed.strip() == case.identifier:
         with refusals_as_messages(request):
             erase_case(actor=request.user, case=case)
-            if not study.has_unfinished_erasure:
-                messages.success(request, "The case is erased.")
+            is_owed = study.has_unfinished_erasure
+            messages.success(
+                request, "The case's data is deleted." if is_owed else "The case is erased."
+            )
         return redirect("erasures" if study.has_unfinished_erasure else "cases", study.pk)
     return TemplateResponse(request, "privacy/erase.html", {"case": case, "typed": typed})
 
