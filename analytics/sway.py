@@ -58,20 +58,24 @@ def _difference(elsewhere: _Row, own: _Row) -> _Row:
     sway = elsewhere.share - own.share
     low = sway - math.hypot(elsewhere.share - elsewhere.ci_low, own.ci_high - own.share)
     high = sway + math.hypot(elsewhere.ci_high - elsewhere.share, own.share - own.ci_low)
-    return _Row("sway", share=sway, ci_low=low, ci_high=high, note=_sentence(sway, low, high))
+    note = _sentence(elsewhere.share, own.share, low, high)
+    return _Row("sway", share=sway, ci_low=low, ci_high=high, note=note)
 
 
-def _sentence(sway: float, low: float, high: float) -> str:
-    points = f"{abs(sway) * 100:.1f} percentage points"
+def _sentence(elsewhere: float, own: float, low: float, high: float) -> str:
+    difference = (
+        f"by {abs(elsewhere - own) * 100:.1f} percentage points, where they saw its value first "
+        f"({elsewhere:.1%}) than where they answered first ({own:.1%})"
+    )
     if low > 0:
         return (
-            f"Reviewers sided with the model more often, by {points}, when they saw its value "
-            "first, so the round may flatter the model."
+            f"Reviewers sided with the model more often, {difference}, so the round may flatter "
+            "the model."
         )
     if high < 0:
         return (
-            f"Reviewers sided with the model less often, by {points}, when they saw its value "
-            "first, so nothing suggests that it swayed them."
+            f"Reviewers sided with the model less often, {difference}, so nothing suggests that "
+            "it swayed them."
         )
     return (
         "These answers do not show that seeing the model's value swayed the panel, though they "

@@ -5,14 +5,13 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
-
 from extraction.fields import Field
 from extraction.schema.lineage import counterparts
 from reviewapp.access.actors import SYSTEM
 from reviewapp.datasets.changes import redefined_since
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.following import rule_keys
+from reviewapp.datasets.gaps import fillers_of
 from reviewapp.datasets.values import read_dataset
 from reviewapp.files.writing import Table
 from reviewapp.reviews.coverage import changes_since
@@ -20,13 +19,13 @@ from reviewapp.reviews.limits import limits_of
 from reviewapp.reviews.models import Round
 from reviewapp.reviews.sampling import Coverage, Sampling
 from reviewapp.runs.keeping import DECISIONS, kept
-from reviewapp.runs.models import Run, RunCase
 
 if TYPE_CHECKING:
     from reviewapp.reviews.certificates import Certificate
 
 CERTIFIED, BELOW, OUTDATED, NONE = "certified", "below", "outdated", "none"
 CAVEAT = "A certificate is of the run's values, before any review, registry or edit corrected them."
+BEFORE_ERASURE = "All these counts are from before the erasure that withdrew this version."
 
 
 class FieldCertificate(NamedTuple):
@@ -61,6 +60,8 @@ class Certificates(NamedTuple):
     tried: Sequence[FieldCertificate]
     # Of the current dataset. A version has this only in words, in its certificates' limits.
     cases: int = 0
+    # They are of a version that has lost a case since.
+    predate_erasure: bool = False
 
     @property
     def of_every_field(self) -> list[FieldCertificate]:
@@ -91,7 +92,7 @@ class Certificates(NamedTuple):
     @property
     def limits(self) -> list[str]:
         said = (f"“{one.round}”: {one.limits}" for one in self.tried if one.limits)
-        return [CAVEAT, *dict.fromkeys(said)]
+        return [CAVEAT, *dict.fromkeys(said), *[BEFORE_ERASURE] * self.predate_erasure]
 
     def notes(self) -> list[str]:
         if not self.certified:
@@ -141,9 +142,11 @@ class _Matching:
     def __init__(self, dataset: Dataset, rounds: Sequence[Round]) -> None:
         self._dataset = dataset
         self._tried = {round_: self._keys_of(round_) for round_ in rounds}
-        self._given = [(share.source, share.keys_in(dataset.schema)) for share in dataset.runs]
-        self._giver = {key: run for run, keys in self._given for key in keys}
-        self._changes, self._has_more = cache(changes_since), cache(_has_read_more)
+        self._giver = dataset.givers
+        self._changes = cache(changes_since)
+        self._fillers = cache(
+            lambda round_: fillers_of(dataset, round_.run, self._tried[round_].keys())
+        )
         self._certificates = cache(_by_field)
         self._limits = cache(lambda round_: " ".join(limits_of(round_)))
 
@@ -183,9 +186,8 @@ class _Matching:
             return "The field has had a new definition since it was extracted."
         if changes := self._changes(round_):
             return " ".join(changes)
-        for other, keys in self._given:
-            if field.key in keys and other != run and self._has_more(other, run):
-                return f"Some of its values come from the run “{other}”, which was not judged."
+        if other := self._fillers(round_).get(field.key):
+            return f"Some of its values come from the run “{other}”, which was not judged."
         if field.key in self._reworked:
             return "The clinical rules have changed some of its values to follow another run's."
         return ""
@@ -209,11 +211,3 @@ def _by_field(round_: Round) -> dict[str, "Certificate"]:
     from reviewapp.reviews.certificates import certificates_of  # NumPy is slow to import
 
     return {one.field.key: one for one in certificates_of(actor=SYSTEM, round_=round_)}
-
-
-def _has_read_more(run: Run, other: Run) -> bool:
-    return _read(run).exclude(Exists(_read(other).filter(case=OuterRef("case")))).exists()
-
-
-def _read(run: Run) -> QuerySet[RunCase]:
-    return run.current_cases.filter(status__in=RunCase.FINISHED)

@@ -128,6 +128,15 @@ class Dataset:
                 given.add(counterpart.field.key)
         return [field for field in self.schema.fields if field.key in given]
 
+    @cached_property
+    def givers(self) -> dict[str, Run]:
+        """For each field, the run that was adopted last."""
+        return {key: share.source for share in self.runs for key in share.keys_in(self.schema)}
+
+    def given_by(self, run: Run, keys: Collection[str]) -> list[str]:
+        """Those of these fields for which it was adopted last, by the run's own keys."""
+        return own_keys(run, self.schema, [key for key in keys if self.givers.get(key) == run])
+
     @property
     def chosen_run(self) -> Run | None:
         return self.runs[0].source if self.is_of_chosen_run else None

@@ -188,7 +188,7 @@ class Frozen(Snapshot):
 
     def certificates(self) -> Certificates:
         tried = [FieldCertificate(**stored) for stored in self.version.certificates]
-        return Certificates(self.fields, tried)
+        return Certificates(self.fields, tried, predate_erasure=bool(self.version.withdrawn_at))
 
     def notes_on_sources(self) -> list[str]:
         said = list(self.version.notes)

@@ -3,9 +3,12 @@
 from collections.abc import Collection
 
 from reviewapp.datasets.adopting import newer_runs
+from reviewapp.datasets.certificates import certificates_in
 from reviewapp.datasets.changes import cases_to_read_again, redefined_fields
 from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.gaps import gap_of
 from reviewapp.datasets.values import edits_in_force
+from reviewapp.runs.progress import progress_of
 
 CASES_NAMED = 5
 
@@ -40,6 +43,31 @@ def cases_moved(before: Dataset, after: Dataset, *, is_done: bool = False) -> li
                 f"{names}{' and others' * (count > CASES_NAMED)}."
             )
     return sentences
+
+
+def certificates_lost(before: Dataset, after: Dataset, *, is_done: bool = False) -> list[str]:
+    """A sentence, if an adoption or its undoing leaves a certified field without a certificate."""
+    if before.runs == after.runs or not (then := certificates_in(before).certified):
+        return []
+    now = {one.field for one in certificates_in(after).certified}
+    if not (lost := [one.label for one in then if one.field not in now]):
+        return []
+    return [
+        f"Certificates that {'no longer' if is_done else 'would no longer'} hold: "
+        f"{', '.join(lost)}. Certified fields {'went' if is_done else 'would go'} from "
+        f"{len(then)} of {len(before.fields)} to {len(now)} of {len(after.fields)}."
+    ]
+
+
+def cases_lacking(adopted: Dataset) -> list[str]:
+    """A sentence, if the run that it adopted last will not cover all its cases."""
+    share = adopted.runs[-1]
+    run, progress, cases = share.source, progress_of(share.source), adopted.count_cases()
+    if progress.total >= cases:
+        return []
+    if gap := gap_of(adopted, run, share.field_keys):
+        return [gap.reason]
+    return [f"“{run}” covers only {progress.finished:,} of the dataset's {cases:,} cases."]
 
 
 def provenance(dataset: Dataset) -> list[str]:

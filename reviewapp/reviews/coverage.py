@@ -11,6 +11,10 @@ from reviewapp.runs.changed import changed_cases, changes_to_run
 from reviewapp.runs.models import RunCase
 from reviewapp.runs.values import pin_values
 
+WHAT_A_NEW_ROUND_ASKS = (
+    "A new round draws its cases afresh, and asks about each value that no panel has answered."
+)
+
 
 def what_it_is_of(round_: Round) -> Iterator[str]:
     """An erased case leaves the cohort, and the certificates are then of those that remain."""
@@ -22,10 +26,7 @@ def what_it_is_of(round_: Round) -> Iterator[str]:
         f"{' and that have not been erased' if cases < coverage.cases else ''}."
     )
     if changes := changes_since(round_):
-        yield (
-            f"They do not cover the run as it is now. {' '.join(changes)} A new round would ask "
-            "only about what has changed."
-        )
+        yield f"They do not cover the run as it is now. {' '.join(changes)} {WHAT_A_NEW_ROUND_ASKS}"
 
 
 def changes_since(round_: Round) -> list[str]:

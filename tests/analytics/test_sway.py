@@ -43,6 +43,7 @@ def test_answers_that_go_together_within_a_case_widen_the_interval():
     ("first", "elsewhere", "words"),
     [
         ("yn" * 50, "y" * 95 + "n" * 5, "more often, by 45.0 percentage points"),
+        ("yn" * 50, "y" * 95 + "n" * 5, "first (95.0%) than where they answered first (50.0%)"),
         ("y" * 95 + "n" * 5, "yn" * 50, "less often"),
         ("yyn", "yyyn", "do not show"),
         ("", "yy", "cannot be measured"),

@@ -17,8 +17,14 @@ from reviewapp.analyses.requests import RoundRequest
 from reviewapp.analyses.rounds.catches import catch_table, warnings_of
 from reviewapp.analyses.rounds.certificates import certificate_table, pair_agreement
 from reviewapp.analyses.rounds.corrections import correction_table
-from reviewapp.analyses.rounds.wording import PATTERNS, methods_of, what_it_allows, what_was_carried
-from reviewapp.reviews.certificates import certificates_of
+from reviewapp.analyses.rounds.wording import (
+    PATTERNS,
+    methods_of,
+    what_certificates_rest_on,
+    what_it_allows,
+    what_was_carried,
+)
+from reviewapp.reviews.certificates import Certificate, certificates_of
 from reviewapp.reviews.coverage import what_it_is_of
 from reviewapp.reviews.limits import limits_of
 from reviewapp.reviews.models import Round
@@ -84,8 +90,11 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     round_ = analysis.study.rounds.get(pk=analysis.request_as(RoundRequest).round)
     verdicts = verdict_table(actor=SYSTEM, round_=round_)
     notes = [AS_PUBLISHED] * analysis.as_published
+    basis: list[str] = []
     if round_.certifies:
-        tables = list(_certificates(round_))
+        certificates = list(certificates_of(actor=SYSTEM, round_=round_))
+        tables = list(_certificates(round_, certificates))
+        basis += what_certificates_rest_on(round_, certificates)
         notes += what_it_is_of(round_)
     else:
         tables = list(_agreement(analysis, round_, verdicts))
@@ -100,14 +109,13 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     if round_.planted_share:
         tables.append(NamedTable("catches", "Planted values caught", catches, CATCHES))
     notes += warnings_of(round_, catches, as_published=analysis.as_published)
-    notes += [*what_was_carried(round_), *limits_of(round_)]
+    notes += [*what_was_carried(round_), *basis, *limits_of(round_)]
     cases = round_.cases.values_list("run_case__case", flat=True)
     methods = methods_of(round_, as_published=analysis.as_published)
-    return Findings(tables, list(cases), notes, list(methods), [round_.run_id])
+    return Findings(tables, list(cases), notes, [*methods, *basis], [round_.run_id])
 
 
-def _certificates(round_: Round) -> Iterator[NamedTable]:
-    certificates = list(certificates_of(actor=SYSTEM, round_=round_))
+def _certificates(round_: Round, certificates: list[Certificate]) -> Iterator[NamedTable]:
     agreement = labelled(pair_agreement(round_, certificates), round_.run.fields)
     table = certificate_table(certificates, agreement)
     yield NamedTable("certificates", "Certificates by field", table, CERTIFICATES)

@@ -1,12 +1,13 @@
 """A round's figures in plain words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from django.db.models import Count
 
 from analytics.disagreement import Pattern
 from analytics.rotation import THIRD_ANYWAY
+from reviewapp.reviews.certificates import Certificate
 from reviewapp.reviews.judgements import counted_items
 from reviewapp.reviews.models import Method, Outcome, Round
 from reviewapp.reviews.planting import catches_of
@@ -59,10 +60,27 @@ def what_was_carried(round_: Round) -> Iterator[str]:
         sources = ", ".join(f"{count:,} from “{name}”" for name, count in counts.items())
         scored = carried.filter(outcome=Outcome.SCORED).count()
         changed = f" {scored:,} of those had changed, and were scored by the earlier answer."
+        counting = (
+            "They do not count in agreement."
+            if round_.certifies
+            else "They count in accuracy, and not in agreement."
+        )
         yield (
             f"Of {values.count():,} values, {sum(counts.values()):,} were carried over and not "
-            f"asked again: {sources}.{changed * bool(scored)} They count in accuracy, and not in "
-            "agreement."
+            f"asked again: {sources}.{changed * bool(scored)} {counting}"
+        )
+
+
+def what_certificates_rest_on(round_: Round, certificates: Sequence[Certificate]) -> Iterator[str]:
+    """Reviewers can be ahead of a field's test, and verdicts are carried to any place in order."""
+    used = [value for certificate in certificates for value in certificate.values]
+    if (values := counted_items(round_).count()) > len(used):
+        carried = sum(value.is_carried for value in used)
+        of_which = f", {carried:,} of them carried over" if carried else ""
+        yield (
+            f"The certificates rest on {len(used):,} of the round's {values:,} values{of_which}. "
+            "The rest lie later in the random order than where their field's test stopped, so "
+            "they count in no certificate."
         )
 
 

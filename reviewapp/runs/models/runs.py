@@ -86,6 +86,11 @@ class Run(models.Model):
         return self.schema_version.number is None
 
     @property
+    def is_steerable(self) -> bool:
+        """Whether it can still be given cases to read."""
+        return self.source != self.Source.IMPORT and self.state != self.State.CANCELLED
+
+    @property
     def model_label(self) -> str:
         return {
             self.Source.OLLAMA: self.model,

@@ -17,6 +17,7 @@ from reviewapp.datasets.adopting import (
     undo_adoption,
 )
 from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.wording import cases_lacking
 from reviewapp.references.models import ReferenceAdoption
 from reviewapp.runs.models import Run, RunAdoption
 from reviewapp.runs.progress import progress_of
@@ -65,8 +66,9 @@ def _adopt(request: Request, source: Source) -> HttpResponse:
         context |= _shown(request, preview) | {
             "outranking": preview.outranking(source, keys),
             "edits": preview.edits_of(keys),
-            "progress": progress_of(source) if isinstance(source, Run) else None,
         }
+        if isinstance(source, Run):
+            context |= {"progress": progress_of(source), "lacking": cases_lacking(preview.after)}
     return TemplateResponse(request, "datasets/adopt.html", context)
 
 

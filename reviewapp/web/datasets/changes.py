@@ -58,16 +58,7 @@ class Changes:
     @cached_property
     def unread(self) -> list[tuple[Run, int]]:
         """The cases that the latest run of each field has yet to take, such as new ones."""
-        latest = {
-            key: share.source
-            for share in self.dataset.runs
-            for key in share.keys_in(self.dataset.schema)
-        }
-        able = [
-            run
-            for run in dict.fromkeys(latest.values())
-            if run.source != Run.Source.IMPORT and run.state != Run.State.CANCELLED
-        ]
+        able = [run for run in dict.fromkeys(self.dataset.givers.values()) if run.is_steerable]
         return [(run, count) for run in able if (count := len(cases_to_add(run)))]
 
     @cached_property

@@ -9,7 +9,7 @@ from extraction.fields import Field
 from reviewapp.datasets.adopting import Source
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.differences import Difference, differences
-from reviewapp.datasets.wording import cases_moved
+from reviewapp.datasets.wording import cases_moved, certificates_lost
 from reviewapp.references.models import Reference
 from reviewapp.studies.models import Case
 from reviewapp.web.datasets.sources import edits_by_field
@@ -64,8 +64,8 @@ class Preview:
         ]
 
     @property
-    def cases_moved(self) -> list[str]:
-        return cases_moved(self.before, self.after)
+    def cautions(self) -> list[str]:
+        return certificates_lost(self.before, self.after) + cases_moved(self.before, self.after)
 
     @property
     def is_idle(self) -> bool:

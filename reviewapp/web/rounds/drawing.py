@@ -7,6 +7,8 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from reviewapp.access.roles import Permission
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.gaps import gap_of
 from reviewapp.reviews.forecast import forecast
 from reviewapp.reviews.frames import tokens_of
 from reviewapp.reviews.models import Method, SampledCase
@@ -59,6 +61,7 @@ def _preview(run: Run, sampling: Sampling, panel: int, *, carry: bool) -> dict[s
     practised = SampledCase.objects.filter(round__study=run.study, round__is_practice=True)
     practised_ids = set(practised.values_list("run_case__case__identifier", flat=True))
     expected = forecast(run, sampling, sample, panel=panel, carry=carry)
+    certifies = sampling.method is Method.CERTIFYING
     return {
         "digest": sample.frame.digest,
         "coverage": sample.coverage,
@@ -67,7 +70,8 @@ def _preview(run: Run, sampling: Sampling, panel: int, *, carry: bool) -> dict[s
         "values": expected.values - expected.carried,
         "practised": int(drawn["case_id"].isin(practised_ids).sum()),
         "is_sample": sampling.method in (Method.STRATIFIED, Method.SIMPLE),
-        "certifies": sampling.method is Method.CERTIFYING,
+        "certifies": certifies,
+        "gap": certifies and gap_of(Dataset.current(run.study), run, sampling.fields),
         "forecast": expected,
         "has_cutoffs": bool(sampling.cutoffs),
         "plot": plot_of(sample, tokens_of(run)),

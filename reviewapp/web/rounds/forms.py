@@ -6,7 +6,9 @@ from django import forms
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from reviewapp.access.models import User
-from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.certificates import certificates_in
+from reviewapp.datasets.dataset import Dataset, own_keys
+from reviewapp.datasets.gaps import gaps_in
 from reviewapp.names import NAME_LENGTH, suggest_name
 from reviewapp.reviews import planting
 from reviewapp.reviews.answer_first import USUAL_SHARE
@@ -33,13 +35,6 @@ _METHODS = {
 def reviewable_runs(study: Study) -> QuerySet[Run]:
     cases = drawable(RunCase.objects.filter(run=OuterRef("pk")))
     return study.runs.without_tryouts().filter(Exists(cases)).select_related("schema_version")
-
-
-def _adopted_fields(study: Study) -> Counter[Run]:
-    """For how many of the dataset's fields each run is the one that was adopted last."""
-    dataset = Dataset.current(study)
-    latest = {key: share.source for share in dataset.runs for key in share.keys_in(dataset.schema)}
-    return Counter(latest.values())
 
 
 def _cutoffs_of(run: Run) -> dict[str, int]:
@@ -102,7 +97,8 @@ class SamplingForm(forms.Form):
         # An experiment's many runs are offered only when one is asked for, or adopted.
         wanted = data.get("run", "") if data else wanted_run
         asked_for = Q(pk=wanted[:18]) if wanted.isdecimal() else Q(pk=None)
-        self.adopted = _adopted_fields(study)
+        self.dataset = Dataset.current(study)
+        self.adopted = Counter(self.dataset.givers.values())
         is_adopted = Q(pk__in=[run.pk for run in self.adopted])
         self.runs = reviewable_runs(study).filter(Q(cell=None) | asked_for | is_adopted)
         self.runs = self.runs or reviewable_runs(study).filter(cell__repeat=0)
@@ -225,7 +221,8 @@ class RoundForm(SamplingForm):
                 self.initial["method"] = AGAIN
             self.initial["repeats"] = earlier
             if to_certify:
-                self.initial.update(_certifying_as_before(run), method=Method.CERTIFYING.value)
+                self.initial |= _certifying_as_before(self.dataset, run)
+                self.initial["method"] = Method.CERTIFYING.value
             if flag_source:
                 self.initial.update(method=Method.FLAGGED.value, flag_source=flag_source)
 
@@ -252,11 +249,19 @@ class ReplacementForm(forms.Form):
         offer(self, reviewer=self.candidates)
 
 
-def _certifying_as_before(run: Run) -> dict[str, Any]:
-    """A new run is held to the study's last threshold, in all its own fields."""
+def _certifying_as_before(dataset: Dataset, run: Run) -> dict[str, Any]:
+    """The last threshold, and the fields whose certificates have lapsed, or else the last ones."""
     rounds = run.study.rounds.filter(sampling__method=Method.CERTIFYING.value)
     if (round_ := rounds.filter(run=run).first() or rounds.first()) is None:
         return {}
     before = Sampling.of(round_)
-    fields = before.fields if round_.run_id == run.pk else ()
-    return {"threshold": round(before.threshold * 100), "field_keys": list(fields)}
+    fields = _renewable(dataset, run) or own_keys(
+        run, round_.run.schema_version.schema, before.fields
+    )
+    return {"threshold": round(before.threshold * 100), "field_keys": fields}
+
+
+def _renewable(dataset: Dataset, run: Run) -> list[str]:
+    outdated = {one.field for one in certificates_in(dataset).outdated}
+    in_vain = (gap.keys for gap in gaps_in(dataset, outdated))
+    return dataset.given_by(run, outdated.difference(*in_vain))

@@ -174,7 +174,7 @@ def _if_same_model(run: Run, cases: dict[int, list[int]], reusing: Reusing) -> F
 
 
 def _steering(run: Run) -> dict[str, Any]:
-    steerable = run.source != Run.Source.IMPORT and run.state != Run.State.CANCELLED
+    steerable = run.is_steerable
     other_cases = len(cases_to_add(run)) if steerable and not run.is_tryout else 0
     changed = len(changed_cases(run)) if steerable and not run.is_tryout else 0
     return {"steerable": steerable, "other_cases": other_cases, "changed_cases": changed}

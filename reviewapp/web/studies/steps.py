@@ -17,7 +17,9 @@ from reviewapp.audit.models import Event
 from reviewapp.datasets.adopting import newer_runs
 from reviewapp.datasets.certificates import CERTIFIED, Certificates, FieldCertificate
 from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.gaps import Gap
 from reviewapp.datasets.models import Version
+from reviewapp.reviews.coverage import WHAT_A_NEW_ROUND_ASKS
 from reviewapp.reviews.models import Assignment, Item, Method, Outcome, Round, Verdict
 from reviewapp.reviews.rounds import USUAL_PANEL
 from reviewapp.reviews.sampling import Sampling
@@ -59,13 +61,10 @@ _CERTIFY = Step(
 _TAKES_THREE = f"{_CERTIFY.summary} That takes three reviewers."
 
 
-def _why_renew(outdated: Sequence[FieldCertificate]) -> str:
+def _lapsed(outdated: Sequence[FieldCertificate]) -> str:
     first, *others = outdated
     more = f", like {counted(len(others), 'other')}" if others else ""
-    return (
-        f"The certificate of {first.label} is out of date{more}. {first.reading} A new round asks "
-        "only about what has changed."
-    )
+    return f"The certificate of {first.label} is out of date{more}."
 
 
 def next_of(steps: Sequence[Step]) -> Step | None:
@@ -214,19 +213,38 @@ class Course:
         return step.offering("Start certifying", self._certifying())
 
     def _certified(self, step: Step, round_: Round) -> Step:
-        summary, outdated = self._outcome_of(round_), self._certificates.outdated
-        if outdated or self._is_void(round_):
-            run = round_.run_id
-            if outdated:
-                summary = _why_renew(outdated)
-                run = self._run_giving(outdated[0].field) or run
-            url = self._certifying()
-            return step.offering("Certify again", url and f"{url}&run={run}", summary)
+        if outdated := self._certificates.outdated:
+            return self._renew(step, outdated, round_)
+        summary = self._outcome_of(round_)
+        if self._is_void(round_):
+            return self._certify_again(step, round_.run_id, summary)
         url = self._url("results", round_.pk)
         if round_ != self._reviewed and not round_.references.exists():
             summary += " Its answers enter the dataset once they are settled and frozen."
             return step.offering("See the certificates", url, summary)
         return step.finished("See the certificates", url, summary)
+
+    def _renew(self, step: Step, outdated: Sequence[FieldCertificate], round_: Round) -> Step:
+        gaps = self.standing.gaps if self.standing else []
+        renewable = [one for one in outdated if not any(one.field in gap.keys for gap in gaps)]
+        if not renewable:
+            gap = gaps[0]
+            summary = _lapsed([one for one in outdated if one.field in gap.keys])
+            return self._close_gap(step, gap, f"{summary} {gap.words}")
+        first = renewable[0]
+        run = self._dataset.givers.get(first.field, round_.run)
+        summary = f"{_lapsed(renewable)} {first.reading} {WHAT_A_NEW_ROUND_ASKS}"
+        return self._certify_again(step, run.pk, summary)
+
+    def _close_gap(self, step: Step, gap: Gap, summary: str) -> Step:
+        if gap.can_read_on or gap.adoption is None:
+            return step.offering("See the run", self._url("run", gap.run), summary)
+        url = self._managing("undo_run_adoption", gap.adoption)
+        return step.offering("Undo the adoption…", url, summary)
+
+    def _certify_again(self, step: Step, run: int, summary: str) -> Step:
+        url = self._certifying()
+        return step.offering("Certify again", url and f"{url}&run={run}", summary)
 
     def _outcome_of(self, round_: Round) -> str:
         own = self._certificates.of(round_)
@@ -254,10 +272,6 @@ class Course:
         own = self._certificates.of(round_)
         is_idle = bool(own) and not any(one.is_decided for one in own)
         return is_idle or any(one.is_withheld for one in own)
-
-    def _run_giving(self, key: str) -> int | None:
-        runs, schema = reversed(self._dataset.runs), self._dataset.schema
-        return next((share.source.pk for share in runs if key in share.keys_in(schema)), None)
 
     def _check(self) -> Step:
         summary = "People confirm or edit the values that are likeliest to be wrong."

@@ -1,5 +1,6 @@
 import io
 import zipfile
+from html import unescape
 
 import pytest
 from django.urls import reverse
@@ -8,7 +9,7 @@ from openpyxl import load_workbook
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.tokens import create_token
 from reviewapp.datasets.adopting import adopt
-from reviewapp.datasets.certificates import CAVEAT
+from reviewapp.datasets.certificates import BEFORE_ERASURE, CAVEAT
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.snapshots import Frozen
 from reviewapp.privacy.erasure import erase_case
@@ -121,6 +122,75 @@ def test_a_run_of_some_cases_does_not_certify_what_an_earlier_run_gives(run):
     assert (sex.decision, "come from the run “First”" in sex.reading) == ("outdated", True)
 
 
+def renewal(client, study):
+    steps = client.get(reverse("study", args=[study.pk]), headers=HTMX).context["steps"]
+    return next((step for step in steps if step.title == "Renew the certificates"), None)
+
+
+def preview_of(client, form):
+    data = {field.name: field.value() for field in form if field.value() is not None}
+    return client.post(reverse("preview_round", args=[form.dataset.study.pk]), data).text
+
+
+def test_the_run_that_is_blamed_is_the_one_that_gives_the_other_cases(run):
+    adopt(actor=SYSTEM, source=factories.run(run.study, name="Second", fields=["sex"]))
+    some = factories.values(run.study, {f"C{n}": {"sex": "male"} for n in range(1, 4)})
+    adopt(actor=SYSTEM, source=some)
+    certify(some)
+    assert "come from the run “Second”" in held(freeze(run.study))["sex"].reading
+
+
+def test_an_imported_run_of_some_cases_is_warned_of_and_leads_to_undoing_it(run, client):
+    study = run.study
+    certify(run, "sex")
+    some = factories.values(study, {f"C{n}": {"sex": "male"} for n in range(1, 4)}, name="Some")
+    client.force_login(factories.member(study, "coordinator"))
+    page = unescape(client.get(reverse("adopt_run", args=[study.pk, some.pk])).text)
+    for said in (page, command("adopt", study, "--run", "Some", "--dry-run")[1]):
+        assert "would no longer hold: Sex. Certified fields would go from 1 of 2 to 0 of 2" in said
+        assert "“Some” covers only 3 of the dataset's 4 cases" in said
+    assert "went from 1 of 2 to 0 of 2" in command("adopt", study, "--run", "Some")[1]
+
+    asked = {"method": "certifying", "run": some.pk}
+    form = client.get(reverse("new_round", args=[study.pk]), asked).context["form"]
+    assert "cannot certify that field of the dataset" in preview_of(client, form)
+    opening = ("open", "--round", "Vain", "--run", "Some", "--certify", "0.6", "--dry-run")
+    assert "Undo its adoption" in command("round", study, *opening)[1]
+    assert renewal(client, study).action == "Undo the adoption…"
+    certify(some)
+    undoing = renewal(client, study).url
+    client.post(undoing, {"agreed": client.get(undoing).context["preview"].stamp})
+    assert renewal(client, study).action == "See the certificates"
+    assert decisions(freeze(study))["sex"] == "certified"
+
+
+def test_a_run_of_some_cases_reads_the_rest_and_then_renews_the_lapsed_fields(run, client):
+    study = run.study
+    certify(run, "sex")
+    certify(run, "ecog_status")
+    some = factories.run(study, fields=["sex", "ecog_status", "smoking_history"], limit=2)
+    adopt(actor=SYSTEM, source=some)
+    client.force_login(factories.member(study, "coordinator"))
+    assert "Read the 2 other cases" in client.get(renewal(client, study).url).text
+
+    add_new_cases(actor=SYSTEM, run=some)
+    factories.work()
+    form = client.get(renewal(client, study).url).context["form"]
+    assert form["run"].value() == some.pk
+    assert set(form["field_keys"].value()) == {"sex", "ecog_status"}
+    assert "cannot certify" not in preview_of(client, form)
+    certify(some, *form["field_keys"].value())
+    assert renewal(client, study) is None
+
+
+def test_a_run_that_is_not_adopted_is_offered_the_fields_of_the_last_round(run, client):
+    certify(run, "sex")
+    asked = {"method": "certifying", "run": factories.run(run.study, fields=run.field_keys).pk}
+    client.force_login(factories.member(run.study, "coordinator"))
+    form = client.get(reverse("new_round", args=[run.study_id]), asked).context["form"]
+    assert form["field_keys"].value() == ["sex"]
+
+
 def test_a_score_that_the_rules_work_out_from_another_run_is_not_certified():
     study = factories.study(cases=3)
     certify(factories.run(study, fields=["sex", "prior_conditions", "charlson_score"]))
@@ -186,9 +256,11 @@ def test_a_versions_certificates_hold_nothing_of_a_case():
     factories.reports(study, "zebra", consultation="He is a man, and keeps a zebra.")
     certify(factories.run(study, fields=["sex"]))
     version = freeze(study)
+    assert BEFORE_ERASURE not in Frozen(version).certificates().notes()
     erase_case(actor=SYSTEM, case=study.cases.get(identifier="zebra"))
     assert not tables_holding("zebra")
     assert (held(version)["sex"].cohort, held(freeze(study))["sex"].cohort) == (4, 3)
+    assert BEFORE_ERASURE in Frozen(version).certificates().notes()
 
 
 def test_exports_commands_and_the_api_give_a_versions_own_certificates(run, client, tmp_path):

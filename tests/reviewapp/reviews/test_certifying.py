@@ -238,6 +238,16 @@ def test_a_panel_that_catches_nothing_certifies_nothing_though_no_seat_saw_many(
     assert "nothing shows that this panel would notice" in " ".join(results(again).notes)
 
 
+def test_the_results_say_why_the_certificates_rest_on_fewer_values_than_the_round_has(run):
+    factories.close(factories.review_all(factories.open_round(run)))
+    analysis = results(factories.close(certifying(run, cap=12, carry=True)))
+    rows = analysis.table("certificates").records
+    assert [(row["reviewed"], row["carried"]) for row in rows] == [(8, 8)] * 2
+    for said in (" ".join(analysis.notes), " ".join(analysis.methods)):
+        assert "Of 24 values, 24 were carried over" in said
+        assert "rest on 16 of the round's 24 values, 16 of them carried over" in said
+
+
 def test_it_is_refused_where_nothing_could_come_of_it(run):
     with pytest.raises(Refused, match="three reviewers"):
         certifying(run, [factories.member(run.study, "reviewer")])

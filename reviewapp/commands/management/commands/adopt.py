@@ -9,7 +9,7 @@ from reviewapp.datasets import adopting
 from reviewapp.datasets.adopting import Adoption, Source
 from reviewapp.datasets.comparing import changes_by_adoption, table_of
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.wording import cases_moved, provenance
+from reviewapp.datasets.wording import cases_lacking, cases_moved, certificates_lost, provenance
 from reviewapp.errors import Refused
 from reviewapp.files.writing import Cell, Table
 from reviewapp.references.models import Reference
@@ -59,11 +59,13 @@ class Command(ProductCommand):
                 adopting.adopt(actor=SYSTEM, source=source, fields=fields)
         self._show(before, after, dry_run)
         if isinstance(source, Run) and not undo:
-            self._caution(source)
+            self._caution(source, after)
         elif isinstance(source, Reference) and source.caution and not undo:
             self.say(source.caution)
 
-    def _caution(self, run: Run) -> None:
+    def _caution(self, run: Run, after: Dataset) -> None:
+        for sentence in cases_lacking(after):
+            self.say(sentence)
         progress = progress_of(run)
         if progress.left:
             self.say(
@@ -81,8 +83,9 @@ class Command(ProductCommand):
         record_reading(SYSTEM, "dataset.compare", after.study.pk, cases)
         self.print_table(table_of(changes))
         tally = f"{len(changes):,}. Cases that they are in: {len(cases):,}."
-        for sentence in cases_moved(before, after, is_done=not dry_run):
-            self.say(sentence)
+        for cautions in (certificates_lost, cases_moved):
+            for sentence in cautions(before, after, is_done=not dry_run):
+                self.say(sentence)
         if dry_run:
             self.say(f"Values that would change: {tally} Nothing was changed.")
         else:

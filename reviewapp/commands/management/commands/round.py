@@ -7,6 +7,8 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.audit.log import record_reading
 from reviewapp.commands.arguments import at_least_one, commas, named, seed
 from reviewapp.commands.base import ProductCommand
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.gaps import gap_of
 from reviewapp.errors import Refused
 from reviewapp.files.writing import Table
 from reviewapp.references.adjudication import disputes_of, exclude, settle
@@ -76,6 +78,9 @@ class Command(ProductCommand):
                 raise Refused(f"The study has no reviewer with the username {', '.join(unknown)}.")
         sampling, carry = _sampling(run, given, len(panel)), not given["ask_again"]
         expected = forecast(run, sampling, draw(run, sampling), panel=len(panel), carry=carry)
+        certifies = sampling.method is Method.CERTIFYING
+        if certifies and (gap := gap_of(Dataset.current(study), run, sampling.fields)):
+            self.say(gap.words)
         if not given["dry_run"]:
             open_round(
                 actor=SYSTEM,
