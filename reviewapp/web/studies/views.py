@@ -62,7 +62,6 @@ def overview(request: Request, study: Study) -> HttpResponseBase:
 @may_take_long(part=True)
 def _standing(request: Request, study: Study) -> HttpResponse:
     context = _course(request, study, standing_of(study))
-    context["has_other_steps"] = context["steps"] != _course(request, study)["steps"]
     return TemplateResponse(request, "studies/standing.html", context)
 
 
@@ -73,6 +72,8 @@ def _course(request: Request, study: Study, standing: Standing | None = None) ->
     return {
         "standing": standing,
         "steps": steps,
+        # Once there are cases the standing can change the steps, so none is offered without it.
+        "awaits_standing": standing is None and steps[0].done,
         "next_step": next_step,
         "instead": after_skipping(next_step, steps),
     }

@@ -35,7 +35,7 @@ def sign_in(client, study, *roles):
 
 
 def next_action(client, study):
-    page = client.get(url("study", study))
+    page = client.get(url("study", study), headers=HTMX)
     for step in page.context["steps"]:
         assert not step.url or client.get(step.url).status_code == 200, step
     return page.context["next_step"] and page.context["next_step"].action
@@ -118,7 +118,7 @@ def test_checks_that_wait_are_followed_and_the_report_is_the_last_step(client):
     freeze_reference(actor=SYSTEM, round_=factories.close(round_))
     coordinator = sign_in(client, study, "coordinator")
     share_checks(actor=SYSTEM, study=study, people=[coordinator], size=1, fields=[])
-    assert "Follow the checks" in client.get(url("study", study)).text
+    assert "Follow the checks" in client.get(url("study", study), headers=HTMX).text
 
     freeze_dataset(actor=SYSTEM, study=study)
     client.get(url("export_version", study, 1))
@@ -128,18 +128,37 @@ def test_checks_that_wait_are_followed_and_the_report_is_the_last_step(client):
     assert next_action(client, study) is None
 
 
+def test_no_step_is_offered_until_it_is_known_and_then_only_one_stands_out(client):
+    def offered(selector, **asked):
+        page = BeautifulSoup(client.get(url("study", study), **asked).text, "html.parser")
+        return [link.text for link in page.select(selector)]
+
+    study = factories.study(cases=0)
+    coordinator = sign_in(client, study, "coordinator")
+    assert offered(".primary") == ["Upload reports"]
+    factories.reports(study, "C1", pathology=factories.PATHOLOGY)
+    factories.run(study, fields=["sex"])
+    share_checks(actor=SYSTEM, study=study, people=[coordinator], size=1, fields=[])
+    factories.reports(study, "C2", pathology=factories.PATHOLOGY)
+
+    assert offered(".next a") == ["Open your checks"]
+    assert offered(".primary, #course a, #course [aria-current]") == []
+    assert offered("#next[hx-swap-oob] .primary", headers=HTMX) == ["See what needs another look"]
+    assert "See the cases" in offered("#course[hx-swap-oob] a", headers=HTMX)
+
+
 def test_a_panel_that_is_too_small_to_certify_is_offered_a_sample(client):
     study = factories.run(factories.study(cases=1), fields=["sex"]).study
     sign_in(client, study, "coordinator", "reviewer")
     assert next_action(client, study) == "Add people"
-    assert "Draw a sample" in client.get(url("study", study)).text
+    assert "Draw a sample" in client.get(url("study", study), headers=HTMX).text
 
 
 def test_an_analyst_is_offered_only_what_they_can_open(client):
     study = factories.study(cases=1)
     sign_in(client, study, "analyst")
     assert next_action(client, study) == "Start a run"
-    assert "A coordinator does this." in client.get(url("study", study)).text
+    assert "A coordinator does this." in client.get(url("study", study), headers=HTMX).text
 
 
 @pytest.mark.django_db(transaction=True)
