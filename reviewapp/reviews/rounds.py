@@ -39,9 +39,20 @@ from reviewapp.studies.long_writes import (
     long_write,
     publish,
 )
+from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import require, reviewers_of
 
 USUAL_PANEL = 3
+ADDING_REVIEWERS = "A coordinator or an administrator adds reviewers on the study's People page."
+
+
+def check_panel(study: Study, panel: Sequence[User]) -> None:
+    if not (reviewers := set(reviewers_of(study))):
+        raise Refused(f"The study has no reviewers. {ADDING_REVIEWERS}")
+    if others := [str(person) for person in panel if person not in reviewers]:
+        raise Refused(f"Not a reviewer in this study: {', '.join(others)}. {ADDING_REVIEWERS}")
+    if not panel or len(set(panel)) != len(panel):
+        raise Refused("A panel is one or more different reviewers.")
 
 
 @long_write
@@ -66,8 +77,7 @@ def open_round(
     require_off_panel(actor, Permission.MANAGE, study)
     shadow = begin_writing(study)
     run.refresh_from_db()
-    if not panel or len(set(panel) & set(reviewers_of(study))) != len(panel):
-        raise Refused("A panel is one or more different people who are reviewers in this study.")
+    check_panel(study, panel)
     if not 0 <= answer_first_share <= 1:
         raise Refused("The share of values that are answered first is from 0% to 100%.")
     if not 0 <= planted_share <= planting.MOST:

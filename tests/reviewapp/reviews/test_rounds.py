@@ -1,5 +1,6 @@
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.core.management import CommandError
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.errors import Refused
@@ -12,6 +13,7 @@ from reviewapp.reviews.tables import verdict_table
 from reviewapp.reviews.verdicts import save_verdict
 from reviewapp.reviews.visibility import is_blinded, seats_of
 from tests import factories
+from tests.commands import command
 from tests.reviewapp.reviews.panels import (
     AGREE,
     BLANK,
@@ -33,10 +35,21 @@ def replace(seat, reviewer=None, actor=SYSTEM):
 def test_a_panel_is_different_people_who_are_reviewers():
     run = factories.run(factories.study(cases=1))
     reviewer, analyst = (factories.member(run.study, role) for role in ("reviewer", "analyst"))
-    for panel in ([reviewer, reviewer], [reviewer, analyst]):
-        with pytest.raises(Refused, match="A panel is"):
-            factories.open_round(run, panel)
+    with pytest.raises(Refused, match="different reviewers"):
+        factories.open_round(run, [reviewer, reviewer])
+    with pytest.raises(Refused, match=f"Not a reviewer in this study: {analyst}\\."):
+        factories.open_round(run, [reviewer, analyst])
     assert factories.panel(factories.open_round(run, [reviewer])) == [reviewer]
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [([], "no reviewers"), (["--dry-run"], "no reviewers"), (["--panel", "ann"], "username ann")],
+)
+def test_the_command_says_where_reviewers_are_added(options, said):
+    run = factories.run(factories.study(cases=1), fields=["sex"])
+    with pytest.raises(CommandError, match=f"{said}.*People page"):
+        command("round", run.study, "open", "--round", "one", "--run", run, *options)
 
 
 def test_only_a_coordinator_opens_changes_and_closes_a_round():

@@ -18,7 +18,13 @@ from reviewapp.reviews.forecast import forecast
 from reviewapp.reviews.frames import drawable
 from reviewapp.reviews.models import Method, Round
 from reviewapp.reviews.progress import panel_progress
-from reviewapp.reviews.rounds import USUAL_PANEL, close_round, open_round
+from reviewapp.reviews.rounds import (
+    ADDING_REVIEWERS,
+    USUAL_PANEL,
+    check_panel,
+    close_round,
+    open_round,
+)
 from reviewapp.reviews.sampling import USUAL_SIZE, USUAL_THRESHOLD, Sampling, draw
 from reviewapp.runs.models import Run
 from reviewapp.studies.models import Study
@@ -75,7 +81,11 @@ class Command(ProductCommand):
         if usernames := given["panel"]:
             panel = list(reviewers.filter(username__in=usernames))
             if unknown := sorted(set(usernames) - {user.username for user in panel}):
-                raise Refused(f"The study has no reviewer with the username {', '.join(unknown)}.")
+                raise Refused(
+                    f"The study has no reviewer with the username {', '.join(unknown)}. "
+                    f"{ADDING_REVIEWERS}"
+                )
+        check_panel(study, panel)  # which a dry run needs too
         sampling, carry = _sampling(run, given, len(panel)), not given["ask_again"]
         expected = forecast(run, sampling, draw(run, sampling), panel=len(panel), carry=carry)
         certifies = sampling.method is Method.CERTIFYING
