@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, QuerySet
 from django.template.loader import render_to_string
 
 from extraction.llm.plan import Plan
@@ -15,6 +15,7 @@ from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.outdated import Result, as_results, latest_results
 from reviewapp.analyses.report_runs import grouped
 from reviewapp.analyses.requests import KINDS
+from reviewapp.analyses.requests.runs import GridRequest
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.audit.log import record
 from reviewapp.cohorts.sources import Sources
@@ -52,22 +53,32 @@ def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) ->
         for reference in result.analysis.request.references_used(result.present)
     }
     reports = Report.objects.filter(case__study=study, is_current=True).order_by()
-    analysed = {run for analysis in analyses for run in analysis.runs}
-    runs = study.runs.filter(pk__in=analysed).order_by("pk")
+    runs, repeats = _runs(study, analyses)
     context = {
         "study": study,
         "cases": Sources.current(study).cases.count(),
         "kinds": reports.values("kind").annotate(count=Count("pk")).order_by("kind"),
         "years": reports.aggregate(first=Min("date__year"), last=Max("date__year")),
-        "runs": grouped(runs),
+        "runs": grouped(runs, repeats),
         "has_rules": any(run.has_rules for run in runs),
         "prompts": _prompts(runs),
         "references": study.references.filter(pk__in=references),
         "marked": [result for result in results if result.outdated or result.unfinished],
         "sections": list(_sections(results)),
+        "seeds": sorted({analysis.seed for analysis in analyses}),
         "versions": sorted({version for one in analyses for version in one.versions.items()}),
     }
     return render_to_string("report/document.html", context)
+
+
+def _runs(study: Study, analyses: Sequence[Analysis]) -> tuple[QuerySet[Run], QuerySet[Run]]:
+    """Those to describe, and those of a grid that only repeat one of them."""
+    described = {run for analysis in analyses for run in analysis.runs}
+    grids = [one.request for one in analyses if isinstance(one.request, GridRequest)]
+    used = study.runs.filter(pk__in=described.union(*(grid.run_ids for grid in grids)))
+    # Outside an experiment, nothing says that one imported run repeats another.
+    repeats = used.exclude(pk__in=described).exclude(source=Run.Source.IMPORT, cell=None)
+    return used.exclude(pk__in=repeats).order_by("pk"), repeats
 
 
 def _prompts(runs: Iterable[Run]) -> list[tuple[Plan, list[Run]]]:

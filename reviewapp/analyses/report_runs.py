@@ -1,6 +1,6 @@
 """The runs in the study report's methods. What several have in common is said once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -21,6 +21,11 @@ class Alike(NamedTuple):
     """Runs of the same fields under the same schema, such as an experiment's."""
 
     facts: dict[Run, Facts]
+    repeats: int  # further runs of the same models and wordings, which are only counted
+
+    @property
+    def total(self) -> int:
+        return len(self.facts) + self.repeats
 
     @property
     def shared(self) -> Facts:
@@ -43,12 +48,16 @@ class Alike(NamedTuple):
         return [(run, [own[heading] for heading in headings]) for run, own in self.facts.items()]
 
 
-def grouped(runs: Iterable[Run]) -> list[Alike]:
+def grouped(runs: Iterable[Run], repeats: Iterable[Run] = ()) -> list[Alike]:
     groups: dict[object, dict[Run, Facts]] = defaultdict(dict)
     for run in runs:
-        kind = run.schema_version_id, tuple(run.field_keys), bool(run.plan)
-        groups[kind][run] = dict(_facts(run))
-    return list(map(Alike, groups.values()))
+        groups[_kind(run)][run] = dict(_facts(run))
+    counts = Counter(map(_kind, repeats))
+    return [Alike(facts, counts[kind]) for kind, facts in groups.items()]
+
+
+def _kind(run: Run) -> object:
+    return run.schema_version_id, tuple(run.field_keys), bool(run.plan)
 
 
 def _facts(run: Run) -> Iterator[tuple[str, str]]:

@@ -14,17 +14,19 @@ CASES_NAMED = 5
 
 
 def sources_in_words(dataset: Dataset, keys: Collection[str] | None = None) -> str:
-    """Of all fields or of some, the most trusted first: "2 edits, or else the run “A”"."""
+    """Of all fields or of some, the most trusted first."""
     schema = dataset.schema
     wanted = set(schema.by_key if keys is None else keys)
     edited = {(edit.case_id, key) for key, edit, _ in edits_in_force(dataset) if key in wanted}
-    named = [f"{len(edited):,} edit{'s' * (len(edited) != 1)}"] if edited else []
+    named = [f"{len(edited):,} manual edit{'s' * (len(edited) != 1)}"] if edited else []
     for share in reversed(dataset.shares):
         if given := share.keys_in(schema) & wanted:
             labels = [field.label for field in schema.fields if field.key in given]
             only = f" (for {', '.join(labels)})" if len(given) <= 3 and given != wanted else ""
             named.append(f"the {share.source._meta.verbose_name} “{share.source}”{only}")
-    return ", or else ".join(named) or "no run, reference or edit"
+    if len(named) > 1:
+        return f"{', '.join(named[:-1])} and {named[-1]}, in that order of precedence"
+    return named[0] if named else "no run, reference or edit"
 
 
 def cases_moved(before: Dataset, after: Dataset, *, is_done: bool = False) -> list[str]:

@@ -3,6 +3,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from django.template.defaultfilters import pluralize
+from django.utils.text import get_text_list
 
 from analytics.stability import labelling
 from reviewapp.analyses.consensus.votes import Functions
@@ -100,6 +102,9 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
         NamedTable("labels", "Cases with a consensus above zero", frames["labels"]),
     ]
     how = "Snorkel's label model, fitted to each target" if uses_model else "majority"
-    names = ", ".join(totals["function"])
-    methods = f"Votes of {names} on {len(targets)} targets were combined by {how}."
+    names = get_text_list([f"“{name}”" for name in totals["function"]], "and")
+    methods = (
+        f"Votes on {len(targets)} target{pluralize(len(targets))} were combined by {how}. "
+        f"They came from {names}."
+    )
     return Findings(tables, runs.cases, [NOT_ACCURACY], [methods], runs.described)

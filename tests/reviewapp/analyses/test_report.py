@@ -9,6 +9,7 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.outdated import as_result
 from reviewapp.analyses.report import results_to_report, write_report
 from reviewapp.analyses.report_runs import grouped
+from reviewapp.analyses.stability.operations import find_consensus
 from reviewapp.analyses.work import finish
 from reviewapp.cohorts.endpoints import endpoints_in_words
 from reviewapp.datasets.adopting import adopt
@@ -134,6 +135,7 @@ def test_methods_name_the_references_and_intervals_of_that_very_analysis(study):
     report = words(write_report(actor=SYSTEM, study=study, analyses=[analysis]))
     assert [one.digest in report for one in (used, *unused)] == [True, False, False]
     assert "percentile of the resampled models" in report
+    assert re.search(f"from the reference “{used}” and the run “.+?”, in that order of", report)
     assert "location-shifted" not in report
     assert "OS was the time in “os_months”, in months" in report
     assert "“1” means dead (30 rows)" in report
@@ -148,6 +150,19 @@ def test_what_runs_have_in_common_is_said_once():
     alike, other = grouped(runs)
     assert ("Schema" in alike.shared, "Cases" in alike.headings, other.headings) == (True, True, [])
     assert [(run, facts[-1][0]) for run, facts in alike.rows] == [(runs[0], "1"), (runs[1], "2")]
+
+
+def test_methods_count_every_run_of_a_grid_and_give_the_seed_once():
+    study = factories.study(cases=2)
+    given = {"C1": {PNI: "present"}, "C2": {PNI: "absent"}}
+    runs = [factories.values(study, given, name=f"Tool, try {n}") for n in range(3)]
+    runs += [factories.run(study, name=f"Rules {n}", fields=[PNI]) for n in range(3)]
+    analysis = finish(find_consensus(actor=SYSTEM, runs=runs), figures=True)
+    report = words(write_report(actor=SYSTEM, study=study, analyses=[analysis, analysis]))
+    assert "6 runs of the same fields" in report
+    assert "The other 2 runs repeated these" in report
+    assert "They came from “Tool, try 0”, “Tool, try 1”, " in report
+    assert report.count("seed was 0") == 1
 
 
 def test_endpoints_are_described_from_the_files_that_gave_them():
