@@ -1,7 +1,6 @@
 """What views share."""
 
 import io
-from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
@@ -162,13 +161,6 @@ def page_by_keys(
     page = page_of(request, keys, count)
     page.object_list = rows.filter(**{f"{key}__in": list(page.object_list)})
     return page
-
-
-def kept_page_of(
-    request: HttpRequest, rows: QuerySet[Any], keep: Callable[[Callable[[], Any]], Any]
-) -> "Page[Any]":
-    """Of rows that must all be sorted to find any page. `keep` keeps their order."""
-    return page_by_keys(request, rows, keep(lambda: array("q", rows.values_list("pk", flat=True))))
 
 
 def download(table: Table, *name: object, extension: str = "csv") -> HttpResponseBase:

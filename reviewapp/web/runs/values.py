@@ -1,6 +1,5 @@
 import json
 
-from django.db.models import Exists, OuterRef
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
@@ -12,11 +11,11 @@ from reviewapp.exports.contents import of_run
 from reviewapp.runs.calls import calls_of
 from reviewapp.runs.candidates import candidates_of
 from reviewapp.runs.models import RunCase
-from reviewapp.runs.results import finished_cases
 from reviewapp.runs.values import results_of
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, download_contents, shows, study_page
 from reviewapp.web.reading import PARAMETER, pane_of_reading
+from reviewapp.web.runs.listing import neighbours
 from reviewapp.web.waiting import may_take_long
 
 
@@ -34,6 +33,8 @@ def run_case(request: Request, study: Study, run_id: int, run_case_id: int) -> H
     # A dated field's answers differ as a matter of course, and have their timeline.
     candidates = candidates_of(run_case) | {key: [] for key in run.dated_keys}
     origins = dict(run_case.values.values_list("field", "reused_from__name"))
+    show = request.GET.get("show", "")
+    previous, following = neighbours(run_case, show)
     context = {
         "run": run,
         "run_case": run_case,
@@ -42,8 +43,10 @@ def run_case(request: Request, study: Study, run_id: int, run_case_id: int) -> H
             for result in results
         ],
         **pane.context(),
-        "previous": _neighbour(run_case, "lt", "-identifier"),
-        "next": _neighbour(run_case, "gt", "identifier"),
+        "flagged": [result.field for result in results if result.flags],
+        "show": show,
+        "previous": previous,
+        "next": following,
     }
     return TemplateResponse(request, "runs/case.html", context)
 
@@ -81,17 +84,6 @@ def download_values(request: Request, study: Study, run_id: int) -> HttpResponse
     run = get_object_or_404(study.runs, pk=run_id)
     contents = of_run(actor=request.user, run=run, show=request.GET.get("show", ""))
     return download_contents(request, contents, study, run, "values")
-
-
-def _neighbour(run_case: RunCase, side: str, order: str) -> RunCase | None:
-    """It goes along the study's index of ids, rather than sort the whole run."""
-    finished = finished_cases(run_case.run)
-    cases = run_case.run.study.cases.filter(
-        Exists(finished.filter(case=OuterRef("pk"))),
-        **{f"identifier__{side}": run_case.case.identifier},
-    )
-    case = cases.order_by(order).first()
-    return finished.filter(case=case).first() if case else None
 
 
 def _rivals(candidates: list[Candidate]) -> list[Candidate]:

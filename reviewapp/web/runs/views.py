@@ -1,6 +1,5 @@
 from copy import copy
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from django.http import HttpResponse
@@ -18,7 +17,7 @@ from reviewapp.runs.keeping import kept_of_run
 from reviewapp.runs.models import Run
 from reviewapp.runs.planning import prepare_run
 from reviewapp.runs.progress import failures_by_cause, progress_of
-from reviewapp.runs.results import finished_cases, with_counts
+from reviewapp.runs.results import with_counts
 from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.selection import Selection, cases_to_add, count_late_reports
 from reviewapp.runs.servers import offered_models
@@ -28,7 +27,7 @@ from reviewapp.web.pages import (
     Buttons,
     Request,
     do_as_pressed,
-    kept_page_of,
+    page_by_keys,
     page_of,
     post_only,
     posted,
@@ -36,6 +35,7 @@ from reviewapp.web.pages import (
     study_page,
 )
 from reviewapp.web.runs.forms import RunForm
+from reviewapp.web.runs.listing import listed_cases
 from reviewapp.web.waiting import may_take_long
 
 STEERING: Buttons = {
@@ -123,8 +123,7 @@ def forecast_of_other_cases(request: Request, study: Study, run_id: int) -> Http
 def run(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs, pk=run_id)
     show = request.GET.get("show", "")
-    cases = finished_cases(run, show).order_by("case__identifier")
-    page = kept_page_of(request, cases, partial(kept_of_run, run, ("cases", show)))
+    page = page_by_keys(request, run.cases.all(), listed_cases(run, show))
     context = (
         _progress(run)
         | _steering(run)
