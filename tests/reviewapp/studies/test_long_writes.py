@@ -219,6 +219,7 @@ def test_batches_stay_short_when_a_database_server_does_the_work(monkeypatch):
     sizes = []  # 1,500 take a second by the clock, and none of this thread's time
     clocks = SimpleNamespace(thread_time=lambda: 0, monotonic=lambda: sum(sizes) / 1500)
     monkeypatch.setattr(long_writes, "time", clocks)
+    connection.ensure_connection()  # or it would be set up as one to PostgreSQL
     with patch.object(connection, "vendor", "postgresql"):
         long_writes.in_batches(range(1000), lambda batch: sizes.append(len(batch)))
     assert sum(sizes) == 1000
