@@ -44,6 +44,10 @@ class Browser:
     parts: set[str] = field(default_factory=set)  # the addresses that only htmx posts to
     clients: dict[str, Client] = field(default_factory=dict)
 
+    def warm_up(self) -> None:
+        """Or the first page to be timed would pay for all that a process loads once."""
+        self._client("home").get(reverse("home"))
+
     def open(self, name: str, address: str, label: str, *, is_part: bool = False) -> int:
         client, headers = self._client(name), HTMX if is_part else {}
         response = self._measure(label, lambda: client.get(address, headers=headers))
@@ -172,6 +176,7 @@ def visit(
         if browser.wanted(name)
     }
     left_out: dict[str, object] = {}
+    browser.warm_up()
     for name, address in addresses.items():
         with noting_failure(name, left_out):
             status = browser.open(name, address, name)
