@@ -16,7 +16,7 @@ from reviewapp.runs.keeping import DECISIONS, EDITS, recorded_changes
 from reviewapp.runs.models import Run, Shelf, Shelved
 from reviewapp.runs.queue import owed_cases
 from reviewapp.runs.shelves import stamp_of, stocking
-from reviewapp.studies.models import Study
+from reviewapp.studies.models import Shadow, Study
 from reviewapp.studies.operations import lock
 
 FEWEST_CASES = 2000  # a smaller study is read in a moment
@@ -36,10 +36,12 @@ class ShelfJobs(JobKind[Shelf]):
 
 
 def owe_stocking() -> None:
-    """Of each large study that has changed, unless a run is still changing its dataset."""
+    """Of each large study that has changed, unless a run or a long write is changing it."""
     busy = Shelf.objects.filter(Q(is_owed=True) | Q(owed_at__gt=timezone.now() - REST))
     stamps = dict(Shelf.objects.values_list("study", "stamp"))
-    for study in Study.objects.exclude(pk__in=busy.values("study")):
+    writing = Shadow.objects.filter(written_at__gt=timezone.now() - REST)
+    at_rest = Study.objects.exclude(pk__in=busy.values("study")).exclude(shadows__in=writing)
+    for study in at_rest:
         if not study.cases.all()[FEWEST_CASES:].exists() or _is_being_read(study):
             continue
         stamp = stamp_of(recorded_changes(study.pk, also=(*EDITS, *DECISIONS)))
