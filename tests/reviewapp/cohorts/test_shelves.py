@@ -16,6 +16,7 @@ from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.adopting import adopt
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.runs.models import Shelf, Shelved
+from reviewapp.studies.models import Study
 from tests import factories, jobs
 from tests.datasets import edit
 
@@ -99,6 +100,9 @@ def test_stocking_is_owed_once_a_large_study_has_changed_and_its_run_has_ended(m
     run = factories.run(study, fields=["sex"], finish=False)
     assert not is_owed()
     factories.work(run)
+    writing = study.shadows.create(hidden=Study.objects.create(pk=-1, name="Shadow"))
+    assert not is_owed()
+    study.shadows.update(written_at=writing.written_at - work.REST)  # it was killed
     assert is_owed()
     factories.work()
     edit(study, "sex", "male")
