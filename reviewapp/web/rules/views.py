@@ -18,6 +18,7 @@ from reviewapp.studies.models import Study
 from reviewapp.studies.schemas import file_terms
 from reviewapp.web.pages import (
     Request,
+    page_by_keys,
     page_of,
     post_only,
     posted,
@@ -122,8 +123,8 @@ def _listing(request: Request, run: Run, rows: QuerySet[Any], cause: str) -> dic
     rows = rows.order_by("value__run_case__case__identifier", "pk")
     every, groups = kept_of_run(run, ("by", cause), partial(rule_effects.grouped_by, rows, cause))
     chosen = (request.GET.get("by", ""), request.GET.get("field", ""))
-    page = page_of(request, groups.get(chosen, every))
-    page.object_list = rows.filter(pk__in=list(page)).select_related("value__run_case__case")
+    keys = groups.get(chosen, every)
+    page = page_by_keys(request, rows.select_related("value__run_case__case"), keys)
     shows(request, run.study, (flag.value.run_case.case_id for flag in page))
     return {
         "counts": [
