@@ -12,7 +12,7 @@ from django.db.models.functions import Length
 from extraction.values import State
 from reviewapp.reviews.models import Round
 from reviewapp.runs.models import Call, Run, RunCase, Value
-from reviewapp.runs.values import current_flags, current_values, ending_as
+from reviewapp.runs.values import current_flags, current_values, ending_as, reused_values
 from reviewapp.studies.models import Case
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def tokens_of(run: Run) -> Tokens:
     """Each case's longest prompt, as in the paper, or a guess where no model counted them."""
     calls = Call.objects.filter(run_case__run=run).order_by().values_list("run_case")
     counted = dict(calls.annotate(longest=Max("prompt_tokens")))
-    if counted and not run.reused_values.exists():  # a case may then have had no call
+    if counted and not reused_values(run).exists():  # a case may then have had no call
         return Tokens(counted, estimated=False)
     lengths = run.current_cases.values_list("pk").annotate(
         characters=Sum(Length("reports__text"), default=0)

@@ -76,6 +76,12 @@ def current_values(run: Run) -> QuerySet[Value]:
     return values_under(run.rules_id).filter(run_case__run=run, run_case__is_current=True)
 
 
+def reused_values(run: Run) -> QuerySet[Value]:
+    """Those that rest on another run's answers."""
+    reused = Value.objects.filter(run_case__in=run.current_cases).exclude(reused_from=None)
+    return reused if run.reuse == Run.Reuse.EARLIER else reused.none()
+
+
 def flags_under(rules_id: int | None) -> QuerySet[Flag]:
     return Flag.objects.filter(Q(rules=None) | Q(rules=rules_id)).order_by("pk")
 

@@ -50,6 +50,7 @@ from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.forecast import forecast_of_owed
 from reviewapp.runs.models import RunAdoption
 from reviewapp.runs.reuse import Reusing
+from reviewapp.runs.values import reused_values
 from reviewapp.studies.landmark import set_landmark
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import publish_schema
@@ -207,7 +208,7 @@ class StudyMachine(RuleBasedStateMachine):
         source = Source(run.pk, "patterns", {}, fields, told=told, is_afresh=reusing.afresh)
         new, expected = self.model.new_questions(source, self.model.reports), forecast_of_owed(run)
         self.finish_runs(asking=new)
-        assert (expected.asked, expected.reused) == (len(new), run.reused_values.count())
+        assert (expected.asked, expected.reused) == (len(new), reused_values(run).count())
         self.model.read(source, self.model.reports)
         self.add_run(run, source)
 

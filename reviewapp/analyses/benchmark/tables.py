@@ -25,6 +25,7 @@ from reviewapp.references.models import Reference
 from reviewapp.references.samples import case_weights
 from reviewapp.reviews.models import Method
 from reviewapp.runs.models import Call, Run
+from reviewapp.runs.values import reused_values
 
 AS_PUBLISHED = (
     "As published: any two values match if their cosine reaches {threshold:g}, so opposite answers "
@@ -197,7 +198,7 @@ def _about(run: Run, reference: Reference, cases: Collection[int]) -> dict[str, 
     calls = Call.objects.filter(run_case__run=run).order_by().values_list("run_case__case")
     totals = calls.annotate(*(Sum(name) for name in costs))
     spent = [amounts for case, *amounts in totals if case in cases]
-    if run.reused_values.exists():
+    if reused_values(run).exists():
         spent = []
     per_case = {}
     for at, name in enumerate(costs):

@@ -3,8 +3,6 @@ from reviewapp.runs.models.runs import (
     Adoption,
     Call,
     Capacity,
-    Correction,
-    Flag,
     FollowUp,
     Memo,
     RuleVersion,
@@ -12,10 +10,9 @@ from reviewapp.runs.models.runs import (
     RunAdoption,
     RunCase,
     RunQuerySet,
-    StoredValue,
-    Value,
 )
 from reviewapp.runs.models.shelves import Shelf, Shelved
+from reviewapp.runs.models.values import Correction, Flag, StoredValue, Value
 
 __all__ = [
     "PATTERNS",

@@ -22,6 +22,7 @@ from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.selection import Selection, cases_to_add, count_late_reports
 from reviewapp.runs.servers import offered_models
 from reviewapp.runs.tokens import tokens_of, tokens_so_far
+from reviewapp.runs.values import reused_values
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import (
     Buttons,
@@ -131,7 +132,7 @@ def run(request: Request, study: Study, run_id: int) -> HttpResponse:
             "plan": run.plan and Plan.model_validate(run.plan),
             "selection": Selection.model_validate(run.selection),
             "late_reports": count_late_reports(run),
-            "reused": kept_of_run(run, "reused", run.reused_values.count),
+            "reused": kept_of_run(run, "reused", reused_values(run).count),
             "show": show,
             "page": page,
             "cases": with_counts(run, [run_case.pk for run_case in page]),

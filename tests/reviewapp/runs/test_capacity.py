@@ -11,6 +11,7 @@ from reviewapp.runs.operations import resume_run
 from reviewapp.runs.progress import progress_of
 from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.servers import offered_models
+from reviewapp.runs.values import reused_values
 from reviewapp.upkeep.health import examine
 from tests import factories
 from tests.compatible_stand_in import CompatibleStandIn
@@ -121,7 +122,7 @@ def test_without_a_digest_answers_are_reused_only_on_a_persons_word(llama):
 
     def reused(**reusing):
         run = factories.run(study, model=llama.model, fields=["sex"], reusing=Reusing(**reusing))
-        return run.reused_values.count()
+        return reused_values(run).count()
 
     assert (reused(), reused(same_model=True)) == (0, 1)
     llama.file = "/models/another.gguf"

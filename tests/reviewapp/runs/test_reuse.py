@@ -14,6 +14,7 @@ from reviewapp.runs.models import Call, Memo, Value
 from reviewapp.runs.planning import ModelOptions, prepare_run
 from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.selection import cases_to_add
+from reviewapp.runs.values import reused_values
 from reviewapp.studies.operations import publish_schema
 from tests import factories
 from tests.stand_in import asked_for
@@ -47,8 +48,8 @@ def test_a_second_run_asks_nothing_and_each_value_names_its_source(study, stand_
         again = factories.run(study, model=stand_in.model)
         assert not stand_in.requests
         assert values_of(again) == values_of(first)
-        assert set(again.reused_values.values_list("reused_from", flat=True)) == {first.pk}
-        assert again.reused_values.count() == 60
+        assert set(reused_values(again).values_list("reused_from", flat=True)) == {first.pk}
+        assert reused_values(again).count() == 60
 
 
 def test_changing_two_definitions_asks_for_those_two_and_says_so_first(study, stand_in, first):
@@ -61,7 +62,7 @@ def test_changing_two_definitions_asks_for_those_two_and_says_so_first(study, st
     asked = {key for request in stand_in.requests for key in asked_for(request)}
     assert asked == {"sex", "smoking_history"}
     assert written(second) <= 0.15 * written(first)
-    assert second.reused_values.count() == 56
+    assert reused_values(second).count() == 56
 
 
 def test_afresh_asks_again_and_later_runs_take_the_newer_answers(study, stand_in, first):
@@ -94,7 +95,7 @@ def test_after_a_corrected_upload_only_that_case_is_asked(study, stand_in, first
     stand_in.requests.clear()
     operations.read_changed_cases(actor=SYSTEM, run=first)
     factories.work(first)
-    assert (stand_in.requests, first.reused_values.count()) == ([], 30)
+    assert (stand_in.requests, reused_values(first).count()) == ([], 30)
 
 
 def test_invariant_3_calls_are_stored_exactly_and_in_little_room(study, stand_in):
