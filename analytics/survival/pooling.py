@@ -33,17 +33,24 @@ def pooled_ratios(models: Sequence[Model]) -> pd.DataFrame:
     complete = max(1, models[0].events.sum() - len(first))
     observed = (complete + 1) / (complete + 3) * complete * (1 - share)
     df = 1 / (share**2 / (count - 1) + 1 / observed)
-    coefficient, error = coefficients.mean(axis=0), np.sqrt(total)
-    margin = special.stdtrit(df, 1 - TAIL) * error
     members = sum(model.members for model in models) / np.array(count)
-    return first.assign(
+    return with_estimates(first, coefficients.mean(axis=0), np.sqrt(total), df).assign(
         n=members.sum(axis=0).round().astype(int),
         events=members[models[0].events].sum(axis=0).round().astype(int),
+    )
+
+
+def with_estimates(
+    ratios: pd.DataFrame, coefficient: Floats, error: Floats, df: Floats
+) -> pd.DataFrame:
+    """A table of `Model.hazard_ratios` with other estimates, and intervals and tests from t."""
+    margin = special.stdtrit(df, 1 - TAIL) * error
+    return ratios.assign(
         coef=coefficient,
         se=error,
-        hr=np.exp(first["per"] * coefficient),
-        hr_low=np.exp(first["per"] * (coefficient - margin)),
-        hr_high=np.exp(first["per"] * (coefficient + margin)),
+        hr=np.exp(ratios["per"] * coefficient),
+        hr_low=np.exp(ratios["per"] * (coefficient - margin)),
+        hr_high=np.exp(ratios["per"] * (coefficient + margin)),
         p_value=2 * special.stdtr(df, -np.abs(coefficient) / error),
     )
 

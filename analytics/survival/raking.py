@@ -12,11 +12,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, special, stats
+from scipy import linalg, stats
 
 from analytics.estimation.arrays import Floats
-from analytics.estimation.intervals import TAIL
 from analytics.survival.cox import CannotFit, Model, fit
+from analytics.survival.pooling import with_estimates
 
 # With fewer events in the sample, ratios come out too far from 1 and intervals too narrow.
 FEWEST_EVENTS, EVENTS_FOR_EACH_TERM = 15, 5
@@ -109,16 +109,7 @@ def rake(
     total, first = cohort + sampling + between, models[0].hazard_ratios()
     doubt = sampling**2 / (reviewed["event"].sum() - len(first)) + between**2 / max(1, count - 1)
     df = total**2 / np.maximum(doubt, 1e-9 * total**2)
-    coefficient, error = coefficients.mean(axis=0), np.sqrt(total)
-    margin = special.stdtrit(df, 1 - TAIL) * error
-    ratios = first.assign(
-        coef=coefficient,
-        se=error,
-        hr=np.exp(first["per"] * coefficient),
-        hr_low=np.exp(first["per"] * (coefficient - margin)),
-        hr_high=np.exp(first["per"] * (coefficient + margin)),
-        p_value=2 * special.stdtr(df, -np.abs(coefficient) / error),
-    )
+    ratios = with_estimates(first, coefficients.mean(axis=0), np.sqrt(total), df)
     precision = precision_of(weights)
     return Raked(ratios, (sampling + between / (1 + precision)) / total, precision)
 
