@@ -4,11 +4,11 @@ from django import forms
 
 from reviewapp.benchmarking.embeddings import USUAL_MODEL, USUAL_THRESHOLD, Scoring, choose_scoring
 from reviewapp.names import NAME_LENGTH, suggest_name
-from reviewapp.runs.models import PATTERNS, Run
+from reviewapp.runs.models import Run
 from reviewapp.runs.servers import offered_models
 from reviewapp.studies.models import Study
 from reviewapp.web.forms import ReferenceField, offer
-from reviewapp.web.runs.forms import PATTERNS_LABEL, ModelOptionsForm
+from reviewapp.web.runs.forms import ModelOptionsForm, model_choices
 
 
 class ScoringForm(forms.Form):
@@ -69,7 +69,7 @@ class BenchmarkForm(ModelOptionsForm):
             self,
             reference=study.references.all(),
             runs=study.runs.without_tryouts().filter(cell=None),
-            models=[*zip(models, models, strict=True), (PATTERNS, PATTERNS_LABEL)],
+            models=model_choices(models),
         )
 
     def arguments(self) -> dict[str, Any]:

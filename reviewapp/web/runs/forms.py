@@ -30,6 +30,11 @@ def variant_choices(schema: Schema) -> list[tuple[str, str]]:
     return [(STANDARD, "Standard"), *((key, each.label) for key, each in schema.variants.items())]
 
 
+def model_choices(models: list[str]) -> list[tuple[str, str]]:
+    """The servers' models, and then the built-in one."""
+    return [*zip(models, models, strict=True), (PATTERNS, PATTERNS_LABEL)]
+
+
 class ModelOptionsForm(forms.Form):
     mode = forms.TypedChoiceField(
         choices=[(mode.value, mode.label) for mode in Mode], coerce=int, initial=ModelOptions.mode
@@ -137,7 +142,7 @@ class RunForm(ModelOptionsForm):
         kinds = reports.order_by().values_list("kind", flat=True).distinct()
         offer(
             self,
-            model=[*zip(models, models, strict=True), (PATTERNS, PATTERNS_LABEL)],
+            model=model_choices(models),
             kinds=[
                 (kind, kind.capitalize()) for kind in kept(study.pk, "kinds", lambda: sorted(kinds))
             ],

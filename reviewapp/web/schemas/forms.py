@@ -15,12 +15,11 @@ from reviewapp.benchmarking.models import DraftTrial
 from reviewapp.benchmarking.trials import USUAL_CASES
 from reviewapp.references.answers import latest_references
 from reviewapp.references.models import Reference
-from reviewapp.runs.models import PATTERNS
 from reviewapp.studies.models import Case, Study
 from reviewapp.studies.schemas import Mistaken
 from reviewapp.web.forms import FileForm, offer
 from reviewapp.web.pages import refusals_on
-from reviewapp.web.runs.forms import PATTERNS_LABEL
+from reviewapp.web.runs.forms import model_choices
 from reviewapp.web.schemas.widgets import OptionsField, TextField, WordsField
 
 TYPE_NAMES = {
@@ -251,8 +250,7 @@ class TryForm(forms.Form):
     def __init__(self, data: Any, *, study: Study, models: list[str], initial: Any) -> None:
         super().__init__(data, initial=initial)
         self.study = study
-        offered = [*zip(models, models, strict=True), (PATTERNS, PATTERNS_LABEL)]
-        offer(self, model=offered)
+        offer(self, model=model_choices(models))
 
     def clean_case(self) -> Case:
         identifier = self.cleaned_data["case"]
@@ -278,8 +276,7 @@ class TrialForm(forms.Form):
     ) -> None:
         super().__init__(data, initial=initial | {"reference": last and last.reference})
         self.references = latest_references(study).filter(withdrawn_at=None)
-        offered = [*zip(models, models, strict=True), (PATTERNS, PATTERNS_LABEL)]
-        offer(self, reference=self.references, model=offered)
+        offer(self, reference=self.references, model=model_choices(models))
 
 
 class TermForm(forms.Form):
