@@ -28,10 +28,7 @@ from reviewapp.reviews.importing import import_verdicts
 from reviewapp.runs.importing import import_values
 from reviewapp.studies.cases import WithoutErased
 from reviewapp.studies.importing import import_reports
-from reviewapp.studies.long_writes import (
-    keep_nothing,
-    long_write,
-)
+from reviewapp.studies.long_writes import keep_nothing, long_write
 from reviewapp.studies.models import Study
 
 

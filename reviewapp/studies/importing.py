@@ -1,11 +1,8 @@
 """Importing reports. It can be repeated: what is already there is left alone."""
 
 import datetime
-import hashlib
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -17,20 +14,12 @@ from reviewapp.access.roles import Permission
 from reviewapp.audit.log import record
 from reviewapp.bulk import listed
 from reviewapp.errors import Refused
-from reviewapp.files.dates import DateOrder, DateReader
-from reviewapp.files.limits import MAX_REPORT_CHARACTERS
-from reviewapp.files.report_kinds import UNKNOWN_KIND, canonical_kind
-from reviewapp.files.rows import PLACEHOLDER, Row, RowProblem, SetAside, given, nothing_usable
-from reviewapp.studies.cases import (
-    FEW_ROWS,
-    at_least,
-    check_identifier,
-    ensure_cases,
-    erased_marks,
-    redate_on_publishing,
-    text_fingerprint,
-)
+from reviewapp.files.dates import DateOrder
+from reviewapp.files.report_kinds import UNKNOWN_KIND
+from reviewapp.files.rows import Row, SetAside
+from reviewapp.studies.cases import FEW_ROWS, at_least, ensure_cases, redate_on_publishing
 from reviewapp.studies.decisions import Decision, check_answers, decide
+from reviewapp.studies.incoming import index_dates_of, read_id, read_incoming, read_kind
 from reviewapp.studies.long_writes import (
     begin_writing,
     create_in_batches,
@@ -39,13 +28,8 @@ from reviewapp.studies.long_writes import (
     shadow_of,
 )
 from reviewapp.studies.matching import Choice, Incoming, Matching, Stored, match
-from reviewapp.studies.models import KIND_LENGTH, Intake, Report, Study, of_study
+from reviewapp.studies.models import Intake, Report, Study, of_study
 from reviewapp.studies.permissions import require
-
-# What databases write for no date: zeros, the start of their calendar, or its end.
-_NO_DATE = re.compile(r"[0\W]+|.*\b(?:0001|1753|1840|1899|1900|9999)\b.*")
-# Zeros, or a number that a spreadsheet has shortened, so that many reports share it.
-_NO_ID = re.compile(r"[0\W]+|\d(?:[.,]\d+)?E\+\d+")
 
 
 class NewIndexDate(NamedTuple):
@@ -102,9 +86,9 @@ def import_reports(
     `answers` and `if_unsure` are as `decide` takes them. A question that they leave refuses it all.
     """
     require(actor, Permission.MANAGE, study)
-    incoming, set_aside = _read_all(study, rows, date_order)
+    incoming, set_aside = read_incoming(study, rows, date_order)
     check_answers(answers or {}, incoming)
-    index_dates = _index_dates(incoming)
+    index_dates = index_dates_of(incoming)
 
     if not dry_run:
         begin_writing(study)
@@ -145,66 +129,6 @@ def _store(
     moved.update(is_current=False, withdrawn_at=timezone.now())
 
 
-def _read_all(
-    study: Study, rows: Iterable[Row], order: DateOrder | None
-) -> tuple[list[Incoming], list[SetAside]]:
-    dated = (Row("", {name: _date(row[name]) for name in ("date", "index_date")}) for row in rows)
-    dates = DateReader(dated, columns=["date", "index_date"], order=order)
-    incoming, set_aside, erased = [], [], erased_marks()
-    for position, row in enumerate(rows):
-        try:
-            read = _read(position, row, dates)
-            if erased and text_fingerprint(study.name, read.case_id, read.digest) in erased:
-                raise RowProblem("it was moved to a case that has been erased")
-            incoming.append(read)
-        except RowProblem as problem:
-            set_aside.append(SetAside.of(row, problem))
-    if not incoming:
-        raise nothing_usable(set_aside)
-    return incoming, set_aside
-
-
-def _read(position: int, row: Row, dates: DateReader) -> Incoming:
-    if row.problem:
-        raise RowProblem(row.problem)
-    check_identifier(row["case_id"])
-    text, kind, report_id = row["text"], _kind(row["kind"]), _id(row["report_id"])
-    if PLACEHOLDER.fullmatch(text):
-        raise RowProblem("the report is blank")
-    if len(text) > MAX_REPORT_CHARACTERS:
-        raise RowProblem(f"the report is over the limit of {MAX_REPORT_CHARACTERS:,} characters")
-    if len(kind) > KIND_LENGTH:
-        raise RowProblem(f"the kind is over {KIND_LENGTH} characters long")
-    return Incoming(
-        position=position,
-        place=row.place,
-        case_id=row["case_id"],
-        kind=kind,
-        date=dates.read(_date(row["date"])),
-        label=report_id or row["name"],
-        digest=hashlib.sha256(text.encode()).hexdigest(),
-        index_date=dates.read(_date(row["index_date"])),
-        is_ocr=bool(row["ocr"]),
-        has_id=bool(report_id),
-    )
-
-
-@lru_cache(maxsize=1000)
-def _kind(written: str) -> str:
-    kind = canonical_kind(given(written))
-    return "" if kind == UNKNOWN_KIND else kind
-
-
-def _id(written: str) -> str:
-    if _NO_ID.fullmatch(written):
-        return ""
-    return re.sub(r"^(\d+)\.0$", r"\1", given(written))  # as pandas writes a column with blanks
-
-
-def _date(written: str) -> str:
-    return written and ("" if _NO_DATE.fullmatch(written) else given(written))
-
-
 def _stored(study: Study, incoming: list[Incoming]) -> list[Stored]:
     """Every version of at least the reports that are of the rows' cases, or have their texts."""
     reports = Report.objects.filter(case__study=study)
@@ -217,7 +141,7 @@ def _stored(study: Study, incoming: list[Incoming]) -> list[Stored]:
         reports = Report.objects.filter(of_study(study.pk), lineage__in=lineages)
     columns = reports.order_by("pk").values_list("pk", "case__identifier", *Stored._fields[2:])
     return [
-        Stored(pk, case_id, _kind(kind), date, _id(label), *rest)
+        Stored(pk, case_id, read_kind(kind), date, read_id(label), *rest)
         for pk, case_id, kind, date, label, *rest in columns.iterator()
     ]
 
@@ -291,14 +215,6 @@ def _retiring(decisions: list[Decision], *, is_moved: bool) -> QuerySet[Report]:
         if (old := decision.replaced) and (old.case_id != decision.row.case_id) == is_moved
     ]
     return Report._base_manager.filter(pk__in=listed(keys) if keys else [])
-
-
-def _index_dates(incoming: list[Incoming]) -> dict[str, datetime.date]:
-    dates: dict[str, datetime.date] = {}
-    for row in incoming:
-        if row.index_date and dates.setdefault(row.case_id, row.index_date) != row.index_date:
-            raise Refused(f"Case {row.case_id} has two different index dates. Give it one.")
-    return dates
 
 
 def _new_index_dates(study: Study, dates: Mapping[str, datetime.date]) -> list[NewIndexDate]:
