@@ -1,4 +1,4 @@
-"""Comparing texts by an embedding model on the site's own Ollama."""
+"""Comparing texts by an embedding model on the site's own server."""
 
 import hashlib
 from collections.abc import Callable, Collection

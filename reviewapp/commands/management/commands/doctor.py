@@ -11,7 +11,7 @@ from reviewapp.upkeep.health import Finding, examine
 
 
 class Command(ProductCommand):
-    help = "Check the database, worker, Ollama and disk. It fails if any of them does."
+    help = "Check the database, worker, model servers and disk. It fails if any of them does."
     migrates = False
 
     def handle(self, **options: Any) -> None:
