@@ -23,7 +23,7 @@ QUALIFIER = (
     r"|metastatic to)\b"
 )
 _CONTINUES = re.compile(
-    rf"{QUALIFIER}|(?:not|or|\d+)\b"
+    rf"{QUALIFIER}|(?:not|or|due to|secondary to|\d+)\b"
     r"|(?:(?:\w+[ -])?(?:controlled|dependent)|mild|moderate|severe|stable|resolved|remote)$"
 )
 _NOTHING = re.compile(

@@ -18,7 +18,7 @@ class Category(Frozen):
     # its non-scoring look-alikes: "peripheral vascular disease (DVT)".
     headings: Terms = ()
     look_alikes: Terms = ()
-    # The heading is no diagnosis at all, so it gives way even in "... due to DVT".
+    # The heading is no diagnosis at all, so it gives way even in "... due to DVT", and in a list.
     umbrella: bool = False
     # Words beside a term that stop it from scoring, and terms that score all the same.
     unless: Terms = ()

@@ -25,8 +25,8 @@ _POINTS = re.compile(
 _ENDS_SENTENCE = (";", "\n", "|", ".", "")
 _SETS_OFF = (":", "=", "-", "–", "—", "->", "→", "(")
 _QUALIFIES = re.compile(
-    rf"{QUALIFIER}|(?:complicated|which|metastas\w+ to|based on|due to|count\w+|classified"
-    r"|considered|scored|as)\b"
+    rf"{QUALIFIER}|(?:complicated|which|metastas\w+ to|based on|(?:due|secondary) to|count\w+"
+    r"|classified|considered|scored|as)\b"
 )
 _DEEPEST = 3
 _LONGEST_REMARK = 3

@@ -3,15 +3,18 @@
 import re
 from dataclasses import dataclass, field
 
+from extraction.parsing.lists import QUALIFIER
 from extraction.rules.case import Case
 from extraction.rules.charlson.dictionary import Term, dictionary_of
 from extraction.rules.charlson.history import Entry, read_entries
 from extraction.rules.charlson.tumours import judge_tumour
 from extraction.schema.charlson import CharlsonRule
 from extraction.text.cues import mentions
-from extraction.text.words import words
+from extraction.text.words import fold, words
 
-_CAUSES = ("due to", "because", "based on", "given", "for", "from")
+_CAUSES = ("due to", "because", "based on", "given", "for", "from", "secondary to")
+# A remark that adds a condition, as opposed to saying which one is meant.
+_ADDS = re.compile(rf"{QUALIFIER}|(?:complicated|which|also|after)\b")
 _WHEN = re.compile(r" (?:treated|resected|diagnosed|(?:in )?\d)")
 _LONGEST_NAME = 60
 _LONGEST_TERM = 4
@@ -77,6 +80,8 @@ def tally_conditions(rule: CharlsonRule, case: Case, text: str, *, reasoning: bo
             continue
         if reasoning:
             _drop_headings(rule, entry)
+        else:
+            _drop_umbrella(tally, entry)
         _count(tally, case, entry)
         pointed = entry.points not in ("", "0")
         if pointed and not entry.terms and mentions(entry.text, ("age", "years")):
@@ -167,6 +172,33 @@ def _drop_headings(rule: CharlsonRule, entry: Entry) -> None:
         # "Prostate (solid tumour)" has no other word for what it is.
         if has_instance or (follows_condition and not category.solid_tumour):
             phrase.terms, phrase.affirmed = [], []
+
+
+def _drop_umbrella(tally: Tally, entry: Entry) -> None:
+    """A list may be a doctor's own, so only a heading that is no diagnosis gives way in it."""
+    scoring = [term for term in entry.terms if term.category]
+    if len(scoring) != 1 or entry.of_family:
+        return
+    heading = scoring[0]
+    category = tally.rule.categories[heading.category or ""]
+    if not (category.umbrella and heading.name in category.headings):
+        return
+    meant = [term for term in _equated(entry) if not entry.doubts(term)]
+    if heading in meant and (alike := [t.name for t in meant if t.name in category.look_alikes]):
+        doubt = f"'{_short(entry)}' was not scored, since {alike[0]} is not {category.label}"
+        tally.doubts[doubt] = None
+        for phrase in entry.phrases:
+            phrase.terms = [term for term in phrase.terms if term != heading]
+
+
+def _equated(entry: Entry) -> list[Term]:
+    """The terms that name one condition, as in "PVD (DVT)" and "PVD due to DVT"."""
+    first, *remarks = entry.phrases
+    if len(first.terms) > 1:
+        return first.terms if mentions(first.text, _CAUSES) else []
+    if not remarks or remarks[0].is_of_someone_else or _ADDS.match(fold(remarks[0].text)):
+        return []
+    return first.terms + remarks[0].terms
 
 
 def _unknown(entry: Entry) -> list[str]:

@@ -2,7 +2,9 @@
 
 import pytest
 
-from extraction.values import State
+from extraction.patterns.reader import read_case
+from extraction.rules.apply import apply_rules
+from extraction.values import Report, State
 from tests.extraction.patterns.reading import quoted, read
 
 
@@ -219,3 +221,19 @@ def test_a_history_in_running_text_ends_at_the_present_tumour(history, condition
     note = f"A man of 61. Past medical history: {history}"
     assert read("prior_conditions", note, "consultation").text == conditions
     assert read("clinical_tnm", note, "consultation").text == stage
+
+
+@pytest.mark.parametrize(
+    ("text", "score"),
+    [
+        ("Past medical history: gout, peripheral vascular disease (DVT).", "0"),
+        ("He has peripheral vascular disease (left leg DVT in 2015).", "0"),
+        ("He has peripheral vascular disease due to deep vein thrombosis.", "0"),
+        ("Past medical history: peripheral vascular disease, secondary to DVT; gout.", "0"),
+        ("He has peripheral vascular disease (no DVT).", "1"),
+        ("Past medical history: peripheral vascular disease, DVT.", "1"),
+    ],
+)
+def test_vascular_disease_keeps_the_words_that_make_it_venous(schema, text, score):
+    values = read_case(schema, [Report("consultation", text)])
+    assert apply_rules(schema, values).corrections["charlson_score"].value.text == score

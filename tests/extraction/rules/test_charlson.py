@@ -150,6 +150,50 @@ def test_our_list_is_scored_without_needless_flags(conditions, score):
     assert (case[SCORE], case.flags) == (score, {})
 
 
+@pytest.mark.parametrize(
+    "conditions",
+    [
+        "peripheral vascular disease (DVT)",
+        "gout; history of PVD (left leg DVT in 2015, on warfarin)",
+        "PVD: varicose veins",
+        "PVD - venous stasis",
+        "peripheral vascular disease due to deep vein thrombosis",
+        "peripheral vascular disease, secondary to DVT",
+        "DVT (peripheral vascular disease)",
+        "lung disease (sleep apnea)",
+        "connective tissue disease (osteoarthritis)",
+        "kidney disease (kidney stones)",
+        "cerebrovascular disease (carotid stenosis)",
+    ],
+)
+def test_a_listed_heading_that_stands_for_a_look_alike_is_flagged_and_not_scored(conditions):
+    case = Ruled(charlson_score="", prior_conditions=conditions)
+    assert case[SCORE] == "0"
+    assert "was not scored" in case.flagged(SCORE)
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [
+        "peripheral vascular disease; DVT",
+        "peripheral vascular disease and DVT",
+        "peripheral vascular disease with DVT",
+        "gout; PVD, complicated by DVT",
+        "PVD (no DVT)",
+        "PVD (possible DVT)",
+        "PVD (DVT, claudication)",
+        "PVD (arterial thrombosis)",
+        "PVD (DVT); aortic aneurysm",
+        "peripheral arterial disease (DVT)",
+        "heart failure (hypertensive)",
+        "myocardial infarction (CAD)",
+        "liver disease (alcohol)",
+    ],
+)
+def test_a_listed_diagnosis_scores_beside_a_look_alike(conditions):
+    assert Ruled(charlson_score="", prior_conditions=conditions)[SCORE] == "1"
+
+
 def test_a_correction_shows_its_arithmetic_and_carries_the_evidence():
     spans = (Span(0, 5, 40),)
     conditions = value("prior_conditions", "hypertension; COPD; diabetes", evidence=spans)
