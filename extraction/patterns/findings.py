@@ -184,7 +184,7 @@ def _read(
             continue
         if reading.after and not (after := plain(reading.after).match(text, end, latest)):
             continue
-        if reading.when and not (scope := _modifying(document, mention, words, reading)):
+        if reading.when and not (scope := _modifying(document, mention, match, words, reading)):
             continue
         if reading.before:
             since = earliest if start - reading.reach < earliest else start - reading.reach
@@ -203,24 +203,32 @@ def _read(
     return None
 
 
-def _scopes(document: Document, mention: Mention, words: Range, modifier: Modifier) -> list[Scope]:
+def _scopes(
+    document: Document, mention: Mention, match: re.Match[str], words: Range, modifier: Modifier
+) -> list[Scope]:
     """A trigger within an item bears on it, as in "Dad had a stroke"; one in `find` does not."""
     if mention.split:
         return document.context.covering_item(modifier, *words)
+    if mention.widen:  # By its cue, since the sentence may begin before the trigger does.
+        return document.context.covering(modifier, *_value_range(match))
     scopes = document.context.covering(modifier, *words)
-    if mention.widen:
-        return scopes
     return [scope for scope in scopes if scope.end <= words[0] or scope.start >= words[1]]
 
 
 def _modifying(
-    document: Document, mention: Mention, words: Range, reading: Interpretation
+    document: Document,
+    mention: Mention,
+    match: re.Match[str],
+    words: Range,
+    reading: Interpretation,
 ) -> Scope | None:
-    scopes = _scopes(document, mention, words, reading.when) if reading.when else []
+    scopes = _scopes(document, mention, match, words, reading.when) if reading.when else []
     if reading.trigger:
         scopes = [s for s in scopes if (s.start <= words[0]) == (reading.trigger == "before")]
     if reading.when in _CHANGES and scopes:
-        changes = [s for change in _CHANGES for s in _scopes(document, mention, words, change)]
+        changes = [
+            s for change in _CHANGES for s in _scopes(document, mention, match, words, change)
+        ]
         latest = document.context.latest(changes)
         return latest if latest in scopes else None
     return scopes[-1] if scopes else None
@@ -234,10 +242,8 @@ def _is_unasked(finding: Finding, modifier: Modifier) -> bool:
     """Whether the modifier covers it, though its own patterns did not ask for the trigger."""
     if finding.reading.when is modifier:
         return False
-    return any(
-        not any(_spells_out(match, scope) for match in finding.matches)
-        for scope in _scopes(finding.document, finding.mention, finding.words, modifier)
-    )
+    scopes = _scopes(finding.document, finding.mention, finding.matches[0], finding.words, modifier)
+    return any(not any(_spells_out(match, scope) for match in finding.matches) for scope in scopes)
 
 
 def _spells_out(match: re.Match[str], scope: Scope) -> bool:

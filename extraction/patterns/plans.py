@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from extraction.fields import Field, FieldType
+from extraction.fields import Field
 from extraction.parsing import parse_value
 from extraction.parsing.names import is_about_others, takes_whole
 from extraction.parsing.quantities import from_roman
@@ -78,8 +78,6 @@ def _within_a_report(patterns: FieldPatterns, policy: Policy) -> Policy:
 def _disregarded(field: Field, patterns: FieldPatterns) -> list[Modifier]:
     """What is supposed or someone else's is no finding, unless the field is about just that."""
     kept = set(map(Modifier, patterns.keep))
-    if field.type is FieldType.TEXT:  # A quotation shows its own "if".
-        kept.add(Modifier.HYPOTHETICAL)
     sections = tuple(name for mention in patterns.mentions for name in mention.sections)
     if is_about_others(field) or (sections and speaks_of_others(sections)):
         kept.add(Modifier.SOMEONE_ELSE)

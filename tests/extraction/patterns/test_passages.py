@@ -67,6 +67,59 @@ def test_what_is_denied_or_identifying_is_not_quoted(key, text):
     assert not read(key, text, "consultation").found
 
 
+@pytest.mark.parametrize(
+    ("key", "text"),
+    [
+        ("immunohistochemistry", "His brother had a p16 positive cancer."),
+        ("immunohistochemistry", "Of note, her mother's tumor was p16 positive."),
+        ("immunohistochemistry", "Mother had a cancer, which was p16 positive."),
+        ("immunohistochemistry", "Of note, a p16 positive cancer in his brother."),
+        ("immunohistochemistry", "There is a family history of p16 positive cancer."),
+        ("follow_up_plans", "His sister is booked for a colonoscopy."),
+        ("radiological_lesions", "There is a family history of CT showing a lung mass."),
+        ("previous_treatments", "His brother underwent a laryngectomy."),
+        ("pathology_details", "His brother had squamous cell carcinoma."),
+        ("treatment_recommendations", "His brother was advised to have surgery."),
+    ],
+)
+def test_what_is_said_of_a_relative_is_not_quoted(key, text):
+    assert not read(key, text, "consultation").found
+
+
+@pytest.mark.parametrize(
+    ("key", "text"),
+    [
+        ("immunohistochemistry", "p16 positive tumors respond well."),
+        ("immunohistochemistry", "We explained that patients with p16 positive cancer do well."),
+        ("radiological_lesions", "We may operate in case the CT shows a mass."),
+        ("pathology_details", "If it is squamous cell carcinoma, we will operate."),
+        ("pathology_details", "Patients with squamous cell carcinoma often smoke."),
+        ("previous_treatments", "Patients who received radiation often have a dry mouth."),
+        ("presenting_symptoms", "He should call if he has developed pain."),
+    ],
+)
+def test_what_is_only_supposed_is_not_quoted(key, text):
+    assert not read(key, text, "consultation").found
+
+
+@pytest.mark.parametrize(
+    ("key", "text"),
+    [
+        ("immunohistochemistry", "Mother had cancer, but his tumor is p16 positive"),
+        ("immunohistochemistry", "I told his wife that the tumor is p16 positive"),
+        ("follow_up_plans", "He will return in a month with his daughter"),
+        ("follow_up_plans", "He and his wife will return in a month"),
+        ("follow_up_plans", "I spoke with the patient and his wife and will see him in May"),
+        ("follow_up_plans", "The patient and his wife agree and will return in a month"),
+        ("follow_up_plans", "His wife is in agreement and we will arrange a PET"),
+        ("follow_up_plans", "If the pain lasts we will arrange a scan"),
+        ("treatment_recommendations", "If the margin is positive I recommend radiotherapy"),
+    ],
+)
+def test_the_patients_own_result_or_plan_is_still_quoted(key, text):
+    assert read(key, f"{text}.", "consultation").text == text
+
+
 def test_a_pathology_report_has_no_plan():
     text = "Diagnosis: carcinoma. We recommend excision. An addendum will follow."
     assert not read("treatment_recommendations", text).found
@@ -88,6 +141,8 @@ def test_a_passage_is_cut_to_length():
         ("Complicated by a leak but no fever.", "Complicated by a leak"),
         ("There were no complications.", ""),
         ("His mother died of complications.", ""),
+        ("There is a family history of complications.", ""),
+        ("Call us if complications arise.", ""),
         ("Complications:", ""),
     ],
 )
