@@ -1,7 +1,6 @@
 """Which certificate holds for each field of a dataset, or why none does."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,9 +9,8 @@ from extraction.schema.lineage import counterparts
 from reviewapp.access.actors import SYSTEM
 from reviewapp.datasets.changes import redefined_since
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.following import rule_keys
 from reviewapp.datasets.gaps import fillers_of
-from reviewapp.datasets.values import read_dataset
+from reviewapp.datasets.joins import reworked_keys
 from reviewapp.files.writing import Table
 from reviewapp.reviews.coverage import changes_since
 from reviewapp.reviews.limits import limits_of
@@ -189,22 +187,15 @@ class _Matching:
         if other := self._fillers(round_).get(field.key):
             return f"Some of its values come from the run “{other}”, which was not judged."
         if field.key in self._reworked:
-            return "The clinical rules have changed some of its values to follow another run's."
+            return (
+                "The clinical rules have changed some of its values from those that were judged, "
+                "since the fields that they join do not all come from its run."
+            )
         return ""
 
     @cached_property
     def _reworked(self) -> set[str]:
-        """Only where the fields that the rules join come from several runs must they be read."""
-        ruled = rule_keys(self._dataset) & self._giver.keys()
-        if len({self._giver[key] for key in ruled}) < 2:
-            return set()
-        values = read_dataset(replace(self._dataset, references=(), last_edit=0), fields=ruled)
-        return {
-            key
-            for key, by_case in values.items()
-            for held in by_case.values()
-            if held.extracted is None or held.content != held.extracted.content
-        }
+        return reworked_keys(self._dataset)
 
 
 def _by_field(round_: Round) -> dict[str, "Certificate"]:

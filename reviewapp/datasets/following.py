@@ -27,6 +27,14 @@ def rule_keys(dataset: Dataset) -> set[str]:
     return set(_Rules(dataset).forward)
 
 
+def joined_keys(dataset: Dataset, keys: set[str]) -> set[str]:
+    """These fields, and all that a rule or a chain of rules joins to them."""
+    groups, joined = _Rules(dataset).groups, set(keys)
+    while more := {key for group in groups if group & joined for key in group} - joined:
+        joined |= more
+    return joined
+
+
 def follow_rules(
     dataset: Dataset, values: Values, mixed: set[int], runs: Iterable[RunValues]
 ) -> None:
@@ -59,6 +67,13 @@ class _Rules:
             for key, counterpart in counterparts(dataset.schema, self.schema).items()
             if counterpart.field.key in needed
         }
+
+    @property
+    def groups(self) -> list[set[str]]:
+        """The fields of each rule, as the dataset's schema calls them."""
+        keys = {counterpart.field.key: key for key, counterpart in self.forward.items()}
+        needs = (rule.needs() for _, rule in self.schema.rules if rule)
+        return [{keys[need.key] for need in own if need.key in keys} for own in needs]
 
     def apply(self, held: dict[str, Held], raw: dict[str, Value]) -> Iterator[tuple[str, Held]]:
         own = {self.forward[key].field.key: key for key in held}

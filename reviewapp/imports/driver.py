@@ -33,7 +33,7 @@ Contents = Iterable[Row] | Copy
 class SourceRead:
     contents: Spool | Copy
     is_table: bool = False
-    caution: str = ""  # about how its accents were read
+    caution: str = ""  # about how its accents were read, or an export's panel
 
 
 class WayIn:
@@ -53,7 +53,8 @@ def read_source(
 ) -> Iterator[SourceRead]:
     """`dictionary` is REDCap's, for an export with raw codes."""
     if isinstance(kind, Answers) and is_export(source):
-        yield SourceRead(read_copy(only_file(source)))
+        copy = read_copy(only_file(source))
+        yield SourceRead(copy, caution=copy.caution)
         return
     with unpacked(source, kind.options.encoding) as whole, labelled(whole, dictionary) as inner:
         table = inner if isinstance(inner, File) and kind.is_table(inner) else None

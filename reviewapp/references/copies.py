@@ -17,7 +17,7 @@ from reviewapp.references import manifest
 from reviewapp.references.digest import digest_of, sha256
 from reviewapp.references.extracts import ReferenceImport
 from reviewapp.references.manifest import Format, Line, Manifest
-from reviewapp.references.models import Answer, Reference
+from reviewapp.references.models import Answer, Reference, distrust_of
 from reviewapp.references.versions import in_order, name_set, store
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.studies.cases import ensure_cases
@@ -38,6 +38,10 @@ class Copy:
     manifest: Manifest
     schema_source: str
     lines: list[Line]
+
+    @property
+    def caution(self) -> str:
+        return distrust_of(self.manifest.name) if self.manifest.origin.cannot_be_trusted else ""
 
 
 def read_copy(file: File) -> Copy:

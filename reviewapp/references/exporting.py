@@ -12,12 +12,16 @@ from reviewapp.files.writing import Table, csv_lines
 from reviewapp.references import manifest
 from reviewapp.references.digest import seal_of, sha256
 from reviewapp.references.manifest import Line, Manifest, Origin
-from reviewapp.references.models import Answer, Reference
+from reviewapp.references.models import Answer, Reference, distrust_of
 from reviewapp.references.releases import free_texts
 from reviewapp.reviews.visibility import require_off_panel
 
 COLUMNS = ["case_id", "field", "value", "status", "reviewed_value", "agree", "disagree", "missing"]
 WITHHELD = "[withheld]"
+_WHAT_IS_PLANTED = (
+    "Wrong values were shown among the real ones, to see whether the reviewers would notice. "
+    "None of them is in these answers. Have the answers checked before you rely on them."
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,9 @@ class Export:
             manifest.TABLE: "".join(csv_lines(self.table)).encode("utf-8-sig"),
             manifest.SCHEMA: self.reference.schema_version.source.encode(),
         }
+        if self.reference.cannot_be_trusted:
+            warning = f"{distrust_of(self.reference.name)}\n\n{_WHAT_IS_PLANTED}\n"
+            files = {manifest.WARNING: warning.encode("utf-8-sig")} | files
         files[manifest.MANIFEST] = self._manifest(files).model_dump_json(indent=2).encode()
         content = io.BytesIO()
         with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -54,6 +61,8 @@ class Export:
     def _manifest(self, files: dict[str, bytes]) -> Manifest:
         reference = self.reference
         origin = Origin.model_validate(reference.origin)
+        origin.frozen_at = origin.frozen_at or reference.frozen_at
+        origin.cannot_be_trusted = reference.cannot_be_trusted
         return Manifest(
             format=manifest.FORMAT,
             format_version=manifest.FORMAT_VERSION,
@@ -61,7 +70,7 @@ class Export:
             version=reference.version,
             sha256=reference.digest,
             kind=Reference.Kind(reference.kind),
-            origin=origin.model_copy(update={"frozen_at": origin.frozen_at or reference.frozen_at}),
+            origin=origin,
             cases=len({line.pseudonym for line in self.lines}),
             answers=len(self.lines),
             withheld=self.withheld,

@@ -9,6 +9,7 @@ from reviewapp.references.models import Answer, Reference
 FORMAT = "ChartQuorum reference"
 FORMAT_VERSION = 2  # from which a number may have a bound, and a stage a c or p
 MANIFEST, SCHEMA, LINES, TABLE = "manifest.json", "schema.toml", "answers.jsonl", "answers.csv"
+WARNING = "WARNING.txt"  # only where there is something to warn of
 
 Words = Annotated[str, StringConstraints(max_length=300, pattern=r"^[^\x00]*$")]
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
@@ -25,6 +26,7 @@ class Origin(BaseModel):
     panel: int | None = None
     sample: Words = ""
     is_synthetic: bool = False
+    cannot_be_trusted: bool = False  # its panel missed too many planted values
     # A copy keeps when its original was frozen.
     frozen_at: AwareDatetime | None = None
 

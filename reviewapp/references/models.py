@@ -13,6 +13,14 @@ from reviewapp.runs.models import Adoption, Run
 from reviewapp.studies.models import Case, SchemaVersion, Study, WithoutShadows
 
 
+def distrust_of(name: str) -> str:
+    """The warning against the panel of a round or a reference."""
+    return (
+        f"The panel of “{name}” cannot be trusted: it missed too many planted wrong values, so "
+        "some of the values that it accepted are likely to be wrong."
+    )
+
+
 class Adjudication(models.Model):
     """A decision on a disputed item. It never changes: the highest revision is the one in force."""
 
@@ -103,14 +111,16 @@ class Reference(models.Model):
         )
 
     @property
+    def cannot_be_trusted(self) -> bool:
+        """Known of a copy too."""
+        if self.round:
+            return self.round.cannot_be_trusted
+        return bool(self.origin.get("cannot_be_trusted"))
+
+    @property
     def caution(self) -> str:
         """For whoever is about to rely on it."""
-        if not (self.round and self.round.cannot_be_trusted):
-            return ""
-        return (
-            f"The panel of “{self.round}” cannot be trusted: it missed too many planted wrong "
-            "values, so some of the values that it accepted are likely to be wrong."
-        )
+        return distrust_of(str(self.round or self.name)) if self.cannot_be_trusted else ""
 
     @property
     def label(self) -> str:

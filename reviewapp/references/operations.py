@@ -156,4 +156,5 @@ def _origin(round_: Round) -> Origin:
         panel=round_.panel.count(),
         sample=round_.method.label if round_.method else "",
         is_synthetic=round_.study.is_synthetic,
+        cannot_be_trusted=round_.cannot_be_trusted,
     )

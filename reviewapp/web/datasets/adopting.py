@@ -54,7 +54,7 @@ def undo_reference(request: Request, study: Study, adoption_id: int) -> HttpResp
 
 
 def _adopt(request: Request, source: Source) -> HttpResponse:
-    form = AdoptionForm(posted(request), source=source)
+    form = AdoptionForm(posted(request), source=source, fields=request.GET.getlist("field"))
     context: dict[str, Any] = {"form": form, "source": source}
     if not form.is_bound or form.is_valid():
         preview = Preview(Dataset.current(source.study), if_adopted(source, form.chosen))

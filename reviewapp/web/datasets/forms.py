@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from typing import Any
 
 from django import forms
@@ -19,12 +20,14 @@ class AdoptionForm(forms.Form):
         label="Fields", required=False, widget=forms.CheckboxSelectMultiple
     )
 
-    def __init__(self, data: Any, *, source: Source) -> None:
+    def __init__(self, data: Any, *, source: Source, fields: Collection[str] = ()) -> None:
         super().__init__(data)
         renamed = counterparts(source.schema_version.schema, source.study.schema_version.schema)
         given = (renamed[key].field for key in source.field_keys if key in renamed)
         self.labels = {field.key: field.label for field in given}
         offer(self, field_keys=self.labels)
+        if ticked := [key for key in self.labels if key in fields]:
+            self.initial = {"extent": "some", "field_keys": ticked}
 
     def clean(self) -> None:
         if self.cleaned_data.get("extent") == "all":
@@ -35,7 +38,7 @@ class AdoptionForm(forms.Form):
     @property
     def chosen(self) -> list[str]:
         """Nothing stands for all."""
-        return self.cleaned_data["field_keys"] if self.is_bound else []
+        return list((self.cleaned_data if self.is_bound else self.initial).get("field_keys", []))
 
 
 class PassageForm(forms.Form):

@@ -8,7 +8,7 @@ from django.template.response import TemplateResponse
 
 from reviewapp.access.roles import Permission
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.gaps import gap_of
+from reviewapp.datasets.obstacles import obstacle_of
 from reviewapp.reviews.forecast import forecast
 from reviewapp.reviews.frames import tokens_of
 from reviewapp.reviews.models import Method, SampledCase
@@ -16,6 +16,7 @@ from reviewapp.reviews.rounds import USUAL_PANEL, open_round
 from reviewapp.reviews.sampling import Sampling, draw
 from reviewapp.runs.models import Run
 from reviewapp.studies.models import Study
+from reviewapp.web.datasets.remedies import remedy_for
 from reviewapp.web.pages import Request, post_only, posted, refusals_on, study_page
 from reviewapp.web.rounds.forms import RoundForm, SamplingForm
 from reviewapp.web.rounds.plot import plot_of
@@ -62,6 +63,7 @@ def _preview(run: Run, sampling: Sampling, panel: int, *, carry: bool) -> dict[s
     practised_ids = set(practised.values_list("run_case__case__identifier", flat=True))
     expected = forecast(run, sampling, sample, panel=panel, carry=carry)
     certifies = sampling.method is Method.CERTIFYING
+    obstacle = obstacle_of(Dataset.current(run.study), run, sampling.fields) if certifies else None
     return {
         "digest": sample.frame.digest,
         "coverage": sample.coverage,
@@ -71,7 +73,8 @@ def _preview(run: Run, sampling: Sampling, panel: int, *, carry: bool) -> dict[s
         "practised": int(drawn["case_id"].isin(practised_ids).sum()),
         "is_sample": sampling.method in (Method.STRATIFIED, Method.SIMPLE),
         "certifies": certifies,
-        "gap": certifies and gap_of(Dataset.current(run.study), run, sampling.fields),
+        "obstacle": obstacle,
+        "remedy": obstacle and remedy_for(obstacle, run.study),
         "forecast": expected,
         "has_cutoffs": bool(sampling.cutoffs),
         "plot": plot_of(sample, tokens_of(run)),

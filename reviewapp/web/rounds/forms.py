@@ -8,13 +8,13 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from reviewapp.access.models import User
 from reviewapp.datasets.certificates import certificates_in
 from reviewapp.datasets.dataset import Dataset, own_keys
-from reviewapp.datasets.gaps import gaps_in
+from reviewapp.datasets.obstacles import obstacles_in
 from reviewapp.names import NAME_LENGTH, suggest_name
 from reviewapp.reviews import planting
 from reviewapp.reviews.answer_first import USUAL_SHARE
 from reviewapp.reviews.frames import drawable
 from reviewapp.reviews.models import Method, Round
-from reviewapp.reviews.rounds import USUAL_PANEL
+from reviewapp.reviews.panels import propose_panel
 from reviewapp.reviews.sampling import USUAL_SIZE, USUAL_THRESHOLD, Sampling, repeatable_rounds
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.progress import progress_of
@@ -200,6 +200,7 @@ class RoundForm(SamplingForm):
         super().__init__(data, study=study, wanted_run=wanted_run)
         self.reviewers = reviewers_of(study)
         offer(self, panel=self.reviewers)
+        self.proposal = propose_panel(study)
         if self.runs and not self.is_bound:
             run = min(
                 self.runs,
@@ -212,7 +213,7 @@ class RoundForm(SamplingForm):
             self.initial = {
                 "name": suggest_name(among=study.rounds.all()),
                 "run": run.pk,
-                "panel": self.reviewers[:USUAL_PANEL],
+                "panel": self.proposal.panel,
                 "size": drawable(run.cases.all())[:USUAL_SIZE].count(),
                 "seed": secrets.randbelow(100_000),
             }
@@ -263,5 +264,5 @@ def _certifying_as_before(dataset: Dataset, run: Run) -> dict[str, Any]:
 
 def _renewable(dataset: Dataset, run: Run) -> list[str]:
     outdated = {one.field for one in certificates_in(dataset).outdated}
-    in_vain = (gap.keys for gap in gaps_in(dataset, outdated))
+    in_vain = (obstacle.keys for obstacle in obstacles_in(dataset, outdated))
     return dataset.given_by(run, outdated.difference(*in_vain))

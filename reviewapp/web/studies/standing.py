@@ -11,7 +11,7 @@ from django.urls import reverse
 from reviewapp.analyses.outdated import latest_results
 from reviewapp.datasets.certificates import Certificates, certificates_in
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.gaps import Gap, gaps_in
+from reviewapp.datasets.obstacles import Obstacle, obstacles_in
 from reviewapp.runs.keeping import DECISIONS, EDITS, kept
 from reviewapp.studies.models import Report, Study
 from reviewapp.web.datasets.changes import Changes
@@ -37,7 +37,7 @@ class Concern(NamedTuple):
 class Standing(NamedTuple):
     counts: dict[str, int]
     certificates: Certificates
-    gaps: list[Gap]  # that keep outdated certificates from being renewed
+    obstacles: list[Obstacle]  # that keep outdated certificates from being renewed
     of_values: Concern | None
     of_sources: list[Concern]
     of_certificates: Concern | None
@@ -59,7 +59,7 @@ def standing_of(study: Study) -> Standing:
         return Standing(
             _counts(dataset),
             certificates,
-            gaps_in(dataset, [one.field for one in certificates.outdated]),
+            obstacles_in(dataset, [one.field for one in certificates.outdated]),
             _of_values(dataset),
             list(_of_sources(dataset)),
             _of_certificates(study, certificates),

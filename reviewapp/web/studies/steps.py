@@ -17,8 +17,8 @@ from reviewapp.audit.models import Event
 from reviewapp.datasets.adopting import newer_runs
 from reviewapp.datasets.certificates import CERTIFIED, Certificates, FieldCertificate
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.gaps import Gap
 from reviewapp.datasets.models import Version
+from reviewapp.datasets.obstacles import Obstacle
 from reviewapp.reviews.coverage import WHAT_A_NEW_ROUND_ASKS
 from reviewapp.reviews.models import Assignment, Item, Method, Outcome, Round, Verdict
 from reviewapp.reviews.rounds import USUAL_PANEL
@@ -26,6 +26,7 @@ from reviewapp.reviews.sampling import Sampling
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import reviewers_of
+from reviewapp.web.datasets.remedies import remedy_for
 from reviewapp.web.formatting import counted
 from reviewapp.web.rounds.forms import reviewable_runs
 from reviewapp.web.studies.stages import Stage
@@ -225,22 +226,22 @@ class Course:
         return step.finished("See the certificates", url, summary)
 
     def _renew(self, step: Step, outdated: Sequence[FieldCertificate], round_: Round) -> Step:
-        gaps = self.standing.gaps if self.standing else []
-        renewable = [one for one in outdated if not any(one.field in gap.keys for gap in gaps)]
+        obstacles = self.standing.obstacles if self.standing else []
+        stuck = {key for obstacle in obstacles for key in obstacle.keys}
+        renewable = [one for one in outdated if one.field not in stuck]
         if not renewable:
-            gap = gaps[0]
-            summary = _lapsed([one for one in outdated if one.field in gap.keys])
-            return self._close_gap(step, gap, f"{summary} {gap.words}")
+            obstacle = obstacles[0]
+            summary = _lapsed([one for one in outdated if one.field in obstacle.keys])
+            return self._clear(step, obstacle, f"{summary} {obstacle.words}")
         first = renewable[0]
         run = self._dataset.givers.get(first.field, round_.run)
         summary = f"{_lapsed(renewable)} {first.reading} {WHAT_A_NEW_ROUND_ASKS}"
         return self._certify_again(step, run.pk, summary)
 
-    def _close_gap(self, step: Step, gap: Gap, summary: str) -> Step:
-        if gap.can_read_on or gap.adoption is None:
-            return step.offering("See the run", self._url("run", gap.run), summary)
-        url = self._managing("undo_run_adoption", gap.adoption)
-        return step.offering("Undo the adoption…", url, summary)
+    def _clear(self, step: Step, obstacle: Obstacle, summary: str) -> Step:
+        remedy = remedy_for(obstacle, self.study)
+        is_theirs = self.manages or not remedy.takes_managing
+        return step.offering(remedy.action, remedy.url if is_theirs else "", summary)
 
     def _certify_again(self, step: Step, run: int, summary: str) -> Step:
         url = self._certifying()

@@ -1,6 +1,7 @@
 import io
 import zipfile
 from html import unescape
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from django.urls import reverse
@@ -8,8 +9,8 @@ from openpyxl import load_workbook
 
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.tokens import create_token
-from reviewapp.datasets.adopting import adopt
-from reviewapp.datasets.certificates import BEFORE_ERASURE, CAVEAT
+from reviewapp.datasets.adopting import adopt, undo_adoption
+from reviewapp.datasets.certificates import BEFORE_ERASURE, CAVEAT, certificates_in
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.snapshots import Frozen
 from reviewapp.privacy.erasure import erase_case
@@ -199,6 +200,80 @@ def test_a_score_that_the_rules_work_out_from_another_run_is_not_certified():
     now = held(freeze(study))
     assert now["sex"].decision == "certified"
     assert "The clinical rules have changed" in now["charlson_score"].reading
+
+
+def adopt_as_offered(client, url):
+    page = client.get(url).context
+    ticked = {field.name: field.value() for field in page["form"]}
+    assert client.post(url, ticked | {"agreed": page["preview"].stamp}).status_code == 302
+
+
+def test_a_field_that_the_rules_join_to_another_run_leads_to_adopting_one_for_both(client):
+    study = factories.study(cases=3)
+    first = factories.run(study, name="First", fields=["sex", "prior_conditions", "charlson_score"])
+    certify(first, "charlson_score")
+    written = {f"C{n}": {"sex": "male", "prior_conditions": "leukemia"} for n in range(1, 4)}
+    adopt(actor=SYSTEM, source=(other := factories.values(study, written)))
+    certify(first, "charlson_score")
+    assert decisions(freeze(study))["charlson_score"] == "outdated"
+
+    client.force_login(factories.member(study, "analyst"))
+    assert (renewal(client, study).action, renewal(client, study).url) == ("Adopt the run…", "")
+    client.force_login(factories.member(study, "coordinator"))
+    step = renewal(client, study)
+    assert "no round can certify" in step.summary
+    asked = {"method": "certifying", "run": first.pk}
+    form = client.get(reverse("new_round", args=[study.pk]), asked).context["form"]
+    assert f'href="{step.url}"' in unescape(preview_of(client, form))
+    opening = ("round", study, "open", "--round", "Vain", "--run", "First", "--dry-run")
+    assert "no round can certify" in command(*opening)[1]
+    assert "no round can certify" not in command(*opening, "--fields", "sex")[1]
+
+    adopt_as_offered(client, step.url)
+    assert decisions(freeze(study))["charlson_score"] == "certified"
+    assert Dataset.current(study).givers["sex"] == other
+
+
+@pytest.mark.django_db(transaction=True)
+def test_where_no_run_has_all_the_joined_fields_one_is_started_adopted_and_certified(client):
+    study = factories.study(cases=3)
+    certify(factories.run(study, fields=["sex", "charlson_score"]))
+    written = {f"C{n}": {"prior_conditions": "dementia"} for n in range(1, 4)}
+    adopt(actor=SYSTEM, source=factories.values(study, written))
+    adopt(actor=SYSTEM, source=factories.run(study, fields=["sex", "charlson_score"]))
+    adopt(actor=SYSTEM, source=factories.values(study, written))
+    client.force_login(factories.member(study, "coordinator"))
+
+    form = client.get(renewal(client, study).url).context["form"]
+    assert form["field_keys"].value() == ["sex"]
+    assert "no round can certify" not in preview_of(client, form)
+    certify(study.runs.get(pk=form["run"].value()), "sex")
+
+    step = renewal(client, study)
+    assert step.action == "Start a run"
+    joined = parse_qs(urlsplit(step.url).query)["field"]
+    assert set(joined) == {"prior_conditions", "charlson_score"}
+    whole = factories.run(study, fields=joined)
+    adopt_as_offered(client, renewal(client, study).url)
+    form = client.get(renewal(client, study).url).context["form"]
+    assert (form["run"].value(), form["field_keys"].value()) == (whole.pk, ["charlson_score"])
+    certify(whole, "charlson_score")
+    assert not certificates_in(Dataset.current(study)).outdated
+
+
+def test_a_value_that_a_rule_took_from_a_field_that_is_not_adopted_is_not_certified(client):
+    study = factories.study(cases=3)
+    run = factories.values(
+        study,
+        {f"C{n}": {"ecog_status": "Not inferred", "karnofsky_status": "80"} for n in (1, 2, 3)},
+    )
+    certify(run, "ecog_status")
+    undo_adoption(actor=SYSTEM, adoption=run.adoptions.get())
+    adopt(actor=SYSTEM, source=run, fields=["ecog_status"])
+    assert decisions(freeze(study)) == {"ecog_status": "outdated"}
+    client.force_login(factories.member(study, "coordinator"))
+    adopt_as_offered(client, renewal(client, study).url)
+    assert decisions(freeze(study))["ecog_status"] == "certified"
 
 
 def test_a_panel_that_cannot_be_trusted_certifies_nothing_and_its_freeze_says_so(run, client):

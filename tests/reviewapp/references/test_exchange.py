@@ -73,6 +73,22 @@ def test_by_default_nothing_in_an_export_says_who_anyone_is(frozen):
     assert IMAGING not in everything
 
 
+def test_the_warning_of_a_panel_that_cannot_be_trusted_travels_with_its_zip(tmp_path):
+    run = factories.run(factories.study(cases=2), fields=["sex"])
+    round_ = factories.review_all(factories.open_round(run, name="Secret round"))
+    round_.seats.update(is_inattentive=True)
+    files = unzipped(references.frozen(factories.close(round_), name="Panel"))
+    assert b"cannot be trusted" in files["WARNING.txt"]
+    assert b"Secret round" not in b"".join(files.values())
+    said = json.loads(files["manifest.json"])
+    assert (said["format_version"], said["origin"]["cannot_be_trusted"]) == (2, True)
+
+    (tmp_path / "a.zip").write_bytes(zipped(files))
+    assert "cannot be trusted" in command("import_reference", "New", tmp_path / "a.zip")[1]
+    assert "cannot be trusted" in command("adopt", "New", "--reference", "Panel")[1]
+    assert unzipped(Reference.objects.get(is_copy=True))["WARNING.txt"] == files["WARNING.txt"]
+
+
 @pytest.mark.parametrize(
     "text", ["Review with okafor", "As for her sister, 71", "Restain block s19 a4"]
 )

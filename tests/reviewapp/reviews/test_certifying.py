@@ -16,6 +16,7 @@ from reviewapp.references.adjudication import settle
 from reviewapp.references.operations import freeze_reference
 from reviewapp.references.samples import is_random_sample
 from reviewapp.reviews.models import Method, Verdict
+from reviewapp.reviews.panels import propose_panel
 from reviewapp.reviews.planting import catches_of
 from reviewapp.reviews.rounds import replace_reviewer
 from reviewapp.reviews.sampling import Sampling
@@ -236,6 +237,46 @@ def test_a_panel_that_catches_nothing_certifies_nothing_though_no_seat_saw_many(
         ("certified", 8)
     }
     assert "nothing shows that this panel would notice" in " ".join(results(again).notes)
+
+
+@pytest.mark.slow
+def test_those_who_missed_the_planted_values_are_proposed_again_only_for_want_of_others(
+    run, client
+):
+    def proposed():
+        overview = client.get(reverse("study", args=[study.pk]), headers={"HX-Request": "true"})
+        page = client.get(overview.context["next_step"].url)
+        return set(page.context["form"]["panel"].value()), page.text
+
+    study, round_ = run.study, certifying(run, planted_share=0.001, name="Void")
+    idle = factories.panel(round_)
+    while sum(factories.review(round_, one, catches=False) for one in idle):
+        pass
+    factories.close(round_)
+    client.force_login(factories.member(study, "coordinator"))
+    panel, page = proposed()
+    assert panel == {one.pk for one in idle}
+    assert "too few other reviewers" in page
+    assert page.count("missed too many planted values in “Void”") == 3
+    opening = ("round", study, "open", "--round", "Next", "--run", run.name)
+    assert "too few other reviewers" in command(*opening, "--dry-run")[1]
+
+    others = [factories.member(study, "reviewer", name=f"Zoe {n}") for n in range(2)]
+    panel, page = proposed()
+    assert (len(panel), panel > {one.pk for one in others}) == (3, True)
+    assert "too few other reviewers" in page
+    others.append(factories.member(study, "reviewer", name="Zoe 2"))
+    panel, page = proposed()
+    assert panel == {one.pk for one in others}
+    assert "too few other reviewers" not in page
+    assert "left out" in command(*opening)[1]
+    assert set(factories.panel(study.rounds.get(name="Next"))) == set(others)
+
+    # Only a round in which they catch planted values clears them.
+    factories.close(factories.review_all(certifying(run, idle)))
+    assert set(propose_panel(study).panel) == set(others)
+    factories.close(factories.review_all(certifying(run, idle, planted_share=0.001)))
+    assert propose_panel(study).words == ""
 
 
 def test_the_results_say_why_the_certificates_rest_on_fewer_values_than_the_round_has(run):

@@ -8,7 +8,7 @@ from reviewapp.audit.log import record_reading
 from reviewapp.commands.arguments import at_least_one, commas, named, seed
 from reviewapp.commands.base import ProductCommand
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.gaps import gap_of
+from reviewapp.datasets.obstacles import obstacle_of
 from reviewapp.errors import Refused
 from reviewapp.files.writing import Table
 from reviewapp.references.adjudication import disputes_of, exclude, settle
@@ -17,6 +17,7 @@ from reviewapp.reviews import answer_first, planting
 from reviewapp.reviews.forecast import forecast
 from reviewapp.reviews.frames import drawable
 from reviewapp.reviews.models import Method, Round
+from reviewapp.reviews.panels import propose_panel
 from reviewapp.reviews.progress import panel_progress
 from reviewapp.reviews.rounds import (
     ADDING_REVIEWERS,
@@ -77,7 +78,6 @@ class Command(ProductCommand):
 
     def _open(self, study: Study, given: dict[str, Any]) -> None:
         run, reviewers = named(study.runs.all(), given["run"]), reviewers_of(study)
-        panel = list(reviewers[:USUAL_PANEL])
         if usernames := given["panel"]:
             panel = list(reviewers.filter(username__in=usernames))
             if unknown := sorted(set(usernames) - {user.username for user in panel}):
@@ -85,12 +85,17 @@ class Command(ProductCommand):
                     f"The study has no reviewer with the username {', '.join(unknown)}. "
                     f"{ADDING_REVIEWERS}"
                 )
+        else:
+            proposal = propose_panel(study)
+            panel = proposal.panel
+            if proposal.marked:
+                self.say(proposal.words)
         check_panel(study, panel)  # which a dry run needs too
         sampling, carry = _sampling(run, given, len(panel)), not given["ask_again"]
         expected = forecast(run, sampling, draw(run, sampling), panel=len(panel), carry=carry)
         certifies = sampling.method is Method.CERTIFYING
-        if certifies and (gap := gap_of(Dataset.current(study), run, sampling.fields)):
-            self.say(gap.words)
+        if certifies and (obstacle := obstacle_of(Dataset.current(study), run, sampling.fields)):
+            self.say(obstacle.words)
         if not given["dry_run"]:
             open_round(
                 actor=SYSTEM,
@@ -130,7 +135,10 @@ class Command(ProductCommand):
 def _add_opening(parser: ArgumentParser) -> None:
     parser.add_argument("--run", required=True, metavar="NAME")
     parser.add_argument(
-        "--panel", type=commas, metavar="USERNAMES", help="default: the first three"
+        "--panel",
+        type=commas,
+        metavar="USERNAMES",
+        help="default: the three that the page proposes",
     )
     parser.add_argument(
         "--cases",
