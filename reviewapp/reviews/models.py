@@ -217,6 +217,10 @@ class Verdict(models.Model):
     def awaits_answer(self) -> bool:
         return self.item.answer_first and not self.own_answer
 
+    @property
+    def field(self) -> Field:
+        return self.assignment.seat.round.run.schema_version.schema.by_key[self.item.value.field]
+
 
 class Plant(models.Model):
     """A wrong value that one reviewer is shown in place of an item's own, until they judge it."""

@@ -7,7 +7,6 @@ from django.db import transaction
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
-from extraction.fields import Field
 from reviewapp.access.models import User
 from reviewapp.audit.log import record
 from reviewapp.errors import Refused
@@ -74,7 +73,7 @@ def give_own_answer(*, actor: User, verdict: Verdict, answer: str) -> None:
     round_ = _begin(actor, verdict.assignment)
     if not verdict.item.answer_first:
         raise Refused("This value does not ask for your own answer.")
-    field = _field(round_, verdict)
+    field = verdict.field
     answer = canonical_answer(field, answer)
     if not answer:
         raise Refused(f"Give your own answer for {field.label}. It may be Not inferred.")
@@ -120,7 +119,7 @@ def save_verdict(
         raise Refused(f"A cause is one of {', '.join(Verdict.Cause.values)}.")
     draft = problem = ""
     try:
-        proposed = _proposal(round_, verdict, proposed)
+        proposed = _proposal(verdict, proposed)
     except Refused as refusal:
         if not keep_draft:
             raise
@@ -155,7 +154,7 @@ def submit_case(*, actor: User, assignment: Assignment, revisions: int | None = 
     if now["blank"]:
         raise Refused(f"Every value needs a verdict first: {now['blank']} to go.")
     if unfinished := assignment.verdicts.exclude(draft="").first():
-        label = _field(round_, unfinished).label
+        label = unfinished.field.label
         raise Refused(f"Change or clear the right value of {label}. {unfinished.draft_problem}")
     _note_work(assignment)
     if round_.planted_share and reveal(assignment.plants.all()):
@@ -206,12 +205,8 @@ def _note_work(assignment: Assignment, *, putting_aside: bool = False) -> None:
     assignment.save(update_fields=["seconds", "active_at", "is_put_aside"])
 
 
-def _field(round_: Round, verdict: Verdict) -> Field:
-    return round_.run.schema_version.schema.by_key[verdict.item.value.field]
-
-
-def _proposal(round_: Round, verdict: Verdict, typed: str) -> str:
-    proposed = typed and canonical_answer(_field(round_, verdict), typed)
+def _proposal(verdict: Verdict, typed: str) -> str:
+    proposed = typed and canonical_answer(verdict.field, typed)
     if proposed and proposed == _shown(verdict):
         raise Refused("That is the value shown. Give the one that you think right, or none.")
     return proposed

@@ -19,12 +19,12 @@ from django.views.decorators.http import require_POST, require_safe
 from reviewapp.errors import Refused
 from reviewapp.reviews import verdicts
 from reviewapp.reviews.models import Assignment, Verdict
-from reviewapp.reviews.visibility import assignments_of, waiting_seats_of
+from reviewapp.reviews.visibility import assignments_of, seats_of, waiting_seats_of
 from reviewapp.reviews.worklist import case_after
 from reviewapp.web.pages import Request, View
 from reviewapp.web.review.forms import DraftForm, SubmitForm, VerdictForm
 from reviewapp.web.review.replies import cleaned, refuse
-from reviewapp.web.review.screen import AGREES, Row, all_stored, as_stored, rows_of
+from reviewapp.web.review.screen import AGREES, all_stored, as_stored, rows_of
 
 
 def action(view: Callable[..., JsonResponse]) -> View:
@@ -56,17 +56,17 @@ def stored(request: Request, assignment_id: int) -> JsonResponse:
 @require_POST
 @action
 def save(request: Request, verdict_id: int) -> JsonResponse:
-    row = _find_row(request, verdict_id)
+    verdict = _find_verdict(request, verdict_id)
     posted = cleaned(VerdictForm(request.POST))
     agrees = AGREES[posted.pop("verdict")]
-    return _store(request, row, verdicts.save_verdict, agrees=agrees, keep_draft=True, **posted)
+    return _store(request, verdict, verdicts.save_verdict, agrees=agrees, keep_draft=True, **posted)
 
 
 @require_POST
 @action
 def draft(request: Request, verdict_id: int) -> JsonResponse:
-    row = _find_row(request, verdict_id)
-    return _store(request, row, verdicts.draft_own_answer, **cleaned(DraftForm(request.POST)))
+    verdict = _find_verdict(request, verdict_id)
+    return _store(request, verdict, verdicts.draft_own_answer, **cleaned(DraftForm(request.POST)))
 
 
 @require_POST
@@ -128,12 +128,10 @@ def _find(request: Request, assignment_id: int) -> Assignment:
     return get_object_or_404(mine, pk=assignment_id)
 
 
-def _find_row(request: Request, verdict_id: int) -> Row:
-    mine = Verdict.objects.filter(assignment__in=assignments_of(request.user)).select_related(
-        "assignment__seat__round__run__schema_version", "item__value"
-    )
-    verdict = get_object_or_404(mine, pk=verdict_id)
-    return Row(verdict.assignment.seat.round.run.schema.by_key[verdict.item.value.field], verdict)
+def _find_verdict(request: Request, verdict_id: int) -> Verdict:
+    """Without its field, which few saves need, and whose joins PostgreSQL is slow to plan."""
+    mine = Verdict.objects.filter(assignment__seat__in=seats_of(request.user))
+    return get_object_or_404(mine.select_related("assignment__seat", "item"), pk=verdict_id)
 
 
 def _now(assignment: Assignment) -> dict[str, object]:
@@ -144,13 +142,13 @@ def _now(assignment: Assignment) -> dict[str, object]:
 
 
 def _store(
-    request: Request, row: Row, operation: Callable[..., None], **given: Any
+    request: Request, verdict: Verdict, operation: Callable[..., None], **given: Any
 ) -> JsonResponse:
     try:
-        operation(actor=request.user, verdict=row.verdict, **given)
+        operation(actor=request.user, verdict=verdict, **given)
     except Refused as refusal:
-        return refuse(refusal, stored=as_stored(row))
-    return JsonResponse({"outcome": "done", "stored": as_stored(row)})
+        return refuse(refusal, stored=as_stored(verdict))
+    return JsonResponse({"outcome": "done", "stored": as_stored(verdict)})
 
 
 def _move_on(request: Request, assignment: Assignment, done: str) -> JsonResponse:

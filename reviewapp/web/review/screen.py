@@ -66,9 +66,8 @@ def pane_of(run_case: RunCase, schema: Schema, rows: Sequence[Row]) -> ReadingPa
     return pane_of_reading(run_case, fields, evidence, dated)
 
 
-def as_stored(row: Row) -> dict[str, str | int]:
+def as_stored(verdict: Verdict) -> dict[str, str | int]:
     """For the screen's script: what it would post, and how the server read that."""
-    verdict = row.verdict
     if verdict.awaits_answer:
         return {"revision": verdict.revision, "answer": verdict.draft}
     return {
@@ -77,10 +76,10 @@ def as_stored(row: Row) -> dict[str, str | int]:
         "proposed": verdict.proposed or verdict.draft,
         "cause": verdict.cause,
         "comment": verdict.comment,
-        "echo": verdict.proposed and answer_in_words(verdict.proposed, row.field),
+        "echo": verdict.proposed and answer_in_words(verdict.proposed, verdict.field),
         "problem": verdict.draft_problem,
     }
 
 
 def all_stored(rows: Sequence[Row]) -> dict[str, dict[str, str | int]]:
-    return {row.field.key: as_stored(row) for row in rows}
+    return {row.field.key: as_stored(row.verdict) for row in rows}
