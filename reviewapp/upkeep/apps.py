@@ -21,7 +21,7 @@ class UpkeepConfig(AppConfig):
         post_save.connect(_recorded, sender="audit.Event")
         got_request_exception.connect(_page_failed)
         connection_created.connect(announce_writes)
-        connection_created.connect(_without_jit)
+        connection_created.connect(_plan_plainly)
 
 
 def _recorded(instance: Any, **_: Any) -> None:
@@ -37,7 +37,10 @@ def _page_failed(**_: Any) -> None:
     integrity.note_if_damage(sys.exception())
 
 
-def _without_jit(connection: BaseDatabaseWrapper, **_: object) -> None:
-    """PostgreSQL can take far longer to compile a query with subqueries than to run it."""
+def _plan_plainly(connection: BaseDatabaseWrapper, **_: object) -> None:
+    """PostgreSQL can take far longer to compile a query with subqueries than to run it.
+
+    And it would spread one that reads a whole study over three cores, leaving reviewers none.
+    """
     if connection.vendor == "postgresql":
-        connection.connection.execute("SET jit = off")
+        connection.connection.execute("SET jit = off; SET max_parallel_workers_per_gather = 0")
