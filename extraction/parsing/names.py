@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from extraction.fields import Field
+from extraction.fields import Field, FieldType
 from extraction.schema import Schema
 from extraction.text.context import speaks_of_others
 from extraction.text.cues import mentions
@@ -17,6 +17,11 @@ def squeeze(name: str) -> str:
 def is_about_others(field: Field) -> bool:
     """As a family history is, so that a relative's finding is what it asks for."""
     return speaks_of_others((*field.names, *field.cues, *field.option_values))
+
+
+def quotes_a_plan(field: Field) -> bool:
+    """A plan often has a condition, and its quotation shows the "if"."""
+    return field.type is FieldType.TEXT and mentions(field.label, word_list("plan"))
 
 
 @lru_cache(maxsize=256)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from extraction.fields import Field
 from extraction.parsing import parse_value
-from extraction.parsing.names import is_about_others, takes_whole
+from extraction.parsing.names import is_about_others, quotes_a_plan, takes_whole
 from extraction.parsing.quantities import from_roman
 from extraction.patterns.defaults import default_patterns
 from extraction.schema import Schema
@@ -78,6 +78,8 @@ def _within_a_report(patterns: FieldPatterns, policy: Policy) -> Policy:
 def _disregarded(field: Field, patterns: FieldPatterns) -> list[Modifier]:
     """What is supposed or someone else's is no finding, unless the field is about just that."""
     kept = set(map(Modifier, patterns.keep))
+    if quotes_a_plan(field):
+        kept.add(Modifier.HYPOTHETICAL)
     sections = tuple(name for mention in patterns.mentions for name in mention.sections)
     if is_about_others(field) or (sections and speaks_of_others(sections)):
         kept.add(Modifier.SOMEONE_ELSE)

@@ -149,3 +149,9 @@ def test_a_passage_is_cut_to_length():
 def test_cues_alone_quote_their_sentence(text, expected):
     values = read_case(parse_schema(OWN_FIELD), [Report("note", text)])
     assert values["complications"].text == expected
+
+
+def test_a_field_that_is_labelled_as_a_plan_keeps_its_condition():
+    schema = parse_schema(OWN_FIELD.replace('"Complications"', '"Plan for complications"'))
+    values = read_case(schema, [Report("note", "Call us if complications arise.")])
+    assert values["complications"].text == "Call us if complications arise"
