@@ -48,8 +48,8 @@ class FieldCertificate(NamedTuple):
 
     @property
     def is_withheld(self) -> bool:
-        """It rests on a reviewer who missed the planted values."""
-        return bool(self.reviewed) and self.accuracy_low is None
+        """It is undecided, and rests on a reviewer who missed the planted values."""
+        return bool(self.reviewed) and self.accuracy_low is None and not self.is_decided
 
 
 class Certificates(NamedTuple):
@@ -169,7 +169,7 @@ class _Matching:
         return named._replace(
             decision=found.decision.value,
             reading=found.in_words,
-            accuracy_low=found.bounds[0] if found.stop.reviewed and not found.is_withheld else None,
+            accuracy_low=found.bounds[0] if found.stop.reviewed else None,
             reviewed=found.stop.reviewed,
             errors=found.stop.errors,
             cohort=found.rule.cohort,

@@ -21,19 +21,23 @@ class Certificate:
     rule: Rule
     stop: Stop
     values: list[Judgement]  # those that it rests on
-    # It would be certified, had every reviewer been looking.
-    is_withheld: bool
+
+    @property
+    def is_doubtful(self) -> bool:
+        """It may have more errors than were seen, so it can only be shown to be below."""
+        return any(map(_rests_on_one_reviewer, self.values))
 
     @property
     def decision(self) -> Decision:
-        return Decision.UNDECIDED if self.is_withheld else self.stop.decision
+        if self.is_doubtful and self.stop.decision is Decision.CERTIFIED:
+            return Decision.UNDECIDED
+        return self.stop.decision
 
     @property
-    def bounds(self) -> tuple[float, float]:
+    def bounds(self) -> tuple[float | None, float]:
         _, reviewed, errors, _ = self.stop
         low, high = accuracy_bounds(cohort=self.rule.cohort, reviewed=reviewed, errors=errors)
-        # The lower end would be the certificate by another name.
-        return 0 if self.is_withheld else low, high
+        return None if self.is_doubtful else low, high
 
     @property
     def in_words(self) -> str:
@@ -43,7 +47,7 @@ class Certificate:
             return f"Certified at least {claim}."
         if self.decision is Decision.BELOW:
             return f"Shown to be less than {claim}."
-        if self.is_withheld:
+        if self.is_doubtful:
             return "Undecided: it rests on a reviewer who missed the planted values."
         if self.stop.is_final:
             return f"Undecided: too close to {threshold} to tell in {rule.cap:,} cases."
@@ -63,10 +67,7 @@ def certificates_of(*, actor: Actor, round_: Round) -> Iterator[Certificate]:
     for field in (field for field in round_.run.fields if field.key in rules):
         unbroken = list(takewhile(_is_fully_judged, by_field[field.key]))
         stop = rules[field.key].follow(not one.is_right for one in unbroken)
-        values = unbroken[: stop.reviewed]
-        is_doubtful = any(map(_rests_on_one_reviewer, values))
-        is_withheld = is_doubtful and stop.decision is Decision.CERTIFIED
-        yield Certificate(field, rules[field.key], stop, values, is_withheld)
+        yield Certificate(field, rules[field.key], stop, unbroken[: stop.reviewed])
 
 
 def _is_fully_judged(judgement: Judgement) -> bool:

@@ -80,6 +80,7 @@ def _certificates(analysis: Analysis) -> dict[str, Any]:
     return {
         "certificates": [row | {"right": row["reviewed"] - row["errors"]} for row in rows],
         "decisions": dict(Counter(row["decision"] for row in rows)),
+        "lacks_limits": any(row["accuracy_low"] is None for row in rows),
     }
 
 

@@ -10,6 +10,8 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.outdated import why_outdated
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.analyses.work import finish
+from reviewapp.datasets.certificates import certificates_in
+from reviewapp.datasets.dataset import Dataset
 from reviewapp.errors import Refused
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.references.adjudication import settle
@@ -189,6 +191,31 @@ def test_no_certificate_rests_on_a_seat_that_was_named(run):
     }
 
 
+def test_no_lower_limit_rests_on_a_marked_seat_whatever_is_decided_or_erased(run, client):
+    def limits():
+        rows = results(round_).table("certificates").records
+        held = certificates_in(Dataset.current(run.study)).tried
+        assert [one.accuracy_low for one in held] == [None, None]
+        assert [one.field for one in held if one.is_withheld] == ["sex"]
+        return {row["field"]: (row["decision"], row["accuracy_low"]) for row in rows}
+
+    round_ = certifying(run)
+    _, *others = in_order(round_)
+    factories.review_all(round_, disagree={(case, "ecog_status") for case in others})
+    round_.seats.exclude(pk=round_.seats.first().pk).update(is_inattentive=True)
+    factories.close(round_)
+    assert limits() == {"sex": ("undecided", None), "ecog_status": ("below", None)}
+    # Of the seven that remain, none is wrong, but they are too few to certify.
+    erase_case(actor=SYSTEM, case=run.study.cases.get(identifier=others[5]))
+    assert limits() == {"sex": ("undecided", None), "ecog_status": ("below", None)}
+
+    client.force_login(factories.member(run.study, "analyst"))
+    page = client.get(reverse("results", args=[run.study_id, round_.pk])).text
+    assert "Undecided: it rests on a reviewer who missed the planted values." in page
+    assert (page.count("No lower limit"), "Those may be wrong." in page) == (2, True)
+    assert "kappa" not in page.lower()
+
+
 def test_invariant_4_a_third_look_does_not_say_who_disagreed_or_that_anyone_did(
     run, client, monkeypatch
 ):
@@ -226,7 +253,7 @@ def test_a_panel_that_catches_nothing_certifies_nothing_though_no_seat_saw_many(
     assert [(one.caught, one.planted) for one in catches_of(round_)] == [(0, 1)] * 3
     assert set(decisions(factories.close(round_)).values()) == {("undecided", 8)}
     assert "cannot be trusted" in " ".join(results(round_).notes)
-    assert results(round_).table("certificates").by_key["sex"]["accuracy_low"] == 0
+    assert results(round_).table("certificates").by_key["sex"]["accuracy_low"] is None
 
     client.force_login(factories.member(run.study, "coordinator"))
     overview = client.get(reverse("study", args=[run.study_id]), headers={"HX-Request": "true"})
