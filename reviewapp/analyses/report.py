@@ -11,14 +11,19 @@ from extraction.llm.plan import Plan
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
 from reviewapp.analyses.benchmark.operations import rank_benchmark
-from reviewapp.analyses.models import Analysis
+from reviewapp.analyses.models import Analysis, StoredTable
 from reviewapp.analyses.outdated import Result, as_results, latest_results
 from reviewapp.analyses.report_runs import grouped
-from reviewapp.analyses.requests import KINDS
+from reviewapp.analyses.requests import KINDS, RoundRequest
 from reviewapp.analyses.requests.runs import GridRequest
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.audit.log import record
 from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets.certificates import Certificates, certificates_in
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.origins import count_origins
+from reviewapp.datasets.snapshots import Current
+from reviewapp.datasets.standing import bearings_of, departure_from
 from reviewapp.errors import Refused
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run
@@ -54,9 +59,12 @@ def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) ->
     }
     reports = Report.objects.filter(case__study=study, is_current=True).order_by()
     runs, repeats = _runs(study, analyses)
+    sources = Sources.current(study)
+    dataset, certificates = sources.dataset, certificates_in(sources.dataset)
     context = {
         "study": study,
-        "cases": Sources.current(study).cases.count(),
+        "dataset": dataset.fields and _described(dataset, certificates),
+        "cases": sources.cases.count(),
         "kinds": reports.values("kind").annotate(count=Count("pk")).order_by("kind"),
         "years": reports.aggregate(first=Min("date__year"), last=Max("date__year")),
         "runs": grouped(runs, repeats),
@@ -64,11 +72,26 @@ def write_report(*, actor: Actor, study: Study, analyses: Sequence[Analysis]) ->
         "prompts": _prompts(runs),
         "references": study.references.filter(pk__in=references),
         "marked": [result for result in results if result.outdated or result.unfinished],
-        "sections": list(_sections(results)),
+        "sections": list(_sections(results, dataset, certificates)),
         "seeds": sorted({analysis.seed for analysis in analyses}),
         "versions": sorted({version for one in analyses for version in one.versions.items()}),
     }
     return render_to_string("report/document.html", context)
+
+
+def _described(dataset: Dataset, certificates: Certificates) -> dict[str, Any]:
+    origins, version = count_origins(dataset), dataset.study.dataset_versions.first()
+    departure = version and departure_from(version, dataset, certificates)
+    return {
+        "cases": dataset.count_cases(),
+        "fields": len(dataset.fields),
+        "values": sum(origins.values()),
+        "origins": origins,
+        "notes": Current(dataset).notes(),
+        "version": version,
+        "departure": version and departure and departure.in_words(version),
+        "certificates": certificates,
+    }
 
 
 def _runs(study: Study, analyses: Sequence[Analysis]) -> tuple[QuerySet[Run], QuerySet[Run]]:
@@ -91,11 +114,16 @@ def _prompts(runs: Iterable[Run]) -> list[tuple[Plan, list[Run]]]:
     return list(wordings.values())
 
 
-def _sections(results: Sequence[Result]) -> Iterator[dict[str, Any]]:
+def _sections(
+    results: Sequence[Result], dataset: Dataset, certificates: Certificates
+) -> Iterator[dict[str, Any]]:
     tables = figures = 0
     for result in results:
         analysis = result.analysis
         shown = list(analysis.tables.exclude(layout=[]))
+        for table in shown:
+            if table.name == "certificates":
+                _add_bearings(table, result, dataset, certificates)
         drawn = [
             (figure, base64.b64encode(figure.content("svg")).decode())
             for figure in analysis.figures.defer("pdf", "png")
@@ -107,3 +135,17 @@ def _sections(results: Sequence[Result]) -> Iterator[dict[str, Any]]:
             "figures": list(enumerate(drawn, start=figures + 1)),
         }
         tables, figures = tables + len(shown), figures + len(drawn)
+
+
+def _add_bearings(
+    table: StoredTable, result: Result, dataset: Dataset, certificates: Certificates
+) -> None:
+    """A column that is never stored, since it changes with the dataset and with other rounds."""
+    round_ = dataset.study.rounds.get(pk=result.analysis.request_as(RoundRequest).round)
+    bearings = bearings_of(round_, dataset, certificates)
+    # The round's decision may hold, and yet not be the one that an outdated result prints.
+    holding = "Compute it again to tell" if result.outdated else "Holds"
+    for row, key in zip(table.rows, table.by_key, strict=True):
+        row += [holding if bearings[key].holds else "Does not hold", bearings[key].remark]
+    table.columns += ["bearing", "remark"]
+    table.layout += [("For the dataset now", "{bearing}|{remark}")]

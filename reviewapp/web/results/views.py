@@ -11,6 +11,9 @@ from django.template.response import TemplateResponse
 from analytics.consensus import ALL_FIELDS
 from reviewapp.access.roles import Permission
 from reviewapp.analyses.models import Analysis
+from reviewapp.datasets.certificates import certificates_in
+from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.standing import bearings_of
 from reviewapp.references.operations import Draft, draft_reference
 from reviewapp.references.standings import can_be_settled, is_disputed
 from reviewapp.reviews.models import Outcome, Round
@@ -60,7 +63,9 @@ def results(request: Request, study: Study, round_id: int) -> HttpResponse:
     context |= {"draft": draft} | kept(study.pk, ("tallies", round_.pk), count, also=DECISIONS)
     if analysis.has_tables:
         context |= (
-            _certificates(analysis) if round_.certifies else _figures(analysis, round_, draft)
+            _certificates(analysis, round_)
+            if round_.certifies
+            else _figures(analysis, round_, draft)
         )
         if round_.cases.filter(items__answer_first=True).exists():
             context["sway"] = analysis.table("sway").by_key
@@ -75,10 +80,15 @@ def part(request: Request, study: Study, round_id: int, template: str) -> HttpRe
     return TemplateResponse(request, template, report_of(request, study, round_id))
 
 
-def _certificates(analysis: Analysis) -> dict[str, Any]:
+def _certificates(analysis: Analysis, round_: Round) -> dict[str, Any]:
     rows = analysis.table("certificates").records
+    dataset = Dataset.current(round_.study)
+    bearings = bearings_of(round_, dataset, certificates_in(dataset))
     return {
-        "certificates": [row | {"right": row["reviewed"] - row["errors"]} for row in rows],
+        "certificates": [
+            row | {"right": row["reviewed"] - row["errors"], "bearing": bearings[row["field"]]}
+            for row in rows
+        ],
         "decisions": dict(Counter(row["decision"] for row in rows)),
         "lacks_limits": any(row["accuracy_low"] is None for row in rows),
     }

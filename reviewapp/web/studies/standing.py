@@ -12,6 +12,7 @@ from reviewapp.analyses.outdated import latest_results
 from reviewapp.datasets.certificates import Certificates, certificates_in
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.obstacles import Obstacle, obstacles_in
+from reviewapp.datasets.standing import Departure, departure_from
 from reviewapp.runs.keeping import DECISIONS, EDITS, kept
 from reviewapp.studies.models import Report, Study
 from reviewapp.web.datasets.changes import Changes
@@ -109,16 +110,12 @@ def _of_certificates(study: Study, certificates: Certificates) -> Concern | None
 def _of_version(dataset: Dataset, certificates: Certificates) -> Concern | None:
     study = dataset.study
     version = study.dataset_versions.first()
-    if version and version.withdrawn_at:
-        words = f"{version} of the dataset was withdrawn when a case was erased."
-        return Concern(words, "See the versions", _url(study, "versions"))
-    if version and version.last_pinned != dataset.pinned:
-        words = f"The dataset has been worked on since version {version.number} was frozen."
+    if not version or not (departure := departure_from(version, dataset, certificates)):
+        return None
+    words = departure.in_words(version)
+    if departure is Departure.WORK:
         return Concern(words, "See what changed", _url(study, "version_changes", version.number))
-    if version and version.certificates != certificates.stored:
-        words = f"The certificates have changed since version {version.number} was frozen."
-        return Concern(words, "See the versions", _url(study, "versions"))
-    return None
+    return Concern(words, "See the versions", _url(study, "versions"))
 
 
 def _of_results(study: Study) -> Concern | None:

@@ -9,14 +9,21 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.outdated import as_result
 from reviewapp.analyses.report import results_to_report, write_report
 from reviewapp.analyses.report_runs import grouped
+from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.analyses.stability.operations import find_consensus
 from reviewapp.analyses.work import finish
 from reviewapp.cohorts.endpoints import endpoints_in_words
 from reviewapp.datasets.adopting import adopt
+from reviewapp.privacy.erasure import erase_case
+from reviewapp.references.operations import freeze_reference
+from reviewapp.studies.operations import publish_schema
 from tests import factories, references
 from tests.commands import command
+from tests.datasets import edit
 from tests.reviewapp.analyses import studies
 from tests.reviewapp.analyses.studies import PNI, address
+from tests.reviewapp.datasets.test_certificates import certify
+from tests.reviewapp.datasets.test_freezing import SCHEMA, freeze
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("without_figures")]
 MODEL = ["survival", "--base", "years", "--added", PNI]
@@ -123,6 +130,54 @@ def test_invariant_13_no_report_holds_an_unfinished_result_unmarked():
     report = words(write_report(actor=SYSTEM, study=study, analyses=[analysis]))
     assert "has read only 0 of its 2 cases" in report
     assert "Unfinished Table 1" in report
+
+
+@pytest.mark.slow
+def test_invariant_13_the_report_says_what_the_dataset_is_now_and_which_certificates_hold(client):
+    def result_of(round_):
+        return finish(analyze_round(actor=SYSTEM, round_=round_), figures=True)
+
+    def written(*analyses):
+        return words(write_report(actor=SYSTEM, study=study, analyses=analyses)).split(" Methods ")
+
+    study = factories.study(cases=4, schema_source=SCHEMA)
+    given = {f"C{number}": {"grade": "low", "size": "4"} for number in range(1, 5)}
+    run = factories.values(study, given, name="First")
+    first = certify(run, name="One")
+    stored = result_of(first)
+    opening, rest = written(stored)
+    assert "8 values of 2 fields in 4 cases" in opening
+    assert "Edited Reviewed Registry By a rule Extracted Values 0 0 0 0 8" in opening
+    assert "No version has been frozen." in opening
+    assert (opening.count("Certified at least 60%"), rest.count("Holds")) == (2, 2)
+
+    freeze_reference(actor=SYSTEM, round_=first)
+    edit(study, "grade", "high")
+    version = freeze(study)
+    opening, _ = written(stored)
+    edited, reviewed, *_, raw = map(int, re.search(r"Values ([\d ]+)", opening)[1].split())
+    assert (edited, reviewed >= 5, reviewed + raw) == (1, True, 7)
+    assert re.search(f"It is version 1, .*{version.digest}", opening)
+
+    second = certify(run, "grade", name="Two")
+    assert "The certificates have changed since version 1" in written(stored)[0]
+    adopt(actor=SYSTEM, source=factories.values(study, {case: {"size": "5"} for case in given}))
+    source = SCHEMA.replace('key = "grade"', 'key = "level"\nid = "grade"')
+    publish_schema(actor=SYSTEM, study=study, source=source.replace('"Grade"', '"Level"'))
+    opening, rest = written(stored, result_of(second))
+    assert "worked on since version 1" in opening
+    assert re.search("Level Certified at least .* Two Size The round judged .* Outdated", opening)
+    assert "Does not hold The dataset goes by “Two” for this field. It is now called Level." in rest
+    assert "Does not hold The round judged the run “First”, which is not the one adopted" in rest
+    assert rest.count("Holds") == rest.count("Holds It is now called Level.") == 1
+    client.force_login(factories.member(study, "analyst"))
+    pages = [client.get(address("results", study, one.pk)).text for one in (first, second)]
+    assert [page.count("Does not hold now") for page in pages] == [2, 0]
+
+    erase_case(actor=SYSTEM, case=study.cases.get(identifier="C1"))
+    opening, _ = written(result_of(second))
+    assert "6 values of 2 fields in 3 cases" in opening
+    assert "Version 1 of the dataset was withdrawn" in opening
 
 
 def test_methods_name_the_references_and_intervals_of_that_very_analysis(study):
