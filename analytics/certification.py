@@ -113,18 +113,18 @@ class Rule:
         below_by_the_cap, _ = _boundaries(self, errors * self.cap // reviewed)
         return None if below_by_the_cap == self.cap else Decision.UNDECIDED
 
-    def expected_cases(self, error_rate: float) -> float:
-        """How many are reviewed on average, if each is wrong with this probability."""
-        going_on, total = {0: 1.0}, 0.0  # the probability of each count of errors
+    def chances_of_review(self, error_rate: float) -> list[float]:
+        """That each case in turn is needed, if each is wrong with this probability."""
+        going_on, chances = {0: 1.0}, []  # the probability of each count of errors
         for reviewed in range(1, self.cap + 1):
-            total += sum(going_on.values())
+            chances.append(sum(going_on.values()))
             going_on = {
                 errors: going_on.get(errors, 0) * (1 - error_rate)
                 + going_on.get(errors - 1, 0) * error_rate
                 for errors in {*going_on, *(errors + 1 for errors in going_on)}
                 if not self.stops_at(reviewed, errors)
             }
-        return total
+        return chances
 
 
 @lru_cache(maxsize=4096)

@@ -27,7 +27,7 @@ from reviewapp.reviews.models import (
     Seat,
     Verdict,
 )
-from reviewapp.reviews.sampling import Sample, Sampling, draw
+from reviewapp.reviews.sampling import Sample, Sampling, draw, in_order_of_review
 from reviewapp.reviews.tallies import tally
 from reviewapp.reviews.visibility import require_off_panel
 from reviewapp.runs.models import Run
@@ -199,8 +199,7 @@ def _store_cases(round_: Round, sample: Sample, seed: int) -> None:
         for pk, stratum, chance in rows
     ]
     if round_.certifies:
-        in_order = random.Random(f"{seed}/order").sample(cases, len(cases))
-        for position, case in enumerate(in_order, start=1):
+        for position, case in enumerate(in_order_of_review(cases, seed), start=1):
             case.position = position
     create_in_batches(SampledCase, cases)
 

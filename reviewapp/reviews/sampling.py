@@ -1,8 +1,10 @@
 """Drawing a run's cases for review. The preview and the round both come from `draw`."""
 
+import random
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from django.db.models import QuerySet
 from pydantic import BaseModel, ConfigDict
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 USUAL_SIZE, USUAL_THRESHOLD = 50, 0.9
 LARGEST_CAP = 1000
 _NAMED = 20
+Drawn = TypeVar("Drawn")
 
 
 class Sampling(BaseModel):
@@ -106,6 +109,11 @@ def draw(run: Run, sampling: Sampling) -> Sample:
     if sampling.method is Method.CERTIFYING:
         coverage.run, coverage.cases_by_field = pin_values(run), counted_by_field(run, fields)
     return Sample(frame, cases, coverage)
+
+
+def in_order_of_review(drawn: Sequence[Drawn], seed: int) -> list[Drawn]:
+    """As a round that certifies takes the cases of `Sample.drawn`."""
+    return random.Random(f"{seed}/order").sample(drawn, len(drawn))
 
 
 def repeatable_rounds(study: Study) -> QuerySet[Round]:
