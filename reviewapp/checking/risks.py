@@ -69,9 +69,13 @@ class Risks:
             case, key = int(self.sheet.cases[cell[0]]), self.sheet.keys[cell[1]]
             yield Risky(case, key, float(self.matrix[cell]), int(self.sheet.signs[cell]))
 
+    @property
+    def known_errors(self) -> int:
+        """Those that a panel rejected and nobody has put right."""
+        return int(self.matrix[~self.is_estimated & (self.matrix == 1)].size)
+
     def remaining(self) -> Forecast:
-        """With those that a panel rejected and nobody has put right."""
-        known = int(self.matrix[~self.is_estimated & (self.matrix == 1)].size)
+        known = self.known_errors
         estimated = self.model.forecast(_tally(self.sheet, self.is_estimated))
         return Forecast(estimated.expected + known, estimated.low + known, estimated.high + known)
 

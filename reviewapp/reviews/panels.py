@@ -1,5 +1,6 @@
 """Whom to propose for a panel. It says whose a marked seat is, so it is for coordinators only."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
@@ -38,6 +39,12 @@ class Proposal(NamedTuple):
 
 def propose_panel(study: Study) -> Proposal:
     """The first three reviewers, of whom those who are marked come last."""
+    marked = marked_among(reviewers := list(reviewers_of(study)), study)
+    return Proposal(sorted(reviewers, key=lambda one: one in marked)[:USUAL_PANEL], marked)
+
+
+def marked_among(people: Iterable[User], study: Study) -> dict[User, Round]:
+    """Those who missed too many planted values when last tested, with that closed round."""
     judged = Plant.objects.filter(assignment__seat=OuterRef("pk"), is_caught__isnull=False)
     seats = Seat.objects.filter(
         Q(is_inattentive=True) | Exists(judged),
@@ -47,10 +54,8 @@ def propose_panel(study: Study) -> Proposal:
     )
     in_order = seats.select_related("round").order_by("round__closed_at")
     latest = {seat.reviewer_id: seat for seat in in_order}
-    reviewers = list(reviewers_of(study))
-    marked = {
-        reviewer: seat.round
-        for reviewer in reviewers
-        if (seat := latest.get(reviewer.pk)) and seat.is_inattentive
+    return {
+        person: seat.round
+        for person in people
+        if (seat := latest.get(person.pk)) and seat.is_inattentive
     }
-    return Proposal(sorted(reviewers, key=lambda one: one in marked)[:USUAL_PANEL], marked)

@@ -5,6 +5,7 @@ from django import forms
 from reviewapp.access.models import User
 from reviewapp.checking.sharing import MOST_AT_ONCE, checkers_of
 from reviewapp.datasets.dataset import Dataset
+from reviewapp.reviews.panels import marked_among
 from reviewapp.reviews.visibility import is_blinded
 from reviewapp.web.forms import offer
 
@@ -30,3 +31,4 @@ class ShareForm(forms.Form):
         blinded = [person.pk for person in checkers if is_blinded(person, dataset.study)]
         keys = [(field.key, field.label) for field in dataset.fields]
         offer(self, people=checkers.exclude(pk__in=blinded), keys=keys)
+        self.marked = marked_among(checkers, dataset.study)

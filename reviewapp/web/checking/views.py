@@ -55,6 +55,7 @@ def risks(request: Request, study: Study) -> HttpResponse:
     context = {
         "remaining": assessed.remaining(),
         "answered": len(assessed.answered),
+        "unanswered": assessed.known_errors - len(assessed.answered),
         "fields": [(dataset.schema.by_key[field.key], field) for field in by_field],
         "unchecked": sum(field.unchecked for field in by_field),
         "checked": sum(field.checked for field in by_field),

@@ -145,6 +145,7 @@ def test_nobody_is_asked_again_for_an_answer_that_a_panel_has_settled(client):
     client.force_login(coordinator := factories.member(study, "coordinator"))
     page = client.get(reverse("checking_risks", args=[study.pk])).text
     assert "already has the right answer for 1 of these errors" in page
+    assert "and 1 found wrong, with no right answer yet" in page
     share(study, coordinator)
     assert [str(allotment.case) for allotment in study.allotments.all()] == ["C2"]
 

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 from django.core.management import CommandError
 from django.db import transaction
+from django.template.loader import render_to_string
 from django.urls import reverse
 
 from reviewapp.access.actors import SYSTEM
@@ -17,11 +18,12 @@ from reviewapp.privacy.erasure import erase_case
 from reviewapp.references.adjudication import settle
 from reviewapp.references.operations import freeze_reference
 from reviewapp.references.samples import is_random_sample
-from reviewapp.reviews.models import Method, Verdict
+from reviewapp.reviews.forecast import forecast
+from reviewapp.reviews.models import Assignment, Method, Verdict
 from reviewapp.reviews.panels import propose_panel
 from reviewapp.reviews.planting import catches_of
 from reviewapp.reviews.rounds import replace_reviewer
-from reviewapp.reviews.sampling import Sampling
+from reviewapp.reviews.sampling import Sampling, draw
 from reviewapp.runs.operations import add_new_cases
 from tests import factories
 from tests.commands import command
@@ -287,8 +289,12 @@ def test_those_who_missed_the_planted_values_are_proposed_again_only_for_want_of
     assert page.count("missed too many planted values in “Void”") == 3
     opening = ("round", study, "open", "--round", "Next", "--run", run.name)
     assert "too few other reviewers" in command(*opening, "--dry-run")[1]
+    sharing = ("checking", study, "share", "--values", "1", "--among", idle[0].username)
+    assert f"{idle[0]} missed too many planted values in “Void”" in command(*sharing)[1]
 
     others = [factories.member(study, "reviewer", name=f"Zoe {n}") for n in range(2)]
+    checking = reverse("checking", args=[study.pk])
+    assert client.get(checking).text.count("missed too many planted values in “Void”") == 3
     panel, page = proposed()
     assert (len(panel), panel > {one.pk for one in others}) == (3, True)
     assert "too few other reviewers" in page
@@ -304,6 +310,7 @@ def test_those_who_missed_the_planted_values_are_proposed_again_only_for_want_of
     assert set(propose_panel(study).panel) == set(others)
     factories.close(factories.review_all(certifying(run, idle, planted_share=0.001)))
     assert propose_panel(study).words == ""
+    assert "planted" not in client.get(checking).text
 
 
 def test_the_results_say_why_the_certificates_rest_on_fewer_values_than_the_round_has(run):
@@ -333,3 +340,28 @@ def test_the_page_forecasts_it_and_opens_it(run, client):
     page = client.post(reverse("new_round", args=[run.study_id]), posted, follow=True).text
     assert "2 of 2 fields still to be decided" in page
     assert run.rounds.get().planted_share == 0.03
+
+
+def expected_of(run):
+    sampling = Sampling(method=Method.CERTIFYING, threshold=0.7, size=0, seed=1)
+    return forecast(run, sampling, draw(run, sampling), panel=3, carry=False)
+
+
+def test_the_forecast_counts_a_case_once_however_many_fields_it_is_opened_for(run):
+    expected = expected_of(run)
+    factories.review_all(certifying(run))
+    assert expected.cases_each == pytest.approx(Assignment.objects.count() / 3, abs=1.5)
+
+
+def test_the_pace_is_not_taken_from_the_odd_slow_case_of_a_reviewer_who_did_not_read(run):
+    round_ = factories.close(factories.review_all(certifying(run)))
+    Assignment.objects.update(seconds=2)
+    Assignment.objects.filter(pk=Assignment.objects.first().pk).update(seconds=60)
+    assert expected_of(run).hours is None
+
+    round_.seats.first().assignments.update(seconds=60)
+    before = expected_of(run).hours
+    said = render_to_string("rounds/forecast.html", {"forecast": expected_of(run)})
+    assert f"About {before * 60:.0f} minutes in all" in said
+    erase_case(actor=SYSTEM, case=run.study.cases.get(identifier=in_order(round_)[0]))
+    assert [before, expected_of(run).hours] == pytest.approx([20 / 60] * 2, rel=0.25)

@@ -14,6 +14,7 @@ from reviewapp.commands.base import ProductCommand
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.errors import Refused
 from reviewapp.files.writing import Cell, Table
+from reviewapp.reviews.panels import marked_among
 from reviewapp.studies.models import Study
 
 
@@ -45,6 +46,8 @@ class Command(ProductCommand):
                 people = [_account(username) for username in given["among"]]
                 wanted = {"people": people, "size": given["values"], "fields": given["fields"]}
                 self.say(str(share_checks(actor=SYSTEM, study=study, **wanted)))
+                for person, round_ in marked_among(people, study).items():
+                    self.say(f"{person} missed too many planted values in “{round_}”.")
                 self._progress(study)
             case "progress":
                 self._progress(study)
