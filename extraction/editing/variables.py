@@ -33,6 +33,10 @@ def _carried(change: FieldChange, new: Field, before: Data) -> Data | None:
     if new.type is not change.old.type:
         return None
     table = before | {"field": new.key}
+    if before["label"] == change.old.label != new.label:
+        # Models, commands and the headings of outcomes may still call it by the old one.
+        aliases = dict.fromkeys([*before.get("aliases", ()), change.old.label])
+        table |= {"label": new.label, "aliases": list(aliases)}
     if new.options:
         table["levels"] = list(_levels(change, new, before["levels"]))
     for attempt in (table, {name: table[name] for name in table if name != "reference"}):

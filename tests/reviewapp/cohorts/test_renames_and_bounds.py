@@ -9,6 +9,8 @@ import pytest
 
 from extraction.editing.fields import FieldEdit, save_field
 from reviewapp.access.actors import SYSTEM
+from reviewapp.cohorts.cohort import Cohort
+from reviewapp.cohorts.sources import Sources
 from reviewapp.references.adjudication import disputes_of, settle
 from reviewapp.runs.candidates import candidates_of
 from reviewapp.runs.rules import reapply_rules
@@ -112,3 +114,17 @@ def test_a_run_keeps_what_each_report_gave(client):
     client.force_login(factories.member(study, "analyst"))
     page = client.get(f"/studies/{study.pk}/runs/{run.pk}/cases/{run_case.pk}/").text
     assert "Radiology: 30 mm" in page
+
+
+def test_a_variable_that_has_its_fields_label_follows_it_and_answers_to_both():
+    study = factories.study(cases=0)
+    factories.values(study, {"C1": {"perineural_invasion": "present", "smoking_history": "never"}})
+    for key, label in [("perineural_invasion", "Nerves"), ("smoking_history", "Tobacco")]:
+        version = study.schema_version
+        edit = replace(FieldEdit.of(version.schema.by_key[key]), label=label)
+        source = save_field(version.source, key, edit).source
+        publish_schema(actor=SYSTEM, study=study, source=source)
+    cohort = Cohort(SYSTEM, Sources.current(study))
+    assert cohort.named("Perineural invasion").label == "Nerves"
+    assert cohort.named("Smoking").label == "Tobacco"
+    assert cohort.named("Nerves").cell(study.cases.get().pk) == "Present"
