@@ -59,7 +59,11 @@ def upload(request: Request, study: Study, kind: str) -> HttpResponse:
 def preview(request: Request, study: Study, import_id: int) -> HttpResponse:
     begun = Import.objects.filter(upload__study=study, pk=import_id).first()
     if begun is None:
-        raise Refused("That file was discarded, or uploaded over a day ago. Upload it again.")
+        raise Refused(
+            "That file is no longer kept: it was discarded, a day has passed, or a case has been "
+            "erased since. Whatever was imported from it stays, apart from erased cases. If it "
+            "was not imported, upload it again."
+        )
     operations.require_importer(request.user, study, begun.kind)
     if request.htmx:
         if not begun.is_owed:

@@ -14,6 +14,7 @@ from reviewapp.imports import driver, operations
 from reviewapp.imports.discarding import forget_old_uploads
 from reviewapp.imports.kinds import KINDS, Options
 from reviewapp.imports.models import Import
+from reviewapp.privacy.erasure import erase_case
 from reviewapp.references.exporting import export_reference
 from reviewapp.references.models import Reference
 from reviewapp.studies import uploads
@@ -226,3 +227,13 @@ def test_accents_that_had_to_be_guessed_are_shown_as_read(client, tmp_path, enco
     preview = client.get(reverse("import", args=[study.pk, begun.pk])).text
     for said in (preview, command("import_reports", "s", table, "--dry-run")[1]):
         assert re.findall(r"Western European, which gives: (\S+)\.", said) == [shown] * bool(shown)
+
+
+def test_the_page_of_a_file_that_went_with_an_erasure_says_so_and_leads_back(client):
+    study = factories.study(cases=1)
+    begun = begin(study, b"case_id,text\n1,a", "a.csv")
+    erase_case(actor=SYSTEM, case=study.cases.get())
+    client.force_login(begun.actor)
+    page = client.get(reverse("import", args=[study.pk, begun.pk])).text
+    assert "a case has been erased" in page
+    assert "Back to the study" in page
