@@ -58,8 +58,13 @@ class UsualModels:
     def known(self, column: Column) -> int:
         return sum(self._usable(column).values())
 
+    def left_out(self, column: Column) -> dict[Cell, int]:
+        """The cases in each level that no model takes."""
+        cells = self._cells(column).items()
+        return {cell: count for cell, count in cells if count and cell in column.outside_models}
+
     def why_sparse(self, column: Column) -> str:
-        outside = sum(self._cells(column)[level] for level in column.outside_models)
+        outside = sum(self.left_out(column).values())
         why = why_too_sparse(self.known(column), self.cases - outside)
         return why and f"Too sparse: {why}."
 

@@ -30,6 +30,6 @@ def test_a_reference_that_is_ticked_as_a_random_sample_corrects_a_model(page_of,
     page.goto(reverse("cohort_result", args=[study.pk, study.analyses.get().pk]))
     ratios = page.get_by_role("region", name="Adjusted hazard ratios")
     expect(ratios).to_contain_text("Corrected for extraction error (100)")
-    expect(page.get_by_role("region", name="How much more review")).to_contain_text("50 more cases")
+    expect(page.get_by_role("region", name="How much more review")).to_contain_text("sample of 50")
     assert_accessible(page)
     shoot(page, "raked")

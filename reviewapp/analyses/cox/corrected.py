@@ -156,7 +156,7 @@ class Correction:
         layout = [("Variable", "{contrast}")]
         for size in [*sizes, cohort]:
             table[f"with_{size}"] = self.raked.narrowing(size, cohort)
-            heading = f"{size:,} more cases" if size < cohort else f"All {cohort:,} cases"
+            heading = f"A new sample of {size:,}" if size < cohort else f"All {cohort:,} cases"
             layout.append((heading, f"{{with_{size}:.0%}}"))
         yield NamedTable("more-review", "How much more review would narrow them", table, layout)
 

@@ -65,6 +65,8 @@ class AnalysisForm(forms.Form):
                 why = self.why_not(column, is_main=is_main)
                 row = {"column": column, "known": known, "why_not": why, "boxes": boxes}
                 row["is_sparse"] = bool(why and self.usual.why_sparse(column))
+                row["left_out"] = left_out = self.usual.left_out(column)
+                row["cases"] = self.usual.cases - sum(left_out.values())
                 rows["main" if is_main else "others"].append(row)
         return rows
 

@@ -84,6 +84,8 @@ def test_a_sparse_variable_is_not_ticked_and_a_well_filled_one_stands_in(client,
     page = client.get(address("survival", study))
     assert page.context["form"].initial["variables"] == ["column:age", "perineural_invasion"]
     assert "Too sparse: 30 of 200 cases have a value, and imputing the rest needs 25%." in page.text
+    assert "146 of 196" in page.text
+    assert "Models leave out the 4 with Suspected." in page.text
     form = {"do": "cox", "endpoints": "OS", "variables": "column:age", "seed": 0}
     client.post(address("survival", study), form | {"strata": "column:ward"})
     assert study.analyses.get().request.strata == ("column:ward",)
