@@ -11,16 +11,14 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from extraction.schema.lineage import Counterpart, counterparts
 from extraction.values import Content, load_answer
 from reviewapp.checking.models import Check
-from reviewapp.datasets.changes import redefined_since
+from reviewapp.datasets.changes import unchanged_fields
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.editing import current_reports
 from reviewapp.references.adjudication import decisions_on
 from reviewapp.reviews.judgements import counted_items, judgements_of
 from reviewapp.runs.changed import changed_among
-from reviewapp.studies.models import SchemaVersion
 
 Place = tuple[int, str]  # a case's primary key, and a field's present key
 
@@ -50,7 +48,7 @@ def still_as_shown(
     """Those whose reports and definition stand, each with its value in the present words."""
     listed = list(checks.select_related("allotment").prefetch_related("schema_version"))
     reports = current_reports(dataset.study, {check.allotment.case_id for check in listed})
-    unchanged = cache(lambda version: _unchanged_fields(version, dataset))
+    unchanged = cache(lambda version: unchanged_fields(version, dataset))
     for check in listed:
         case, counterpart = check.allotment.case_id, unchanged(check.schema_version).get(check.key)
         if counterpart and set(check.reports) == set(reports.get(case, ())):
@@ -71,7 +69,7 @@ def _of_panels(dataset: Dataset) -> Iterator[tuple[datetime, Place, Finding]]:
         if round_.closed_at is None:
             continue
         run = round_.run
-        unchanged = _unchanged_fields(run.schema_version, dataset)
+        unchanged = unchanged_fields(run.schema_version, dataset)
         changed = changed_among(run, run.cases.filter(pk__in=round_.cases.values("run_case")))
         decided = dict(decisions_on(round_).order_by("revision").values_list("item", "made_at"))
         # A carried value says only what the round that judged it does.
@@ -87,9 +85,3 @@ def _of_panels(dataset: Dataset) -> Iterator[tuple[datetime, Place, Finding]]:
                 yield when, place, Finding(right, is_only_answer=not field.is_free_text)
             elif judged.disagree > judged.agree and judged.is_unsettled:
                 yield when, place, Finding(counterpart.carry(judged.shown), is_right=False)
-
-
-def _unchanged_fields(version: SchemaVersion, dataset: Dataset) -> dict[str, Counterpart]:
-    redefined = redefined_since(version, dataset)
-    renamed = counterparts(version.schema, dataset.schema)
-    return {key: now for key, now in renamed.items() if now.field not in redefined}

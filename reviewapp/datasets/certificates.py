@@ -21,7 +21,8 @@ from reviewapp.runs.keeping import DECISIONS, kept
 if TYPE_CHECKING:
     from reviewapp.reviews.certificates import Certificate
 
-CERTIFIED, BELOW, OUTDATED, NONE = "certified", "below", "outdated", "none"
+CERTIFIED, BELOW, UNDECIDED = "certified", "below", "undecided"
+OUTDATED, NONE = "outdated", "none"
 CAVEAT = "A certificate is of the run's values, before any review, registry or edit corrected them."
 BEFORE_ERASURE = "All these counts are from before the erasure that withdrew this version."
 
@@ -60,6 +61,8 @@ class Certificates(NamedTuple):
     cases: int = 0
     # They are of a version that has lost a case since.
     predate_erasure: bool = False
+    # Of the current dataset: the undecided fields that were not merely too close to tell.
+    unfinished: frozenset[str] = frozenset()
 
     @property
     def of_every_field(self) -> list[FieldCertificate]:
@@ -73,6 +76,11 @@ class Certificates(NamedTuple):
     @property
     def outdated(self) -> list[FieldCertificate]:
         return [one for one in self.tried if one.decision == OUTDATED]
+
+    @property
+    def renewable(self) -> list[FieldCertificate]:
+        """Those that want another round, the outdated first."""
+        return [*self.outdated, *(one for one in self.tried if one.field in self.unfinished)]
 
     @property
     def uncovered(self) -> int:
@@ -112,7 +120,7 @@ def certificates_in(dataset: Dataset) -> Certificates:
     if not (rounds := [round_ for round_ in latest_first if round_.certifies]):
         return Certificates(dataset.fields, [])
     sources = [(share.source.pk, share.field_keys) for share in dataset.runs]
-    tried = kept(
+    matched = kept(
         dataset.study.pk,
         ("certificates", dataset.schema_version.pk, sources, [one.key for one in dataset.fields]),
         lambda: list(_Matching(dataset, rounds)),
@@ -120,7 +128,9 @@ def certificates_in(dataset: Dataset) -> Certificates:
         also=DECISIONS,
     )
     cases = dataset.count_cases()
-    return Certificates(dataset.fields, [_among(cases, one) for one in tried], cases)
+    tried = [_among(cases, one) for one, _ in matched]
+    unfinished = frozenset(one.field for one, is_unfinished in matched if is_unfinished)
+    return Certificates(dataset.fields, tried, cases, unfinished=unfinished)
 
 
 def _among(cases: int, one: FieldCertificate) -> FieldCertificate:
@@ -148,7 +158,8 @@ class _Matching:
         self._certificates = cache(_by_field)
         self._limits = cache(lambda round_: " ".join(limits_of(round_)))
 
-    def __iter__(self) -> Iterator[FieldCertificate]:
+    def __iter__(self) -> Iterator[tuple[FieldCertificate, bool]]:
+        """With whether its round left it unfinished, which a version does not store."""
         for field in self._dataset.fields:
             if rounds := [round_ for round_, keys in self._tried.items() if field.key in keys]:
                 own = (round_ for round_ in rounds if round_.run == self._giver.get(field.key))
@@ -160,11 +171,11 @@ class _Matching:
         keys = Coverage.model_validate(round_.coverage).cases_by_field
         return {renamed[key].field.key: key for key in keys if key in renamed}
 
-    def _certificate(self, field: Field, round_: Round) -> FieldCertificate:
+    def _certificate(self, field: Field, round_: Round) -> tuple[FieldCertificate, bool]:
         named = FieldCertificate(field.key, field.label, round=str(round_), run=str(round_.run))
         named = named._replace(threshold=Sampling.of(round_).threshold)
         if why := self._why_outdated(field, round_):
-            return named._replace(decision=OUTDATED, reading=why)
+            return named._replace(decision=OUTDATED, reading=why), False
         found = self._certificates(round_)[self._tried[round_][field.key]]
         return named._replace(
             decision=found.decision.value,
@@ -174,7 +185,7 @@ class _Matching:
             errors=found.stop.errors,
             cohort=found.rule.cohort,
             limits=self._limits(round_),
-        )
+        ), found.is_unfinished
 
     def _why_outdated(self, field: Field, round_: Round) -> str:
         run = round_.run

@@ -9,7 +9,7 @@ from django.db.models import Max
 
 from extraction.fields import Field
 from extraction.rules.case import CONFLICT
-from extraction.schema.lineage import counterparts, definition_of
+from extraction.schema.lineage import Counterpart, counterparts, definition_of
 from extraction.values import Flag
 from reviewapp.access.actors import Actor
 from reviewapp.access.roles import Permission
@@ -99,6 +99,12 @@ def redefined_since(version: SchemaVersion, dataset: Dataset) -> list[Field]:
         if definition_of(then.by_key[key]) != definition_of(counterpart.field)
         or then.merging.when(then.by_key[key]) != dataset.schema.merging.when(counterpart.field)
     ]
+
+
+def unchanged_fields(version: SchemaVersion, dataset: Dataset) -> dict[str, Counterpart]:
+    redefined = redefined_since(version, dataset)
+    renamed = counterparts(version.schema, dataset.schema)
+    return {key: now for key, now in renamed.items() if now.field not in redefined}
 
 
 def redefined_fields(dataset: Dataset) -> Iterator[tuple[Run | Reference, list[Field]]]:

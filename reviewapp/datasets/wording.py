@@ -1,13 +1,18 @@
 """A dataset's sources in plain words, for whatever is made from it to say."""
 
 from collections.abc import Collection
+from itertools import groupby
+from typing import Any
+
+from django.utils.text import get_text_list
 
 from reviewapp.datasets.adopting import newer_runs
 from reviewapp.datasets.certificates import certificates_in
 from reviewapp.datasets.changes import cases_to_read_again, redefined_fields
-from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.dataset import Dataset, Share
 from reviewapp.datasets.gaps import gap_of
 from reviewapp.datasets.values import edits_in_force
+from reviewapp.references.models import Reference
 from reviewapp.runs.progress import progress_of
 
 CASES_NAMED = 5
@@ -19,14 +24,24 @@ def sources_in_words(dataset: Dataset, keys: Collection[str] | None = None) -> s
     wanted = set(schema.by_key if keys is None else keys)
     edited = {(edit.case_id, key) for key, edit, _ in edits_in_force(dataset) if key in wanted}
     named = [f"{len(edited):,} manual edit{'s' * (len(edited) != 1)}"] if edited else []
-    for share in reversed(dataset.shares):
-        if given := share.keys_in(schema) & wanted:
-            labels = [field.label for field in schema.fields if field.key in given]
-            only = f" (for {', '.join(labels)})" if len(given) <= 3 and given != wanted else ""
-            named.append(f"the {share.source._meta.verbose_name} “{share.source}”{only}")
+    giving = [share for share in reversed(dataset.shares) if share.keys_in(schema) & wanted]
+    for _, alike in groupby(giving, _named_together):
+        shares = list(alike)
+        given = {key for share in shares for key in share.keys_in(schema)} & wanted
+        labels = [field.label for field in schema.fields if field.key in given]
+        only = f" (for {', '.join(labels)})" if len(given) <= 3 and given != wanted else ""
+        kind = f"{shares[0].source._meta.verbose_name}{'s' * (len(shares) > 1)}"
+        names = get_text_list([f"“{share.source}”" for share in shares], "and")
+        named.append(f"the {kind} {names}{only}")
     if len(named) > 1:
         return f"{', '.join(named[:-1])} and {named[-1]}, in that order of precedence"
     return named[0] if named else "no run, reference or edit"
+
+
+def _named_together(share: Share[Any]) -> object:
+    """Each round leaves a reference, mostly of the same fields, so those are named as one."""
+    is_of_a_round = isinstance(share.source, Reference) and share.source.round_id is not None
+    return is_of_a_round or share
 
 
 def cases_moved(before: Dataset, after: Dataset, *, is_done: bool = False) -> list[str]:

@@ -21,6 +21,8 @@ class Certificate:
     rule: Rule
     stop: Stop
     values: list[Judgement]  # those that it rests on
+    # The next value in its order has no majority, and nobody has settled it.
+    awaits_tie: bool
 
     @property
     def is_doubtful(self) -> bool:
@@ -32,6 +34,11 @@ class Certificate:
         if self.is_doubtful and self.stop.decision is Decision.CERTIFIED:
             return Decision.UNDECIDED
         return self.stop.decision
+
+    @property
+    def is_unfinished(self) -> bool:
+        """It is undecided, and not merely too close to tell."""
+        return self.decision is Decision.UNDECIDED and (self.is_doubtful or not self.stop.is_final)
 
     @property
     def bounds(self) -> tuple[float | None, float]:
@@ -51,9 +58,8 @@ class Certificate:
             return "Undecided: it rests on a reviewer who missed the planted values."
         if self.stop.is_final:
             return f"Undecided: too close to {threshold} to tell in {rule.cap:,} cases."
-        return (
-            "Undecided: it needs more fully judged cases. Settle any ties, or open another round."
-        )
+        remedy = "Settle its ties, or open" if self.awaits_tie else "Open"
+        return f"Undecided: it needs more fully judged cases. {remedy} another round."
 
 
 def certificates_of(*, actor: Actor, round_: Round) -> Iterator[Certificate]:
@@ -67,7 +73,9 @@ def certificates_of(*, actor: Actor, round_: Round) -> Iterator[Certificate]:
     for field in (field for field in round_.run.fields if field.key in rules):
         unbroken = list(takewhile(_is_fully_judged, by_field[field.key]))
         stop = rules[field.key].follow(not one.is_right for one in unbroken)
-        yield Certificate(field, rules[field.key], stop, unbroken[: stop.reviewed])
+        beyond = by_field[field.key][len(unbroken) :]
+        awaits_tie = bool(beyond) and beyond[0].outcome is not Outcome.SPARE
+        yield Certificate(field, rules[field.key], stop, unbroken[: stop.reviewed], awaits_tie)
 
 
 def _is_fully_judged(judgement: Judgement) -> bool:

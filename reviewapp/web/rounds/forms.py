@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from reviewapp.access.models import User
-from reviewapp.datasets.certificates import certificates_in
+from reviewapp.datasets.certificates import UNDECIDED, certificates_in
 from reviewapp.datasets.dataset import Dataset, own_keys
 from reviewapp.datasets.obstacles import obstacles_in
 from reviewapp.names import NAME_LENGTH, suggest_name
@@ -251,18 +251,21 @@ class ReplacementForm(forms.Form):
 
 
 def _certifying_as_before(dataset: Dataset, run: Run) -> dict[str, Any]:
-    """The last threshold, and the fields whose certificates have lapsed, or else the last ones."""
+    """The last threshold, and the run's fields that want a certificate, or else the last ones."""
     rounds = run.study.rounds.filter(sampling__method=Method.CERTIFYING.value)
     if (round_ := rounds.filter(run=run).first() or rounds.first()) is None:
         return {}
     before = Sampling.of(round_)
-    fields = _renewable(dataset, run) or own_keys(
-        run, round_.run.schema_version.schema, before.fields
-    )
+    last = own_keys(run, round_.run.schema_version.schema, before.fields)
+    given = dataset.given_by(run, dataset.givers)
+    fields = _uncertified(dataset, run) or [key for key in last if key in given] or last
     return {"threshold": round(before.threshold * 100), "field_keys": fields}
 
 
-def _renewable(dataset: Dataset, run: Run) -> list[str]:
-    outdated = {one.field for one in certificates_in(dataset).outdated}
-    in_vain = (obstacle.keys for obstacle in obstacles_in(dataset, outdated))
-    return dataset.given_by(run, outdated.difference(*in_vain))
+def _uncertified(dataset: Dataset, run: Run) -> list[str]:
+    """A field that was too close to tell is tried again only when no other wants a round."""
+    certificates = certificates_in(dataset)
+    wanting = {one.field for one in certificates.renewable}
+    in_vain = (obstacle.keys for obstacle in obstacles_in(dataset, wanting))
+    undecided = [one.field for one in certificates.tried if one.decision == UNDECIDED]
+    return dataset.given_by(run, wanting.difference(*in_vain)) or dataset.given_by(run, undecided)

@@ -11,13 +11,16 @@ from django.urls import reverse
 from reviewapp.analyses.outdated import latest_results
 from reviewapp.datasets.certificates import Certificates, certificates_in
 from reviewapp.datasets.dataset import Dataset
+from reviewapp.datasets.disputes import disputed_in
 from reviewapp.datasets.obstacles import Obstacle, obstacles_in
 from reviewapp.datasets.standing import Departure, departure_from
+from reviewapp.reviews.models import Round
 from reviewapp.runs.keeping import DECISIONS, EDITS, kept
 from reviewapp.studies.models import Report, Study
 from reviewapp.web.datasets.changes import Changes
 from reviewapp.web.datasets.sources import behind_the_rules
 from reviewapp.web.formatting import counted
+from reviewapp.web.studies.wording import why_renew
 
 # Those that can outdate a result, or replace one that is.
 _OF_RESULTS = (
@@ -38,7 +41,8 @@ class Concern(NamedTuple):
 class Standing(NamedTuple):
     counts: dict[str, int]
     certificates: Certificates
-    obstacles: list[Obstacle]  # that keep outdated certificates from being renewed
+    obstacles: list[Obstacle]  # that keep certificates from being renewed
+    disputed: dict[Round, int]
     of_values: Concern | None
     of_sources: list[Concern]
     of_certificates: Concern | None
@@ -60,7 +64,8 @@ def standing_of(study: Study) -> Standing:
         return Standing(
             _counts(dataset),
             certificates,
-            obstacles_in(dataset, [one.field for one in certificates.outdated]),
+            obstacles_in(dataset, [one.field for one in certificates.renewable]),
+            disputed_in(dataset),
             _of_values(dataset),
             list(_of_sources(dataset)),
             _of_certificates(study, certificates),
@@ -77,7 +82,7 @@ def _counts(dataset: Dataset) -> dict[str, int]:
     return {
         "Cases": dataset.count_cases(),
         "Reports": reports.count(),
-        "Fields with values": len(dataset.fields),
+        "Fields": len(dataset.fields),
         "Edits": dataset.edits.count(),
     }
 
@@ -101,9 +106,8 @@ def _of_sources(dataset: Dataset) -> Iterator[Concern]:
 
 
 def _of_certificates(study: Study, certificates: Certificates) -> Concern | None:
-    if not (outdated := certificates.outdated):
+    if not (words := why_renew(certificates.renewable)):
         return None
-    words = f"The certificates of {counted(len(outdated), 'field')} do not hold for the dataset."
     return Concern(words, "See why", f"{_url(study, 'versions')}#certificates")
 
 

@@ -8,15 +8,17 @@ from django.template.response import TemplateResponse
 from extraction.schema import built_in_source
 from reviewapp.access.roles import Permission
 from reviewapp.checking.checks import checks_owed_by
+from reviewapp.datasets.dataset import Dataset
 from reviewapp.reviews.visibility import is_blinded
 from reviewapp.reviews.worklist import queues_of
 from reviewapp.studies.models import Study
 from reviewapp.studies.operations import create_study
 from reviewapp.studies.permissions import may_create_study, permissions_of, studies_of
 from reviewapp.web.pages import Request, posted, refusals_on, study_page
+from reviewapp.web.studies.course import Course
 from reviewapp.web.studies.forms import StudyForm
 from reviewapp.web.studies.standing import Standing, standing_of
-from reviewapp.web.studies.steps import Course, after_skipping, next_of
+from reviewapp.web.studies.steps import after_skipping, next_of
 from reviewapp.web.waiting import may_take_long
 
 
@@ -67,7 +69,7 @@ def _standing(request: Request, study: Study) -> HttpResponse:
 
 def _course(request: Request, study: Study, standing: Standing | None = None) -> dict[str, Any]:
     manages = Permission.MANAGE in permissions_of(request.user, study)
-    steps = Course(study, manages, standing).steps
+    steps = Course(Dataset.current(study), manages, standing).steps
     next_step = next_of(steps)
     return {
         "standing": standing,

@@ -259,7 +259,8 @@ def test_a_panel_that_catches_nothing_certifies_nothing_though_no_seat_saw_many(
 
     client.force_login(factories.member(run.study, "coordinator"))
     overview = client.get(reverse("study", args=[run.study_id]), headers={"HX-Request": "true"})
-    assert "certified 0 of 2 fields at 70%, and left 2 undecided. Its panel missed" in overview.text
+    assert "Certified: 0 of the 2 fields tried. Undecided: Sex and " in overview.text
+    assert f"The panel of “{round_}” missed too many" in overview.text
     assert overview.context["next_step"].action == "Certify again"
     again = certifying(run, carry=True)
     assert set(decisions(factories.close(factories.review_all(again))).values()) == {

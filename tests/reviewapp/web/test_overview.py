@@ -253,7 +253,7 @@ def test_a_round_that_was_closed_before_it_decided_anything_leads_back_to_certif
     sign_in(client, study, "coordinator")
     step = counted_overview(client, study)["next_step"]
     assert step.action == "Certify again"
-    assert "certified 0 of 1 field at 90%, and left 1 undecided" in step.summary
+    assert step.summary == "Certified: 0 of the 1 field tried. Undecided: Sex."
 
 
 @pytest.mark.django_db(transaction=True)
@@ -276,16 +276,16 @@ def test_the_overview_counts_the_certificates_and_says_when_the_run_has_left_the
     assert certifying().action == "Close the round"
     factories.close(round_)
     assert certifying().done
-    assert "certified 1 of 1 field at 60%" in certifying().summary
+    assert certifying().summary == "Certified: 1 of the 1 field tried, at 60%."
     assert next_action(client, study) == "Finish the round"
     freeze_reference(actor=SYSTEM, round_=round_)
     assert next_action(client, study) == "Check the riskiest"
 
     factories.reports(study, "C4", pathology="A man with a tumour.")
-    assert "1 of 1 field at 60%, in 3 of the 4 cases" in certifying().summary
+    assert "at 60%, in 3 of the 4 cases" in certifying().summary
     factories.reports(study, "C1", pathology="A man with a tumour.")
     assert (certifying().done, certifying().action) == (False, "Certify again")
-    assert "certificates of 1 field do not hold" in concerns(client, study)
+    assert "The certificate of Sex is out of date." in concerns(client, study)
 
     adopt(actor=SYSTEM, source=(second := factories.run(study, fields=["sex"])))
     assert "not the one adopted" in certifying().summary
