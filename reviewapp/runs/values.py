@@ -17,7 +17,7 @@ from extraction.schema.lineage import counterparts
 from extraction.values import Basis, Content, Span, State, load
 from reviewapp.bulk import among, batches
 from reviewapp.runs.keeping import kept_of_run
-from reviewapp.runs.models import Flag, Run, RunCase, Value
+from reviewapp.runs.models import Correction, Flag, Run, RunCase, Value
 
 CASES_AT_ONCE = 200
 
@@ -149,9 +149,17 @@ _PARTS = ("text", "state", "detail", "basis", "evidence")
 def _results(
     run: Run, fields: dict[str, Field], run_case_ids: list[int]
 ) -> defaultdict[int, dict[str, Result]]:
+    values = Value.objects.filter(run_case__in=run_case_ids, field__in=fields)
+    rows = list(values.values_list("pk", "run_case", "field", "written", "vote_share", *_PARTS))
+    # Without the bounds, PostgreSQL would go through all the corrections for each chunk.
+    keys = [row[0] for row in rows] or [0]
+    theirs = Q(value__run_case__in=run_case_ids, value__gte=min(keys), value__lte=max(keys))
+    made = Correction.objects.filter(theirs, rules=run.rules_id or 0)
+    corrections = {pk: rest for pk, *rest in made.values_list("value", "pk", "reason", *_PARTS)}
+
     flags: defaultdict[int, list[extracted.Flag]] = defaultdict(list)
     own_flags: defaultdict[int, list[extracted.Flag]] = defaultdict(list)
-    raised = flags_under(run.rules_id).filter(value__run_case__in=run_case_ids)
+    raised = flags_under(run.rules_id).filter(theirs)
     for value_id, rules, source, message in raised.values_list(
         "value", "rules", "source", "message"
     ):
@@ -169,21 +177,14 @@ def _results(
         basis = Basis(basis) if basis else None
         return extracted.Value(content_of(key, text, state), detail, basis, spans, **more)
 
-    rows = values_under(run.rules_id).filter(run_case__in=run_case_ids, field__in=fields)
     results: defaultdict[int, dict[str, Result]] = defaultdict(dict)
-    for pk, run_case, key, written, vote_share, correction, reason, *parts in rows.values_list(
-        *("pk", "run_case", "field", "written", "vote_share", "rule__pk", "rule__reason"),
-        *_PARTS,
-        *(f"rule__{part}" for part in _PARTS),
-    ):
-        raw = value_of(
-            key,
-            parts[: len(_PARTS)],
-            written=written,
-            vote_share=vote_share,
-            flags=tuple(own_flags[pk]),
+    for pk, run_case, key, written, vote_share, *parts in rows:
+        final = raw = value_of(
+            key, parts, written=written, vote_share=vote_share, flags=tuple(own_flags[pk])
         )
-        final = value_of(key, parts[len(_PARTS) :]) if correction else raw
-        corrected = Corrected(correction, reason, raw) if correction else None
+        corrected = None
+        if pk in corrections:
+            correction, reason, *parts = corrections[pk]
+            final, corrected = value_of(key, parts), Corrected(correction, reason, raw)
         results[run_case][key] = Result(pk, fields[key], raw, final, corrected, tuple(flags[pk]))
     return results
