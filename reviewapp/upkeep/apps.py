@@ -11,6 +11,14 @@ from django.db.models.signals import post_save
 from reviewapp.write_lock import announce_writes
 
 _ABOUT_ACCESS = ("account.", "invitation.", "member.", "study.create")
+_PLANNER_SETTINGS = """
+    -- Compiling a query with subqueries can take far longer than running it.
+    SET jit = off;
+    -- One that reads a whole study would take three cores, and could leave reviewers none.
+    SET max_parallel_workers_per_gather = 0;
+    -- At a spinning disk's 4, it reads all the values again for each batch of cases.
+    SET random_page_cost = 1.1;
+"""
 
 
 class UpkeepConfig(AppConfig):
@@ -21,7 +29,7 @@ class UpkeepConfig(AppConfig):
         post_save.connect(_recorded, sender="audit.Event")
         got_request_exception.connect(_page_failed)
         connection_created.connect(announce_writes)
-        connection_created.connect(_plan_plainly)
+        connection_created.connect(_tune_planner)
 
 
 def _recorded(instance: Any, **_: Any) -> None:
@@ -37,10 +45,6 @@ def _page_failed(**_: Any) -> None:
     integrity.note_if_damage(sys.exception())
 
 
-def _plan_plainly(connection: BaseDatabaseWrapper, **_: object) -> None:
-    """PostgreSQL can take far longer to compile a query with subqueries than to run it.
-
-    And it would spread one that reads a whole study over three cores, leaving reviewers none.
-    """
+def _tune_planner(connection: BaseDatabaseWrapper, **_: object) -> None:
     if connection.vendor == "postgresql":
-        connection.connection.execute("SET jit = off; SET max_parallel_workers_per_gather = 0")
+        connection.connection.execute(_PLANNER_SETTINGS)
