@@ -100,11 +100,10 @@ class Dataset:
     def with_reference(
         self, reference: Reference, field_keys: Iterable[str], rules_follow: bool = True
     ) -> Self:
-        """It takes the place of its set's other versions. A panel's outranks a registry's."""
+        """It takes the place of its set's other versions."""
         new = Share(reference, tuple(field_keys), rules_follow)
         shares = _superseded(self.references, new, lambda other: other.name == reference.name)
-        ranked = sorted(shares, key=lambda share: not share.source.is_partial)
-        return replace(self, references=tuple(ranked))
+        return replace(self, references=_ranked(shares))
 
     @property
     def schema(self) -> Schema:
@@ -243,6 +242,15 @@ def _superseded(
         remaining.append(replace(share, field_keys=keys))
     remaining.append(new)
     return tuple(share for share in remaining if share.field_keys)
+
+
+def _ranked(shares: Sequence[Share[Reference]]) -> tuple[Share[Reference], ...]:
+    """A panel's outranks a registry's. A later round, which saw the later reports, outranks an
+    earlier one, whichever was frozen last. Otherwise they stay in the order of their adoption."""
+    ranked = sorted(shares, key=lambda share: not share.source.is_partial)
+    of_rounds = (share for share in ranked if share.source.round_id)
+    in_order = iter(sorted(of_rounds, key=lambda share: share.source.round_id or 0))
+    return tuple(next(in_order) if share.source.round_id else share for share in ranked)
 
 
 def _last_edit(study: Study) -> int:

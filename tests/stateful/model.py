@@ -109,6 +109,8 @@ class Model:
             yield from ((adoption.source, key) for key in adoption.fields)
         for kind in ("registry", "reviewed"):
             adoptions = self.standing(kind)
+            if kind == "reviewed":  # in the order of their rounds
+                adoptions.sort(key=lambda one: self.sources.index(one.source))
             for place, adoption in enumerate(adoptions):
                 replaced = {
                     key

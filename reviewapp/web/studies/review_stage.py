@@ -64,12 +64,10 @@ class ReviewStage(Guide):
     def _settle(self) -> Step:
         summary = "Settle the disputed values. The right answers then enter the dataset."
         step = Step(Stage.REVIEW, "Freeze the reference", summary)
-        # The earliest first, since a reference outranks those that were frozen before it.
         for disputing, values in self.standing.disputed.items() if self.standing else ():
             summary = (
                 f"The dataset still has {counted(values, 'value')} that the panel of "
-                f"“{disputing}” disputed. Settle that round's disputes, and freeze its answers, "
-                "which then outrank any that were frozen before."
+                f"“{disputing}” disputed. Settle that round's disputes, and freeze its answers."
             )
             url = self._managing("results", disputing.pk)
             return step.offering("Finish the round", url, summary)

@@ -36,6 +36,19 @@ def test_an_edit_outranks_a_panel_which_outranks_a_registry_which_outranks_the_r
     assert value(study, SIZE) == (">40", "edited")
 
 
+def test_a_later_round_outranks_an_earlier_one_that_is_frozen_after_it(study):
+    def judged(run):
+        round_ = factories.open_round(run)
+        factories.review_all(round_)
+        return factories.close(round_)
+
+    earlier = judged(factories.values(study, {"C1": {SIZE: "25"}, "C2": {SIZE: "26"}}))
+    references.frozen(judged(factories.values(study, {"C1": {SIZE: "52"}})))
+    references.frozen(earlier)
+    assert value(study, SIZE) == ("52", "reviewed")
+    assert value(study, SIZE, "C2") == ("26", "reviewed")
+
+
 def test_invariant_11_a_registry_or_another_run_changes_nothing_until_it_is_adopted(study):
     before = Sources.current(study).pinned
     registry = references.reference(study, {("C1", SIZE): "30", ("Foreign", SIZE): "9"})
