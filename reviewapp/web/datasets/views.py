@@ -86,14 +86,16 @@ def apply_rules(request: Request, study: Study) -> HttpResponse:
 def _cases(request: Request, dataset: Dataset) -> dict[str, Any]:
     # Posted, since a case id is often a record number and addresses end up in logs.
     sought = request.POST.get("find", "").replace("\0", "").strip()
-    cases = dataset.cases.filter(identifier__icontains=sought).order_by("identifier")
+    cases, count = dataset.cases, None
     if (show := request.GET.get("show")) == "edited":
-        edited = Case.objects.filter(pk__in=dataset.edits.values("case"))
-        cases = edited.filter(identifier__icontains=sought).order_by("identifier")
+        cases = Case.objects.filter(pk__in=dataset.edits.values("case"))
+    elif not sought and (count := dataset.count_cases()) == dataset.study.cases.count():
+        cases = dataset.study.cases.all()  # so a late page looks for no earlier case's sources
+    cases = cases.order_by("identifier")
     if sought:
-        page = first_matches(request, cases)
+        page = first_matches(request, cases.filter(identifier__icontains=sought))
     else:
-        page = page_of(request, cases, None if show else dataset.count_cases())
+        page = page_of(request, cases, count)
     return {
         "dataset": dataset,
         "page": page,
