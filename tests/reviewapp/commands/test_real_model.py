@@ -1,4 +1,4 @@
-"""Real reports through a real Ollama, then through review to an exported reference."""
+"""A real report through a real Ollama, then through review to an exported reference."""
 
 import csv
 
@@ -8,11 +8,11 @@ from reviewapp.runs.models import Call, Run
 from tests import factories, needs
 from tests.commands import command, read_csv
 
-REPORTS = 2
+REPORTS = 1  # each takes the model a minute
 
 
 @pytest.mark.django_db(transaction=True)
-def test_real_reports_go_through_a_real_model_to_a_reference(settings, tmp_path):
+def test_a_real_report_goes_through_a_real_model_to_a_reference(settings, tmp_path):
     settings.OLLAMA_HOSTS = [needs.ollama()]
     rows = read_csv(needs.shared("data/tcga-hnsc/reports.csv"))
     shortest = sorted(
