@@ -23,7 +23,7 @@ from django.http import HttpResponseBase, StreamingHttpResponse
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from reviewapp.steps import Steps, watched
+from reviewapp.steps import Steps, watching
 from reviewapp.studies.models import Study
 
 logger = logging.getLogger(__name__)
@@ -168,9 +168,9 @@ def _run(errand: Errand, work: Callable[[], HttpResponseBase]) -> None:
             return
         errand.steps.doing = Steps.doing
         errand.answer.add_done_callback(lambda _: errand.touch())
-        watched.set(errand.steps)
         try:
-            errand.answer.set_result(whole(errand, work))
+            with watching(errand.steps):
+                errand.answer.set_result(whole(errand, work))
         except Exception as error:  # it is raised to whoever collects the answer
             errand.answer.set_exception(error)
         finally:

@@ -1,6 +1,7 @@
 """Long work says how far it has got, to whoever is waiting for it."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from operator import length_hint
@@ -24,8 +25,17 @@ class Steps:
         self.doing, self.done, self.total = "Working", 0, 0
 
 
-watched: ContextVar[Steps] = ContextVar("steps")
+_watched: ContextVar[Steps] = ContextVar("steps")
+
+
+@contextmanager
+def watching(steps: Steps) -> Iterator[None]:
+    token = _watched.set(steps)
+    try:
+        yield
+    finally:
+        _watched.reset(token)
 
 
 def in_steps(doing: str, things: Iterable[T], total: int = 0) -> Iterator[T]:
-    yield from watched.get(Steps()).through(doing, things, total or length_hint(things))
+    yield from _watched.get(Steps()).through(doing, things, total or length_hint(things))

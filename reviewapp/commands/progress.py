@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import TypeVar
 
-from reviewapp.steps import Steps, watched
+from reviewapp.steps import Steps, watching
 
 T = TypeVar("T")
 
@@ -20,10 +20,5 @@ class Bars(Steps):
         yield from tqdm(things, doing, total, leave=False, bar_format=shown, delay=QUIET_SECONDS)
 
 
-@contextmanager
-def shown_on_a_terminal() -> Iterator[None]:
-    token = watched.set(Bars() if sys.stderr.isatty() else Steps())
-    try:
-        yield
-    finally:
-        watched.reset(token)
+def shown_on_a_terminal() -> AbstractContextManager[None]:
+    return watching(Bars() if sys.stderr.isatty() else Steps())

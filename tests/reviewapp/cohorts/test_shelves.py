@@ -14,6 +14,7 @@ from reviewapp.cohorts import reading, work
 from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.sources import Sources
 from reviewapp.datasets.adopting import adopt
+from reviewapp.jobs.working import work_through
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.runs.models import Shelf, Shelved
 from reviewapp.studies.models import Study
@@ -111,6 +112,21 @@ def test_stocking_is_owed_once_a_large_study_has_changed_and_its_run_has_ended(m
     assert is_owed()
     factories.work()
     assert not is_owed()
+
+
+def test_stocking_stops_for_a_long_write_and_is_owed_again_after_it(monkeypatch):
+    study = factories.study(cases=3)
+    factories.run(study, fields=["sex"])
+    monkeypatch.setattr(work, "FEWEST_CASES", 0)
+    work.owe_stocking()
+    study.shadows.create(hidden=Study.objects.create(pk=-1, name="Shadow"))
+    work_through(work.ShelfJobs())
+    assert list(Shelf.objects.values_list("is_owed", "problem")) == [(False, "")]
+    so_far = Shelved.objects.count()
+
+    study.shadows.all().delete()  # it was refused, so the study is as it was
+    jobs.stock_shelves()
+    assert Shelved.objects.count() > so_far
 
 
 def test_what_another_installation_or_release_shelved_is_not_opened(settings, monkeypatch):
