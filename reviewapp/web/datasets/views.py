@@ -89,8 +89,8 @@ def _cases(request: Request, dataset: Dataset) -> dict[str, Any]:
     cases, count = dataset.cases, None
     if (show := request.GET.get("show")) == "edited":
         cases = Case.objects.filter(pk__in=dataset.edits.values("case"))
-    elif not sought and (count := dataset.count_cases()) == dataset.study.cases.count():
-        cases = dataset.study.cases.all()  # so a late page looks for no earlier case's sources
+    elif (count := dataset.count_cases()) == dataset.study.cases.count():
+        cases = dataset.study.cases.all()  # which saves looking for each one's sources
     cases = cases.order_by("identifier")
     if sought:
         page = first_matches(request, cases.filter(identifier__icontains=sought))
