@@ -34,7 +34,7 @@ def sources_in_words(dataset: Dataset, keys: Collection[str] | None = None) -> s
         names = get_text_list([f"“{share.source}”" for share in shares], "and")
         named.append(f"the {kind} {names}{only}")
     if len(named) > 1:
-        return f"{', '.join(named[:-1])} and {named[-1]}, in that order of precedence"
+        return f"{get_text_list([*named], 'and')}, in that order of precedence"
     return named[0] if named else "no run, reference or edit"
 
 

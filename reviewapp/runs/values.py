@@ -1,4 +1,4 @@
-"""A run's values as its rules leave them. Whatever reads one starts from `values_under`."""
+"""A run's values as its rules leave them. Whatever reads one starts from here."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
