@@ -68,9 +68,8 @@ def _of_panels(dataset: Dataset) -> Iterator[tuple[datetime, Place, Finding]]:
     for round_ in dataset.study.rounds.filter(is_practice=False):
         if round_.closed_at is None:
             continue
-        run = round_.run
-        unchanged = unchanged_fields(run.schema_version, dataset)
-        changed = changed_among(run, run.cases.filter(pk__in=round_.cases.values("run_case")))
+        unchanged = unchanged_fields(round_.run.schema_version, dataset)
+        changed = changed_among(round_.run, round_.run_cases)
         decided = dict(decisions_on(round_).order_by("revision").values_list("item", "made_at"))
         # A carried value says only what the round that judged it does.
         for judged in judgements_of(counted_items(round_).filter(carried_from=None)):

@@ -133,8 +133,7 @@ class _LastNotes:
         if isinstance(giver, Edit):
             return max(filter(None, map(self._dates.get, giver.reports)), default=None)
         if isinstance(giver, Reference) and giver.round:
-            read = RunCase.objects.filter(pk__in=giver.round.cases.values("run_case"))
-            return self._last(giver, read).get(case)
+            return self._last(giver, giver.round.run_cases).get(case)
         return self._last(held.run, held.run.current_cases).get(case) if held.run else None
 
     def _last(self, giver: object, read: QuerySet[RunCase]) -> dict[int, datetime.date | None]:

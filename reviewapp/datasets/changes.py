@@ -81,8 +81,7 @@ class Marker:
         if isinstance(giver, Run):
             run, read = giver, giver.current_cases.filter(status__in=RunCase.FINISHED)
         elif giver.round:
-            run = giver.round.run
-            read = run.cases.filter(pk__in=giver.round.cases.values("run_case"))
+            run, read = giver.round.run, giver.round.run_cases
         else:  # a registry was not made from the reports
             return ()
         return changed_among(

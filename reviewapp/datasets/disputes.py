@@ -50,9 +50,8 @@ def _disputed_by(round_: Round) -> list[_Disputed]:
         for one in judgements_of(objected_to)
         if one.status is not Status.EXCLUDED and not one.is_right
     ]
-    sampled = round_.run.cases.filter(pk__in=round_.cases.values("run_case"))
-    cases = {one.case for one in disputed}
-    changed = changed_among(round_.run, sampled.filter(among("case", cases))) if cases else {}
+    read = round_.run_cases.filter(among("case", {one.case for one in disputed}))
+    changed = changed_among(round_.run, read) if disputed else {}
     return [one for one in disputed if one.case not in changed]
 
 

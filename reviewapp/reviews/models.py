@@ -83,6 +83,11 @@ class Round(models.Model):
         return self.seats.filter(replaced_at=None)
 
     @property
+    def run_cases(self) -> "models.QuerySet[RunCase]":
+        """Its cases as they were read when it drew them."""
+        return RunCase.objects.filter(run=self.run_id, pk__in=self.cases.values("run_case"))
+
+    @property
     def cannot_be_trusted(self) -> bool:
         """Some of its panel missed the planted values, and fewer than two others remain."""
         seats = self.seats.all()
