@@ -1,10 +1,13 @@
 import secrets
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
+from extraction.schema import Schema
+from extraction.schema.lineage import counterparts
 from reviewapp.access.models import User
 from reviewapp.datasets.certificates import UNDECIDED, certificates_in
 from reviewapp.datasets.dataset import Dataset, own_keys
@@ -39,6 +42,16 @@ def reviewable_runs(study: Study) -> QuerySet[Run]:
 
 def _cutoffs_of(run: Run) -> dict[str, int]:
     return run.schema_version.schema.sampling.cutoffs
+
+
+def _present_labels(runs: Iterable[Run], schema: Schema) -> dict[str, str]:
+    """By the runs' own keys. A field that has been renamed goes by its new name."""
+    labels = {}
+    for run in runs:
+        now = counterparts(run.schema_version.schema, schema)
+        for field in run.fields:
+            labels[field.key] = (now[field.key].field if field.key in now else field).label
+    return labels
 
 
 class SamplingForm(forms.Form):
@@ -108,8 +121,7 @@ class SamplingForm(forms.Form):
         if self.repeatable:
             methods[AGAIN] = "An earlier round's cases again: only what has changed is asked"
         offer(self, method=methods, repeats=self.repeatable)
-        labels = {field.key: field.label for run in self.runs for field in run.fields}
-        offer(self, field_keys=labels)
+        offer(self, field_keys=_present_labels(self.runs, self.dataset.schema))
         if cutoffs := next(filter(None, map(_cutoffs_of, self.runs)), None):
             listed = ", ".join(f"{count} for {label}" for label, count in cutoffs.items())
             self.fields["cutoffs"].help_text = (

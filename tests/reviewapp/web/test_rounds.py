@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from extraction.editing.fields import FieldEdit, save_field
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.roles import Role
 from reviewapp.reviews.frames import Frame, Tokens
@@ -58,6 +60,15 @@ def test_the_datasets_run_is_offered_unless_another_is_asked_for(client, run):
     assert filled(client, run.study)["run"] == run.pk
     assert filled(client, run.study, f"?run={newer.pk}")["run"] == newer.pk
     assert filled(client, run.study, "?run=nonsense")["run"] == run.pk
+
+
+def test_the_form_calls_a_renamed_field_by_its_new_name(client, run):
+    study, field = run.study, run.fields[0]
+    edit = replace(FieldEdit.of(field), key="renamed", label="A better name")
+    source = save_field(study.schema_version.source, field.key, edit).source
+    publish_schema(actor=SYSTEM, study=study, source=source)
+    form = client.get(url("new_round", study)).context["form"]
+    assert dict(form.fields["field_keys"].choices)[field.key] == "A better name"
 
 
 def test_what_the_preview_shows_is_what_opens(client, run):
