@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +70,7 @@ class Risks:
             case, key = int(self.sheet.cases[cell[0]]), self.sheet.keys[cell[1]]
             yield Risky(case, key, float(self.matrix[cell]), int(self.sheet.signs[cell]))
 
-    @property
+    @cached_property
     def known_errors(self) -> int:
         """Those that a panel rejected and nobody has put right."""
         return int(self.matrix[~self.is_estimated & (self.matrix == 1)].size)

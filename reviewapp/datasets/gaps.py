@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from extraction.fields import Field
 from reviewapp.datasets.dataset import Dataset, Share
+from reviewapp.runs.holdings import count_cases_of
 from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.progress import progress_of
 from reviewapp.runs.selection import cases_to_add
@@ -32,7 +33,7 @@ class Gap(NamedTuple):
 def gap_of(dataset: Dataset, run: Run, field_keys: Collection[str] = ()) -> Gap | None:
     """In all its fields, or in those with these keys of its own. It need not be adopted."""
     progress = progress_of(run)
-    if progress.finished == dataset.study.cases.count():  # far quicker than looking
+    if progress.finished == count_cases_of(dataset.study):  # far quicker than looking
         return None
     keys = Share(run, tuple(field_keys or run.field_keys)).keys_in(dataset.schema)
     if not (fillers := fillers_of(dataset, run, keys)):

@@ -76,6 +76,17 @@ class PanelProgress:
 
 
 def panel_progress(*, actor: Actor, round_: Round) -> PanelProgress:
+    seats = seats_progress(actor=actor, round_=round_)
+    if is_blinded(actor, round_.study) or (round_.certifies and not round_.is_open):
+        return PanelProgress(seats, None)
+    if round_.certifies:
+        courses = courses_of(round_).values()
+        left = sum(not course.is_over for course in courses)
+        return PanelProgress(seats, None, (left, len(courses)))
+    return PanelProgress(seats, _shortfall(round_))
+
+
+def seats_progress(*, actor: Actor, round_: Round) -> list[SeatProgress]:
     require(actor, Permission.READ, round_.study)
     blinded = is_blinded(actor, round_.study)
     reviewers = set(reviewers_of(round_.study))
@@ -102,13 +113,7 @@ def panel_progress(*, actor: Actor, round_: Round) -> PanelProgress:
                 waits_for_role=roleless is not None and seat in waiting_seats_of(roleless),
             )
         )
-    if blinded or (round_.certifies and not round_.is_open):
-        return PanelProgress(seats, None)
-    if round_.certifies:
-        courses = courses_of(round_).values()
-        left = sum(not course.is_over for course in courses)
-        return PanelProgress(seats, None, (left, len(courses)))
-    return PanelProgress(seats, _shortfall(round_))
+    return seats
 
 
 def _shortfall(round_: Round) -> Shortfall:

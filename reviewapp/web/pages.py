@@ -26,7 +26,7 @@ from reviewapp.exports.contents import Contents
 from reviewapp.exports.formats import FORMATS, written
 from reviewapp.files.writing import Table, csv_pieces, workbook
 from reviewapp.reviews.visibility import is_blinded, require_unblinded
-from reviewapp.studies.models import Study
+from reviewapp.studies.models import Case, Study
 from reviewapp.studies.permissions import permissions_of, require, studies_of
 
 PAGE_SIZE = 50
@@ -144,9 +144,18 @@ def page_of(
     return paginator.get_page(request.GET.get("page"))
 
 
-def first_matches(request: Request, found: QuerySet[Any]) -> "Page[Any]":
-    """One more than a page tells that there are others, without finding them all."""
-    return page_of(request, list(found[: PAGE_SIZE + 1]))
+def sought_cases(request: Request, cases: QuerySet[Case], count: int | None) -> dict[str, Any]:
+    """A `page` of them all, or of the first whose ids hold what was `sought`."""
+    # Posted, since a case id is often a record number and addresses end up in logs.
+    sought = request.POST.get("find", "").replace("\0", "").strip()
+    cases = cases.order_by("identifier")
+    ids = cases.values_list("identifier", flat=True)  # which are in an index
+    if sought:  # one more than a page tells that there are others, without finding them all
+        found = list(ids.filter(identifier__icontains=sought)[: PAGE_SIZE + 1])
+        page = page_by_keys(request, cases, found, key="identifier")
+    else:
+        page = page_by_keys(request, cases, ids, count, key="identifier")
+    return {"page": page, "sought": sought}
 
 
 def page_by_keys(

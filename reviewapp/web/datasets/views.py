@@ -22,16 +22,17 @@ from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.held import Origin
 from reviewapp.datasets.models import Edit
 from reviewapp.datasets.values import read_dataset
+from reviewapp.runs.holdings import count_cases_of
 from reviewapp.studies.models import Case, Study
 from reviewapp.studies.permissions import permissions_of
 from reviewapp.web.datasets.sources import behind_the_rules, lineups_of
 from reviewapp.web.pages import (
     Request,
-    first_matches,
     page_of,
     post_only,
     refusals_as_messages,
     shows,
+    sought_cases,
     study_page,
 )
 from reviewapp.web.waiting import may_take_long
@@ -84,23 +85,15 @@ def apply_rules(request: Request, study: Study) -> HttpResponse:
 
 
 def _cases(request: Request, dataset: Dataset) -> dict[str, Any]:
-    # Posted, since a case id is often a record number and addresses end up in logs.
-    sought = request.POST.get("find", "").replace("\0", "").strip()
     cases, count = dataset.cases, None
     if (show := request.GET.get("show")) == "edited":
         cases = Case.objects.filter(pk__in=dataset.edits.values("case"))
-    elif (count := dataset.count_cases()) == dataset.study.cases.count():
+    elif (count := dataset.count_cases()) == count_cases_of(dataset.study):
         cases = dataset.study.cases.all()  # which saves looking for each one's sources
-    cases = cases.order_by("identifier")
-    if sought:
-        page = first_matches(request, cases.filter(identifier__icontains=sought))
-    else:
-        page = page_of(request, cases, count)
-    return {
+    found = sought_cases(request, cases, count)
+    return found | {
         "dataset": dataset,
-        "page": page,
-        "listed": list(_listed(dataset, list(page))),
-        "sought": sought,
+        "listed": list(_listed(dataset, list(found["page"]))),
         "show": show,
     }
 

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 
 from reviewapp.access.roles import Permission
+from reviewapp.runs.holdings import report_kinds_of
 from reviewapp.studies import corrections
 from reviewapp.studies.differences import difference
 from reviewapp.studies.models import Report, Study
@@ -51,7 +52,6 @@ def report(request: Request, study: Study, report_id: int) -> HttpResponse:
     versions = list(corrections.versions_of(report).select_related("case").defer("text"))
     head = next((version for version in versions if version.is_current), None)
     is_amended = bool(head and head.digest != report.digest)
-    kinds = Report.objects.filter(case__study=study, is_current=True).order_by("kind")
     context = {
         "report": report,
         "versions": versions,
@@ -59,7 +59,7 @@ def report(request: Request, study: Study, report_id: int) -> HttpResponse:
         "difference": difference(report.text, head.text) if head and is_amended else [],
         "describe": describe,
         "move": move,
-        "kinds": kinds.values_list("kind", flat=True).distinct()[:50],
+        "kinds": report_kinds_of(study)[:50],
     }
     shows(request, study, {report.case_id, (head or report).case_id})
     return TemplateResponse(request, "reports/report.html", context)

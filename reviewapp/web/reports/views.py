@@ -4,24 +4,16 @@ from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 
 from reviewapp.access.roles import Permission
-from reviewapp.runs.keeping import kept
+from reviewapp.runs.holdings import count_cases_of
 from reviewapp.studies.models import Report, Study
-from reviewapp.web.pages import Request, first_matches, page_by_keys, shows, study_page
+from reviewapp.web.pages import Request, shows, sought_cases, study_page
 
 
 @study_page(Permission.READ, open_to_panel=True)
 def cases(request: Request, study: Study) -> HttpResponse:
-    # Posted, since a case id is often a record number and addresses end up in logs.
-    sought = request.POST.get("find", "").replace("\0", "").strip()
     reports = Prefetch("reports", Report.objects.filter(is_current=True).defer("text"))
-    listed = study.cases.order_by("identifier").prefetch_related(reports)
-    if sought:
-        page = first_matches(request, listed.filter(identifier__icontains=sought))
-    else:
-        ids = listed.values_list("identifier", flat=True)  # which are in an index
-        count = kept(study.pk, "cases", listed.count)
-        page = page_by_keys(request, listed, ids, count, key="identifier")
-    context = {"page": page, "sought": sought, "has_runs": study.runs.exists()}
+    context = sought_cases(request, study.cases.prefetch_related(reports), count_cases_of(study))
+    context["has_runs"] = study.runs.exists()
     return TemplateResponse(request, "reports/cases.html", context)
 
 

@@ -13,7 +13,7 @@ from reviewapp.access.roles import Permission
 from reviewapp.reviews.judgements import counted_items
 from reviewapp.reviews.models import Round, Seat
 from reviewapp.reviews.planting import share_for
-from reviewapp.reviews.progress import panel_progress
+from reviewapp.reviews.progress import panel_progress, seats_progress
 from reviewapp.reviews.rounds import close_round, replace_reviewer
 from reviewapp.reviews.visibility import is_blinded
 from reviewapp.runs.keeping import kept
@@ -63,7 +63,7 @@ def replace(request: Request, study: Study, round_id: int, seat_id: int) -> Http
             successor = replace_reviewer(actor=request.user, seat=seat, **form.cleaned_data)
             messages.success(request, f"{successor} takes over from {seat}. Let them both know.")
             return redirect("round", study.pk, round_id)
-    seats = panel_progress(actor=request.user, round_=seat.round).seats
+    seats = seats_progress(actor=request.user, round_=seat.round)
     context = {
         "form": form,
         "round": seat.round,

@@ -9,7 +9,7 @@ from extraction.llm.plan import DEFAULT_CONTEXT
 from extraction.schema import Schema
 from extraction.schema.variants import STANDARD
 from reviewapp.names import NAME_LENGTH, suggest_name
-from reviewapp.runs.keeping import kept
+from reviewapp.runs.holdings import report_kinds_of
 from reviewapp.runs.models import PATTERNS
 from reviewapp.runs.planning import (
     MAX_SEED,
@@ -20,7 +20,7 @@ from reviewapp.runs.planning import (
 )
 from reviewapp.runs.reuse import Reusing
 from reviewapp.runs.selection import Selection
-from reviewapp.studies.models import Report, Study
+from reviewapp.studies.models import Study
 from reviewapp.web.forms import offer
 
 PATTERNS_LABEL = "patterns: built-in rules, not a language model. Instant, and a baseline."
@@ -138,14 +138,10 @@ class RunForm(ModelOptionsForm):
             "field_keys": fields,
         }
         super().__init__(data, study=study, initial=initial)
-        reports = Report.objects.filter(case__study=study, is_current=True)
-        kinds = reports.order_by().values_list("kind", flat=True).distinct()
         offer(
             self,
             model=model_choices(models),
-            kinds=[
-                (kind, kind.capitalize()) for kind in kept(study.pk, "kinds", lambda: sorted(kinds))
-            ],
+            kinds=[(kind, kind.capitalize()) for kind in report_kinds_of(study)],
             field_keys=[(each.key, each.label) for each in study.schema_version.schema.fields],
         )
 
