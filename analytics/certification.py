@@ -90,12 +90,12 @@ class Rule:
     threshold: float
     cap: int
 
-    def follow(self, are_wrong: Iterable[bool]) -> Stop:
+    def follow(self, are_wrong: Iterable[bool], *, at_least: int = 0) -> Stop:
         """Where the rule stops on these values, in their order, or else where they end."""
         reviewed = errors = 0
         for is_wrong in are_wrong:
             reviewed, errors = reviewed + 1, errors + is_wrong
-            if decision := self.stops_at(reviewed, errors):
+            if reviewed >= at_least and (decision := self.stops_at(reviewed, errors)):
                 return Stop(decision, reviewed, errors, is_final=True)
         return Stop(Decision.UNDECIDED, reviewed, errors, is_final=False)
 

@@ -57,7 +57,9 @@ class Certificate:
         if self.is_doubtful:
             return "Undecided: it rests on a reviewer who missed the planted values."
         if self.stop.is_final:
-            return f"Undecided: too close to {threshold} to tell in {rule.cap:,} cases."
+            return (
+                f"Undecided: too close to {threshold} to tell within its cap of {rule.cap:,} cases."
+            )
         remedy = "Settle its ties, or open" if self.awaits_tie else "Open"
         return f"Undecided: it needs more fully judged cases. {remedy} another round."
 
@@ -69,13 +71,29 @@ def certificates_of(*, actor: Actor, round_: Round) -> Iterator[Certificate]:
     items = Item.objects.filter(case__round=round_).order_by("case__position")
     for judgement in judgements_of(items):
         by_field[judgement.field.key].append(judgement)
-    rules = rules_of(round_)
+    rules, as_opened = rules_of(round_), rules_of(round_, as_opened=True)
+    displaced = _after_an_erased_case(round_)
     for field in (field for field in round_.run.fields if field.key in rules):
         unbroken = list(takewhile(_is_fully_judged, by_field[field.key]))
-        stop = rules[field.key].follow(not one.is_right for one in unbroken)
+        taken = _taken_before_any_erasure(as_opened[field.key], unbroken, displaced)
+        stop = rules[field.key].follow((not one.is_right for one in unbroken), at_least=taken)
         beyond = by_field[field.key][len(unbroken) :]
         awaits_tie = bool(beyond) and beyond[0].outcome is not Outcome.SPARE
         yield Certificate(field, rules[field.key], stop, unbroken[: stop.reviewed], awaits_tie)
+
+
+def _after_an_erased_case(round_: Round) -> set[int]:
+    in_order = round_.cases.order_by("position").values_list("position", "run_case__case")
+    return {case for place, (drawn, case) in enumerate(in_order, start=1) if drawn != place}
+
+
+def _taken_before_any_erasure(rule: Rule, values: list[Judgement], displaced: set[int]) -> int:
+    """Or an erasure could stop a test short of errors that it had counted.
+
+    If it counted an erased case, nothing says where it stopped, so all the values are taken.
+    """
+    taken = rule.follow(not one.is_right for one in values).reviewed
+    return len(values) if any(one.case_id in displaced for one in values[:taken]) else taken
 
 
 def _is_fully_judged(judgement: Judgement) -> bool:

@@ -57,12 +57,13 @@ def courses_of(round_: Round) -> dict[str, Course]:
     return {key: Course(rules[key], own) for key, own in by_field.items()}
 
 
-def rules_of(round_: Round) -> dict[str, "Rule"]:
+def rules_of(round_: Round, *, as_opened: bool = False) -> dict[str, "Rule"]:
+    """By field, for the cases that have not been erased since, unless it is `as_opened`."""
     from analytics.certification import Rule  # NumPy is slow to import
 
     threshold, coverage = Sampling.of(round_).threshold, Coverage.model_validate(round_.coverage)
     cap = sum(stratum.drawn for stratum in coverage.strata)
-    erased = max(coverage.cases - cases_at_opening(round_).count(), 0)
+    erased = 0 if as_opened else max(coverage.cases - cases_at_opening(round_).count(), 0)
     cohorts = {key: max(cases - erased, 1) for key, cases in coverage.cases_by_field.items()}
     return {key: Rule(cohort, threshold, min(cap, cohort)) for key, cohort in cohorts.items()}
 
