@@ -13,7 +13,7 @@ from reviewapp.datasets.gaps import fillers_of
 from reviewapp.datasets.joins import reworked_keys
 from reviewapp.files.writing import Table
 from reviewapp.reviews.coverage import changes_since
-from reviewapp.reviews.limits import limits_of
+from reviewapp.reviews.limits import doubts_of, limits_of
 from reviewapp.reviews.models import Round
 from reviewapp.reviews.sampling import Coverage, Sampling
 from reviewapp.runs.keeping import DECISIONS, kept
@@ -156,7 +156,7 @@ class _Matching:
             lambda round_: fillers_of(dataset, round_.run, self._tried[round_].keys())
         )
         self._certificates = cache(_by_field)
-        self._limits = cache(lambda round_: " ".join(limits_of(round_)))
+        self._limits = cache(lambda round_: " ".join([*doubts_of(round_), *limits_of(round_)]))
 
     def __iter__(self) -> Iterator[tuple[FieldCertificate, bool]]:
         """With whether its round left it unfinished, which a version does not store."""

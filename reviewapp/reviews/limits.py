@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reviewapp.reviews.models import Method, Round
+from reviewapp.reviews.planting import catches_of
 from reviewapp.reviews.sampling import Coverage, Sampling
 
 _OF_METHOD = {
@@ -43,6 +44,21 @@ def limits_of(round_: Round) -> Iterator[str]:
     if coverage.left_out:
         counts = ", ".join(f"{count:,} {why}" for why, count in coverage.left_out.items())
         yield f"The figures say nothing of the run's cases that could not be drawn: {counts}."
+
+
+def doubts_of(round_: Round) -> Iterator[str]:
+    """Of a panel in which no seat was marked, though it has not shown that it catches errors."""
+    panel = catches_of(round_)
+    if any(one.seat.is_inattentive for one in panel):
+        return
+    planted, caught = sum(one.planted for one in panel), sum(one.caught for one in panel)
+    if round_.certifies and not planted:
+        yield "No planted value was judged, so nothing shows that this panel would notice an error."
+    if 2 * caught < planted:
+        yield (
+            f"The panel caught only {caught:,} of {planted:,} planted wrong values. So few "
+            "could be chance, but if it misses real errors too, this accuracy is too high."
+        )
 
 
 def _earlier_tries(round_: Round) -> int:

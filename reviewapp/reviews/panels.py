@@ -8,9 +8,10 @@ from django.utils.text import get_text_list
 
 from reviewapp.access.models import User
 from reviewapp.reviews.models import Plant, Round, Seat
-from reviewapp.reviews.rounds import USUAL_PANEL
 from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import reviewers_of
+
+USUAL_PANEL = 3
 
 
 class Proposal(NamedTuple):
@@ -27,7 +28,7 @@ class Proposal(NamedTuple):
         if not self.marked:
             return ""
         names = get_text_list([str(reviewer) for reviewer in self.marked], "and")
-        missed = f"{names} missed too many planted values when last on a panel"
+        missed = f"{names} missed too many planted values when last tested"
         if not self.lacks_others:
             return f"{missed}, and so {'are' if len(self.marked) > 1 else 'is'} left out."
         return (

@@ -27,6 +27,7 @@ from reviewapp.reviews.models import (
     Seat,
     Verdict,
 )
+from reviewapp.reviews.panels import USUAL_PANEL, marked_among
 from reviewapp.reviews.sampling import Sample, Sampling, draw, in_order_of_review
 from reviewapp.reviews.tallies import tally
 from reviewapp.reviews.visibility import require_off_panel
@@ -42,7 +43,6 @@ from reviewapp.studies.long_writes import (
 from reviewapp.studies.models import Study
 from reviewapp.studies.permissions import require, reviewers_of
 
-USUAL_PANEL = 3
 ADDING_REVIEWERS = "A coordinator or an administrator adds reviewers on the study's People page."
 
 
@@ -84,6 +84,8 @@ def open_round(
         raise Refused(f"The share of planted values is from 0% to {planting.MOST:.0%}.")
     if sampling.method is Method.CERTIFYING and (len(panel) < USUAL_PANEL or is_practice):
         raise Refused("A round that certifies needs three reviewers or more, and is no practice.")
+    if not (planted_share or is_practice):
+        _refuse_marked_untested(study, panel)
     sample = draw(run, sampling)
     if previewed and previewed != sample.frame.digest:
         raise Refused("The cases to draw from have changed. Check the new preview, then open it.")
@@ -113,6 +115,15 @@ def open_round(
     publish(round_)
     record(actor, "round.open", study.pk, round=round_.pk, cases=len(sample.drawn))
     return round_
+
+
+def _refuse_marked_untested(study: Study, panel: Sequence[User]) -> None:
+    if marked := marked_among(panel, study):
+        reviewer, round_ = marked.popitem()
+        raise Refused(
+            f"{reviewer} missed too many planted values in “{round_}”. With none planted, nothing "
+            "would show whether they look now. Plant some, or choose another reviewer."
+        )
 
 
 @long_write
@@ -166,6 +177,8 @@ def _to_hand_over(seat: Seat, reviewer: User) -> list[int]:
         raise Refused(f"{reviewer} is not a reviewer in this study. Give them that role first.")
     if round_.seats.filter(reviewer=reviewer).exists():
         raise Refused(f"{reviewer} has already sat on this panel. Choose someone else.")
+    if not (round_.planted_share or round_.is_practice):
+        _refuse_marked_untested(round_.study, [reviewer])
     return owed
 
 

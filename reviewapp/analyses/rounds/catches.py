@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analytics.estimation.intervals import NO_INTERVAL, wilson
+from reviewapp.reviews.limits import doubts_of
 from reviewapp.reviews.models import Round
 from reviewapp.reviews.planting import catches_of
 
@@ -31,16 +32,9 @@ def catch_table(round_: Round) -> pd.DataFrame:
 
 
 def warnings_of(round_: Round, catches: pd.DataFrame, *, as_published: bool) -> Iterator[str]:
-    if round_.certifies and not catches["planted"].any():
-        yield "No planted value was judged, so nothing shows that this panel would notice an error."
+    yield from doubts_of(round_)
     named = catches[catches["is_inattentive"]]
     if named.empty:
-        planted, caught = catches["planted"].sum(), catches["caught"].sum()
-        if 2 * caught < planted:
-            yield (
-                f"The panel caught only {caught:,} of {planted:,} planted wrong values. So few "
-                "could be chance, but if it misses real errors too, this accuracy is too high."
-            )
         return
     missed = " ".join(
         f"{seat.capitalize()} caught {caught:,} of {planted:,} planted wrong values."

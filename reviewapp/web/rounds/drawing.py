@@ -12,7 +12,8 @@ from reviewapp.datasets.obstacles import obstacle_of
 from reviewapp.reviews.forecast import forecast
 from reviewapp.reviews.frames import tokens_of
 from reviewapp.reviews.models import Method, SampledCase
-from reviewapp.reviews.rounds import USUAL_PANEL, open_round
+from reviewapp.reviews.panels import USUAL_PANEL
+from reviewapp.reviews.rounds import open_round
 from reviewapp.reviews.sampling import Sampling, draw
 from reviewapp.runs.models import Run
 from reviewapp.studies.models import Study

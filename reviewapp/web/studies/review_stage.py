@@ -10,7 +10,7 @@ from reviewapp.datasets.certificates import Certificates
 from reviewapp.datasets.obstacles import Obstacle
 from reviewapp.reviews.coverage import WHAT_A_NEW_ROUND_ASKS
 from reviewapp.reviews.models import Assignment, Item, Method, Outcome, Round, Verdict
-from reviewapp.reviews.rounds import USUAL_PANEL
+from reviewapp.reviews.panels import USUAL_PANEL
 from reviewapp.studies.permissions import reviewers_of
 from reviewapp.web.datasets.remedies import remedy_for
 from reviewapp.web.formatting import counted

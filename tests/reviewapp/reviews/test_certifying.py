@@ -145,6 +145,39 @@ def test_it_goes_on_after_a_replacement_and_an_erasure(run, client):
     assert "do not cover" not in " ".join(found.notes)
 
 
+@pytest.mark.slow
+def test_an_erasure_does_not_stop_a_test_short_of_errors_that_it_had_counted(run):
+    round_ = certifying(run)
+    cases = in_order(round_)
+    factories.review_all(round_, disagree={(cases[at], "sex") for at in (1, 9, 10, 11)})
+    decision, reviewed = decisions(factories.close(round_))["sex"]
+    assert (decision, reviewed >= 11) == ("undecided", True)
+    # Eight that are right now come first.
+    erase_case(actor=SYSTEM, case=run.study.cases.get(identifier=cases[1]))
+    row = results(round_).table("certificates").by_key["sex"]
+    assert (row["decision"], row["errors"] >= 2) == ("undecided", True)
+
+
+def test_a_panel_that_was_not_tested_says_so_wherever_its_certificates_go():
+    run = factories.run(factories.study(cases=4), fields=["sex"])
+    round_ = factories.close(factories.review_all(certifying(run, planted_share=0)))
+    [held] = certificates_in(Dataset.current(run.study)).certified
+    assert "No planted value was judged" in held.limits
+    assert " ".join(results(round_).notes).count("No planted value was judged") == 1
+
+
+def test_a_marked_reviewer_joins_no_panel_without_planted_values():
+    run = factories.run(factories.study(cases=4), fields=["sex"])
+    first = factories.close(factories.review_all(certifying(run)))
+    first.seats.filter(pk=first.seats.first().pk).update(is_inattentive=True)
+    marked, *others = factories.panel(first)
+    with pytest.raises(Refused, match="Plant some, or choose another reviewer"):
+        certifying(run, [marked, *others], planted_share=0)
+    second = certifying(run, [*others, factories.member(run.study, "reviewer")], planted_share=0)
+    with pytest.raises(Refused, match="Plant some"):
+        replace_reviewer(actor=SYSTEM, seat=second.seats.first(), reviewer=marked)
+
+
 def test_an_erasure_does_not_hide_that_the_run_has_read_more():
     run = factories.run(factories.study(cases=4), fields=["sex"])
     round_ = factories.close(factories.review_all(certifying(run)))
@@ -307,7 +340,7 @@ def test_those_who_missed_the_planted_values_are_proposed_again_only_for_want_of
     assert set(factories.panel(study.rounds.get(name="Next"))) == set(others)
 
     # Only a round in which they catch planted values clears them.
-    factories.close(factories.review_all(certifying(run, idle)))
+    factories.close(certifying(run, idle, planted_share=0.001))
     assert set(propose_panel(study).panel) == set(others)
     factories.close(factories.review_all(certifying(run, idle, planted_share=0.001)))
     assert propose_panel(study).words == ""

@@ -134,7 +134,9 @@ def test_with_no_two_attentive_seats_accuracy_is_not_trusted_and_nothing_is_carr
     round_ = small_round(cases=10, panel=1, fields=FIVE, planted_share=0.03)
     factories.review(round_, *factories.panel(round_), catches=False)
     assert "cannot be trusted" in " ".join(results(factories.close(round_)).notes)
-    later = factories.open_round(round_.run, factories.panel(round_), carry=True)
+    later = factories.open_round(
+        round_.run, [factories.member(round_.study, "reviewer")], carry=True
+    )
     assert Verdict.objects.filter(item__case__round=later, item__value__field="sex").count() == 10
 
 

@@ -17,11 +17,10 @@ from reviewapp.reviews import answer_first, planting
 from reviewapp.reviews.forecast import forecast
 from reviewapp.reviews.frames import drawable
 from reviewapp.reviews.models import Method, Round
-from reviewapp.reviews.panels import propose_panel
+from reviewapp.reviews.panels import USUAL_PANEL, propose_panel
 from reviewapp.reviews.progress import panel_progress
 from reviewapp.reviews.rounds import (
     ADDING_REVIEWERS,
-    USUAL_PANEL,
     check_panel,
     close_round,
     open_round,
