@@ -4,19 +4,21 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from extraction.values import Content
+from reviewapp.access.actors import SYSTEM
 from reviewapp.bulk import among, batches
 from reviewapp.datasets.changes import unchanged_fields
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.values import read_dataset
 from reviewapp.references.models import Reference
-from reviewapp.references.standings import is_disputed
+from reviewapp.references.standings import count_standings, is_disputed
 from reviewapp.reviews.judgements import Status, counted_items, judgements_of
 from reviewapp.reviews.models import Round
 from reviewapp.runs.changed import changed_among
 from reviewapp.runs.keeping import DECISIONS, kept
+from reviewapp.studies.models import Study
 
 
 class _Disputed(NamedTuple):
@@ -30,16 +32,25 @@ def disputed_in(dataset: Dataset) -> dict[Round, int]:
 
     It asks nobody's permission, so show it only to those who may read results.
     """
-    study = dataset.study
-    frozen = Reference.objects.filter(round=OuterRef("pk"), withdrawn_at=None)
-    rounds = study.rounds.filter(~Exists(frozen), is_practice=False).exclude(closed_at=None)
-    counts = {}
-    for round_ in rounds.select_related("run__schema_version").order_by("closed_at"):
+    study, counts = dataset.study, {}
+    for round_ in _without_reference(study):
         work = partial(_disputed_by, round_)
         disputed = kept(study.pk, ("disputed", round_.pk), work, also=DECISIONS)
         if count := sum(1 for _ in _still_held(dataset, round_, disputed)):
             counts[round_] = count
     return counts
+
+
+def ready_to_freeze(study: Study) -> list[Round]:
+    """The closed rounds that have no reference, though every value is settled."""
+    rounds = _without_reference(study)
+    return [one for one in rounds if not count_standings(actor=SYSTEM, round_=one).unsettled]
+
+
+def _without_reference(study: Study) -> QuerySet[Round]:
+    frozen = Reference.objects.filter(round=OuterRef("pk"), withdrawn_at=None)
+    rounds = study.rounds.filter(~Exists(frozen), is_practice=False).exclude(closed_at=None)
+    return rounds.select_related("run__schema_version").order_by("closed_at")
 
 
 def _disputed_by(round_: Round) -> list[_Disputed]:

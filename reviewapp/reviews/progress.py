@@ -12,7 +12,7 @@ from reviewapp.reviews.dealing import courses_of
 from reviewapp.reviews.judgements import of_round
 from reviewapp.reviews.models import Assignment, Item, Round, Seat, Verdict
 from reviewapp.reviews.visibility import is_blinded, waiting_seats_of
-from reviewapp.runs.keeping import kept
+from reviewapp.runs.keeping import DECISIONS, kept
 from reviewapp.studies.permissions import require, reviewers_of
 
 
@@ -53,8 +53,7 @@ class PanelProgress:
     seats: list[SeatProgress]
     # None for someone who is blinded: as it fell, it would show how long a peer dwelt on a value.
     shortfall: Shortfall | None
-    # Of an open round that certifies, and not for someone who is blinded: of all its fields, how
-    # many are still being asked.
+    # As `fields_left_in` gives them. None for someone who is blinded.
     fields_left: tuple[int, int] | None = None
 
     @property
@@ -80,10 +79,22 @@ def panel_progress(*, actor: Actor, round_: Round) -> PanelProgress:
     if is_blinded(actor, round_.study) or (round_.certifies and not round_.is_open):
         return PanelProgress(seats, None)
     if round_.certifies:
-        courses = courses_of(round_).values()
-        left = sum(not course.is_over for course in courses)
-        return PanelProgress(seats, None, (left, len(courses)))
+        return PanelProgress(seats, None, fields_left_in(round_))
     return PanelProgress(seats, _shortfall(round_))
+
+
+def fields_left_in(round_: Round) -> tuple[int, int]:
+    """Of an open round that certifies: the fields that are still being asked, and all its fields.
+
+    It asks nobody's permission, so show it to nobody who is blinded.
+    """
+
+    def count() -> tuple[int, int]:
+        courses = courses_of(round_).values()
+        return sum(not course.is_over for course in courses), len(courses)
+
+    also = ("case.submit", *DECISIONS)
+    return kept(round_.study_id, ("fields left", round_.pk), count, also=also)
 
 
 def seats_progress(*, actor: Actor, round_: Round) -> list[SeatProgress]:

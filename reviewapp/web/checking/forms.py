@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from typing import Any
 
 from django import forms
@@ -25,8 +26,12 @@ class ShareForm(forms.Form):
         label="Only these fields", required=False, widget=forms.CheckboxSelectMultiple
     )
 
-    def __init__(self, data: Any, dataset: Dataset) -> None:
+    def __init__(self, data: Any, dataset: Dataset, in_full: Collection[str] = ()) -> None:
+        """It proposes every value of the fields `in_full`, or as many as can be shared at once."""
         super().__init__(data)
+        if ticked := [field.key for field in dataset.fields if field.key in in_full]:
+            size = min(dataset.count_cases() * len(ticked), MOST_AT_ONCE)
+            self.initial = {"keys": ticked, "size": size}
         checkers = checkers_of(dataset.study)
         blinded = [person.pk for person in checkers if is_blinded(person, dataset.study)]
         keys = [(field.key, field.label) for field in dataset.fields]

@@ -21,7 +21,7 @@ SIZES = (25, 100, 250, 1000, sharing.MOST_AT_ONCE)
 @study_page(Permission.READ)
 @may_take_long("Sharing the checks")
 def checking(request: Request, study: Study) -> HttpResponse:
-    form = ShareForm(posted(request), Dataset.current(study))
+    form = ShareForm(posted(request), Dataset.current(study), request.GET.getlist("field"))
     if form.is_valid():
         with refusals_on(form):
             chosen = form.cleaned_data

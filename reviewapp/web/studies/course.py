@@ -130,9 +130,16 @@ class Course(Guide):
         step = Step(Stage.ANALYSE, "Write it up", "One file of the methods, tables and figures.")
         has_results = self._reviews.closed_rounds or self.study.analyses.exists()
         url = self._url("study_report") if has_results else ""
-        if self._events("report.export").exists():
+        downloads, latest = self._events("report.export"), self._latest_version
+        if not downloads.exists():
+            return step.offering("Make the report", url)
+        if latest and latest.withdrawn_at:
+            summary = f"{latest} was withdrawn, so the report needs a new version to cite."
+        elif latest and not downloads.filter(at__gte=latest.frozen_at).exists():
+            summary = f"The report was last downloaded before {str(latest).lower()} was frozen."
+        else:
             return step.finished("Make it again", url, "The study report has been downloaded.")
-        return step.offering("Make the report", url)
+        return replace(step, was_done=True).offering("Make it again", url, summary)
 
     def _has_moved_on_from(self, version: Version) -> bool:
         """Whether cases have been read again is known only from the standing."""
@@ -151,6 +158,10 @@ class Course(Guide):
         return ReviewStage(self.dataset, self.manages, self.standing)
 
     @cached_property
+    def _latest_version(self) -> Version | None:
+        return self.study.dataset_versions.first()
+
+    @property
     def _version(self) -> Version | None:
-        latest = self.study.dataset_versions.first()
+        latest = self._latest_version
         return None if latest is None or latest.withdrawn_at else latest

@@ -65,19 +65,27 @@ class ReviewStage(Guide):
         summary = "Settle the disputed values. The right answers then enter the dataset."
         step = Step(Stage.REVIEW, "Freeze the reference", summary)
         for disputing, values in self.standing.disputed.items() if self.standing else ():
-            summary = (
+            why = (
                 f"The dataset still has {counted(values, 'value')} that the panel of "
-                f"“{disputing}” disputed. Settle that round's disputes, and freeze its answers."
+                f"“{disputing}” disputed."
             )
-            url = self._managing("results", disputing.pk)
-            return step.offering("Finish the round", url, summary)
+            return self._finish(step, disputing, why)
         if (round_ := self._reviewed) is None:
             return step
         if reference := round_.references.filter(withdrawn_at=None).order_by("version").last():
             url = self._url("reference", reference.pk)
             return step.finished("See the reference", url, f"“{reference}” is frozen.")
-        summary = f"Read the results of “{round_}”, settle its disputes, and freeze its answers."
-        return step.offering("Finish the round", self._managing("results", round_.pk), summary)
+        return self._finish(step, round_, f"Read the results of “{round_}”.")
+
+    def _finish(self, step: Step, round_: Round, opening: str) -> Step:
+        url = self._managing("results", round_.pk)
+        if self.standing and round_ in self.standing.ready_to_freeze:
+            left = (
+                "Every value is settled. Freeze the reference, and its answers enter the dataset."
+            )
+            return step.offering("Freeze the reference", url, f"{opening} {left}")
+        left = "Settle its disputes, and then freeze the reference."
+        return step.offering("Finish the round", url, f"{opening} {left}")
 
     def _certify_later(self) -> Iterator[Step]:
         """After a fixed sample, or where the first certificates no longer serve."""
@@ -107,7 +115,7 @@ class ReviewStage(Guide):
         if self._is_void(round_):
             return self._certify_again(step, round_.run_id, summary)
         if round_ != self._reviewed and not round_.references.exists():
-            summary += f" The answers of “{round_}” enter the dataset once settled and frozen."
+            summary += f" The answers of “{round_}” enter the dataset with its reference."
             return step.offering("See the certificates", self._url("results", round_.pk), summary)
         if self._certificates.renewable:
             return self._renew(step, round_)
@@ -158,13 +166,16 @@ class ReviewStage(Guide):
     def _following(self, step: Step, round_: Round) -> Step:
         url = self._url("round", round_.pk)
         held = Assignment.objects.filter(seat__round=round_, is_withdrawn=False)
-        # A round that certifies deals at each submission, so it too is over when none is held.
-        if held.filter(submitted_at=None).exists():
+        if self.standing and round_ in self.standing.ready_to_close:
+            summary = f"No field of “{round_}” needs more verdicts."
+        elif held.filter(submitted_at=None).exists():
             step = replace(step, is_pressing=True)
             return step.offering("Follow the round", url, f"“{round_}” is open.")
+        else:
+            summary = f"Every review of “{round_}” has been submitted."
         step = replace(step, is_optional=False)  # the panel's work counts only once it is closed
         action = "Close the round" if self.manages else "Follow the round"
-        return step.offering(action, url, f"Every review of “{round_}” has been submitted.")
+        return step.offering(action, url, summary)
 
     def _drawing(self) -> str:
         can_draw = reviewers_of(self.study).exists() and reviewable_runs(self.study).exists()

@@ -3,24 +3,25 @@
 This takes seconds in a large study. So the overview fetches it once it has opened, and it is kept.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from django.urls import reverse
 
 from reviewapp.analyses.outdated import latest_results
-from reviewapp.datasets.certificates import Certificates, certificates_in
+from reviewapp.datasets.certificates import BELOW, Certificates, certificates_in
 from reviewapp.datasets.dataset import Dataset
-from reviewapp.datasets.disputes import disputed_in
+from reviewapp.datasets.disputes import disputed_in, ready_to_freeze
 from reviewapp.datasets.obstacles import Obstacle, obstacles_in
 from reviewapp.datasets.standing import Departure, departure_from
 from reviewapp.reviews.models import Round
+from reviewapp.reviews.progress import fields_left_in
 from reviewapp.runs.keeping import DECISIONS, EDITS, kept
 from reviewapp.studies.models import Report, Study
 from reviewapp.web.datasets.changes import Changes
 from reviewapp.web.datasets.sources import behind_the_rules
 from reviewapp.web.formatting import counted
-from reviewapp.web.studies.wording import why_renew
+from reviewapp.web.studies.wording import named, why_renew
 
 # Those that can outdate a result, or replace one that is.
 _OF_RESULTS = (
@@ -38,16 +39,27 @@ class Concern(NamedTuple):
     url: str
 
 
+class Weakness(NamedTuple):
+    """The fields that were shown to be below their threshold. It holds up no step."""
+
+    names: str
+    keys: list[str]
+
+
 class Standing(NamedTuple):
     counts: dict[str, int]
     certificates: Certificates
     obstacles: list[Obstacle]  # that keep certificates from being renewed
+    weakness: Weakness | None
     disputed: dict[Round, int]
+    ready_to_freeze: list[Round]
     of_values: Concern | None
     of_sources: list[Concern]
     of_certificates: Concern | None
     of_version: Concern | None
     of_results: Concern | None
+    # Open rounds that have decided every field, though someone may still hold a case.
+    ready_to_close: Sequence[Round] = ()
 
     @property
     def concerns(self) -> list[Concern]:
@@ -65,7 +77,9 @@ def standing_of(study: Study) -> Standing:
             _counts(dataset),
             certificates,
             obstacles_in(dataset, [one.field for one in certificates.renewable]),
+            _weakness(certificates),
             disputed_in(dataset),
+            ready_to_freeze(study),
             _of_values(dataset),
             list(_of_sources(dataset)),
             _of_certificates(study, certificates),
@@ -74,7 +88,11 @@ def standing_of(study: Study) -> Standing:
         )
 
     also = (*EDITS, *DECISIONS, *_OF_RESULTS)
-    return kept(study.pk, "standing", work, runs=study.runs.all(), also=also)
+    standing = kept(study.pk, "standing", work, runs=study.runs.all(), also=also)
+    # These are kept apart, so that a reviewer's submission does not outdate all the rest.
+    certifying = [round_ for round_ in study.rounds.filter(closed_at=None) if round_.certifies]
+    decided = [round_ for round_ in certifying if not fields_left_in(round_)[0]]
+    return standing._replace(ready_to_close=decided)
 
 
 def _counts(dataset: Dataset) -> dict[str, int]:
@@ -85,6 +103,11 @@ def _counts(dataset: Dataset) -> dict[str, int]:
         "Fields": len(dataset.fields),
         "Edits": dataset.edits.count(),
     }
+
+
+def _weakness(certificates: Certificates) -> Weakness | None:
+    below = [one for one in certificates.tried if one.decision == BELOW]
+    return Weakness(named(below), [one.field for one in below]) if below else None
 
 
 def _of_values(dataset: Dataset) -> Concern | None:
@@ -106,7 +129,7 @@ def _of_sources(dataset: Dataset) -> Iterator[Concern]:
 
 
 def _of_certificates(study: Study, certificates: Certificates) -> Concern | None:
-    if not (words := why_renew(certificates.renewable)):
+    if not (words := why_renew(certificates.outdated)):
         return None
     return Concern(words, "See why", f"{_url(study, 'versions')}#certificates")
 

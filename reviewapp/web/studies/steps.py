@@ -20,6 +20,8 @@ class Step:
     # Though optional, it comes first whenever the required step after it is to be done again.
     is_pressing: bool = False
     done: bool = False
+    # It is to be done again, and that does not bring back the optional steps that were skipped.
+    was_done: bool = False
     action: str = ""
     url: str = ""  # blank if it is too soon, or not this person's to take
     caution: str = ""
@@ -34,8 +36,9 @@ class Step:
 def next_of(steps: Sequence[Step]) -> Step | None:
     """An optional step is passed over once the study has gone beyond it."""
     for place, step in enumerate(steps):
-        required = [later.done for later in steps[place + 1 :] if not later.is_optional]
-        gone_beyond = any(required[:1] if step.is_pressing else required)
+        required = [later for later in steps[place + 1 :] if not later.is_optional]
+        deciding = required[:1] if step.is_pressing else required
+        gone_beyond = any(later.done or later.was_done for later in deciding)
         if not (step.done or (step.is_optional and gone_beyond)):
             return step
     return None

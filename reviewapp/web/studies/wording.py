@@ -27,7 +27,7 @@ def tally_of(certificates: Certificates) -> str:
         words += f", in {cases - certificates.uncovered:,} of the {cases:,} cases"
     for decision, label in _OTHERWISE.items():
         if fields := [one for one in tried if one.decision == decision]:
-            words += f". {label}: {_named(fields)}"
+            words += f". {label}: {named(fields)}"
     return f"{words}."
 
 
@@ -35,20 +35,20 @@ def why_renew(fields: Sequence[FieldCertificate], *, with_cause: bool = False) -
     sentences = []
     if lapsed := [one for one in fields if one.decision == OUTDATED]:
         sentences.append(
-            f"The certificate{pluralize(lapsed)} of {_named(lapsed)} "
+            f"The certificate{pluralize(lapsed)} of {named(lapsed)} "
             f"{pluralize(lapsed, 'is,are')} out of date."
         )
         if with_cause:
             sentences.append(lapsed[0].reading)
     if undecided := [one for one in fields if one.decision == UNDECIDED]:
         sentences.append(
-            f"{_named(undecided)} {pluralize(undecided, 'is,are')} undecided, and another round "
+            f"{named(undecided)} {pluralize(undecided, 'is,are')} undecided, and another round "
             f"could decide {pluralize(undecided, 'it,them')}."
         )
     return " ".join(sentences)
 
 
-def _named(fields: Sequence[FieldCertificate]) -> str:
+def named(fields: Sequence[FieldCertificate]) -> str:
     labels = [one.label for one in fields[:FIELDS_NAMED]]
     others = [counted(len(fields) - len(labels), "other field")] if fields[FIELDS_NAMED:] else []
     return str(get_text_list([*labels, *others], "and"))

@@ -201,7 +201,7 @@ def test_a_reviewer_who_goes_away_with_a_case_holds_up_no_certificate(run, clien
     while sum(factories.review(round_, reviewer) for reviewer in present):
         pass
     page = client.get(address).text
-    assert (page.count("Has a case to judge"), page.count("Up to date")) == (1, 2)
+    assert (page.count("no longer needed"), page.count("Up to date")) == (1, 2)
     assert "No field needs more verdicts" in page
     assert "undecided" not in page
     assert set(decisions(factories.close(round_)).values()) == {("certified", 8)}

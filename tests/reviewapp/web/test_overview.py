@@ -111,7 +111,16 @@ def test_the_overview_leads_from_an_empty_study_to_an_exported_dataset(client):
     assert action() == "Export version 2"
 
 
-def test_checks_that_wait_are_followed_and_the_report_is_the_last_step(client):
+def test_checks_that_wait_are_followed_and_the_report_is_the_last_step_of_each_version(client):
+    def write_up():
+        results = client.get(url("study_report", study)).context["results"]
+        factories.work()
+        client.post(url("study_report", study), {"analysis": results[0].analysis.pk})
+
+    def export_a_version():
+        version = freeze_dataset(actor=SYSTEM, study=study).version
+        client.get(url("export_version", study, version.number))
+
     round_ = small_round(cases=2, panel=1, size=1)
     study, (reviewer,) = round_.study, factories.panel(round_)
     factories.review(round_, reviewer)
@@ -120,12 +129,26 @@ def test_checks_that_wait_are_followed_and_the_report_is_the_last_step(client):
     share_checks(actor=SYSTEM, study=study, people=[coordinator], size=1, fields=[])
     assert "Follow the checks" in client.get(url("study", study), headers=HTMX).text
 
-    freeze_dataset(actor=SYSTEM, study=study)
-    client.get(url("export_version", study, 1))
-    client.get(url("study_report", study))
-    factories.work()
-    client.post(url("study_report", study), {"analysis": study.analyses.get().pk})
+    export_a_version()
+    write_up()
     assert next_action(client, study) is None
+
+    edit(study, "sex", "female", "C2")
+    export_a_version()
+    step = counted_overview(client, study)["next_step"]
+    assert (step.title, "before version 2 was frozen" in step.summary) == ("Write it up", True)
+    write_up()
+    assert counted_overview(client, study)["next_step"] is None
+
+    erase_case(actor=SYSTEM, case=study.cases.get(identifier="C2"))
+    write_up()
+    overview = counted_overview(client, study)
+    assert (overview["next_step"].title, overview["steps"][-1].done) == (
+        "Freeze the dataset",
+        False,
+    )
+    export_a_version()
+    assert counted_overview(client, study)["next_step"].title == "Write it up"
 
 
 def test_no_step_is_offered_until_it_is_known_and_then_only_one_stands_out(client):
@@ -254,6 +277,7 @@ def test_a_round_that_was_closed_before_it_decided_anything_leads_back_to_certif
     step = counted_overview(client, study)["next_step"]
     assert step.action == "Certify again"
     assert step.summary == "Certified: 0 of the 1 field tried. Undecided: Sex."
+    assert concerns(client, study) == ""
 
 
 @pytest.mark.django_db(transaction=True)
@@ -277,7 +301,7 @@ def test_the_overview_counts_the_certificates_and_says_when_the_run_has_left_the
     factories.close(round_)
     assert certifying().done
     assert certifying().summary == "Certified: 1 of the 1 field tried, at 60%."
-    assert next_action(client, study) == "Finish the round"
+    assert next_action(client, study) == "Freeze the reference"
     freeze_reference(actor=SYSTEM, round_=round_)
     assert next_action(client, study) == "Check the riskiest"
 

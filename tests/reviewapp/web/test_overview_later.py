@@ -12,14 +12,14 @@ from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.datasets.wording import sources_in_words
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.references.adjudication import exclude, settle
-from reviewapp.references.operations import freeze_reference
+from reviewapp.references.operations import draft_reference, freeze_reference
 from reviewapp.reviews.certificates import certificates_of
-from reviewapp.reviews.models import Method
+from reviewapp.reviews.models import Item, Method
 from reviewapp.reviews.sampling import Sampling
 from tests import factories
 from tests.datasets import edit
 from tests.reviewapp.reviews.panels import item
-from tests.reviewapp.web.test_overview import concerns, counted_overview, sign_in, url
+from tests.reviewapp.web.test_overview import HTMX, concerns, counted_overview, sign_in, url
 
 pytestmark = [pytest.mark.django_db, pytest.mark.slow]
 FIELDS = ["sex", "ecog_status", "smoking_history"]
@@ -71,7 +71,9 @@ def test_a_field_that_an_erasure_left_undecided_is_named_and_offered_a_round(run
 
     erase_case(actor=SYSTEM, case=first_case(first))
     finish(certifying(run, "smoking_history"))
-    assert "Sex is out of date. ECOG" in concerns(client, study)
+    assert "Sex is out of date." in concerns(client, study)
+    assert "ECOG" not in concerns(client, study)
+    assert "another round could decide it" in next_step(client, study).summary
     assert ticked(client, next_step(client, study).url) == (second.pk, ["sex"])
     client.get(url("results", study, first.pk))
     factories.work()
@@ -130,6 +132,54 @@ def test_lapsed_certificates_and_their_round_come_before_a_new_version(run, clie
     assert next_step(client, study).action == "Close the round"
 
 
+@pytest.mark.django_db(transaction=True)
+def test_a_round_that_needs_no_more_verdicts_is_to_be_closed_though_someone_holds_a_case(
+    run, client, monkeypatch
+):
+    study, round_ = run.study, certifying(run, "sex")
+    absent, *present = factories.panel(round_)
+    assert next_step(client, study).action == "Follow the round"
+    while sum(factories.review(round_, reviewer) for reviewer in present):
+        pass
+    step = next_step(client, study)
+    assert (step.action, "needs more verdicts" in step.summary) == ("Close the round", True)
+    monkeypatch.delattr("reviewapp.reviews.progress.courses_of")  # it is not worked out again
+    assert next_step(client, study) == step
+    assert "Has a case that is no longer needed" in client.get(step.url).text
+
+    study.memberships.create(user=absent, role="coordinator")
+    client.force_login(absent)
+    assert "Has a case to judge" in (page := client.get(step.url).text)
+    assert "need" not in page + client.get(url("study", study)).text
+
+
+def test_a_field_below_the_threshold_gets_advice_that_holds_nothing_up(run, client):
+    def advice():
+        page = BeautifulSoup(client.get(url("study", study), headers=HTMX).text, "html.parser")
+        card = page.select_one("[aria-labelledby=weakness]")
+        return card and {link.text: link["href"] for link in card.select("a")}
+
+    study, round_ = run.study, certifying(run, "sex", "ecog_status")
+    factories.close(factories.review_all(round_, disagree={(f"C{n}", "sex") for n in range(1, 6)}))
+    for dispute in draft_reference(actor=SYSTEM, round_=round_).disputes:
+        wrong = Item.objects.get(pk=dispute.item_id)
+        settle(actor=SYSTEM, item=wrong, answer="Not inferred", revision=0)
+    freeze_reference(actor=SYSTEM, round_=round_)
+    assert next_step(client, study).action == "Check the riskiest"
+
+    links = advice()
+    assert client.get(links["Try another model"]).context["form"]["field_keys"].value() == ["sex"]
+    assert "Change the schema" in client.get(links["Change the definition"]).text
+    form = client.get(links["Check all its values"]).context["form"]
+    assert (form["keys"].value(), form["size"].value()) == (["sex"], 5)
+    sign_in(client, study, "analyst")
+    assert advice() == {}
+
+    adopt(actor=SYSTEM, source=factories.run(study, fields=["sex"]))
+    assert advice() is None
+    assert next_step(client, study).action == "Certify again"
+
+
 def abandoned(run):
     """A round that rejected one value, and then a finished one of another field."""
     round_ = certifying(run, "sex")
@@ -145,8 +195,12 @@ def test_a_rejected_value_of_an_earlier_round_is_led_to_until_it_has_left_the_da
     step = next_step(client, study)
     assert step.url == url("results", study, round_.pk)
     assert f"still has 1 value that the panel of “{round_}” disputed" in step.summary
+    assert (step.action, "Settle its disputes" in step.summary) == ("Finish the round", True)
     settle(actor=SYSTEM, item=item(round_, case, "sex"), answer="Not inferred", revision=0)
-    assert next_step(client, study) == step
+    step = next_step(client, study)
+    assert (step.action, "Settle" in step.summary) == ("Freeze the reference", False)
+    button = BeautifulSoup(client.get(step.url).text, "html.parser").select_one(".next button")
+    assert button.text == step.action
     exclude(actor=SYSTEM, item=item(round_, case, "sex"), reason="Unclear.", revision=1)
     assert next_step(client, study) != step
     settle(actor=SYSTEM, item=item(round_, case, "sex"), answer="Not inferred", revision=2)
