@@ -9,7 +9,16 @@ from extraction.fields import Field
 from extraction.schema import Schema
 from extraction.schema.cohort import CohortSpec
 from extraction.schema.lineage import same_fields, same_options
-from extraction.schema.rules import RuleSpec
+from extraction.schema.needs import Rule
+from extraction.schema.rule_lineage import carried_rules
+from extraction.schema.rules import rule_label
+
+# For the settings of a field whose names in the file say too little.
+_PLAINLY = {
+    "key": "key, its name in tables",
+    "short": "short key, for a model's replies",
+    "mcode": "profile in a FHIR export",
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,8 @@ def changes(old: Schema, new: Schema) -> list[Change]:
             found += _field_changes(old, earlier[field.key], new, field)
         else:
             found.append(Change(field.label, "Added", after=field.definition))
-    kept = [field.key for field in earlier.values()]
+    keys = {field.key: key for key, field in earlier.items()}
+    kept = list(keys)
     found += [
         Change(field.label, "Removed", before=field.definition)
         for field in old.fields
@@ -47,10 +57,12 @@ def changes(old: Schema, new: Schema) -> list[Change]:
             new.variants.get(key),
         )
         if before and after:
-            found += _compare(subject, before.model_dump(), after.model_dump())
+            definitions = {keys.get(key, key): own for key, own in before.definitions.items()}
+            carried = before.model_dump() | {"definitions": definitions}
+            found += _compare(subject, carried, after.model_dump())
         else:
             found.append(Change(subject, "Added" if after else "Removed"))
-    return [*found, *rule_changes(old.rules, new.rules), *_cohort_changes(old.cohort, new.cohort)]
+    return [*found, *rule_changes(old, new), *_cohort_changes(old.cohort, new.cohort, keys)]
 
 
 def fields_read_otherwise(old: Schema, new: Schema, *, by_patterns: bool) -> list[str]:
@@ -71,18 +83,33 @@ def fields_read_otherwise(old: Schema, new: Schema, *, by_patterns: bool) -> lis
     return [key for key in new.by_key if key not in same]
 
 
-def rule_changes(old: RuleSpec, new: RuleSpec) -> list[Change]:
+def rule_changes(old: Schema, new: Schema) -> list[Change]:
+    """A new name for a field or an option is none."""
     found: list[Change] = []
-    for name, rule in new:
-        subject, before = f"Rule “{name}”", getattr(old, name)
+    earlier = carried_rules(old, new)
+    labels = {field.key: field.label for field in (*old.fields, *new.fields)}
+    for name, rule in carried_rules(new, new):
+        subject, before = f"Rule “{rule_label(name)}”", getattr(earlier, name)
         if before and rule:
-            found += _compare(subject, before.model_dump(), rule.model_dump())
+            found += _compare(subject, _rule_settings(before, labels), _rule_settings(rule, labels))
         elif before or rule:
             found.append(Change(subject, "Added" if rule else "Removed"))
     return found
 
 
-def _cohort_changes(old: CohortSpec, new: CohortSpec) -> Iterator[Change]:
+def _rule_settings(rule: Rule, labels: Mapping[str, str]) -> dict[str, Any]:
+    """A setting that names a field says so, and gives the field's label with its key."""
+    settings = rule.model_dump()
+    for name in {name for key in rule.reads() for name in rule.settings_naming(key, [key])}:
+        value = settings.pop(name)
+        keys = (value,) if isinstance(value, str) else value
+        named = ", ".join(f"{labels[key]} ({key})" for key in keys)
+        settings[f"field that it takes for “{name}”"] = named
+    return dict(sorted(settings.items()))
+
+
+def _cohort_changes(old: CohortSpec, new: CohortSpec, keys: Mapping[str, str]) -> Iterator[Change]:
+    """`keys` has each field's new key, by its old one."""
     models = [cohort.model_dump(exclude={"variables"}) for cohort in (old, new)]
     yield from _compare("Default survival models", models[0], models[1])
     for key, variable in (old.variables | new.variables).items():
@@ -90,6 +117,7 @@ def _cohort_changes(old: CohortSpec, new: CohortSpec) -> Iterator[Change]:
         before, after = old.variables.get(key), new.variables.get(key)
         if before and after:
             settings = [variable.model_dump(exclude={"levels"}) for variable in (before, after)]
+            settings[0]["field"] = keys.get(before.field, before.field)
             yield from _compare(subject, settings[0], settings[1])
             if before.levels != after.levels:
                 labels = [
@@ -120,7 +148,8 @@ def _settings(schema: Schema, field: Field, renamed: Mapping[str, str]) -> dict[
     options = tuple(renamed.get(value, value) for value in field.option_values)
     merging = schema.merging.of(field).model_dump()
     merging["order"] = tuple(renamed.get(value, value) for value in merging["order"])
-    return field.model_dump(exclude={"id"}) | {"options": options, "merging": merging}
+    settings = field.model_dump(exclude={"id"}) | {"options": options, "merging": merging}
+    return {_PLAINLY.get(name, name): value for name, value in settings.items()}
 
 
 def _compare(subject: str, old: Any, new: Any, *path: str) -> Iterator[Change]:

@@ -11,7 +11,7 @@ from extraction.editing.variables import follow_variables
 from extraction.fields import Field, FieldType
 from extraction.schema import Schema
 from extraction.schema.merging import MergeSpec
-from extraction.schema.needs import Need, Rule
+from extraction.schema.needs import Rule
 from extraction.schema.patterns import PatternSpec
 from extraction.schema.rules import RuleSpec
 
@@ -34,7 +34,7 @@ def follow(change: FieldChange, schema: Schema, data: Data) -> list[str]:
 
 
 def rules_reading(schema: Schema, key: str) -> list[str]:
-    return [name for name, rule in schema.rules if rule and _needs(rule, key)]
+    return [name for name, rule in schema.rules if rule and rule.needs_of(key)]
 
 
 def _follow_merging(change: FieldChange, tables: Data) -> Iterator[str]:
@@ -137,14 +137,14 @@ def _follow_rules(change: FieldChange, schema: Schema, tables: Data) -> Iterator
     fields |= {new.key: new} if new else {}
     for name in rules_reading(schema, old.key):
         rule, table = getattr(schema.rules, name), tables[name]
-        keys = _settings_naming(rule, old.key, [old.key])
-        options = _settings_naming(rule, old.key, old.option_values)
+        keys = rule.settings_naming(old.key, [old.key])
+        options = rule.settings_naming(old.key, old.option_values)
         carried = _replace(table, rule, keys, {old.key: new.key} if new else {}, [old.key])
         carried = _replace(carried, rule, options, change.renamed, old.option_values)
         without = _replace(table, rule, keys, {}, [old.key])
         if new and fits(RuleSpec, {name: carried}, fields):
             tables[name] = carried
-            needed = (word for need in _needs(rule, old.key) for word in need.options)
+            needed = (word for need in rule.needs_of(old.key) for word in need.options)
             named = {old.option_called(word) or word for word in needed}
             if gone := sorted(named - change.renamed.keys()):
                 yield f"Rule “{name}” no longer applies to {', '.join(gone)}."
@@ -156,25 +156,6 @@ def _follow_rules(change: FieldChange, schema: Schema, tables: Data) -> Iterator
         else:
             del tables[name]
             yield f"Dropped rule “{name}” and all its settings: it needs “{old.label}” as it was."
-
-
-def _needs(rule: Rule, key: str) -> list[Need]:
-    return [need for need in rule.needs() if need.key == key]
-
-
-def _settings_naming(rule: Rule, key: str, names: Iterable[str]) -> list[str]:
-    """The settings through which a rule asks this field for any of `names`.
-
-    A word list may hold the same word by chance, so each setting is tried: blanked, does it
-    change what the rule needs of the field?
-    """
-    return [
-        setting
-        for setting, value in rule
-        if isinstance(value, str | tuple)
-        and any(name in ((value,) if isinstance(value, str) else value) for name in names)
-        and _needs(rule.model_copy(update={setting: type(value)()}), key) != _needs(rule, key)
-    ]
 
 
 def _replace(

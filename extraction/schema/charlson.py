@@ -51,6 +51,9 @@ class CharlsonRule(Rule):
             Need(self.site, FieldType.CHOICE),
         ]
 
+    def corrects(self) -> set[str]:
+        return {self.score}
+
     @cached_property
     def listed_terms(self) -> tuple[tuple[str, str | None], ...]:
         """Each term with the key of its category, which is None if it does not score."""

@@ -9,7 +9,11 @@ from extraction.schema.charlson import CharlsonRule
 from extraction.schema.needs import Need, Rule, Terms
 
 # For the rules whose key does not read as a name.
-RULE_LABELS = {"hpv": "HPV", "pack_years": "Pack-years"}
+_LABELS = {"hpv": "HPV", "pack_years": "Pack-years"}
+
+
+def rule_label(name: str) -> str:
+    return _LABELS.get(name, name.replace("_", " ").capitalize())
 
 
 class PackYearsRule(Rule):
@@ -23,6 +27,9 @@ class PackYearsRule(Rule):
             Need(self.pack_years, FieldType.NUMBER),
             Need(self.smoking, FieldType.CHOICE, (self.never,)),
         ]
+
+    def corrects(self) -> set[str]:
+        return {self.pack_years}
 
 
 class HpvRule(Rule):
@@ -38,6 +45,9 @@ class HpvRule(Rule):
             Need(self.p16, FieldType.CHOICE, ("positive", "negative")),
             Need(self.site, FieldType.CHOICE, self.surrogate_sites),
         ]
+
+    def corrects(self) -> set[str]:
+        return {self.hpv}
 
 
 class PerformanceRule(Rule):
@@ -64,6 +74,9 @@ class NodesRule(Rule):
             Need(self.extension, FieldType.CHOICE, ("present",)),
         ]
 
+    def corrects(self) -> set[str]:
+        return {self.count}
+
 
 class StageRule(Rule):
     stages: tuple[Key, ...]
@@ -80,6 +93,9 @@ class StageRule(Rule):
             Need(self.site, FieldType.CHOICE, self.sites),
         ]
 
+    def corrects(self) -> set[str]:
+        return set()
+
 
 class DominantRule(Rule):
     tag: Key
@@ -87,6 +103,9 @@ class DominantRule(Rule):
 
     def needs(self) -> list[Need]:
         return [Need(self.tag, FieldType.CHOICE), Need(self.among, FieldType.MULTIPLE_CHOICE)]
+
+    def corrects(self) -> set[str]:
+        return {self.among}
 
 
 class SecondPrimaryRule(Rule):

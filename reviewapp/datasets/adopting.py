@@ -64,8 +64,7 @@ def undo_adoption(*, actor: Actor, adoption: Adoption) -> None:
 def apply_current_rules(*, actor: Actor, study: Study) -> None:
     """To each adopted run in turn, and from then on to the answers of every adopted reference."""
     require_off_panel(actor, Permission.MANAGE, study)
-    runs = {share.source for share in Dataset.current(study).runs}
-    as_published = {run: run.rules.as_published for run in runs if run.rules}
+    as_published = rule_sets_of(Dataset.current(study))
     for run in as_published:
         refuse_if_at_work(run)
     for run in as_published:
@@ -74,6 +73,12 @@ def apply_current_rules(*, actor: Actor, study: Study) -> None:
         lock(study)
         ReferenceAdoption.objects.filter(reference__study=study).update(rules_follow=True)
         record(actor, "dataset.apply_rules", study.pk)
+
+
+def rule_sets_of(dataset: Dataset) -> dict[Run, bool]:
+    """Its runs that have rules, each with whether those are "as published"."""
+    runs = (share.source for share in dataset.runs)
+    return {run: run.rules.as_published for run in runs if run.rules}
 
 
 def adoptions_of(study: Study) -> list[Adoption]:

@@ -12,10 +12,11 @@ from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.gaps import fillers_of
 from reviewapp.datasets.joins import reworked_keys
 from reviewapp.files.writing import Table
-from reviewapp.reviews.coverage import changes_since
+from reviewapp.reviews.coverage import changes_since, ruled_otherwise_since
 from reviewapp.reviews.limits import doubts_of, limits_of
 from reviewapp.reviews.models import Round
 from reviewapp.reviews.sampling import Coverage, Sampling
+from reviewapp.runs.changed import changes_by_rules
 from reviewapp.runs.keeping import DECISIONS, kept
 
 if TYPE_CHECKING:
@@ -152,6 +153,7 @@ class _Matching:
         self._tried = {round_: self._keys_of(round_) for round_ in rounds}
         self._giver = dataset.givers
         self._changes = cache(changes_since)
+        self._ruled_otherwise = cache(ruled_otherwise_since)
         self._fillers = cache(
             lambda round_: fillers_of(dataset, round_.run, self._tried[round_].keys())
         )
@@ -195,6 +197,8 @@ class _Matching:
             return "The field has had a new definition since it was extracted."
         if changes := self._changes(round_):
             return " ".join(changes)
+        if (key := self._tried[round_][field.key]) in self._ruled_otherwise(round_):
+            return " ".join(changes_by_rules(run, [key]))
         if other := self._fillers(round_).get(field.key):
             return f"Some of its values come from the run “{other}”, which was not judged."
         if field.key in self._reworked:

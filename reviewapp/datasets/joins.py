@@ -71,6 +71,12 @@ def reworked_keys(dataset: Dataset) -> set[str]:
     return kept(dataset.study.pk, name, read, runs=[share.source for share in dataset.runs])
 
 
+def has_one_run_for_rules(dataset: Dataset) -> bool:
+    """For all that its rules read, and all that those of its schema would."""
+    ruled = rule_keys(dataset) | rule_keys(replace(dataset, runs=()))
+    return _come_from_one_run(dataset, _extracted(dataset, ruled))
+
+
 def _extracted(dataset: Dataset, keys: set[str]) -> set[str]:
     """Those that their runs have, adopted or not, since a run's rules read all its fields."""
     runs = {run for key, run in dataset.givers.items() if key in keys}

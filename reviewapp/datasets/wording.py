@@ -70,10 +70,14 @@ def certificates_lost(before: Dataset, after: Dataset, *, is_done: bool = False)
     if not (lost := [one.label for one in then if one.field not in now]):
         return []
     return [
-        f"Certificates that {'no longer' if is_done else 'would no longer'} hold: "
-        f"{', '.join(lost)}. Certified fields {'went' if is_done else 'would go'} from "
+        f"{no_longer_holding(lost, is_done=is_done)} "
+        f"Certified fields {'went' if is_done else 'would go'} from "
         f"{len(then)} of {len(before.fields)} to {len(now)} of {len(after.fields)}."
     ]
+
+
+def no_longer_holding(labels: Collection[str], *, is_done: bool = False) -> str:
+    return f"Certificates that {'' if is_done else 'would '}no longer hold: {', '.join(labels)}."
 
 
 def cases_lacking(adopted: Dataset) -> list[str]:

@@ -7,7 +7,12 @@ from django.db.models import Count, Max, Q
 from reviewapp.reviews.frames import cases_at_opening
 from reviewapp.reviews.models import Round
 from reviewapp.reviews.sampling import Coverage
-from reviewapp.runs.changed import changed_cases, changes_to_run
+from reviewapp.runs.changed import (
+    changed_cases,
+    changes_by_rules,
+    changes_in_reading,
+    ruled_otherwise,
+)
 from reviewapp.runs.models import RunCase
 from reviewapp.runs.values import pin_values
 
@@ -27,10 +32,19 @@ def what_it_is_of(round_: Round) -> Iterator[str]:
     )
     if changes := changes_since(round_):
         yield f"They do not cover the run as it is now. {' '.join(changes)} {WHAT_A_NEW_ROUND_ASKS}"
+    elif keys := ruled_otherwise_since(round_):
+        said = " ".join(changes_by_rules(run, keys))
+        yield f"{said} The certificates of those fields do not cover the run as it is now."
+
+
+def ruled_otherwise_since(round_: Round) -> set[str]:
+    """Its fields to which other rules have given other values, which outdates only their own."""
+    coverage = Coverage.model_validate(round_.coverage)
+    return ruled_otherwise(round_.run, coverage.run) & coverage.cases_by_field.keys()
 
 
 def changes_since(round_: Round) -> list[str]:
-    """To its run, other than by an erasure."""
+    """To the cases of its run, other than by an erasure. These outdate all its certificates."""
     run, coverage = round_.run, Coverage.model_validate(round_.coverage)
     then = coverage.run
     if cases_at_opening(round_).count() < coverage.cases:
@@ -38,7 +52,7 @@ def changes_since(round_: Round) -> list[str]:
         finished = run.cases.filter(status__in=RunCase.FINISHED).exclude(read_since)
         remaining = finished.aggregate(cases=Count("pk"), last=Max("pk"))
         then = then | remaining
-    changes = list(changes_to_run(run, then, pin_values(run)))
+    changes = list(changes_in_reading(run, then, pin_values(run)))
     if changed_cases(run):
         changes.append("Some of its cases' reports have changed.")
     return changes

@@ -8,10 +8,13 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviewapp.runs.follow_up import retimed
 from reviewapp.runs.keeping import kept_of_run
-from reviewapp.runs.models import RuleVersion, Run, RunCase
+from reviewapp.runs.models import Run, RunCase
+from reviewapp.runs.reruling import keys_that_changed
 from reviewapp.runs.selection import Selection, selected_reports
 from reviewapp.studies.landmark import origin_of
 from reviewapp.studies.models import Report
+
+Pin = Mapping[str, Any]  # a state of a run, as `pin_values` gives it
 
 
 def changed_cases(run: Run) -> dict[int, list[int]]:
@@ -43,20 +46,25 @@ def changed_among(run: Run, run_cases: QuerySet[RunCase]) -> dict[int, list[int]
     }
 
 
-def changes_to_run(run: Run, then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
-    """Between two of its states, as `pin_values` gives them."""
+def changes_in_reading(run: Run, then: Pin, now: Pin) -> Iterator[str]:
     if now["cases"] < then["cases"]:
         yield f"The run “{run}” has lost a case to an erasure."
     elif (now["cases"], now["last"]) != (then["cases"], then["last"]):
         yield f"The run “{run}” has read more cases, or some of them again."
-    if now["rules"] != then["rules"] and _rules(now["rules"]) != _rules(then["rules"]):
-        yield f"Other rules have been applied to the run “{run}”."
 
 
-def _rules(version: int | None) -> object:
-    """Applying the same rules once more changes no value."""
-    versions = RuleVersion.objects.filter(pk=version or 0)
-    return versions.values_list("schema_version", "engine", "as_published").first()
+def ruled_otherwise(run: Run, then: Pin) -> set[str]:
+    """The fields in which its rules now give other values than those that it had then."""
+    return keys_that_changed(run, then["rules"], run.rules_id, last=then["last"] or 0)
+
+
+def changes_by_rules(run: Run, keys: Collection[str]) -> Iterator[str]:
+    if keys:
+        labels = [field.label for field in run.schema_version.schema.fields if field.key in keys]
+        yield (
+            f"Other rules have been applied to the run “{run}”, and have changed values of "
+            f"{', '.join(labels)}."
+        )
 
 
 def _suspects(run_cases: QuerySet[RunCase], selection: Selection) -> Iterator[tuple[int, int]]:

@@ -15,6 +15,7 @@ from extraction.rules.apply import RULES_VERSION
 from extraction.rules.charlson import scoring
 from extraction.schema import Schema
 from extraction.schema.lineage import counterparts
+from extraction.schema.rule_lineage import have_same_rules
 from extraction.text.words import words
 from reviewapp.runs.models import Correction, RuleVersion, Run, Value
 from reviewapp.runs.rows import as_rules_see_them
@@ -56,11 +57,11 @@ def grouped_by(rows: QuerySet[Any], cause: str) -> Grouped:
 
 
 def rules_are_current(run: Run) -> bool:
-    """A new schema version that leaves the rules alone does not put a run out of date."""
+    """A new schema version that leaves the rules alone, or only renames, does not outdate it."""
     return (
         run.rules is not None
         and run.rules.engine == RULES_VERSION
-        and run.rules.schema_version.schema.rules == run.study.schema_version.schema.rules
+        and have_same_rules(run.rules.schema_version.schema, run.study.schema_version.schema)
     )
 
 
@@ -69,7 +70,7 @@ def earlier_rules(run: Run) -> RuleVersion | None:
 
 
 def differences(earlier: RuleVersion, later: RuleVersion) -> list[Change]:
-    found = rule_changes(earlier.schema_version.schema.rules, later.schema_version.schema.rules)
+    found = rule_changes(earlier.schema_version.schema, later.schema_version.schema)
     if earlier.as_published != later.as_published:
         names = [
             "As published" if rule_pass.as_published else "Default"

@@ -12,6 +12,7 @@ from reviewapp.bulk import batches, insert_plain
 from reviewapp.errors import Refused
 from reviewapp.jobs.claims import UNDER_WAY
 from reviewapp.runs.models import Correction, Flag, RuleVersion, Run, RunCase, Value
+from reviewapp.runs.reruling import applicable
 from reviewapp.runs.rows import Ruled, Rules
 from reviewapp.steps import in_steps
 from reviewapp.studies.long_writes import (
@@ -38,12 +39,9 @@ def reapply_rules(*, actor: Actor, run: Run, as_published: bool = False) -> Rule
     shadow = begin_writing(run.study)
     run.refresh_from_db()
     refuse_if_at_work(run)
-    rules = run.rule_versions.create(
-        schema_version=run.study.schema_version,
-        engine=RULES_VERSION,
-        as_published=as_published,
-        shadow=shadow,
-    )
+    rules = current_rules(run, as_published=as_published)
+    rules.shadow = shadow
+    rules.save()
     in_batches(_ruled_cases(run, rules), partial(store_ruled, rules.pk))
     publish()
     run.rules, rules.shadow = rules, None
@@ -51,6 +49,14 @@ def reapply_rules(*, actor: Actor, run: Run, as_published: bool = False) -> Rule
     run.save(update_fields=["rules"])
     record(actor, "run.reapply_rules", run.study_id, run=run.pk, rules=rules.pk)
     return rules
+
+
+def current_rules(run: Run, *, as_published: bool) -> RuleVersion:
+    """Those that applying them would give the run. They are not saved."""
+    version = run.study.schema_version
+    return RuleVersion(
+        run=run, schema_version=version, engine=RULES_VERSION, as_published=as_published
+    )
 
 
 def refuse_if_at_work(run: Run) -> None:
@@ -61,7 +67,7 @@ def refuse_if_at_work(run: Run) -> None:
 
 
 def _ruled_cases(run: Run, rules: RuleVersion) -> Iterator[tuple[ValueKeys, Ruled]]:
-    apply = _applicable(run, rules).apply
+    apply = applicable(run, rules).apply
     cases = run.current_cases.order_by("pk").values_list("pk", flat=True)
     for keys in batches(in_steps("Applying the rules", cases), CHUNK):
         for run_case in RunCase.objects.filter(pk__in=keys).prefetch_related("values"):
@@ -78,7 +84,7 @@ def adopt_rules(run: Run, version: SchemaVersion, *, as_published: bool = False)
 
 
 def rules_of(run: Run) -> Rules | None:
-    return _applicable(run, run.rules) if run.rules else None
+    return applicable(run, run.rules) if run.rules else None
 
 
 def as_extracted(run: Run, rows: Mapping[str, Value]) -> dict[str, extracted.Value]:
@@ -113,12 +119,3 @@ def store_flags(
         for one in raised
     )
     insert_plain(Flag, flags)
-
-
-def _applicable(run: Run, version: RuleVersion) -> Rules:
-    return Rules(
-        run.schema_version.schema,
-        version.schema_version.schema,
-        imported=run.source == Run.Source.IMPORT,
-        as_published=version.as_published,
-    )

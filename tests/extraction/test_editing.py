@@ -251,7 +251,7 @@ def test_a_new_key_keeps_every_comment_and_hidden_setting():
     edited = change(SOURCE, "invasion", key="pni")
     assert comments(edited.source) == comments(SOURCE)
     assert changes(parse_schema(SOURCE), parse_schema(edited.source)) == [
-        Change("Invasion", "Key", "invasion", "pni")
+        Change("Invasion", "Key, its name in tables", "invasion", "pni")
     ]
     assert read(edited.source, "No invasion.")["pni"].text == "absent"
 
@@ -438,8 +438,8 @@ def test_changes_are_told_by_field_and_rule():
         Change("Size", "Cues: added", after="measures"),
         Change("Size", "Maximum", after="300"),
         Change("Smoking", "Removed", before="Smoking."),
-        Change("Rule “charlson”", "Categories, lung, terms: added", after="asthma"),
-        Change("Rule “pack_years”", "Smoking", before="smoking"),
+        Change("Rule “Charlson”", "Categories, lung, terms: added", after="asthma"),
+        Change("Rule “Pack-years”", "Field that it takes for “smoking”", "Smoking (smoking)"),
     ]
 
 

@@ -15,13 +15,14 @@ from extraction.fields import Field
 from extraction.schema import Schema
 from extraction.schema.cohort import Variable
 from extraction.schema.lineage import counterparts
+from extraction.schema.rule_lineage import have_same_rules
 from extraction.variables.automatic import variables_of
 from reviewapp.analyses.requests.present import Present
 from reviewapp.cohorts.events import event_fields
 from reviewapp.cohorts.filters import conditions_of, schema_of
 from reviewapp.cohorts.pins import SourcesPin
 from reviewapp.cohorts.renames import heading_of, variable_counterparts, variables_headed
-from reviewapp.datasets.dataset import Dataset, Share
+from reviewapp.datasets.dataset import Dataset, Share, own_keys
 from reviewapp.datasets.following import rule_keys
 from reviewapp.datasets.values import read_dataset
 from reviewapp.references.models import Reference
@@ -127,8 +128,15 @@ class Reliance:
         if self._ruled:
             used |= {share.source.pk for share in then}
         for pin in self._pinned.dataset.runs:
+            run = self._present.runs[pin.id]
+            # The rules also follow edits and references, of which no correction is stored.
+            reached = self._present.within_reach_of_rules(pin, self._schema) & self._fields
             if pin.id in used:
-                yield from self._present.run_changes(pin)
+                own = own_keys(run, self._schema, self._fields - reached)
+                yield from self._present.run_changes(pin, own)
+            if reached:
+                labels = self._labels(reached)
+                yield f"Other rules have been applied to the run “{run}”, which bear on {labels}."
 
     def _of_references(self) -> Iterator[str]:
         then, now = self._then.dataset.references, self._now.dataset.references
@@ -218,7 +226,7 @@ class Reliance:
             yield f"The schema has changed for {', '.join(dict.fromkeys(changed))}."
         # A dataset takes its rules from its runs, if any has them.
         has_own_rules = any(share.source.rules_id for share in self._now.dataset.runs)
-        if self._ruled and not has_own_rules and old.rules != new.rules:
+        if self._ruled and not has_own_rules and not have_same_rules(old, new):
             yield "The schema's rules have changed."
 
     def _labels(self, keys: set[str]) -> str:

@@ -6,6 +6,7 @@ from reviewapp.analyses.requests.present import Present
 from reviewapp.cohorts.pins import RunPin
 from reviewapp.references.adjudication import decisions_on
 from reviewapp.reviews.models import Round
+from reviewapp.reviews.sampling import Coverage
 from reviewapp.runs.changed import changed_cases
 from reviewapp.runs.keeping import DECISIONS, kept
 
@@ -30,11 +31,13 @@ class RoundRequest(Request):
         return cls(round=round_.pk, decisions=decisions, run=RunPin.of(run), changed_cases=changed)
 
     def changes(self, present: Present) -> Iterator[str]:
-        now = self.of(present.study.rounds.get(pk=self.round))
+        round_ = present.study.rounds.get(pk=self.round)
+        now = self.of(round_)
         if self.decisions != now.decisions:
             yield "The round has newer decisions on its disputed values."
         if self.run:
-            yield from present.run_changes(self.run)
+            keys = Coverage.model_validate(round_.coverage).cases_by_field
+            yield from present.run_changes(self.run, keys)
         if self.changed_cases != now.changed_cases:
             yield "The reports of some of the run's cases have changed."
 

@@ -16,6 +16,7 @@ from reviewapp.datasets.adopting import (
     adoptions_of,
     apply_current_rules,
     newer_runs,
+    rule_sets_of,
     unadopted_references,
 )
 from reviewapp.datasets.dataset import Dataset
@@ -25,11 +26,11 @@ from reviewapp.datasets.values import read_dataset
 from reviewapp.runs.holdings import count_cases_of
 from reviewapp.studies.models import Case, Study
 from reviewapp.studies.permissions import permissions_of
+from reviewapp.web.datasets.rule_costs import ask_before_rules
 from reviewapp.web.datasets.sources import behind_the_rules, lineups_of
 from reviewapp.web.pages import (
     Request,
     page_of,
-    post_only,
     refusals_as_messages,
     shows,
     sought_cases,
@@ -74,10 +75,12 @@ def edits(request: Request, study: Study) -> HttpResponse:
     return TemplateResponse(request, "datasets/edits.html", context)
 
 
-@post_only
 @study_page(Permission.MANAGE)
 @may_take_long("Applying the rules")
 def apply_rules(request: Request, study: Study) -> HttpResponse:
+    current = Dataset.current(study)
+    if question := ask_before_rules(request, current, rule_sets_of(current)):
+        return question
     with refusals_as_messages(request):
         apply_current_rules(actor=request.user, study=study)
         messages.success(request, "The dataset now follows the current rules.")

@@ -7,8 +7,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 
-from extraction.schema.rules import RULE_LABELS
+from extraction.schema.rules import rule_label
 from reviewapp.access.roles import Permission
+from reviewapp.datasets.dataset import Dataset
 from reviewapp.runs import rule_effects
 from reviewapp.runs.keeping import kept_of_run
 from reviewapp.runs.models import Run
@@ -16,11 +17,11 @@ from reviewapp.runs.rules import reapply_rules
 from reviewapp.runs.values import current_flags
 from reviewapp.studies.models import Study
 from reviewapp.studies.schemas import file_terms
+from reviewapp.web.datasets.rule_costs import ask_before_rules
 from reviewapp.web.pages import (
     Request,
     page_by_keys,
     page_of,
-    post_only,
     posted,
     refusals_as_messages,
     shows,
@@ -31,7 +32,7 @@ from reviewapp.web.schemas.dictionary import announce
 from reviewapp.web.waiting import may_take_long
 
 TERMS_SHOWN = 25
-LABELS = RULE_LABELS | {"merge": "Conflicting answers"}
+LABELS = {"merge": "Conflicting answers"}
 
 
 @study_page(Permission.READ)
@@ -95,13 +96,19 @@ def changes(request: Request, study: Study, run_id: int) -> HttpResponse:
     return _page(request, run, "rules/changes.html", context)
 
 
-@post_only
 @study_page(Permission.MANAGE)
 @may_take_long("Applying the rules")
 def apply(request: Request, study: Study, run_id: int) -> HttpResponse:
     run = get_object_or_404(study.runs.without_tryouts(), pk=run_id)
+    as_published = bool(run.rules and run.rules.as_published)
+    if request.method == "POST":
+        as_published = "as_published" in request.POST
+    if question := ask_before_rules(
+        request, Dataset.current(study), {run: as_published}, run=run, as_published=as_published
+    ):
+        return question
     with refusals_as_messages(request):
-        reapply_rules(actor=request.user, run=run, as_published="as_published" in request.POST)
+        reapply_rules(actor=request.user, run=run, as_published=as_published)
         messages.success(request, "The current rules were applied. No model was asked.")
         return redirect("run_rule_changes", study.pk, run.pk)
     return redirect("run_rules", study.pk, run.pk)
@@ -130,7 +137,7 @@ def _listing(request: Request, run: Run, rows: QuerySet[Any], cause: str) -> dic
         "counts": [
             {
                 "by": by,
-                "name": LABELS.get(by, by.replace("_", " ").capitalize()),
+                "name": LABELS.get(by) or rule_label(by),
                 "field": fields[key],
                 "count": len(keys),
                 "is_chosen": (by, key) == chosen,

@@ -8,13 +8,14 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.audit.log import record_reading
 from reviewapp.commands.arguments import at_least_one, named, version_numbered
 from reviewapp.commands.base import ProductCommand
-from reviewapp.datasets.adopting import apply_current_rules
+from reviewapp.datasets.adopting import apply_current_rules, rule_sets_of
 from reviewapp.datasets.comparing import changes_between, changes_in_shape, table_of
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.editing import undo_edit
 from reviewapp.datasets.freezing import freeze_dataset
 from reviewapp.datasets.history import edits_of, with_fates
 from reviewapp.datasets.models import Version
+from reviewapp.datasets.rule_costs import certificates_lost_to_rules
 from reviewapp.datasets.snapshots import Current, Frozen, Snapshot
 from reviewapp.errors import Refused
 from reviewapp.exports.contents import dataset_table
@@ -50,7 +51,8 @@ class Command(ProductCommand):
         undo = actions.add_parser("undo_edit", help="take back the last edit of one value")
         undo.add_argument("case", metavar="CASE_ID")
         undo.add_argument("field")
-        actions.add_parser("apply_rules", help="those of the study's present schema")
+        rules = actions.add_parser("apply_rules", help="those of the study's present schema")
+        rules.add_argument("--dry-run", action="store_true", help="only say what it would cost")
 
     def handle(self, *, action: str, **given: Any) -> None:
         study = named(Study.objects.all(), given["study"])
@@ -73,8 +75,20 @@ class Command(ProductCommand):
             case "undo_edit":
                 self._undo(_case(study, given["case"]), given["field"])
             case "apply_rules":
-                apply_current_rules(actor=SYSTEM, study=study)
-                self.say(f"The dataset now follows the rules of {study.schema_version}.")
+                self._apply_rules(study, dry_run=given["dry_run"])
+
+    def _apply_rules(self, study: Study, *, dry_run: bool) -> None:
+        dataset = Dataset.current(study)
+        costs = certificates_lost_to_rules(dataset, rule_sets_of(dataset))
+        if dry_run:
+            self.say(
+                "\n".join([*(costs or ["No certificate would be lost."]), "Nothing was changed."])
+            )
+            return
+        for sentence in costs:
+            self.say(sentence)
+        apply_current_rules(actor=SYSTEM, study=study)
+        self.say(f"The dataset now follows the rules of {study.schema_version}.")
 
     def _freeze(self, study: Study) -> None:
         version, is_new = freeze_dataset(actor=SYSTEM, study=study)
