@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from django.conf import settings
@@ -65,11 +66,17 @@ def _worker() -> Finding:
 
 
 def _backup() -> Finding:
-    last = Event.objects.filter(study_id=None, action="backup.make").order_by("pk").last()
+    """A backup cannot hold the record of its own making, so a restore stands for that."""
+    events = Event.objects.filter(study_id=None, action__in=["backup.make", "backup.restore"])
+    last = events.order_by("pk").last()
     if last is None:
         return Finding("Backup", "caution", "None has been made. Schedule chartquorum backup.")
-    is_recent = (timezone.now() - last.at).days < BACKUP_DAYS
-    return Finding("Backup", "good" if is_recent else "caution", f"Last on {last.at:%Y-%m-%d}.")
+    made_at, detail = last.at, f"Last on {last.at:%Y-%m-%d}."
+    if last.action == "backup.restore":
+        made_at = datetime.fromisoformat(last.detail["made_at"])
+        detail = f"That of {made_at:%Y-%m-%d} was restored on {last.at:%Y-%m-%d}. None since."
+    is_recent = (timezone.now() - made_at).days < BACKUP_DAYS
+    return Finding("Backup", "good" if is_recent else "caution", detail)
 
 
 def _erasures() -> Iterator[Finding]:

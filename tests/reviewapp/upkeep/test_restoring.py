@@ -16,7 +16,7 @@ from reviewapp.studies.invitations import confirm, invite
 from reviewapp.studies.long_writes import publish
 from reviewapp.studies.models import Case
 from reviewapp.studies.operations import set_roles
-from reviewapp.upkeep import restoring
+from reviewapp.upkeep import health, restoring
 from tests import factories
 from tests.commands import command
 
@@ -61,6 +61,18 @@ def test_a_leaver_who_was_renamed_stays_out_and_their_namesake_stays_in(study, b
             (leaver.pk, second, False),
             (other.pk, first, True),
         }
+
+
+def test_health_knows_of_the_backup_that_was_restored(study, back_up, monkeypatch):
+    monkeypatch.setattr(health, "hosts", list)
+
+    def finding():
+        return next(one for one in health.examine() if one.part == "Backup")
+
+    command("restore", back_up())
+    assert (finding().state, "was restored on" in finding().detail) == ("good", True)
+    back_up("later.zip")
+    assert finding().detail.startswith("Last on")
 
 
 def test_a_restore_revives_no_role_right_password_token_or_session(study, back_up):
