@@ -205,7 +205,7 @@ class Verdict(models.Model):
     # Of an answer-first item: given once, before the value was shown.
     own_answer = models.TextField(blank=True)
     # What was typed and is no answer yet: an own answer before it is final, or after that a right
-    # value that cannot be taken, with the reason. Only the reviewer sees it, and nothing counts it.
+    # value that cannot be taken, with any problem. Only the reviewer sees it; nothing counts it.
     draft = models.TextField(blank=True)
     draft_problem = models.TextField(blank=True)
     # Counts the saves, so that a write from a stale page can be told from a fresh one.

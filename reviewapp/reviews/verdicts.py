@@ -56,14 +56,19 @@ def open_case(*, actor: User, assignment: Assignment) -> None:
 
 @transaction.atomic
 def draft_own_answer(*, actor: User, verdict: Verdict, answer: str, revision: int) -> None:
-    """Keep an own answer as it is typed, until it is given."""
+    """Keep an own answer as it is typed, until it is given, with why it could not be."""
     round_ = _begin(actor, verdict.assignment)
-    verdict.refresh_from_db(fields=["own_answer", "draft", "revision"])
+    verdict.refresh_from_db(fields=["own_answer", "draft", "draft_problem", "revision"])
     if not verdict.item.answer_first:
         raise Refused("This value does not ask for your own answer.")
     if verdict.own_answer:
         raise ReadOnly("You gave your own answers in another tab. Reload this page to go on.")
-    if _revise(verdict, {"draft": storable(answer, "An answer")}, revision):
+    draft, problem = storable(answer, "An answer"), ""
+    try:
+        canonical_answer(verdict.field, draft)
+    except Refused as refusal:
+        problem = str(refusal)
+    if _revise(verdict, {"draft": draft, "draft_problem": problem}, revision):
         record(actor, "verdict.draft", round_.study_id, verdict=verdict.pk)
 
 
@@ -82,8 +87,8 @@ def give_own_answer(*, actor: User, verdict: Verdict, answer: str) -> None:
         return  # a replayed request
     if verdict.own_answer:
         raise Stale(f"You have already answered {field.label}, and your first answer stands.")
-    verdict.own_answer, verdict.draft = answer, ""
-    verdict.save(update_fields=["own_answer", "draft"])
+    verdict.own_answer, verdict.draft, verdict.draft_problem = answer, "", ""
+    verdict.save(update_fields=["own_answer", "draft", "draft_problem"])
     _note_work(verdict.assignment)
     record(actor, "verdict.answer", round_.study_id, verdict=verdict.pk)
 

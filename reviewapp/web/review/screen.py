@@ -68,16 +68,15 @@ def pane_of(run_case: RunCase, schema: Schema, rows: Sequence[Row]) -> ReadingPa
 
 def as_stored(verdict: Verdict) -> dict[str, str | int]:
     """For the screen's script: what it would post, and how the server read that."""
+    stored: dict[str, str | int] = {"revision": verdict.revision, "problem": verdict.draft_problem}
     if verdict.awaits_answer:
-        return {"revision": verdict.revision, "answer": verdict.draft}
-    return {
-        "revision": verdict.revision,
+        return stored | {"answer": verdict.draft}
+    return stored | {
         "verdict": _WORDS[verdict.agrees],
         "proposed": verdict.proposed or verdict.draft,
         "cause": verdict.cause,
         "comment": verdict.comment,
         "echo": verdict.proposed and answer_in_words(verdict.proposed, verdict.field),
-        "problem": verdict.draft_problem,
     }
 
 

@@ -34,29 +34,36 @@ function advance() {
 }
 
 async function reveal() {
-  const reply = await leave(revealButton, questions.map(({ key, input }) => [key, input.value]));
+  if (!(await draftsAreSaved())) return;
+  const unreadable = questions.find((question) => question.problem);
+  if (unreadable) return askAgain(unreadable);
+  const reply = await leaveBy(revealButton, questions.map(({ key, input }) => [key, input.value]));
   const question = questions.find(({ key }) => key === reply?.key);
   if (reply?.outcome === "refused" && question) {
     question.refuse(reply.problem);
-    ask(question);
-    question.input.select();
+    askAgain(question);
   } else if (reply) {
     const advice = { stale: "Reload the page to go on.", failed: "Press Enter or Show the values to try again." };
     tell({ ...reply, problem: `The values cannot be shown. ${reply.problem} ${advice[reply.outcome] ?? ""}` });
   }
 }
 
+function askAgain(question) {
+  tell({ problem: `Change your answer for ${question.label} first. ${question.problem}` });
+  ask(question);
+  question.input.select();
+}
+
 async function putAside() {
-  const reply = await leave(asideButton);
+  const reply = (await draftsAreSaved()) && (await leaveBy(asideButton));
   if (reply) tell({ ...reply, problem: `The case is not put aside. ${reply.problem}` });
 }
 
-// Waits for the drafts. One that is not saved, or any change in the meantime, calls it off.
-async function leave(button, fields) {
+// Waits for them. One that is not saved, or any change in the meantime, calls off leaving.
+async function draftsAreSaved() {
   const before = changes;
   await saveAll(questions);
-  const isReady = changes === before && questions.every(({ verdict }) => verdict.isSaved);
-  return isReady && canChange() ? leaveBy(button, fields) : null;
+  return changes === before && questions.every(({ verdict }) => verdict.isSaved) && canChange();
 }
 
 // With a reply, the server has spoken. Without one, the reviewer has.
@@ -114,4 +121,4 @@ listen({
   enter: () => (questionOf.get(current).isBlank ? ask(questionOf.get(current)) : advance()),
 });
 
-ask(questions.find((question) => question.isBlank) ?? questions.at(-1));
+ask(questions.find((question) => question.isBlank || question.problem) ?? questions.at(-1));

@@ -32,6 +32,11 @@ export class Question {
     return !this.input.value.trim();
   }
 
+  // Why what is in the box cannot be taken, once the server has read it.
+  get problem() {
+    return this.#refusal || (this.verdict.isSaved ? this.verdict.problem : "");
+  }
+
   choose(answer) {
     [this.input.value, this.#refusal] = [answer, ""];
     this.verdict.change({ answer });
@@ -51,6 +56,6 @@ export class Question {
     for (const button of this.element.querySelectorAll(".options button")) {
       button.ariaPressed = button.value === this.input.value;
     }
-    this.#status.draw(this.#refusal ? "unfinished" : this.isBlank ? "blank" : "saved", this.#refusal);
+    this.#status.draw(this.problem ? "unfinished" : this.isBlank ? "blank" : "saved", this.problem);
   }
 }
