@@ -50,7 +50,7 @@ def _notes(analysis: Analysis) -> list[str]:
     notes += [SYNTHETIC] * analysis.study.is_synthetic
     notes += [f"Out of date. {why}" for why in result.outdated]
     notes += [f"Unfinished. {why}" for why in result.unfinished]
-    return [*notes, *analysis.notes, " ".join(result.methods)]
+    return [*notes, *result.notes, " ".join(result.methods)]
 
 
 def _in_one_line(cell: ShownCell) -> str:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Progress = Callable[[float], None]  # takes the share that is done
+WARNING = "Warning: "  # begins a note that is grave enough to be shown first
 
 
 @dataclass(frozen=True)

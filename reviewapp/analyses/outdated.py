@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
+from reviewapp.analyses.findings import WARNING
 from reviewapp.analyses.models import Analysis
 from reviewapp.analyses.requests import Present
 from reviewapp.studies.models import Study
 
 EMPTIED = "A case that this read has been erased, and these tables and figures with it."
+ON_INACCURATE = "Errors that nobody has corrected may distort this result."
 MOST_SAID = 5
 
 
@@ -41,6 +43,24 @@ class Result:
             for progress in runs
             if progress.left
         )
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """The gravest reasons to doubt it. A round can add one long after it was computed."""
+        said = " ".join(self.analysis.request.inaccuracies(self.present))
+        inaccurate = [f"{said} {ON_INACCURATE}"] if said else []
+        stored = (note for note in self.analysis.notes if note.startswith(WARNING))
+        return [*inaccurate, *(note.removeprefix(WARNING) for note in stored)]
+
+    @property
+    def remarks(self) -> list[str]:
+        """The rest of its notes."""
+        return [note for note in self.analysis.notes if not note.startswith(WARNING)]
+
+    @property
+    def notes(self) -> list[str]:
+        """Both, for plain text."""
+        return [*(WARNING + warning for warning in self.warnings), *self.remarks]
 
     @cached_property
     def sources(self) -> list[str]:

@@ -172,6 +172,7 @@ class AnalysisShape(shapes.ModelSerializer[Analysis]):
     why_outdated = shapes.SerializerMethodField()
     why_unfinished = shapes.SerializerMethodField()
     sources = shapes.SerializerMethodField()
+    notes = shapes.SerializerMethodField()
     _present: Present | None = None  # one serves a whole list
 
     class Meta:
@@ -194,6 +195,9 @@ class AnalysisShape(shapes.ModelSerializer[Analysis]):
 
     def get_why_unfinished(self, analysis: Analysis) -> list[str]:
         return self._result.unfinished
+
+    def get_notes(self, analysis: Analysis) -> list[str]:
+        return self._result.notes
 
     def get_sources(self, analysis: Analysis) -> list[str]:
         return self._result.sources

@@ -13,6 +13,8 @@ from reviewapp.cohorts.cohort import Cohort
 from reviewapp.cohorts.columns import Cell, Column
 from reviewapp.cohorts.landmark import LandmarkCohort
 from reviewapp.cohorts.origins import landmark_in_force
+from reviewapp.datasets.certificates import FieldCertificate
+from reviewapp.datasets.inaccuracy import inaccuracy_in_words, inaccurate_fields
 
 MOST_STAND_INS = 3
 AMPLE_EVENTS = 10  # for each term
@@ -50,7 +52,7 @@ class UsualModels:
 
     @property
     def passed_over(self) -> list[Column]:
-        """Those that the schema names and the cases cannot support."""
+        """Those that the schema names and the cases cannot support, or that are inaccurate."""
         return [
             column for column in (*self._named_base, *self._named_added) if self.why_not(column)
         ]
@@ -68,9 +70,13 @@ class UsualModels:
         why = why_too_sparse(self.known(column), self.cases - outside)
         return why and f"Too sparse: {why}."
 
+    def why_inaccurate(self, column: Column) -> str:
+        below = (one for one in self._inaccurate if one.field in column.fields)
+        return " ".join(map(inaccuracy_in_words, below))
+
     def why_not(self, column: Column) -> str:
-        """Empty if a model can have it."""
-        if why := self.why_sparse(column):
+        """Empty if a usual model can have it."""
+        if why := self.why_sparse(column) or self.why_inaccurate(column):
             return why
         if not column.levels:
             return "It is the same in every case." if len(self._usable(column)) < 2 else ""
@@ -83,6 +89,10 @@ class UsualModels:
         return (
             f"No case with {quiet[0]} had an event. Merge it with another level." if quiet else ""
         )
+
+    @cached_property
+    def _inaccurate(self) -> list[FieldCertificate]:
+        return inaccurate_fields(self._cohort.sources.dataset)
 
     @cached_property
     def _named_base(self) -> list[Column]:

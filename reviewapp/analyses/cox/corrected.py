@@ -63,10 +63,13 @@ def how_to_correct(inputs: Inputs, *, events: int, terms: int) -> str:
     said = "These ratios take the extracted values to be right."
     if dataset.study.rounds.filter(sampling__method=Method.CERTIFYING.value).exists():
         said += (
-            " A round that certifies cannot correct them, since its errors decide where it stops."
+            " A round that certifies cannot correct them, since it is no sample of a fixed size."
         )
     if events < (needed := events_needed(terms)):
-        return f"{said} Correcting them for extraction error would take {needed} events."
+        return (
+            f"{said} Too few patients have had the event to correct them for extraction error: "
+            f"{events:,}, where a model of this size needs {needed:,}."
+        )
     size = cases_needed(terms, cases=inputs.cohort.sources.count_cases(), events=events)
     return (
         f"{said} To correct them for extraction error, review a random sample of {size:,} cases "

@@ -36,6 +36,10 @@ class Request(Frozen):
             if reference.has_newer_decisions
         ]
 
+    def inaccuracies(self, present: Present) -> Iterator[str]:
+        """A sentence for each field that it rests on, and that a round showed to be inaccurate."""
+        return iter(())
+
     def methods(self, present: Present) -> Iterator[str]:
         """What its inputs' own records say of how they were made."""
         return iter(())

@@ -22,6 +22,7 @@ from reviewapp.cohorts.events import event_fields
 from reviewapp.cohorts.filters import conditions_of, schema_of
 from reviewapp.cohorts.pins import SourcesPin
 from reviewapp.cohorts.renames import heading_of, variable_counterparts, variables_headed
+from reviewapp.datasets.certificates import FieldCertificate
 from reviewapp.datasets.dataset import Dataset, Share, own_keys
 from reviewapp.datasets.following import rule_keys
 from reviewapp.datasets.values import read_dataset
@@ -74,6 +75,15 @@ class Reliance:
     @property
     def references_used(self) -> list[Reference]:
         return self._givers(self._then.dataset.references)
+
+    def rests_on(self, certificate: FieldCertificate) -> bool:
+        """Whether it read the field, from the run, that a certificate of the present is about."""
+        then = counterparts(self._now.schema, self._schema).get(certificate.field)
+        key = then.field.key if then else None
+        return key in self._fields and any(
+            str(run) == certificate.run and key in keys
+            for run, keys in self._layers(self._then.dataset.runs)
+        )
 
     def changes(self) -> Iterator[str]:
         yield from self._of_runs()

@@ -12,6 +12,7 @@ from reviewapp.cohorts.events import EXTRACTED, event_fields, events_in_words
 from reviewapp.cohorts.models import Filter, OutcomeTable
 from reviewapp.cohorts.pins import SourcesPin
 from reviewapp.cohorts.renames import heading_of, is_of_schema
+from reviewapp.datasets.inaccuracy import inaccuracy_in_words
 from reviewapp.references.models import Reference
 from reviewapp.runs.models import Run
 
@@ -56,6 +57,10 @@ class CohortRequest(Request):
 
     def sources_in_words(self, present: Present) -> list[str]:
         return present.provenance(self.sources)
+
+    def inaccuracies(self, present: Present) -> Iterator[str]:
+        if below := present.inaccurate(present.then(self.sources).dataset.chosen_run):
+            yield from map(inaccuracy_in_words, filter(self._reliance(present).rests_on, below))
 
     def methods(self, present: Present) -> Iterator[str]:
         then = present.then(self.sources)

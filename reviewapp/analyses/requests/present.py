@@ -7,6 +7,7 @@ from extraction.schema import Schema
 from reviewapp.cohorts.pins import RunPin, SourcesPin
 from reviewapp.cohorts.renames import variable_counterparts
 from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets.inaccuracy import inaccurate_fields
 from reviewapp.datasets.wording import provenance
 from reviewapp.references.models import Reference
 from reviewapp.references.samples import declared_samples
@@ -27,6 +28,7 @@ class Present:
         self.then = cache(lambda pinned: Sources.from_pinned(study, pinned))
         self.provenance = cache(lambda pinned: provenance(self.then(pinned).dataset))
         self.sources = cache(self._sources)
+        self.inaccurate = cache(lambda run: inaccurate_fields(self.sources(run)[0].dataset))
         self.renamed = cache(
             lambda version: variable_counterparts(version.schema, study.schema_version.schema)
         )

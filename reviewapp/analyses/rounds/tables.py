@@ -9,7 +9,7 @@ from analytics.corrections import before_and_after
 from analytics.disagreement import divisions, flow_table, unanimity_table
 from analytics.sway import sway_table
 from reviewapp.access.actors import SYSTEM
-from reviewapp.analyses.findings import Findings, NamedTable, Progress
+from reviewapp.analyses.findings import WARNING, Findings, NamedTable, Progress
 from reviewapp.analyses.labels import labelled
 from reviewapp.analyses.layout import estimate
 from reviewapp.analyses.models import Analysis
@@ -108,7 +108,8 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     catches = catch_table(round_)
     if round_.planted_share:
         tables.append(NamedTable("catches", "Planted values caught", catches, CATCHES))
-    notes += warnings_of(round_, catches, as_published=analysis.as_published)
+    warnings = warnings_of(round_, catches, as_published=analysis.as_published)
+    notes = [*(WARNING + warning for warning in warnings), *notes]
     notes += [*what_was_carried(round_), *basis, *limits_of(round_)]
     cases = round_.cases.values_list("run_case__case", flat=True)
     methods = methods_of(round_, as_published=analysis.as_published)

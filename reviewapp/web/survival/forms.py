@@ -64,6 +64,7 @@ class AnalysisForm(forms.Form):
                 ]
                 why = self.why_not(column, is_main=is_main)
                 row = {"column": column, "known": known, "why_not": why, "boxes": boxes}
+                row["inaccuracy"] = self.usual.why_inaccurate(column)
                 row["is_sparse"] = bool(why and self.usual.why_sparse(column))
                 row["left_out"] = left_out = self.usual.left_out(column)
                 row["cases"] = self.usual.cases - sum(left_out.values())
@@ -155,7 +156,8 @@ class UnivariateForm(AnalysisForm):
     )
 
     def ticks(self) -> dict[str, Sequence[Column]]:
-        return {"alone": list(filter(self.usual.known, self.cohort.main_columns))}
+        known = filter(self.usual.known, self.cohort.main_columns)
+        return {"alone": [column for column in known if not self.usual.why_inaccurate(column)]}
 
     def why_not(self, column: Column, *, is_main: bool) -> str:
         return ""

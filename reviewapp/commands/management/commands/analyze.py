@@ -85,7 +85,7 @@ class Command(ProductCommand):
             raise Refused(f"{analysis.problem} {_how_to_renew(analysis)}")
         result = as_result(_finished(analysis, figures=bool(out)))
         self._warn(result)
-        for note in [*result.sources, *analysis.notes]:
+        for note in [*result.notes, *result.sources]:
             self.say(note)
         if out:
             # A script that names its inputs, such as an older reference, expects the usual names.

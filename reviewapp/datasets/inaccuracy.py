@@ -1,0 +1,16 @@
+"""The fields of a dataset that a round showed to be below its threshold."""
+
+from reviewapp.datasets.certificates import BELOW, FieldCertificate, certificates_in
+from reviewapp.datasets.dataset import Dataset
+
+
+def inaccurate_fields(dataset: Dataset) -> list[FieldCertificate]:
+    return [one for one in certificates_in(dataset).tried if one.decision == BELOW]
+
+
+def inaccuracy_in_words(one: FieldCertificate) -> str:
+    threshold, reviewed = (one.threshold or 0) * 100, one.reviewed or 0
+    return (
+        f"{one.label} is extracted less than {threshold:g}% accurately: “{one.round}” found "
+        f"{reviewed - (one.errors or 0):,} of {reviewed:,} right."
+    )
