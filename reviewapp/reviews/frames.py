@@ -18,8 +18,6 @@ from reviewapp.studies.models import Case
 if TYPE_CHECKING:
     import pandas as pd
 
-CHARACTERS_PER_TOKEN = 4
-
 
 @dataclass(frozen=True)
 class Frame:
@@ -36,9 +34,9 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class Tokens:
+class Lengths:
     by_run_case: dict[int, int]
-    estimated: bool
+    are_tokens: bool  # or else characters
 
 
 def drawable(run_cases: QuerySet[RunCase]) -> QuerySet[RunCase]:
@@ -89,16 +87,16 @@ def frame_of(run: Run, *, fields: Collection[str], flagged: bool, source: str = 
     return Frame(pd.DataFrame(rows, columns=columns), dict(left_out))
 
 
-def tokens_of(run: Run) -> Tokens:
-    """Each case's longest prompt, as in the paper, or a guess where no model counted them."""
+def lengths_of(run: Run) -> Lengths:
+    """Each case's longest prompt, as in the paper, or its reports where no model counted tokens."""
     calls = Call.objects.filter(run_case__run=run).order_by().values_list("run_case")
     counted = dict(calls.annotate(longest=Max("prompt_tokens")))
     if counted and not reused_values(run).exists():  # a case may then have had no call
-        return Tokens(counted, estimated=False)
+        return Lengths(counted, are_tokens=True)
     lengths = run.current_cases.values_list("pk").annotate(
         characters=Sum(Length("reports__text"), default=0)
     )
-    return Tokens({pk: length // CHARACTERS_PER_TOKEN for pk, length in lengths}, estimated=True)
+    return Lengths(dict(lengths), are_tokens=False)
 
 
 def _per_case(values: QuerySet[Value]) -> defaultdict[int, int]:

@@ -10,7 +10,7 @@ from reviewapp.access.roles import Permission
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.obstacles import obstacle_of
 from reviewapp.reviews.forecast import forecast
-from reviewapp.reviews.frames import tokens_of
+from reviewapp.reviews.frames import lengths_of
 from reviewapp.reviews.models import Method, SampledCase
 from reviewapp.reviews.panels import USUAL_PANEL
 from reviewapp.reviews.rounds import open_round
@@ -78,5 +78,5 @@ def _preview(run: Run, sampling: Sampling, panel: int, *, carry: bool) -> dict[s
         "remedy": obstacle and remedy_for(obstacle, run.study),
         "forecast": expected,
         "has_cutoffs": bool(sampling.cutoffs),
-        "plot": plot_of(sample, tokens_of(run)),
+        "plot": plot_of(sample, lengths_of(run)),
     }

@@ -1,4 +1,4 @@
-"""Tokens against the count of Not inferred, laid out for an SVG that classes style.
+"""Length against the count of Not inferred, laid out for an SVG that classes style.
 
 This is Figure 13 of doi:10.1038/s41698-026-01521-y. matplotlib is too slow to import here.
 """
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
-from reviewapp.reviews.frames import Tokens
+from reviewapp.reviews.frames import Lengths
 from reviewapp.reviews.sampling import Sample
 
 # The edges of the axes, within the template's view box of 600 by 300.
@@ -51,13 +51,13 @@ class Plot:
     legend: list[tuple[str, Layer]]
     x_ticks: list[Tick]
     y_ticks: list[Tick]
-    is_estimated: bool
+    is_in_tokens: bool
     is_thinned: bool
 
 
-def plot_of(sample: Sample, tokens: Tokens) -> Plot:
+def plot_of(sample: Sample, lengths: Lengths) -> Plot:
     cases = sample.cases
-    xs = [tokens.by_run_case.get(pk, 0) for pk in cases["run_case"]]
+    xs = [lengths.by_run_case.get(pk, 0) for pk in cases["run_case"]]
     x_ticks = _ticks(max(xs), LEFT, RIGHT)
     y_ticks = _ticks(int(cases["not_inferred"].max()), BOTTOM, TOP)
     labels = list(cases["reports"].value_counts().index)
@@ -78,7 +78,7 @@ def plot_of(sample: Sample, tokens: Tokens) -> Plot:
         ],
         x_ticks=x_ticks,
         y_ticks=y_ticks,
-        is_estimated=tokens.estimated,
+        is_in_tokens=lengths.are_tokens,
         is_thinned=max(len(drawn), len(others)) > MAX_MARKS,
     )
 

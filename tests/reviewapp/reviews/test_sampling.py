@@ -3,7 +3,7 @@ import pytest
 from reviewapp.access.actors import SYSTEM
 from reviewapp.errors import Refused
 from reviewapp.files.rows import Row
-from reviewapp.reviews.frames import tokens_of
+from reviewapp.reviews.frames import lengths_of
 from reviewapp.reviews.limits import limits_of
 from reviewapp.reviews.models import Item, Method
 from reviewapp.reviews.sampling import Sampling, draw
@@ -108,10 +108,10 @@ def test_failed_and_unfinished_cases_are_counted_and_never_drawn(stand_in):
     with pytest.raises(Refused, match="more than the 1 available; left out: 1 failed"):
         draw(run, Sampling(size=2, seed=1))
 
-    tokens = tokens_of(run)
-    assert not tokens.estimated
+    lengths = lengths_of(run)
+    assert lengths.are_tokens
     case = round_.cases.get().run_case
-    assert tokens.by_run_case[case.pk] == max(call.prompt_tokens for call in case.calls.all())
+    assert lengths.by_run_case[case.pk] == max(call.prompt_tokens for call in case.calls.all())
 
     busy = factories.run(run.study, finish=False)
     with pytest.raises(Refused, match="still at work"):

@@ -11,7 +11,7 @@ from django.urls import reverse
 from extraction.editing.fields import FieldEdit, save_field
 from reviewapp.access.actors import SYSTEM
 from reviewapp.access.roles import Role
-from reviewapp.reviews.frames import Frame, Tokens
+from reviewapp.reviews.frames import Frame, Lengths
 from reviewapp.reviews.models import Assignment
 from reviewapp.reviews.rounds import replace_reviewer
 from reviewapp.reviews.sampling import Sample
@@ -131,8 +131,8 @@ def test_the_plot_of_100_000_cases_stays_small_and_marks_every_drawn_one():
             "drawn": np.arange(size) < 50,
         }
     )
-    tokens = Tokens(dict(enumerate(rng.integers(0, 30_000, size).tolist())), estimated=True)
-    plot = plot_of(Sample(Frame(cases, {}), cases, coverage=None), tokens)
+    lengths = Lengths(dict(enumerate(rng.integers(0, 30_000, size).tolist())), are_tokens=False)
+    plot = plot_of(Sample(Frame(cases, {}), cases, coverage=None), lengths)
     assert sum(each.path.count("M") for each in plot.layers if each.fate == "drawn") == 50
     assert sum(each.path.count("M") for each in plot.layers) <= MAX_MARKS + 50
     assert [label for label, _ in plot.legend][3:] == ["other reports"]
