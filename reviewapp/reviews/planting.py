@@ -4,7 +4,6 @@ Until it is revealed, a planted value is judged in the row of a verdict like any
 page cannot tell them apart. Revealing it deletes that row and makes a blank one for the real value.
 """
 
-import math
 import random
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -25,6 +24,7 @@ from extraction.values import (
     load,
 )
 from reviewapp.bulk import batches
+from reviewapp.reviews.giveaways import Giveaways
 from reviewapp.reviews.models import Plant, Round, Seat, Verdict
 from reviewapp.studies.long_writes import (
     create_in_batches,
@@ -33,7 +33,7 @@ from reviewapp.studies.long_writes import (
 
 USUAL_SHARE, MOST = 0.03, 0.2
 # Enough to name a reviewer who catches none, in a round of few fields. At most one in ten.
-FEWEST = 5
+FEWEST, ONE_IN = 5, 10
 OMISSIONS = 0.15  # the share that say Not inferred, where the reports give a value
 
 
@@ -44,12 +44,12 @@ class Catches:
     caught: int
 
 
-def share_for(seat: Seat) -> float:
-    """What to announce: the round's share, or the greater one that a short queue gets."""
-    if not (share := seat.round.planted_share):
-        return 0
-    asked = Verdict.objects.filter(assignment__seat=seat)[: math.ceil(FEWEST / share)].count()
-    return max(share, _fewest(asked) / max(asked, 1))
+def share_in_words(round_: Round) -> str:
+    """True of every queue, and all along: in a round that certifies, nobody knows their lengths."""
+    if not (share := round_.planted_share):
+        return ""
+    more = f", or up to {1 / ONE_IN:.0%} in a short queue" if share < 1 / ONE_IN else ""
+    return f"about {share * 100:g}%{more}"
 
 
 def plant_among(seat: Seat, verdicts: QuerySet[Verdict], chance: random.Random) -> None:
@@ -64,6 +64,8 @@ def plant_among(seat: Seat, verdicts: QuerySet[Verdict], chance: random.Random) 
     if round_.certifies:  # which deals a case at a time, and so makes them up one by one
         fewest = int(Plant.objects.filter(assignment__seat=seat).count() < fewest)
     count = max(int(round_.planted_share * verdicts.count() + chance.random()), fewest)
+    if not count:
+        return
     # A rule's arithmetic would give a planted value away, and one would spoil a measure of sway.
     eligible = verdicts.filter(
         item__value__field__in=fields,
@@ -71,8 +73,11 @@ def plant_among(seat: Seat, verdicts: QuerySet[Verdict], chance: random.Random) 
         item__correction=None,
         item__answer_first=False,
     )
-    details = eligible.order_by("pk").values_list("pk", "item__value__text", "item__value__detail")
-    pks = [pk for pk, text, detail in details.iterator() if not _restates(detail, text)]
+    giveaways = Giveaways(round_.run, verdicts)
+    places = eligible.order_by("pk").values_list(
+        "pk", "assignment", "item__value__field", "item__value__text", "item__value__detail"
+    )
+    pks = [pk for pk, *value in places.iterator() if not giveaways.tell(*value)]
     for chosen in batches(chance.sample(pks, min(count, len(pks)))):
         rows = Verdict.objects.filter(pk__in=chosen).order_by("pk")
         plants = (
@@ -140,12 +145,7 @@ def name_the_inattentive(round_: Round) -> None:
 
 
 def _fewest(asked: int) -> int:
-    return min(FEWEST, asked // 10)
-
-
-def _restates(detail: str, text: str) -> bool:
-    """Such a detail would give a planted value away, and so would its absence."""
-    return text.casefold() in detail.casefold() or any(map(str.isdigit, detail))
+    return min(FEWEST, asked // ONE_IN)
 
 
 def _near_misses(field: Field, real: Content) -> list[Content]:

@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from reviewapp.reviews.models import Assignment, Verdict
-from reviewapp.reviews.planting import share_for
+from reviewapp.reviews.planting import share_in_words
 from reviewapp.reviews.verdicts import open_case, open_queue, why_read_only
 from reviewapp.reviews.visibility import assignments_of, lost_seats_of, seats_of
 from reviewapp.reviews.worklist import case_to_resume, cases_of, reach_of, standing_of
@@ -25,7 +25,7 @@ def queue(request: Request, seat_id: int) -> HttpResponse:
         "round": seat.round,
         "standing": standing_of(seat),
         "reach": seat.round.certifies and reach_of(seat),
-        "planted_share": share_for(seat),
+        "planted_share": share_in_words(seat.round),
         "resume": case_to_resume(seat),
         "page": page_of(request, cases_of(seat)),
     }

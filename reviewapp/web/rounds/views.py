@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from reviewapp.access.roles import Permission
 from reviewapp.reviews.judgements import counted_items
 from reviewapp.reviews.models import Round, Seat
-from reviewapp.reviews.planting import share_for
+from reviewapp.reviews.planting import share_in_words
 from reviewapp.reviews.progress import panel_progress, seats_progress
 from reviewapp.reviews.rounds import close_round, replace_reviewer
 from reviewapp.reviews.visibility import is_blinded
@@ -46,7 +46,7 @@ def round_page(request: Request, study: Study, round_id: int) -> HttpResponse:
     context = {"round": round_, "progress": panel_progress(actor=request.user, round_=round_)}
     if not request.htmx:
         context["shown"] = kept(study.pk, ("items", round_.pk), partial(_shown, round_))
-        context["planted_share"] = share_for(seat) if (seat := round_.seats.first()) else 0
+        context["planted_share"] = share_in_words(round_)
         return TemplateResponse(request, "rounds/round.html", context)
     if round_.is_open:
         return TemplateResponse(request, "rounds/progress.html", context)

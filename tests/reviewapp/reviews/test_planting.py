@@ -5,13 +5,16 @@ from django.urls import reverse
 
 from extraction.parsing import parse_value
 from reviewapp.access.actors import SYSTEM
+from reviewapp.analyses.outdated import as_result
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.analyses.work import finish
 from reviewapp.references.adjudication import disputes_of, settle
 from reviewapp.references.operations import freeze_reference
 from reviewapp.reviews.models import Plant, Verdict
 from reviewapp.reviews.planting import mistaken
+from reviewapp.reviews.sampling import Sampling
 from reviewapp.reviews.tables import verdict_table
+from reviewapp.runs.models import Value
 from tests import factories
 from tests.reviewapp.reviews.panels import AGREE, agree_with_all, item, small_round, vote
 
@@ -86,9 +89,10 @@ def test_a_small_round_announces_the_greater_share_that_it_plants(client):
     seat = round_.seats.get()
     assert (Plant.objects.count(), Verdict.objects.count()) == (2, 20)
     client.force_login(seat.reviewer)
-    assert "About 10% of the values" in client.get(reverse("queue", args=[seat.pk])).text
+    share = "bout 3%, or up to 10% in a short queue"
+    assert share in client.get(reverse("queue", args=[seat.pk])).text
     client.force_login(factories.member(round_.study, "coordinator"))
-    assert "About 10%" in client.get(reverse("round", args=[round_.study_id, round_.pk])).text
+    assert share in client.get(reverse("round", args=[round_.study_id, round_.pk])).text
 
 
 def test_no_value_is_planted_whose_detail_would_have_to_be_hidden():
@@ -99,6 +103,35 @@ def test_no_value_is_planted_whose_detail_would_have_to_be_hidden():
     run = factories.run(study, fields=["primary_tumor_size"])
     factories.open_round(run, planted_share=0.2)
     assert [plant.item.value.text for plant in Plant.objects.all()] == ["25"] * 3
+
+
+def test_no_value_is_planted_from_which_a_rule_derived_another_on_the_screen():
+    study = factories.study(cases=0)
+    for number in range(10):
+        stated = "" if number else " Karnofsky 80."
+        factories.reports(study, f"C{number}", consultation=f"ECOG 1.{stated}")
+    run = factories.run(study, fields=["ecog_status", "karnofsky_status"])
+    factories.open_round(run, planted_share=0.2)
+    cases = Plant.objects.values_list("item__case__run_case__case__identifier", flat=True)
+    assert set(cases) == {"C0"}
+
+    alone = Sampling(size=10, seed=1, fields=("ecog_status",))
+    round_ = factories.open_round(run, sampling=alone, planted_share=0.2)
+    assert Plant.objects.filter(item__case__round=round_).count() == 6
+
+
+@pytest.mark.parametrize(
+    ("other", "said"),
+    [("karnofsky_status", {"basis": "inferred"}), ("sex", {"detail": "a man of ECOG 1"})],
+)
+def test_nor_is_one_that_a_model_derived_another_from_or_quoted(other, said):
+    study = factories.study(cases=0)
+    for number in range(5):
+        factories.reports(study, f"C{number}", consultation="Sex: male. ECOG 1. Karnofsky 80.")
+    run = factories.run(study, fields=["ecog_status", other])
+    Value.objects.filter(field=other).update(**said)
+    factories.open_round(run, planted_share=0.2)
+    assert not Plant.objects.filter(item__value__field="ecog_status").exists()
 
 
 def test_a_verdict_on_a_planted_value_does_not_count_when_the_round_closes_early():
@@ -119,7 +152,9 @@ def test_a_seat_that_agrees_with_everything_is_named_and_outvotes_nobody():
     caught = [(row["caught"], row["is_inattentive"]) for row in analysis.table("catches").records]
     assert caught == [(5, False), (5, False), (0, True)]
     assert analysis.table("accuracy").by_key["all"]["accuracy"] == pytest.approx(49 / 50)
-    assert "Seat 3 caught 0 of 5" in analysis.notes[0]
+    [warning] = as_result(analysis).warnings
+    assert warning.startswith("Seat 3 caught 0 of 5")
+    assert "Seat 3" not in " ".join(as_result(analysis).remarks)
 
     [dispute] = disputes_of(actor=SYSTEM, round_=round_)
     assert dispute.is_unsettled
