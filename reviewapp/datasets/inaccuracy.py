@@ -11,6 +11,6 @@ def inaccurate_fields(dataset: Dataset) -> list[FieldCertificate]:
 def inaccuracy_in_words(one: FieldCertificate) -> str:
     threshold, reviewed = (one.threshold or 0) * 100, one.reviewed or 0
     return (
-        f"{one.label} is extracted less than {threshold:g}% accurately: “{one.round}” found "
+        f"The extraction of {one.label} is less than {threshold:g}% accurate: “{one.round}” found "
         f"{reviewed - (one.errors or 0):,} of {reviewed:,} right."
     )

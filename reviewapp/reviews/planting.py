@@ -77,7 +77,11 @@ def plant_among(seat: Seat, verdicts: QuerySet[Verdict], chance: random.Random) 
     places = eligible.order_by("pk").values_list(
         "pk", "assignment", "item__value__field", "item__value__text", "item__value__detail"
     )
-    pks = [pk for pk, *value in places.iterator() if not giveaways.tell(*value)]
+    pks = [
+        pk
+        for pk, assignment, key, text, detail in places.iterator()
+        if not giveaways.tell(assignment, key, text, detail)
+    ]
     for chosen in batches(chance.sample(pks, min(count, len(pks)))):
         rows = Verdict.objects.filter(pk__in=chosen).order_by("pk")
         plants = (

@@ -109,7 +109,7 @@ def compute(analysis: Analysis, progress: Progress) -> Findings:
     if round_.planted_share:
         tables.append(NamedTable("catches", "Planted values caught", catches, CATCHES))
     warnings = warnings_of(round_, catches, as_published=analysis.as_published)
-    notes = [*(WARNING + warning for warning in warnings), *notes]
+    notes += [WARNING + warning for warning in warnings]
     notes += [*what_was_carried(round_), *basis, *limits_of(round_)]
     cases = round_.cases.values_list("run_case__case", flat=True)
     methods = methods_of(round_, as_published=analysis.as_published)

@@ -12,7 +12,7 @@ from tests.reviewapp.analyses.studies import CASES, PNI, address
 from tests.reviewapp.datasets.test_certificates import certify
 
 pytestmark = pytest.mark.django_db
-SAID = "Perineural invasion is extracted less than 60% accurately: “Audit” found 0 of"
+SAID = "The extraction of Perineural invasion is less than 60% accurate: “Audit” found 0 of"
 
 
 @pytest.fixture
