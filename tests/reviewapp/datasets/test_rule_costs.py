@@ -1,5 +1,6 @@
 """New names are no new rules, and new rules cost only what they change."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -23,8 +24,10 @@ from reviewapp.web.datasets.sources import behind_the_rules
 from tests import factories
 from tests.commands import command
 from tests.datasets import edit
+from tests.errands import held_back
 from tests.reviewapp.analyses.studies import described
 from tests.reviewapp.datasets.test_certificates import certify
+from tests.reviewapp.web.test_waiting import outcome
 from tests.small_schema import SMALL, imported_run
 
 pytestmark = pytest.mark.django_db
@@ -175,3 +178,19 @@ def test_the_corrections_are_compared_once_and_again_after_other_rules(study):
     assert not any("runs_correction" in query["sql"] for query in queries)
     apply(study, SMALL)
     assert outdated(study) == []
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_large_study_asks_first_too(study, client, monkeypatch):
+    client.force_login(factories.member(study, "coordinator"))
+    url = reverse("apply_dataset_rules", args=[study.pk])
+    publish(study, OTHER_SITE)
+    with held_back(monkeypatch) as go_on:
+        go_on.set()
+        page = outcome(client, client.post(url))
+        assert LOST in page.text
+        assert outdated(study) == []
+        outcome(
+            client, client.post(url, {"agreed": re.search(r"agreed. value=.(\w+)", page.text)[1]})
+        )
+    assert outdated(study) == ["HPV"]
