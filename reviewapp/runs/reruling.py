@@ -52,9 +52,7 @@ def keys_that_would_change(run: Run, rules: RuleVersion, keys: Collection[str]) 
         return set()
 
     def try_them() -> set[str]:
-        schema, changed = rules.schema_version.schema, set[str]()
-        read = {key for _, rule in schema.rules if rule for key in rule.reads()}
-        fields = wanted | _keys_in(own, read, of=schema)
+        fields, changed = wanted | keys_read_by(run, rules), set[str]()
         apply = applicable(run, rules).apply
         cases = results_of(run, run.current_cases.order_by("pk"), fields)
         for _, results in in_steps("Trying the rules", cases, run.current_cases.count()):
@@ -84,6 +82,13 @@ def keys_that_may_differ(
         for old, new in zip(schemas, reversed(schemas), strict=True)
         for key in _keys_in(schema, keys_within_reach(old, new, every_rule=every_rule), of=old)
     }
+
+
+def keys_read_by(run: Run, version: RuleVersion) -> set[str]:
+    """The run's fields that those rules read or correct."""
+    schema = version.schema_version.schema
+    read = {key for _, rule in schema.rules if rule for key in rule.reads()}
+    return _keys_in(run.schema_version.schema, read, of=schema)
 
 
 def applicable(run: Run, version: RuleVersion) -> Rules:

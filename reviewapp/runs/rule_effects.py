@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, F, OuterRef, Prefetch, QuerySet, Subquery
@@ -19,8 +18,7 @@ from extraction.schema.rule_lineage import have_same_rules
 from extraction.text.words import words
 from reviewapp.runs.models import Correction, RuleVersion, Run, Value
 from reviewapp.runs.rows import as_rules_see_them
-from reviewapp.runs.rules import as_extracted
-from reviewapp.runs.values import current_flags, values_under
+from reviewapp.runs.values import current_flags, results_of, values_under
 
 
 @dataclass(frozen=True)
@@ -109,11 +107,9 @@ def unknown_terms(run: Run, schema: Schema) -> list[UnknownTerm]:
     needed = {need.key for need in schema.rules.charlson.needs()}
     forward = counterparts(run.schema_version.schema, schema)
     keys = [key for key, counterpart in forward.items() if counterpart.field.key in needed]
-    values = Value.objects.filter(run_case__in=flagged, field__in=keys)
     found: dict[tuple[str, ...], UnknownTerm] = {}
-    in_order = values.select_related("run_case").order_by("run_case_id").iterator()
-    for run_case, rows in groupby(in_order, lambda value: value.run_case):
-        own = as_extracted(run, {row.field: row for row in rows})
+    for run_case, results in results_of(run, run.cases.filter(pk__in=flagged).order_by("pk"), keys):
+        own = {one.field.key: one.raw for one in results}
         case = as_rules_see_them(own, run.schema_version.schema, schema)
         for term in scoring.unknown_terms(schema, case, imported=run.source == Run.Source.IMPORT):
             known = found.setdefault(words(term), UnknownTerm(term, set(), run_case.pk))

@@ -11,9 +11,10 @@ from reviewapp.audit.log import record
 from reviewapp.bulk import batches, insert_plain
 from reviewapp.errors import Refused
 from reviewapp.jobs.claims import UNDER_WAY
-from reviewapp.runs.models import Correction, Flag, RuleVersion, Run, RunCase, Value
-from reviewapp.runs.reruling import applicable
+from reviewapp.runs.models import Correction, Flag, RuleVersion, Run, RunCase
+from reviewapp.runs.reruling import applicable, keys_read_by
 from reviewapp.runs.rows import Ruled, Rules
+from reviewapp.runs.values import results_of
 from reviewapp.steps import in_steps
 from reviewapp.studies.long_writes import (
     begin_writing,
@@ -67,12 +68,13 @@ def refuse_if_at_work(run: Run) -> None:
 
 
 def _ruled_cases(run: Run, rules: RuleVersion) -> Iterator[tuple[ValueKeys, Ruled]]:
-    apply = applicable(run, rules).apply
+    apply, fields = applicable(run, rules).apply, keys_read_by(run, rules)
     cases = run.current_cases.order_by("pk").values_list("pk", flat=True)
     for keys in batches(in_steps("Applying the rules", cases), CHUNK):
-        for run_case in RunCase.objects.filter(pk__in=keys).prefetch_related("values"):
-            rows = {row.field: row for row in run_case.values.all()}
-            yield {key: row.pk for key, row in rows.items()}, apply(as_extracted(run, rows))
+        # Read whole, since a cursor must not stay open while their corrections are stored.
+        for _, results in list(results_of(run, RunCase.objects.filter(pk__in=keys), fields)):
+            stored = {one.field.key: one.pk for one in results}
+            yield stored, apply({one.field.key: one.raw for one in results})
 
 
 def adopt_rules(run: Run, version: SchemaVersion, *, as_published: bool = False) -> RuleVersion:
@@ -85,11 +87,6 @@ def adopt_rules(run: Run, version: SchemaVersion, *, as_published: bool = False)
 
 def rules_of(run: Run) -> Rules | None:
     return applicable(run, run.rules) if run.rules else None
-
-
-def as_extracted(run: Run, rows: Mapping[str, Value]) -> dict[str, extracted.Value]:
-    fields = run.schema_version.schema.by_key
-    return {key: row.as_extracted(fields[key]) for key, row in rows.items()}
 
 
 def store_ruled(rules_id: int, cases: Sequence[tuple[ValueKeys, Ruled]]) -> None:

@@ -2,9 +2,8 @@
 
 from django.db import models
 
-from extraction import values
 from extraction.fields import Field
-from extraction.values import NOT_INFERRED, Basis, Content, Span, State, load
+from extraction.values import NOT_INFERRED, Content, Span, State, load
 from reviewapp.runs.models.runs import RuleVersion, Run, RunCase
 
 
@@ -51,15 +50,6 @@ class Value(StoredValue):
 
     def __str__(self) -> str:
         return f"{self.field} of case {self.run_case_id}"
-
-    def as_extracted(self, field: Field) -> values.Value:
-        return values.Value(
-            self.content(field),
-            self.detail,
-            Basis(self.basis) if self.basis else None,
-            self.spans,
-            written=self.written,
-        )
 
 
 class Correction(StoredValue):
