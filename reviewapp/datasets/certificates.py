@@ -64,6 +64,8 @@ class Certificates(NamedTuple):
     predate_erasure: bool = False
     # Of the current dataset: the undecided fields that were not merely too close to tell.
     unfinished: frozenset[str] = frozenset()
+    # Of the current dataset: those shown to be below, which reading more cases does not mend.
+    inaccurate: Sequence[FieldCertificate] = ()
 
     @property
     def of_every_field(self) -> list[FieldCertificate]:
@@ -129,9 +131,13 @@ def certificates_in(dataset: Dataset) -> Certificates:
         also=DECISIONS,
     )
     cases = dataset.count_cases()
-    tried = [_among(cases, one) for one, _ in matched]
-    unfinished = frozenset(one.field for one, is_unfinished in matched if is_unfinished)
-    return Certificates(dataset.fields, tried, cases, unfinished=unfinished)
+    return Certificates(
+        dataset.fields,
+        [_among(cases, one.certificate) for one in matched],
+        cases,
+        unfinished=frozenset(one.certificate.field for one in matched if one.is_unfinished),
+        inaccurate=[one.as_below for one in matched if one.as_below],
+    )
 
 
 def _among(cases: int, one: FieldCertificate) -> FieldCertificate:
@@ -143,6 +149,13 @@ def _among(cases: int, one: FieldCertificate) -> FieldCertificate:
         "drawn the rest, such as any that the run has not read."
     )
     return one._replace(limits=f"{gap} {one.limits}".strip())
+
+
+class _Match(NamedTuple):
+    certificate: FieldCertificate
+    # A version stores neither of these.
+    is_unfinished: bool = False
+    as_below: FieldCertificate | None = None
 
 
 class _Matching:
@@ -160,12 +173,11 @@ class _Matching:
         self._certificates = cache(_by_field)
         self._limits = cache(lambda round_: " ".join([*doubts_of(round_), *limits_of(round_)]))
 
-    def __iter__(self) -> Iterator[tuple[FieldCertificate, bool]]:
-        """With whether its round left it unfinished, which a version does not store."""
+    def __iter__(self) -> Iterator[_Match]:
         for field in self._dataset.fields:
             if rounds := [round_ for round_, keys in self._tried.items() if field.key in keys]:
                 own = (round_ for round_ in rounds if round_.run == self._giver.get(field.key))
-                yield self._certificate(field, next(own, rounds[0]))
+                yield self._match(field, next(own, rounds[0]))
 
     def _keys_of(self, round_: Round) -> dict[str, str]:
         """From the dataset's keys to its run's."""
@@ -173,13 +185,13 @@ class _Matching:
         keys = Coverage.model_validate(round_.coverage).cases_by_field
         return {renamed[key].field.key: key for key in keys if key in renamed}
 
-    def _certificate(self, field: Field, round_: Round) -> tuple[FieldCertificate, bool]:
+    def _match(self, field: Field, round_: Round) -> _Match:
         named = FieldCertificate(field.key, field.label, round=str(round_), run=str(round_.run))
         named = named._replace(threshold=Sampling.of(round_).threshold)
-        if why := self._why_outdated(field, round_):
-            return named._replace(decision=OUTDATED, reading=why), False
+        if why := self._why_another_extraction(field, round_):
+            return _Match(named._replace(decision=OUTDATED, reading=why))
         found = self._certificates(round_)[self._tried[round_][field.key]]
-        return named._replace(
+        judged = named._replace(
             decision=found.decision.value,
             reading=found.in_words,
             accuracy_low=found.bounds[0] if found.stop.reviewed else None,
@@ -187,18 +199,25 @@ class _Matching:
             errors=found.stop.errors,
             cohort=found.rule.cohort,
             limits=self._limits(round_),
-        ), found.is_unfinished
+        )
+        as_below = judged if judged.decision == BELOW else None
+        if why := self._why_other_values(field, round_):
+            return _Match(named._replace(decision=OUTDATED, reading=why), as_below=as_below)
+        return _Match(judged, found.is_unfinished, as_below)
 
-    def _why_outdated(self, field: Field, round_: Round) -> str:
+    def _why_another_extraction(self, field: Field, round_: Round) -> str:
         run = round_.run
         if self._giver.get(field.key) != run:
             return f"The round judged the run “{run}”, which is not the one adopted for this field."
         if field in redefined_since(run.schema_version, self._dataset):
             return "The field has had a new definition since it was extracted."
-        if changes := self._changes(round_):
-            return " ".join(changes)
         if (key := self._tried[round_][field.key]) in self._ruled_otherwise(round_):
             return " ".join(changes_by_rules(run, [key]))
+        return ""
+
+    def _why_other_values(self, field: Field, round_: Round) -> str:
+        if changes := self._changes(round_):
+            return " ".join(changes)
         if other := self._fillers(round_).get(field.key):
             return f"Some of its values come from the run “{other}”, which was not judged."
         if field.key in self._reworked:

@@ -1,11 +1,11 @@
 """The fields of a dataset that a round showed to be below its threshold."""
 
-from reviewapp.datasets.certificates import BELOW, FieldCertificate, certificates_in
+from reviewapp.datasets.certificates import FieldCertificate, certificates_in
 from reviewapp.datasets.dataset import Dataset
 
 
 def inaccurate_fields(dataset: Dataset) -> list[FieldCertificate]:
-    return [one for one in certificates_in(dataset).tried if one.decision == BELOW]
+    return list(certificates_in(dataset).inaccurate)
 
 
 def inaccuracy_in_words(one: FieldCertificate) -> str:

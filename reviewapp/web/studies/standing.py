@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.urls import reverse
 
 from reviewapp.analyses.outdated import latest_results
-from reviewapp.datasets.certificates import BELOW, Certificates, certificates_in
+from reviewapp.datasets.certificates import Certificates, certificates_in
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.disputes import disputed_in, ready_to_freeze
 from reviewapp.datasets.obstacles import Obstacle, obstacles_in
@@ -106,7 +106,7 @@ def _counts(dataset: Dataset) -> dict[str, int]:
 
 
 def _weakness(certificates: Certificates) -> Weakness | None:
-    below = [one for one in certificates.tried if one.decision == BELOW]
+    below = certificates.inaccurate
     return Weakness(named(below), [one.field for one in below]) if below else None
 
 

@@ -4,6 +4,8 @@ from reviewapp.access.actors import SYSTEM
 from reviewapp.analyses.outdated import as_result
 from reviewapp.analyses.report import write_report
 from reviewapp.datasets.adopting import adopt
+from reviewapp.datasets.certificates import certificates_in
+from reviewapp.datasets.dataset import Dataset
 from reviewapp.studies.operations import publish_schema
 from tests import factories
 from tests.commands import command
@@ -44,6 +46,14 @@ def test_a_result_names_a_field_that_is_shown_to_be_inaccurate_even_afterwards(c
     source = source.replace('key = "pni"', f'key = "pni"\nid = "{PNI}"')
     publish_schema(actor=SYSTEM, study=study, source=source)
     assert as_result(study.analyses.get(pk=model.pk)).warnings
+
+
+def test_the_warning_outlasts_a_corrected_report():
+    run = factories.run(study := factories.study(cases=6), fields=["sex"])
+    certify(run, "sex", disagree={(f"C{n}", "sex") for n in range(1, 7)})
+    factories.reports(study, "C1", consultation="He is a man.")
+    assert [one.field for one in certificates_in(Dataset.current(study)).outdated] == ["sex"]
+    assert as_result(studies.described(study, "sex")).warnings
 
 
 def test_a_result_is_not_blamed_for_a_run_that_it_did_not_read(study):
