@@ -75,7 +75,7 @@ def test_what_the_preview_shows_is_what_opens(client, run):
     data = filled(client, run.study, size=2, seed=7, field_keys=["sex"])
     preview = client.post(url("preview_round", run.study), data)
     assert "2 of 6 cases, with 2 values" in preview.text
-    assert "estimated from" in preview.text
+    assert "reports, in characters" in preview.text
     client.post(url("new_round", run.study), data | {"previewed": preview.context["digest"]})
     opened = run.rounds.get().cases.values_list("run_case__case__identifier", flat=True)
     assert sorted(opened) == preview.context["case_ids"]
