@@ -154,7 +154,8 @@ def _results(
     # Without the bounds, PostgreSQL would go through all the corrections for each chunk.
     keys = [row[0] for row in rows] or [0]
     theirs = Q(value__run_case__in=run_case_ids, value__gte=min(keys), value__lte=max(keys))
-    made = Correction.objects.filter(theirs, rules=run.rules_id or 0)
+    # The sum keeps SQLite from the index on `rules`, by which it too would go through them all.
+    made = Correction.objects.alias(by=F("rules") + 0).filter(theirs, by=run.rules_id or 0)
     corrections = {pk: rest for pk, *rest in made.values_list("value", "pk", "reason", *_PARTS)}
 
     flags: defaultdict[int, list[extracted.Flag]] = defaultdict(list)

@@ -15,7 +15,8 @@ from reviewapp.jobs.working import work_on
 from reviewapp.privacy.erasure import erase_case
 from reviewapp.references.operations import freeze_reference
 from reviewapp.runs import operations
-from reviewapp.runs.models import Call, Flag, RunCase, Value
+from reviewapp.runs.models import Call, Correction, Flag, RunCase, Value
+from reviewapp.runs.rules import adopt_rules
 from reviewapp.runs.selection import TO_LANDMARK, cases_to_add
 from reviewapp.runs.tokens import tokens_so_far
 from reviewapp.runs.values import results_of
@@ -90,14 +91,19 @@ def test_another_look_at_a_runs_tokens_adds_its_new_calls_at_the_same_cost_in_a_
     assert cost(2) * 1.2 > cost(100)
 
 
-def test_reading_some_cases_costs_the_same_among_many_flags():
+@pytest.mark.parametrize("read", [1, 50])
+def test_reading_some_cases_costs_the_same_among_many_flags_and_corrections(read):
     def cost(cases):
         run = run_of(cases)
+        rules = adopt_rules(run, run.schema_version)
         values = Value.objects.bulk_create(
             Value(run_case=each, field="sex", state="not_inferred") for each in run.cases.all()
         )
         Flag.objects.bulk_create(Flag(value=value) for value in values)
-        some = RunCase.objects.filter(pk__lte=values[49].run_case_id, run=run)
+        Correction.objects.bulk_create(
+            Correction(value=value, rules=rules, state="not_inferred") for value in values
+        )
+        some = RunCase.objects.filter(pk__lte=values[read - 1].run_case_id, run=run)
         return steps(lambda: list(results_of(run, some)))
 
     assert cost(50) * 1.2 > cost(500)
