@@ -128,7 +128,7 @@ class Browser:
         if status != 405:
             first, again = (_waited(work, shown) for work in (first, again))
             self.results[label] = {"first": first, "again": again, "status": status}
-            self.results[label]["file_bytes"] = max(lengths, default=0)
+            self.results[label] |= {"file_bytes": max(lengths, default=0), "is_errand": bool(begun)}
             print(f"{label}: {first.processor:.3f} {again.processor:.3f}", file=sys.stderr)
         return responses[0] if responses else None
 

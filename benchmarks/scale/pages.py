@@ -7,6 +7,7 @@ from benchmarks.scale.bench import Bench
 from benchmarks.scale.comparing import GROWS, MOST_GROWTH, WITHIN, Pair
 
 DOWNLOAD, BACKGROUND = "growing no faster than the file that it gives", "with progress"
+AT_ONCE = "growing in the background, but over before its progress would show"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def measure(bench: Bench, options: Namespace) -> None:
     found = comparing.find(bench, options, "browsing.visit_all")
-    comparing.report(found, judge, [GROWS, DOWNLOAD, BACKGROUND, WITHIN])
+    comparing.report(found, judge, [GROWS, DOWNLOAD, AT_ONCE, BACKGROUND, WITHIN])
 
 
 def judge(pair: Pair) -> str:
@@ -25,5 +26,7 @@ def judge(pair: Pair) -> str:
         return GROWS
     if pair.ratio <= MOST_GROWTH:
         return WITHIN
+    if pair.at_large["is_errand"]:
+        return AT_ONCE
     small, large = (found["file_bytes"] for found in (pair.at_small, pair.at_large))
     return DOWNLOAD if small and pair.ratio <= large / small else GROWS
