@@ -1,7 +1,7 @@
 """Where the values of a closed round stand. Only those that are asked for are loaded."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -126,6 +126,12 @@ def _decided(round_: Round) -> dict[int, Status]:
         for item, answer in rows.values_list("key", "answer"):
             decided[item] = Status.of_decision(answer)
     return decided
+
+
+def standings_among(keys: Sequence[int]) -> list[Standing]:
+    """Of a page of `items_of`, in the keys' order. Naming the round would have all of it read."""
+    found = standings_of(Item.objects.filter(pk__in=keys))
+    return sorted(found, key=lambda standing: keys.index(standing.item_id))
 
 
 def standings_of(items: QuerySet[Item]) -> list[Standing]:

@@ -4,7 +4,6 @@ from itertools import groupby
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -17,11 +16,11 @@ from reviewapp.references.standings import (
     Standing,
     count_standings,
     items_of,
-    standings_of,
+    standings_among,
 )
 from reviewapp.reviews.answers import canonical_answer
 from reviewapp.reviews.judgements import Status
-from reviewapp.reviews.models import Item, Round
+from reviewapp.reviews.models import Round
 from reviewapp.runs.keeping import kept
 from reviewapp.studies.models import Study
 from reviewapp.web.evidence import cue_spans
@@ -46,7 +45,6 @@ class Docket:
 
     round: Round
     by: str
-    items: QuerySet[Item]
     counts: dict[str, int]  # by status
     # These hold primary keys, in that order. A lone Disagree need not be settled, but can be.
     disputes: list[int]
@@ -69,8 +67,7 @@ class Docket:
 def disputes(request: Request, study: Study, round_id: int) -> HttpResponse:
     docket = _docket(request, study, round_id)
     page = Paginator(docket.disputes, PAGE_SIZE).get_page(request.GET.get("page"))
-    shown = standings_of(Item.objects.filter(pk__in=page.object_list))
-    shown.sort(key=lambda dispute: page.index(dispute.item_id))
+    shown = standings_among(page)
     context = {
         "round": docket.round,
         "docket": docket,
@@ -83,14 +80,14 @@ def disputes(request: Request, study: Study, round_id: int) -> HttpResponse:
 
 
 @study_page(Permission.MANAGE)
-@may_take_long()
+@may_take_long("Saving the decision")
 def dispute(request: Request, study: Study, round_id: int, item_id: int) -> HttpResponse:
     docket = _docket(request, study, round_id)
     if item_id not in docket.disputes:
         raise Http404("That value is not in dispute.")
     place = docket.disputes.index(item_id)
     earlier, later = docket.disputes[:place], docket.disputes[place + 1 :]
-    [current] = standings_of(docket.items.filter(pk=item_id))
+    [current] = standings_among([item_id])
     form = DecisionForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
@@ -134,7 +131,7 @@ def _docket(request: Request, study: Study, round_id: int) -> Docket:
     # A decision in another round can add to them, and nothing takes one away.
     disputes = kept(study.pk, ("docket", round_.pk, by, len(doubted)), lambda: list(ordered))
     return Docket(
-        *(round_, by, items, standings.counts, disputes),
+        *(round_, by, standings.counts, disputes),
         unsettled=[pk for pk in disputes if doubted.get(pk) is Status.UNSETTLED],
         lone=[pk for pk in disputes if doubted.get(pk) is Status.ACCEPTED],
     )

@@ -21,6 +21,7 @@ from reviewapp.web.pages import (
     study_page,
 )
 from reviewapp.web.reports.forms import DescribeForm, MoveForm
+from reviewapp.web.waiting import may_take_long
 
 BUTTONS: Buttons = {
     "withdraw": (corrections.withdraw_report, "The report is withdrawn. Later runs leave it out."),
@@ -30,6 +31,7 @@ BUTTONS: Buttons = {
 
 
 @study_page(Permission.READ, open_to_panel=True)
+@may_take_long()
 def report(request: Request, study: Study, report_id: int) -> HttpResponse:
     report = get_object_or_404(Report, case__study=study, pk=report_id)
     if "do" in request.POST:

@@ -8,13 +8,15 @@ from django.template.response import TemplateResponse
 
 from reviewapp.access.roles import Permission
 from reviewapp.analyses.rounds.wording import PATTERNS, cause_in_words
-from reviewapp.references.standings import items_of, standings_of
+from reviewapp.references.standings import items_of, standings_among
 from reviewapp.studies.models import Study
 from reviewapp.web.pages import Request, page_of, shows, study_page
 from reviewapp.web.results.report import report_of
+from reviewapp.web.waiting import may_take_long
 
 
 @study_page(Permission.READ)
+@may_take_long()
 def disagreements(request: Request, study: Study, round_id: int) -> HttpResponse:
     context = report_of(request, study, round_id)
     if context["analysis"].has_tables:
@@ -53,6 +55,6 @@ def _behind(request: Request, report: dict[str, Any]) -> dict[str, Any]:
         "pk", "case__run_case__case", "value__field"
     )
     page = page_of(request, [pk for pk, case, key in doubted if (case, key) in wanted])
-    page.object_list = standings_of(items.filter(pk__in=page.object_list))
+    page.object_list = standings_among(page)
     shows(request, round_.study, (standing.case.pk for standing in page))
     return {"facets": facets, "page": page}

@@ -41,6 +41,7 @@ def rounds(request: Request, study: Study) -> HttpResponse:
 
 
 @study_page(Permission.READ, open_to_panel=True)
+@may_take_long()
 def round_page(request: Request, study: Study, round_id: int) -> HttpResponse:
     round_ = get_object_or_404(study.rounds, pk=round_id)
     context = {"round": round_, "progress": panel_progress(actor=request.user, round_=round_)}
