@@ -69,18 +69,23 @@ class Changes:
     def marked(self) -> list[Marked]:
         return settled_and_marked(self.dataset)
 
-    @property
-    def in_short(self) -> list[str]:
+    @cached_property
+    def to_extract(self) -> list[str]:
+        """What a run must do, in short."""
         fields = {field.key for _, redefined in self.redefined for field in redefined}
-        study, runs = self.dataset.study, [share.source for share in self.dataset.runs]
-        marked = kept(study.pk, "marked", lambda: len(self.marked), runs=runs, also=EDITS)
         counts = [
             (len(self.cases), "case", "with changed reports"),
             (max((count for _, count in self.unread), default=0), "case", "not read yet"),
             (len(fields), "field", "with a new definition"),
-            (marked, "edited or reviewed value", "to check"),
         ]
         return [f"{counted(count, thing)} {what}" for count, thing, what in counts if count]
+
+    @property
+    def in_short(self) -> list[str]:
+        study, runs = self.dataset.study, [share.source for share in self.dataset.runs]
+        marked = kept(study.pk, "marked", lambda: len(self.marked), runs=runs, also=EDITS)
+        to_check = [f"{counted(marked, 'edited or reviewed value')} to check"] if marked else []
+        return [*self.to_extract, *to_check]
 
 
 @study_page(Permission.BROWSE)

@@ -31,8 +31,9 @@ class Course(Guide):
         return [
             self._upload(),
             self._extract(),
-            *self._catch_up(),
+            *self._catch_up(Stage.EXTRACT),
             *self._reviews.steps,
+            *self._catch_up(Stage.DATASET),
             self._check(),
             self._freeze(),
             self._export(),
@@ -78,9 +79,12 @@ class Course(Guide):
             return step.finished("See the dataset", self._url("dataset"), summary)
         return step.finished("See the run", self._url("run", runs[0].pk), summary)
 
-    def _catch_up(self) -> Iterator[Step]:
-        if changed := self.standing and self.standing.of_values:
-            step = Step(Stage.EXTRACT, "Bring the values up to date", changed.words)
+    def _catch_up(self, stage: Stage) -> Iterator[Step]:
+        """A round judges a run's values, so those that people gave need not hold it up."""
+        if not (self.standing and (changed := self.standing.of_values)):
+            return
+        if stage is (Stage.EXTRACT if self.standing.needs_extraction else Stage.DATASET):
+            step = Step(stage, "Bring the values up to date", changed.words)
             yield step.offering(changed.action, changed.url)
 
     def _check(self) -> Step:

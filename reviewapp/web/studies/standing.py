@@ -54,6 +54,7 @@ class Standing(NamedTuple):
     disputed: dict[Round, int]
     ready_to_freeze: list[Round]
     of_values: Concern | None
+    needs_extraction: bool  # or else that concern is only of values that people gave
     of_sources: list[Concern]
     of_certificates: Concern | None
     of_version: Concern | None
@@ -72,7 +73,7 @@ def standing_of(study: Study) -> Standing:
 
     def work() -> Standing:
         dataset = Dataset.current(study)
-        certificates = certificates_in(dataset)
+        certificates, changes = certificates_in(dataset), Changes(dataset)
         return Standing(
             _counts(dataset),
             certificates,
@@ -80,7 +81,8 @@ def standing_of(study: Study) -> Standing:
             _weakness(certificates),
             disputed_in(dataset),
             ready_to_freeze(study),
-            _of_values(dataset),
+            _of_values(changes),
+            bool(changes.to_extract),
             list(_of_sources(dataset)),
             _of_certificates(study, certificates),
             _of_version(dataset, certificates),
@@ -110,11 +112,11 @@ def _weakness(certificates: Certificates) -> Weakness | None:
     return Weakness(named(below), [one.field for one in below]) if below else None
 
 
-def _of_values(dataset: Dataset) -> Concern | None:
-    if not (changes := Changes(dataset).in_short):
+def _of_values(changes: Changes) -> Concern | None:
+    if not (in_short := changes.in_short):
         return None
-    url = _url(dataset.study, "dataset_changes")
-    return Concern(f"{', '.join(changes)}.", "See what needs another look", url)
+    url = _url(changes.dataset.study, "dataset_changes")
+    return Concern(f"{', '.join(in_short)}.", "See what needs another look", url)
 
 
 def _of_sources(dataset: Dataset) -> Iterator[Concern]:
