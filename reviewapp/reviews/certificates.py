@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
+from math import floor
 
 from analytics.certification import Decision, Rule, Stop, accuracy_bounds
 from analytics.rotation import PAIR
@@ -23,6 +24,7 @@ class Certificate:
     values: list[Judgement]  # those that it rests on
     # The next value in its order has no majority, and nobody has settled it.
     awaits_tie: bool
+    follows_erasure: bool
 
     @property
     def is_doubtful(self) -> bool:
@@ -44,7 +46,8 @@ class Certificate:
     def bounds(self) -> tuple[float | None, float]:
         _, reviewed, errors, _ = self.stop
         low, high = accuracy_bounds(cohort=self.rule.cohort, reviewed=reviewed, errors=errors)
-        return None if self.is_doubtful else low, high
+        # Down to the places that are shown, or 89.97% would seem to reach 90%.
+        return None if self.is_doubtful else floor(round(1000 * low, 6)) / 1000, high
 
     @property
     def in_words(self) -> str:
@@ -61,7 +64,8 @@ class Certificate:
                 f"Undecided: too close to {threshold} to tell within its cap of {rule.cap:,} cases."
             )
         remedy = "Settle its ties, or open" if self.awaits_tie else "Open"
-        return f"Undecided: it needs more fully judged cases. {remedy} another round."
+        erased = "a case has been erased, and " * self.follows_erasure
+        return f"Undecided: {erased}it needs more fully judged cases. {remedy} another round."
 
 
 def certificates_of(*, actor: Actor, round_: Round) -> Iterator[Certificate]:
@@ -79,7 +83,9 @@ def certificates_of(*, actor: Actor, round_: Round) -> Iterator[Certificate]:
         stop = rules[field.key].follow((not one.is_right for one in unbroken), at_least=taken)
         beyond = by_field[field.key][len(unbroken) :]
         awaits_tie = bool(beyond) and beyond[0].outcome is not Outcome.SPARE
-        yield Certificate(field, rules[field.key], stop, unbroken[: stop.reviewed], awaits_tie)
+        rule, counted = rules[field.key], unbroken[: stop.reviewed]
+        follows_erasure = rule.cohort < as_opened[field.key].cohort
+        yield Certificate(field, rule, stop, counted, awaits_tie, follows_erasure)
 
 
 def _after_an_erased_case(round_: Round) -> set[int]:

@@ -395,3 +395,10 @@ def test_the_pages_follow_a_decision_that_takes_a_certificate_away(run, client):
     assert "Certified at least 60%" in page("version", 1)
     client.force_login(factories.member(run.study, "reviewer"))
     assert "Certified" not in page("dataset_changes", headers=HTMX)
+
+
+def test_a_lower_limit_is_never_shown_as_more_than_it_is():
+    run = factories.run(factories.study(cases=6), fields=["sex"])
+    certify(run, "sex")
+    (sex,) = certificates_in(Dataset.current(run.study)).certified
+    assert sex.accuracy_low == 0.666  # four of the six

@@ -63,6 +63,19 @@ def ticked(client, address):
     return form["run"].value(), form["field_keys"].value()
 
 
+def test_a_marked_edit_waits_for_the_round_and_then_comes_next(run, client):
+    study = run.study
+    edit(study, "sex", "Female")
+    factories.reports(study, "C1", consultation="He is a man.")
+    assert "1 case with changed reports" in next_step(client, study).summary
+    read_again(actor=SYSTEM, study=study)
+    factories.work(run)
+    round_ = certifying(run, "ecog_status")
+    assert next_step(client, study).action == "Follow the round"
+    finish(round_)
+    assert next_step(client, study).summary == "1 edited or reviewed value to check."
+
+
 def test_a_field_that_an_erasure_left_undecided_is_named_and_offered_a_round(run, client):
     study, first = run.study, finish(certifying(run))
     finish(certifying(run, "sex", "smoking_history", seed=2))
@@ -78,6 +91,7 @@ def test_a_field_that_an_erasure_left_undecided_is_named_and_offered_a_round(run
     client.get(url("results", study, first.pk))
     factories.work()
     results = BeautifulSoup(client.get(url("results", study, first.pk)).text, "html.parser")
+    assert "Undecided: a case has been erased, and it needs more" in results.text
     again = results.find("a", string="Certify again")["href"]
     assert ticked(client, again) == (run.pk, ["ecog_status"])
 
