@@ -50,6 +50,12 @@ def counterparts(source: Schema, target: Schema) -> Mapping[str, Counterpart]:
     }
 
 
+def label_in(target: Schema, key: str, *, of: Schema) -> str:
+    """A field's label there, or its own if it has no counterpart."""
+    counterpart = counterparts(of, target).get(key)
+    return (counterpart.field if counterpart else of.by_key[key]).label
+
+
 def definition_of(field: Field) -> str:
     """Two counterparts have the same definition if this is equal."""
     return " ".join(field.definition.split())

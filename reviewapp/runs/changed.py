@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from extraction.schema.lineage import label_in
 from reviewapp.runs.follow_up import retimed
 from reviewapp.runs.keeping import kept_of_run
 from reviewapp.runs.models import Run, RunCase
@@ -60,7 +61,8 @@ def ruled_otherwise(run: Run, then: Pin) -> set[str]:
 
 def changes_by_rules(run: Run, keys: Collection[str]) -> Iterator[str]:
     if keys:
-        labels = [field.label for field in run.schema_version.schema.fields if field.key in keys]
+        own, now = run.schema_version.schema, run.study.schema_version.schema
+        labels = [label_in(now, key, of=own) for key in own.by_key if key in keys]
         yield (
             f"Other rules have been applied to the run “{run}”, and have changed values of "
             f"{', '.join(labels)}."

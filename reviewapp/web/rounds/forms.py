@@ -7,7 +7,7 @@ from django import forms
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from extraction.schema import Schema
-from extraction.schema.lineage import counterparts
+from extraction.schema.lineage import label_in
 from reviewapp.access.models import User
 from reviewapp.datasets.certificates import UNDECIDED, certificates_in
 from reviewapp.datasets.dataset import Dataset, own_keys
@@ -46,12 +46,11 @@ def _cutoffs_of(run: Run) -> dict[str, int]:
 
 def _present_labels(runs: Iterable[Run], schema: Schema) -> dict[str, str]:
     """By the runs' own keys. A field that has been renamed goes by its new name."""
-    labels = {}
-    for run in runs:
-        now = counterparts(run.schema_version.schema, schema)
-        for field in run.fields:
-            labels[field.key] = (now[field.key].field if field.key in now else field).label
-    return labels
+    return {
+        field.key: label_in(schema, field.key, of=run.schema_version.schema)
+        for run in runs
+        for field in run.fields
+    }
 
 
 class SamplingForm(forms.Form):

@@ -4,7 +4,7 @@ from django import template
 from django.urls import reverse
 
 from extraction.schema import Schema
-from extraction.schema.lineage import counterparts
+from extraction.schema.lineage import counterparts, label_in
 from reviewapp.datasets.adopting import Adoption, Source
 from reviewapp.datasets.dataset import Dataset
 from reviewapp.datasets.models import Edit
@@ -39,6 +39,11 @@ def undoing_address(adoption: Adoption) -> str:
 def key_in(edit: Edit, schema: Schema) -> str:
     renamed = counterparts(edit.schema_version.schema, schema)
     return renamed[edit.key].field.key if edit.key in renamed else ""
+
+
+@register.filter
+def field_label_in(edit: Edit, schema: Schema) -> str:
+    return label_in(schema, edit.key, of=edit.schema_version.schema)
 
 
 @register.inclusion_tag("datasets/standing.html", takes_context=True)
