@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 CERTIFIED, BELOW, UNDECIDED = "certified", "below", "undecided"
 OUTDATED, NONE = "outdated", "none"
 CAVEAT = "A certificate is of the run's values, before any review, registry or edit corrected them."
+WAS_BELOW = "Before that, it was shown to be below the threshold."
 BEFORE_ERASURE = "All these counts are from before the erasure that withdrew this version."
 
 
@@ -122,7 +123,7 @@ def certificates_in(dataset: Dataset) -> Certificates:
     latest_first = closed.select_related("run__schema_version").order_by("-closed_at")
     if not (rounds := [round_ for round_ in latest_first if round_.certifies]):
         return Certificates(dataset.fields, [])
-    sources = [(share.source.pk, share.field_keys) for share in dataset.runs]
+    sources = [(one.source.pk, one.source.rules_id, one.field_keys) for one in dataset.runs]
     matched = kept(
         dataset.study.pk,
         ("certificates", dataset.schema_version.pk, sources, [one.key for one in dataset.fields]),
@@ -202,16 +203,17 @@ class _Matching:
         )
         as_below = judged if judged.decision == BELOW else None
         if why := self._why_other_values(field, round_):
-            return _Match(named._replace(decision=OUTDATED, reading=why), as_below=as_below)
+            reading = f"{why} {WAS_BELOW}" if as_below else why
+            return _Match(named._replace(decision=OUTDATED, reading=reading), as_below=as_below)
         return _Match(judged, found.is_unfinished, as_below)
 
     def _why_another_extraction(self, field: Field, round_: Round) -> str:
-        run = round_.run
-        if self._giver.get(field.key) != run:
+        run, giver = round_.run, self._giver.get(field.key)
+        if giver != run:
             return f"The round judged the run “{run}”, which is not the one adopted for this field."
         if field in redefined_since(run.schema_version, self._dataset):
             return "The field has had a new definition since it was extracted."
-        if (key := self._tried[round_][field.key]) in self._ruled_otherwise(round_):
+        if (key := self._tried[round_][field.key]) in self._ruled_otherwise(round_, giver):
             return " ".join(changes_by_rules(run, [key]))
         return ""
 

@@ -3,7 +3,8 @@
 So adopting a run of any size stores one row, and undoing that is as quick.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Generic, Self, TypeVar
@@ -91,6 +92,13 @@ class Dataset:
             pinned["last_edit"],
             pinned["is_of_chosen_run"],
         )
+
+    def under_rules(self, rules: Mapping[int, int | None]) -> Self:
+        """As if each run still had the rules that are given for its primary key."""
+        shares = [replace(share, source=copy(share.source)) for share in self.runs]
+        for share in shares:
+            share.source.rules_id = rules[share.source.pk]
+        return replace(self, runs=tuple(shares))
 
     def with_run(self, run: Run, field_keys: Iterable[str]) -> Self:
         """Where it has not read a case, the run that gave the field before still does."""

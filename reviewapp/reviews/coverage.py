@@ -13,7 +13,7 @@ from reviewapp.runs.changed import (
     changes_in_reading,
     ruled_otherwise,
 )
-from reviewapp.runs.models import RunCase
+from reviewapp.runs.models import Run, RunCase
 from reviewapp.runs.values import pin_values
 
 WHAT_A_NEW_ROUND_ASKS = (
@@ -32,15 +32,18 @@ def what_it_is_of(round_: Round) -> Iterator[str]:
     )
     if changes := changes_since(round_):
         yield f"They do not cover the run as it is now. {' '.join(changes)} {WHAT_A_NEW_ROUND_ASKS}"
-    elif keys := ruled_otherwise_since(round_):
+    elif keys := ruled_otherwise_since(round_, run):
         said = " ".join(changes_by_rules(run, keys))
         yield f"{said} The certificates of those fields do not cover the run as it is now."
 
 
-def ruled_otherwise_since(round_: Round) -> set[str]:
-    """Its fields to which other rules have given other values, which outdates only their own."""
+def ruled_otherwise_since(round_: Round, run: Run) -> set[str]:
+    """Its fields to which other rules have given other values, which outdates only their own.
+
+    `run` is its own, with the rules that it has now or had for some result.
+    """
     coverage = Coverage.model_validate(round_.coverage)
-    return ruled_otherwise(round_.run, coverage.run) & coverage.cases_by_field.keys()
+    return ruled_otherwise(run, coverage.run) & coverage.cases_by_field.keys()
 
 
 def changes_since(round_: Round) -> list[str]:

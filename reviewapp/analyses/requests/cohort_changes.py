@@ -22,7 +22,6 @@ from reviewapp.cohorts.events import event_fields
 from reviewapp.cohorts.filters import conditions_of, schema_of
 from reviewapp.cohorts.pins import SourcesPin
 from reviewapp.cohorts.renames import heading_of, variable_counterparts, variables_headed
-from reviewapp.datasets.certificates import FieldCertificate
 from reviewapp.datasets.dataset import Dataset, Share, own_keys
 from reviewapp.datasets.following import rule_keys
 from reviewapp.datasets.values import read_dataset
@@ -61,12 +60,12 @@ class Reliance:
                     self._columns.append(renamed.key if renamed else condition.on)
         self._columns = keys_behind(self._columns, then.made, then.schema)
         listed = variables_of(then.schema)
-        self._fields = {listed[key].field for key in self._columns if key in listed} | searched
+        self.fields = {listed[key].field for key in self._columns if key in listed} | searched
         events = event_fields(then.schema)
-        self._fields |= {events[name].key for name in endpoints if name in events}
+        self.fields |= {events[name].key for name in endpoints if name in events}
         # A rule makes one field's value from others, so whatever gives those matters too.
         ruled = rule_keys(then.dataset) | rule_keys(self._as_then_named(self._now.dataset))
-        self._ruled = ruled if ruled & self._fields else set()
+        self._ruled = ruled if ruled & self.fields else set()
 
     @property
     def runs_used(self) -> list[Run]:
@@ -75,15 +74,6 @@ class Reliance:
     @property
     def references_used(self) -> list[Reference]:
         return self._givers(self._then.dataset.references)
-
-    def rests_on(self, certificate: FieldCertificate) -> bool:
-        """Whether it read the field, from the run, that a certificate of the present is about."""
-        then = counterparts(self._now.schema, self._schema).get(certificate.field)
-        key = then.field.key if then else None
-        return key in self._fields and any(
-            str(run) == certificate.run and key in keys
-            for run, keys in self._layers(self._then.dataset.runs)
-        )
 
     def changes(self) -> Iterator[str]:
         yield from self._of_runs()
@@ -125,7 +115,7 @@ class Reliance:
 
     def _layers(self, shares: Sequence[Share[Any]]) -> list[tuple[Any, set[str]]]:
         """Each source that gives a field that matters, with those fields, the most trusted last."""
-        wanted = self._fields | self._ruled
+        wanted = self.fields | self._ruled
         given = [(share.source, self._keys_of(share) & wanted) for share in shares]
         return [(source, keys) for source, keys in given if keys]
 
@@ -140,9 +130,9 @@ class Reliance:
         for pin in self._pinned.dataset.runs:
             run = self._present.runs[pin.id]
             # The rules also follow edits and references, of which no correction is stored.
-            reached = self._present.within_reach_of_rules(pin, self._schema) & self._fields
+            reached = self._present.within_reach_of_rules(pin, self._schema) & self.fields
             if pin.id in used:
-                own = own_keys(run, self._schema, self._fields - reached)
+                own = own_keys(run, self._schema, self.fields - reached)
                 yield from self._present.run_changes(pin, own)
             if reached:
                 labels = self._labels(reached)
@@ -175,7 +165,7 @@ class Reliance:
                 edited.add(counterpart.field.key)
                 if counterpart.field.key in self._ruled:
                     read_by_rules |= Q(schema_version=version, key=key)
-        if used := edited & self._fields:
+        if used := edited & self.fields:
             yield f"Values of {self._labels(used)} have been edited."
         elif read := edited & self._ruled:
             cases = edits.filter(read_by_rules).order_by().values_list("case", flat=True).distinct()
@@ -189,7 +179,7 @@ class Reliance:
         before, after = (
             {
                 (key, case): held.content
-                for key, values in read_dataset(dataset, cases=cases, fields=self._fields).items()
+                for key, values in read_dataset(dataset, cases=cases, fields=self.fields).items()
                 for case, held in values.items()
             }
             for dataset in (then, replace(then, last_edit=self._now.dataset.last_edit))
@@ -211,7 +201,7 @@ class Reliance:
         before, after = variables_of(old), variables_of(new)
         changed = [
             old.by_key[key].label
-            for key in sorted(self._fields)
+            for key in sorted(self.fields)
             if key not in fields
             or old.by_key[key].option_values != fields[key].field.option_values
             or any(was != name for was, name in fields[key].options.items())

@@ -59,8 +59,9 @@ class CohortRequest(Request):
         return present.provenance(self.sources)
 
     def inaccuracies(self, present: Present) -> Iterator[str]:
-        if below := present.inaccurate(present.then(self.sources).dataset.chosen_run):
-            yield from map(inaccuracy_in_words, filter(self._reliance(present).rests_on, below))
+        if below := present.inaccurate(self.sources):
+            read = self._reliance(present).fields
+            yield from (inaccuracy_in_words(one) for one in below if one.field in read)
 
     def methods(self, present: Present) -> Iterator[str]:
         then = present.then(self.sources)

@@ -7,6 +7,7 @@ from extraction.schema import Schema
 from reviewapp.cohorts.pins import RunPin, SourcesPin
 from reviewapp.cohorts.renames import variable_counterparts
 from reviewapp.cohorts.sources import Sources
+from reviewapp.datasets.certificates import FieldCertificate
 from reviewapp.datasets.inaccuracy import inaccurate_fields
 from reviewapp.datasets.wording import provenance
 from reviewapp.references.models import Reference
@@ -28,7 +29,7 @@ class Present:
         self.then = cache(lambda pinned: Sources.from_pinned(study, pinned))
         self.provenance = cache(lambda pinned: provenance(self.then(pinned).dataset))
         self.sources = cache(self._sources)
-        self.inaccurate = cache(lambda run: inaccurate_fields(self.sources(run)[0].dataset))
+        self.inaccurate = cache(self._inaccurate)
         self.renamed = cache(
             lambda version: variable_counterparts(version.schema, study.schema_version.schema)
         )
@@ -76,6 +77,11 @@ class Present:
         if now == then.rules:
             return set()
         return keys_that_may_differ(self._rules(then.rules), self._rules(now), schema)
+
+    def _inaccurate(self, pinned: SourcesPin) -> list[FieldCertificate]:
+        """Of the values that a result read, which no later run, definition or rule has mended."""
+        rules = {run.id: run.rules for run in pinned.dataset.runs}
+        return inaccurate_fields(self.then(pinned).dataset.under_rules(rules))
 
     def _sources(self, chosen_run: Run | None) -> tuple[Sources, SourcesPin]:
         sources = Sources.current(self.study, chosen_run and self.runs[chosen_run.pk])

@@ -52,7 +52,8 @@ def test_the_warning_outlasts_a_corrected_report():
     run = factories.run(study := factories.study(cases=6), fields=["sex"])
     certify(run, "sex", disagree={(f"C{n}", "sex") for n in range(1, 7)})
     factories.reports(study, "C1", consultation="He is a man.")
-    assert [one.field for one in certificates_in(Dataset.current(study)).outdated] == ["sex"]
+    (outdated,) = certificates_in(Dataset.current(study)).outdated
+    assert (outdated.field, "below the threshold" in outdated.reading) == ("sex", True)
     assert as_result(studies.described(study, "sex")).warnings
 
 
@@ -62,6 +63,14 @@ def test_a_result_is_not_blamed_for_a_run_that_it_did_not_read(study):
     show_to_be_below(second)
     assert not as_result(before).warnings
     assert as_result(studies.described(study, PNI)).warnings
+
+
+def test_a_result_keeps_its_warning_when_another_run_is_adopted(study):
+    before = studies.described(study, PNI)
+    show_to_be_below(study.runs.get())
+    adopt(actor=SYSTEM, source=factories.values(study, studies.values(), name="Second"))
+    assert as_result(before).warnings
+    assert not as_result(studies.described(study, PNI)).warnings
 
 
 def test_no_form_ticks_an_inaccurate_field_and_each_says_why(client, study):

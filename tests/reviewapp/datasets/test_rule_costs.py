@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from extraction.editing.fields import FieldEdit, save_field
 from reviewapp.access.actors import SYSTEM
-from reviewapp.analyses.outdated import why_outdated
+from reviewapp.analyses.outdated import as_result, why_outdated
 from reviewapp.analyses.rounds.operations import analyze_round
 from reviewapp.datasets.adopting import adopt, apply_current_rules
 from reviewapp.datasets.certificates import certificates_in
@@ -86,6 +86,26 @@ def test_other_rules_cost_the_fields_that_they_change_until_they_are_taken_back(
     apply(study, SMALL)
     assert outdated(study) == []
     assert not why_outdated(result)
+
+
+def test_a_field_that_other_rules_changed_goes_by_its_present_label(study, client):
+    edit(study, "hpv", "negative")
+    renamed = replace(FieldEdit.of(study.schema_version.schema.by_key["hpv"]), label="Virus")
+    apply(study, save_field(OTHER_SITE, "hpv", renamed).source)
+    (lost,) = certificates_in(Dataset.current(study)).outdated
+    assert lost.reading.endswith("have changed values of Virus.")
+    client.force_login(factories.member(study, "coordinator"))
+    for page in ("dataset", "dataset_edits"):
+        assert "Virus of C1" in client.get(reverse(page, args=[study.pk])).text
+
+
+def test_a_result_keeps_its_warning_under_other_rules_and_a_new_one_has_none():
+    run = imported_run(study := factories.study(cases=3, schema_source=SMALL), CASES)
+    certify(run, "hpv", disagree={(case, "hpv") for case in CASES})
+    before = described(study, "hpv")
+    apply(study, OTHER_SITE)
+    assert as_result(before).warnings
+    assert not as_result(described(study, "hpv")).warnings
 
 
 def test_other_rules_that_change_no_value_cost_nothing(study):
