@@ -19,7 +19,8 @@ def listed_cases(run: Run, show: str) -> Sequence[int]:
 def neighbours(run_case: RunCase, show: str) -> tuple[int | None, int | None]:
     """The previous and the next, among those that `show` lists if it lists this one."""
     run = run_case.run
-    if (show or run.has_fixed_cases) and run_case.pk in (listed := listed_cases(run, show)):
+    is_small = run.has_fixed_cases or run.is_tryout
+    if (show or is_small) and run_case.pk in (listed := listed_cases(run, show)):
         at = listed.index(run_case.pk)
         return listed[at - 1] if at else None, listed[at + 1] if at + 1 < len(listed) else None
     return _neighbour(run_case, "lt", "-identifier"), _neighbour(run_case, "gt", "identifier")
