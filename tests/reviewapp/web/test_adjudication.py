@@ -2,7 +2,9 @@ import pytest
 from django.urls import reverse
 
 from tests import factories
+from tests.errands import held_back
 from tests.reviewapp.reviews.panels import AGREE, agree_with_all, item, small_round, vote
+from tests.reviewapp.web.test_waiting import outcome
 
 pytestmark = pytest.mark.django_db
 DISPUTED = [("C1", "sex"), ("C1", "ecog_status"), ("C2", "sex")]
@@ -39,6 +41,17 @@ def test_each_decision_leads_to_the_next_unsettled_value(client, round_, by, ord
     led_to = [client.post(address, decision).url for address in addresses]
     assert led_to == [*addresses[1:], f"{url(round_)}?by={by}"]
     assert "Nothing is left to settle" in client.get(url(round_)).text
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_decision_that_shows_progress_leads_there_too(client, round_, monkeypatch):
+    with held_back(monkeypatch) as go_on:
+        sent = client.post(url(round_, *DISPUTED[0]), {"revision": 0, "answer": "male"})
+        assert "Saving the decision" in client.get(sent.url).text
+        go_on.set()
+        done = outcome(client, sent)
+    assert done.redirect_chain[0][0] == f"{url(round_, *DISPUTED[1])}?by=case"
+    assert item(round_, *DISPUTED[0]).adjudications.get().answer == "male"
 
 
 def test_a_refused_decision_keeps_what_was_typed_and_shows_the_one_in_force(client, round_):
