@@ -15,10 +15,10 @@ from analytics.figures.style import INK, QUIET, short, styled
 Route = tuple[str, ...]  # a node of each stage
 
 # In inches, which are also the units of the axes.
-WIDTH, LEFT, RIGHT = 6.4, 1.15, 1.95
+WIDTH, LEFT, RIGHT = 6.4, 1.15, 2.4
 FLOW, NODE, HEADING = 2.8, 0.07, 0.4
 LINE, GAP = 0.14, 0.05
-LABEL_LENGTH = 26
+LABEL_LENGTH = 31  # with its count
 
 
 @styled()
@@ -111,7 +111,8 @@ def _ribbon(
 
 def _label(axes: Axes, bar: Rectangle, node: str, count: int, side: str) -> None:
     (x, y), middle = bar.get_xy(), bar.get_center()[1]
-    text = f"{short(node, LABEL_LENGTH)} ({count:,})"
+    tally = f" ({count:,})"
+    text = short(node, LABEL_LENGTH - len(tally)) + tally
     if side == "left":
         axes.text(x - GAP, middle, textwrap.fill(text, 16), ha="right", va="center")
     elif side == "right":
