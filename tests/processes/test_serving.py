@@ -56,14 +56,15 @@ def running_away(tmp_path, migrated):
     if sys.platform != "linux":
         pytest.skip("needs /proc")
     with Installation(tmp_path) as site:
-        site.serve()
+        # Two runs, since one reader could take both cases of one run as a batch.
         site.run("""
             from tests.runaway import RUNAWAY_SCHEMA, RUNAWAY_TEXT
-            made = study(cases=0, schema_source=RUNAWAY_SCHEMA)
-            reports(made, "C1", pathology=RUNAWAY_TEXT)
-            reports(made, "C2", pathology=RUNAWAY_TEXT)
-            run(made, finish=False)
+            for name in ("First", "Second"):
+                made = study(cases=0, name=name, schema_source=RUNAWAY_SCHEMA)
+                reports(made, "C1", pathology=RUNAWAY_TEXT)
+                run(made, finish=False)
         """)
+        site.serve()
         server = site.processes[-1]
         wait_for(lambda: len(descendants(server.pid)) == 3, "the worker and its two readers")
         yield site
